@@ -1,0 +1,21 @@
+/* Macros for assembly files. */
+#pragma once
+
+/* clang-format off */
+#define FUNCTION(name) .globl name; .hidden name; .type name, @function; .p2align 4; name:
+#define LABEL(name) .globl name; .hidden name; name:
+#define NO_EXECUTABLE_STACK .section .note.GNU-stack, "", @progbits
+
+/* Moves every general register but rsp to or from a struct registers; `at` turns an offset into an operand. */
+#define EACH_REGISTER(move, at) \
+    move(%rax, at(0)); move(%rcx, at(8)); move(%rdx, at(16)); move(%rbx, at(24)); \
+    move(%rbp, at(40)); move(%rsi, at(48)); move(%rdi, at(56)); \
+    move(%r8, at(64)); move(%r9, at(72)); move(%r10, at(80)); move(%r11, at(88)); \
+    move(%r12, at(96)); move(%r13, at(104)); move(%r14, at(112)); move(%r15, at(120))
+#define STORE(register, place) mov register, place
+#define LOAD(register, place) mov place, register
+/* clang-format on */
+
+#define REGISTERS_RSP 32
+#define REGISTERS_RIP 128
+#define REGISTERS_RFLAGS 136

@@ -1,0 +1,97 @@
+#include "core/base/cpuid_table.h"
+
+#include <cpuid.h>
+
+#include "core/base/xstate.h"
+
+#define MAX_LEAVES_IN_RANGE 0x40
+
+static uint32_t subleaf_count(uint32_t leaf) {
+    switch (leaf) {
+    case 0xd:
+        return XSTATE_COMPONENTS;
+    case 0x18:
+        return 10;
+    case 0x4:
+    case 0x1f:
+    case 0x8000001d:
+    case 0x80000026:
+        return 6;
+    case 0x7:
+    case 0xb:
+    case 0x14:
+    case 0x24:
+        return 3;
+    default:
+        return 1;
+    }
+}
+
+static void capture_leaf(struct cpuid_table *table, uint32_t leaf) {
+    uint32_t subleaves = subleaf_count(leaf);
+    for (uint32_t subleaf = 0; subleaf < subleaves && table->count < CPUID_TABLE_CAPACITY; subleaf++) {
+        struct cpuid_entry *entry = &table->entries[table->count++];
+        entry->leaf = leaf;
+        entry->subleaf = subleaves == 1 ? CPUID_ANY_SUBLEAF : subleaf;
+        __cpuid_count(leaf, subleaf, entry->eax, entry->ebx, entry->ecx, entry->edx);
+    }
+}
+
+void cpuid_table_capture(struct cpuid_table *table) {
+    static const uint32_t ranges[] = {0, 0x40000000, 0x80000000};
+    table->count = 0;
+    for (size_t range = 0; range < COUNT_OF(ranges); range++) {
+        capture_leaf(table, ranges[range]);
+        uint32_t more = table->entries[table->count - 1].eax - ranges[range];
+        for (uint32_t leaf = 1; more < MAX_LEAVES_IN_RANGE && leaf <= more; leaf++) {
+            capture_leaf(table, ranges[range] + leaf);
+        }
+    }
+}
+
+#define BIT(number) (1U << (number))
+
+/* The bits to clear. */
+static const struct cpuid_entry hidden[] = {
+    {1, CPUID_ANY_SUBLEAF, .ecx = BIT(30)}, /* RDRAND */
+    /* HLE, RTM, RDSEED; WAITPKG, RDPID; AMX, whose state a trace has no room for */
+    {7, 0, .ebx = BIT(4) | BIT(11) | BIT(18), .ecx = BIT(5) | BIT(22), .edx = BIT(22) | BIT(24) | BIT(25)},
+    {7, 1, .edx = BIT(21)}, /* APX */
+    {0xd, 0, .eax = ~(uint32_t)XSTATE_SUPPORTED},
+    /* XSAVEOPT, XSAVEC, XGETBV1 and XSAVES, which all expose the processor's in-use tracking */
+    {0xd, 1, .eax = BIT(0) | BIT(1) | BIT(2) | BIT(3)},
+    {0x80000008, CPUID_ANY_SUBLEAF, .ebx = BIT(4)}, /* RDPRU */
+};
+
+static size_t find(const struct cpuid_table *table, uint32_t leaf, uint32_t subleaf) {
+    size_t index = 0;
+    for (; index < table->count; index++) {
+        const struct cpuid_entry *entry = &table->entries[index];
+        if (entry->leaf == leaf && (entry->subleaf == subleaf || entry->subleaf == CPUID_ANY_SUBLEAF)) {
+            break;
+        }
+    }
+    return index;
+}
+
+void cpuid_table_hide_features(struct cpuid_table *table) {
+    for (const struct cpuid_entry *bits = hidden; bits < hidden + COUNT_OF(hidden); bits++) {
+        size_t index = find(table, bits->leaf, bits->subleaf);
+        if (index < table->count) {
+            table->entries[index].eax &= ~bits->eax;
+            table->entries[index].ebx &= ~bits->ebx;
+            table->entries[index].ecx &= ~bits->ecx;
+            table->entries[index].edx &= ~bits->edx;
+        }
+    }
+}
+
+void cpuid_table_answer(const struct cpuid_table *table, struct registers *registers) {
+    static const struct cpuid_entry zeros;
+    size_t index = find(table, (uint32_t)registers->value[RAX], (uint32_t)registers->value[RCX]);
+    const struct cpuid_entry *entry = index < table->count ? &table->entries[index] : &zeros;
+    registers->value[RAX] = entry->eax;
+    registers->value[RBX] = entry->ebx;
+    registers->value[RCX] = entry->ecx;
+    registers->value[RDX] = entry->edx;
+}

@@ -1,0 +1,61 @@
+/* The x87, vector and protection-key registers, in the standard layout of the xsave instruction. */
+#pragma once
+
+#include "core/base/bytes.h"
+
+#define XSTATE_X87 0x1UL
+#define XSTATE_SSE 0x2UL
+#define XSTATE_PKRU 0x200UL
+#define XSTATE_COMPONENTS 10
+#define XSTATE_SUPPORTED 0x2ffUL
+
+/* Offsets within the area. */
+#define XSTATE_LAST_OPCODE 6
+#define XSTATE_LAST_INSTRUCTION 8
+#define XSTATE_MXCSR 24
+#define XSTATE_X87_REGISTERS 32
+#define XSTATE_XMM_REGISTERS 160
+#define XSTATE_XMM_END 416
+#define XSTATE_SOFTWARE_BYTES 464
+#define XSTATE_HEADER 512
+#define XSTATE_HEADER_END 576
+#define XSTATE_MAX_BYTES 3072
+
+struct xstate {
+    _Alignas(64) uint8_t bytes[XSTATE_MAX_BYTES];
+};
+
+struct xstate_layout {
+    uint64_t mask; /* XCR0, cut down to XSTATE_SUPPORTED */
+    uint32_t size;
+    uint32_t unused;
+    uint32_t offset[XSTATE_COMPONENTS];
+    uint32_t length[XSTATE_COMPONENTS];
+};
+
+/* A word in which two states differ, and the component that holds it. */
+struct xstate_difference {
+    uint32_t offset;
+    uint32_t component;
+};
+
+void xstate_layout_of_this_cpu(struct xstate_layout *layout);
+
+/* The state that a program, or a signal handler, starts with. */
+void xstate_initialise(struct xstate *state);
+
+/* Rewrites what xsave has just stored for `mask` so that it depends on register contents alone: the
+ * processor's hidden in-use bits and the address of the last x87 instruction differ between runs. */
+void xstate_normalise(const struct xstate_layout *layout, uint8_t *area, uint64_t mask);
+
+/* Compares register contents only. Returns false if they are equal. */
+bool xstate_differ(const struct xstate_layout *layout, const struct xstate *a, const struct xstate *b,
+                   struct xstate_difference *difference);
+
+static inline void xstate_save(struct xstate *state, uint64_t mask) {
+    __asm__ volatile("xsave64 %0" : "+m"(*state) : "a"((uint32_t)mask), "d"(0));
+}
+
+static inline void xstate_restore(const struct xstate *state, uint64_t mask) {
+    __asm__ volatile("xrstor64 %0" : : "m"(*state), "a"((uint32_t)mask), "d"(0));
+}

@@ -1,0 +1,45 @@
+/* The places in an executable file where the recorder must step in, as the supervisor's scan found them. */
+#pragma once
+
+#include <stdint.h>
+
+enum site_kind {
+    /* The kernel traps these; a patch only makes them faster. */
+    SITE_SYSCALL,
+    SITE_RDTSC,
+    SITE_RDTSCP,
+    /* These are made to trap as soon as their file is mapped. */
+    SITE_CPUID,
+    SITE_RANDOM, /* rdrand or rdseed */
+    SITE_RDPID,
+    SITE_XSAVE,
+};
+
+#define SITE_FIRST_UNTRAPPED SITE_CPUID
+
+/* Where a five-byte jump can go. Only whole instructions are replaced, so any other jump into the code
+ * still lands on an instruction. */
+enum site_detour {
+    DETOUR_NONE,
+    /* Over the instruction `distance` bytes back. Those bytes use only registers, and are run in the jump
+     * page. */
+    DETOUR_LEAD,
+    /* In dead padding `distance` bytes on, which a two-byte jump at the site reaches. */
+    DETOUR_HOP,
+};
+
+#define JUMP_BYTES 5
+#define SHORT_JUMP_BYTES 2
+#define SITE_MAX_LEAD 24
+
+struct site {
+    uint32_t offset;      /* in the file */
+    int32_t displacement; /* of xsave's operand */
+    int16_t distance;
+    uint8_t kind;
+    uint8_t length;
+    uint8_t detour;
+    uint8_t operand;       /* the register written, or the base of xsave's operand */
+    uint8_t operand_bytes; /* 8 for xsave64 */
+    uint8_t first_byte;
+};

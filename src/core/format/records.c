@@ -1,0 +1,190 @@
+#include "core/format/records.h"
+
+#include <sys/mman.h>
+
+#define ANY_PROTECTION (PROT_READ | PROT_WRITE | PROT_EXEC)
+#define MAX_BACKING_OFFSET (1UL << 62)
+
+/* A record is `fixed` bytes and then any number of `unit`s. */
+struct record_shape {
+    uint32_t fixed;
+    uint32_t unit;
+};
+
+#define FIXED(type)                                                                                          \
+    { sizeof(struct type), 0 }
+#define WITH_TAIL(type, unit)                                                                                \
+    { sizeof(struct type), unit }
+
+static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
+    [RECORD_EVENT] = FIXED(event_record),
+    [RECORD_END] = FIXED(record),
+    [RECORD_STOP_REGISTERS] = WITH_TAIL(registers_record, 8),
+    [RECORD_STOP_XSTATE] = WITH_TAIL(record, 1),
+    [RECORD_STOP_STACK] = WITH_TAIL(bytes_record, 8),
+    [RECORD_STOP_FAULT] = FIXED(signal_record),
+    [RECORD_STOP_PAGES] = WITH_TAIL(record, sizeof(struct page_digest)),
+    [RECORD_REGISTERS] = WITH_TAIL(registers_record, 8),
+    [RECORD_XSTATE] = WITH_TAIL(record, 1),
+    [RECORD_WRITE] = WITH_TAIL(bytes_record, 1),
+    [RECORD_PATCH] = FIXED(patch_record),
+    [RECORD_MAP] = FIXED(map_record),
+    [RECORD_UNMAP] = FIXED(range_record),
+    [RECORD_PROTECT] = FIXED(range_record),
+    [RECORD_DISCARD] = FIXED(range_record),
+    [RECORD_MOVE] = FIXED(range_record),
+    [RECORD_OUTPUT] = FIXED(range_record),
+    [RECORD_OUTPUT_BYTES] = WITH_TAIL(bytes_record, 1),
+    [RECORD_FORK] = FIXED(value_record),
+    [RECORD_SIGNAL] = FIXED(signal_record),
+    [RECORD_THREAD_EXIT] = FIXED(record),
+    [RECORD_PROCESS_EXIT] = FIXED(value_record),
+    [RECORD_CPUID] = FIXED(cpuid_record),
+    [RECORD_AUDIT_PAGES] = WITH_TAIL(record, sizeof(struct page_digest)),
+    [RECORD_AUDIT_REGISTERS] = WITH_TAIL(registers_record, 8),
+    [RECORD_HEADER] = FIXED(header_record),
+    [RECORD_FILE] = WITH_TAIL(file_record, 1),
+    [RECORD_PROCESS] = FIXED(process_record),
+    [RECORD_IMAGE] = WITH_TAIL(image_record, 1),
+    [RECORD_STATUS] = FIXED(status_record),
+    [RECORD_COMPLETE] = FIXED(record),
+};
+
+static bool has_valid_shape(const struct record *record) {
+    if (record->type >= RECORD_TYPE_LIMIT || record->size > RECORD_MAX_BYTES) {
+        return false;
+    }
+    struct record_shape shape = shapes[record->type];
+    if (shape.fixed == 0 || record->size < shape.fixed) {
+        return false;
+    }
+    return shape.unit == 0 ? record->size == shape.fixed : (record->size - shape.fixed) % shape.unit == 0;
+}
+
+static bool are_user_bytes(uint64_t start, uint64_t size) {
+    return start <= USER_ADDRESS_END && size <= USER_ADDRESS_END - start;
+}
+
+static bool are_user_pages(uint64_t start, uint64_t end) {
+    return start < end && end <= USER_ADDRESS_END && (start | end) % PAGE_BYTES == 0;
+}
+
+static bool is_output_stream(uint64_t descriptor) {
+    return descriptor == 1 || descriptor == 2;
+}
+
+static bool are_valid_registers(const struct registers_record *record) {
+    return record->mask <= ALL_REGISTERS &&
+           RECORD_TAIL_BYTES(record) == 8UL * (unsigned)__builtin_popcountl(record->mask);
+}
+
+static bool are_valid_pages(const struct record *record) {
+    const struct page_digest *pages = (const void *)(record + 1);
+    for (size_t index = 0; index < (record->size - sizeof *record) / sizeof *pages; index++) {
+        uint64_t address = pages[index].address & ~PAGE_DIGEST_GONE;
+        if (!are_user_pages(address, address + PAGE_BYTES)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_valid_map(const struct map_record *map) {
+    return are_user_pages(map->start, map->end) && map->kind <= MAPPING_OBJECT &&
+           map->protection <= ANY_PROTECTION && map->offset % PAGE_BYTES == 0 &&
+           map->offset < MAX_BACKING_OFFSET;
+}
+
+bool record_is_valid(const struct record *record) {
+    if (!has_valid_shape(record)) {
+        return false;
+    }
+    const void *any = record;
+    const struct range_record *range = any;
+    const struct bytes_record *bytes = any;
+    const struct patch_record *patch = any;
+    switch (record->type) {
+    case RECORD_EVENT:
+        return ((const struct event_record *)any)->stop < STOP_LIMIT;
+    case RECORD_STOP_REGISTERS:
+    case RECORD_REGISTERS:
+    case RECORD_AUDIT_REGISTERS:
+        return are_valid_registers(any);
+    case RECORD_STOP_XSTATE:
+    case RECORD_XSTATE:
+        return record->size - sizeof *record <= XSTATE_MAX_BYTES;
+    case RECORD_STOP_STACK:
+    case RECORD_WRITE:
+        return are_user_bytes(bytes->address, RECORD_TAIL_BYTES(bytes));
+    case RECORD_STOP_PAGES:
+    case RECORD_AUDIT_PAGES:
+        return are_valid_pages(record);
+    case RECORD_PATCH:
+        return patch->size <= PATCH_MAX_BYTES && are_user_bytes(patch->address, patch->size);
+    case RECORD_MAP:
+        return is_valid_map(any);
+    case RECORD_UNMAP:
+    case RECORD_DISCARD:
+        return are_user_pages(range->start, range->end);
+    case RECORD_PROTECT:
+        return are_user_pages(range->start, range->end) && range->argument <= ANY_PROTECTION;
+    case RECORD_MOVE:
+        return are_user_pages(range->start, range->end) &&
+               are_user_pages(range->argument, range->argument + (range->end - range->start));
+    case RECORD_OUTPUT:
+        return are_user_bytes(range->start, range->end - range->start) && is_output_stream(range->argument);
+    case RECORD_OUTPUT_BYTES:
+        return is_output_stream(bytes->address);
+    case RECORD_CPUID:
+        return ((const struct cpuid_record *)any)->table.count <= CPUID_TABLE_CAPACITY;
+    case RECORD_HEADER:
+        return ((const struct header_record *)any)->cpuid.count <= CPUID_TABLE_CAPACITY;
+    case RECORD_FILE:
+    case RECORD_IMAGE:
+        return record->size > shapes[record->type].fixed && ((const char *)any)[record->size - 1] == '\0';
+    default:
+        return true;
+    }
+}
+
+const void *event_find(const struct event_record *event, enum record_type type) {
+    FOR_EACH_RECORD(record, event) {
+        if (record->type == type) {
+            return record;
+        }
+    }
+    return NULL;
+}
+
+void event_describe_registers(struct event_record *event, const struct registers *registers) {
+    event->pc = registers->value[RIP];
+    event->flags = (uint16_t)(registers->value[RFLAGS] & FLAGS_COMPARED);
+    for (unsigned index = 0; index < GENERAL_REGISTER_COUNT; index++) {
+        event->digests[index] = digest_register(registers->value[index]);
+    }
+}
+
+uint32_t event_check_registers(const struct event_record *event, const struct registers *registers) {
+    uint32_t wrong = 0;
+    for (unsigned index = 0; index < GENERAL_REGISTER_COUNT; index++) {
+        if (event->digests[index] != digest_register(registers->value[index])) {
+            wrong |= REGISTER_BIT(index);
+        }
+    }
+    if (event->pc != registers->value[RIP]) {
+        wrong |= REGISTER_BIT(RIP);
+    }
+    if (event->flags != (registers->value[RFLAGS] & FLAGS_COMPARED)) {
+        wrong |= REGISTER_BIT(RFLAGS);
+    }
+    return wrong;
+}
+
+void record_apply_registers(const struct registers_record *record, struct registers *registers) {
+    const uint64_t *value = record->values;
+    for (unsigned index = 0; index < REGISTER_COUNT; index++) {
+        if (record->mask & REGISTER_BIT(index)) {
+            registers->value[index] = *value++;
+        }
+    }
+}

@@ -1,0 +1,229 @@
+/* The records that make up a trace; docs/trace-format.md describes them. Released values and layouts never
+ * change. Every record starts with a struct record, and is padded to a multiple of eight bytes. */
+#pragma once
+
+#include "core/base/address_map.h"
+#include "core/base/cpuid_table.h"
+#include "core/base/digest.h"
+#include "core/base/xstate.h"
+
+#define TRACE_FORMAT_VERSION 1
+#define RECORD_MAX_PAYLOAD (1 * MIB)
+#define RECORD_MAX_BYTES (RECORD_MAX_PAYLOAD + 256)
+#define LEDGER_STREAM 0
+#define USER_ADDRESS_END 0x7ffffffff000UL
+
+enum record_type {
+    /* An event is an EVENT, what describes its stop, its effects in order, and an END. */
+    RECORD_EVENT = 1,
+    RECORD_END = 2,
+
+    /* The state at a fault or fingerprint. */
+    RECORD_STOP_REGISTERS = 10, /* registers_record */
+    RECORD_STOP_XSTATE = 11,    /* record, then an xsave area */
+    RECORD_STOP_STACK = 12,     /* bytes_record */
+    RECORD_STOP_FAULT = 13,     /* signal_record */
+    RECORD_STOP_PAGES = 14,     /* record, then page digests */
+
+    /* Effects. */
+    RECORD_REGISTERS = 20,    /* registers_record */
+    RECORD_XSTATE = 21,       /* record, then an xsave area */
+    RECORD_WRITE = 22,        /* bytes_record */
+    RECORD_PATCH = 23,        /* patch_record */
+    RECORD_MAP = 24,          /* map_record */
+    RECORD_UNMAP = 25,        /* range_record */
+    RECORD_PROTECT = 26,      /* range_record; the argument is the protection */
+    RECORD_DISCARD = 27,      /* range_record */
+    RECORD_MOVE = 28,         /* range_record; the argument is the destination */
+    RECORD_OUTPUT = 29,       /* range_record; the argument is 1 or 2 */
+    RECORD_OUTPUT_BYTES = 30, /* bytes_record; the address is 1 or 2 */
+    RECORD_FORK = 31,         /* value_record: the new stream */
+    RECORD_SIGNAL = 32,       /* signal_record */
+    RECORD_THREAD_EXIT = 33,  /* record */
+    RECORD_PROCESS_EXIT = 34, /* value_record: the exit code, or minus the signal */
+    RECORD_CPUID = 35,        /* cpuid_record */
+
+    /* The state after the effects, in an audited trace. */
+    RECORD_AUDIT_PAGES = 40,     /* record, then page digests */
+    RECORD_AUDIT_REGISTERS = 41, /* registers_record */
+
+    /* The ledger. */
+    RECORD_HEADER = 50,
+    RECORD_FILE = 51,
+    RECORD_PROCESS = 52,
+    RECORD_IMAGE = 53,
+    RECORD_STATUS = 54,
+    RECORD_COMPLETE = 55, /* record */
+
+    RECORD_TYPE_LIMIT
+};
+
+struct record {
+    uint32_t type;
+    uint32_t size; /* with this header, without padding */
+};
+
+/* How the thread gets to its event. */
+enum event_stop {
+    STOP_HERE = 0,          /* it has not moved since its last event */
+    STOP_START = 1,         /* it is new */
+    STOP_SYSCALL_ENTRY = 2, /* it runs to a syscall instruction, and stays before it */
+    STOP_SYSCALL = 3,       /* the same, and the call returns `result` */
+    STOP_INSTRUCTION = 4,   /* it runs to cpuid or the like; effects stand in for the instruction */
+    STOP_FAULT = 5,         /* it runs until an instruction faults or traps */
+    STOP_FINGERPRINT = 6,   /* it runs until its state matches; `result` is the CPU time that took */
+    STOP_LIMIT
+};
+
+struct event_record {
+    struct record header;
+    uint64_t number;
+    uint64_t time; /* nanoseconds since recording began */
+    uint64_t pc;
+    int64_t result;
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t syscall;
+    uint16_t flags;
+    uint8_t stop;
+    uint8_t unused;
+    uint8_t digests[GENERAL_REGISTER_COUNT];
+};
+
+struct registers_record {
+    struct record header;
+    uint64_t mask;
+    uint64_t values[]; /* one for each bit of the mask */
+};
+
+struct bytes_record {
+    struct record header;
+    uint64_t address;
+    uint8_t bytes[];
+};
+
+#define PATCH_MAX_BYTES 8
+
+struct patch_record {
+    struct record header;
+    uint64_t address;
+    uint64_t size;
+    uint8_t patched[PATCH_MAX_BYTES];
+    uint8_t original[PATCH_MAX_BYTES];
+};
+
+struct range_record {
+    struct record header;
+    uint64_t start;
+    uint64_t end;
+    uint64_t argument;
+};
+
+struct map_record {
+    struct record header;
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    uint32_t id;
+    uint16_t kind;
+    uint16_t protection;
+};
+
+struct value_record {
+    struct record header;
+    int64_t value;
+};
+
+#define SIGINFO_BYTES 128
+
+struct signal_record {
+    struct record header;
+    uint8_t info[SIGINFO_BYTES];
+};
+
+struct cpuid_record {
+    struct record header;
+    struct cpuid_table table;
+};
+
+/* Set in the address of a page digest: the page has left the set. */
+#define PAGE_DIGEST_GONE 1UL
+
+#define HEADER_AUDITED 1UL
+
+struct header_record {
+    struct record header;
+    uint64_t flags;
+    uint64_t start_time; /* nanoseconds since 1970 */
+    uint64_t reserved_start;
+    uint64_t reserved_end;
+    struct xstate_layout xstate;
+    struct cpuid_table cpuid;
+};
+
+struct file_hash {
+    uint64_t high;
+    uint64_t low;
+};
+
+struct file_record {
+    struct record header;
+    uint64_t id;
+    uint64_t size;
+    struct file_hash hash;
+    char path[]; /* ends with a NUL */
+};
+
+struct process_record {
+    struct record header;
+    uint32_t pid;
+    uint32_t parent; /* 0 for the root */
+    uint32_t stream;
+    uint32_t unused;
+};
+
+struct image_record {
+    struct record header;
+    uint32_t pid;
+    uint32_t stream;
+    uint32_t executable; /* a file id */
+    uint32_t unused;
+    char arguments[]; /* each ends with a NUL */
+};
+
+struct status_record {
+    struct record header;
+    uint32_t pid;
+    int32_t status; /* the exit code, or minus the signal */
+};
+
+static inline size_t record_span(const struct record *record) {
+    return align_up(record->size, 8);
+}
+
+static inline const struct record *record_next(const struct record *record) {
+    return (const struct record *)((const uint8_t *)record + record_span(record));
+}
+
+/* The size of what follows a record's fixed part. */
+#define RECORD_TAIL_BYTES(record) ((record)->header.size - sizeof *(record))
+
+/* Visits what lies between an event's first record and its END. */
+#define FOR_EACH_RECORD(item, event)                                                                         \
+    for (const struct record *item /* NOLINT(bugprone-macro-parentheses) */ = record_next(&(event)->header); \
+         (item)->type != RECORD_END; (item) = record_next(item))
+
+/* Whether a record, all of whose `size` bytes are readable, is one that this version understands and has
+ * fields that are in range. */
+bool record_is_valid(const struct record *record);
+
+/* The first record of a type in an event, or NULL. */
+const void *event_find(const struct event_record *event, enum record_type type);
+
+/* Fills in the pc, flags and digests. */
+void event_describe_registers(struct event_record *event, const struct registers *registers);
+
+/* The REGISTER_BITs of the registers that contradict the event's description. */
+uint32_t event_check_registers(const struct event_record *event, const struct registers *registers);
+
+void record_apply_registers(const struct registers_record *record, struct registers *registers);
