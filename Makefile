@@ -1,0 +1,62 @@
+# The everyday commands. CMake does the building; see CMakeLists.txt.
+
+BUILD ?= build
+BUILD_TYPE ?= RelWithDebInfo
+JOBS ?= $(shell nproc)
+PYTHON ?= /usr/bin/python3
+
+# ONLY is a regular expression that picks tests or workloads by name.
+ONLY ?= .
+RUNS ?= 200
+ROUNDS ?= 5
+
+# Examples and workloads are built as a user would build a program, with none of the project's flags.
+PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -pthread
+WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard bench/workloads/*.c))
+
+MAKEFLAGS += --no-print-directory
+
+# Packages must be in place before the configure step, which is listed after them.
+.NOTPARALLEL:
+.PHONY: reprise configure everything demo test soak bench lint format clean
+
+reprise: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target reprise
+
+everything: configure
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+# CMake writes this file last, and only if it succeeds. Afterwards the build reconfigures itself.
+configure: $(BUILD)/cmake_install.cmake
+
+$(BUILD)/cmake_install.cmake:
+	cmake -S . -B $(BUILD) -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+
+demo: packages-build reprise $(BUILD)/examples/race
+	@scripts/demo.sh $(BUILD)/reprise $(BUILD)/examples/race
+
+test: packages-test everything
+	cd $(BUILD) && ctest -j2 --output-on-failure --no-tests=error -R '$(ONLY)'
+
+soak: packages-test everything
+	tests/soak.sh $(BUILD) $(RUNS) '$(ONLY)'
+
+bench: packages-bench reprise $(WORKLOADS)
+	$(PYTHON) -B bench/run.py --build $(BUILD) --rounds $(ROUNDS) --only '$(ONLY)'
+
+# clang-tidy needs the headers that the build generates.
+lint: reprise
+	scripts/lint.sh $(BUILD) $(PROGRAM_FLAGS)
+
+format:
+	scripts/format.sh
+
+clean:
+	rm -rf $(BUILD)
+
+packages-%:
+	@scripts/install-packages.sh $*
+
+$(BUILD)/%: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_FLAGS) -o $@ $<

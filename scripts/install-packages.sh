@@ -1,0 +1,47 @@
+#!/bin/bash
+# Usage: install-packages.sh [build|test|bench|lint]...
+#
+# Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
+set -euo pipefail
+
+packages=(gcc libc6-dev make cmake pkg-config libzydis-dev libzstd-dev libxxhash-dev libelf-dev libcmocka-dev)
+for job in "$@"; do
+    case $job in
+    build) ;;
+    test) packages+=(binutils bsdutils git openssl perl python3 util-linux) ;;
+    bench) packages+=(python3 sqlite3 util-linux xz-utils) ;;
+    lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
+    *)
+        echo "$0: unknown job '$job'" >&2
+        exit 2
+        ;;
+    esac
+done
+
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu. If the next step fails, install your system's equivalents of:" >&2
+    echo "  ${packages[*]}" >&2
+    exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+    # A library may be listed once for each architecture.
+    states=$(dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null || true)
+    grep -qx installed <<<"$states" || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+        echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+        exit 1
+    fi
+    apt=(sudo "${apt[@]}")
+fi
+
+echo "Installing ${missing[*]}"
+# One unreachable source fails the update, yet the packages may well come from another.
+"${apt[@]}" update || echo "apt-get update failed; trying the package lists as they are" >&2
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
