@@ -1,0 +1,34 @@
+# unit/       tests of single modules
+# programs/   self-checking C programs, each run natively, then recorded and replayed
+# scenarios/  shell scripts that use the command line as a person would
+# support/    what the programs and the scripts share
+# tools/      small executables that the scripts call
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
+    add_subdirectory(unit)
+endif()
+
+# What follows stands in for other people's programs, so it takes none of the project's flags.
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+add_compile_options(-std=gnu11 -Wall -Wextra -Wshadow -U_FORTIFY_SOURCE -pthread)
+add_compile_definitions(_GNU_SOURCE)
+add_link_options(-pthread LINKER:-z,lazy)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+set(TEST_SOURCES ${CMAKE_CURRENT_SOURCE_DIR})
+set(TEST_BINARIES ${CMAKE_CURRENT_BINARY_DIR})
+
+# Tests share one store of mapped files, so that libc is copied once.
+add_test(NAME remove_shared_store COMMAND ${CMAKE_COMMAND} -E rm -rf ${TEST_BINARIES}/traces)
+set_tests_properties(remove_shared_store PROPERTIES FIXTURES_CLEANUP shared_store)
+
+# The time limit is there to end a hang, and is far above what any test needs.
+function(add_end_to_end_test name label runner)
+    add_test(NAME ${name} COMMAND ${TEST_SOURCES}/${runner} ${CMAKE_BINARY_DIR} ${name} ${ARGN})
+    set_tests_properties(${name} PROPERTIES
+        LABELS ${label} TIMEOUT 120 SKIP_RETURN_CODE 77 FIXTURES_REQUIRED shared_store)
+endfunction()
+
+add_subdirectory(tools)
+add_subdirectory(programs)
+add_subdirectory(scenarios)

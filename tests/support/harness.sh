@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# What every end-to-end test is made of. The caller sets:
+#
+#   REPRISE        the executable under test
+#   TOOLS          the directory of the executables built from tests/tools
+#   WORK           an empty directory for this test alone
+#   RECORD_FLAGS   words to pass to every recording
+#
+# A command run as NAME leaves its stdout, stderr and way of ending in $WORK/NAME.{out,err,outcome}.
+set -euo pipefail
+
+export LC_ALL=C
+export PATH=/usr/bin:/bin:/usr/sbin:/sbin
+export HOME=$WORK
+TRACE=$WORK/trace
+read -ra extra_flags <<<"$RECORD_FLAGS"
+
+mkdir "$WORK/cwd"
+cd "$WORK/cwd"
+
+fail() {
+    echo "FAIL: $*" >&2
+    echo "The test's files are in $WORK" >&2
+    exit 1
+}
+
+# check COMMAND...
+check() {
+    "$@" || fail "line ${BASH_LINENO[0]}: $*"
+}
+
+# run NAME COMMAND...
+run() {
+    "$TOOLS/outcome" "$WORK/$1.outcome" "${@:2}" >"$WORK/$1.out" 2>"$WORK/$1.err"
+}
+
+# expect_outcome NAME exit=N|signal=NAME
+expect_outcome() {
+    local outcome
+    outcome=$(<"$WORK/$1.outcome")
+    if [[ $outcome != "$2" ]]; then
+        tail -n 40 "$WORK/$1.out" "$WORK/$1.err" >&2
+        fail "$1 ended with $outcome, not $2"
+    fi
+}
+
+# expect_line NAME PATTERN: some line of stdout matches the extended regular expression.
+expect_line() {
+    if ! grep -aqE -- "$2" "$WORK/$1.out"; then
+        tail -n 40 "$WORK/$1.out" >&2
+        fail "$1 printed no line that matches $2"
+    fi
+}
+
+# expect_same EXPECTED FOUND
+expect_same() {
+    if ! cmp "$1" "$2" >&2; then
+        diff -a "$1" "$2" | head -n 40 >&2 || true
+        fail "$2 differs from $1"
+    fi
+}
+
+# expect_complaint NAME OUTCOME: the command failed with one line of explanation.
+expect_complaint() {
+    expect_outcome "$1" "$2"
+    if [[ $(wc -l <"$WORK/$1.err") != 1 ]] || ! grep -q '^reprise: .' "$WORK/$1.err"; then
+        cat "$WORK/$1.err" >&2
+        fail "$1 should have printed one line starting 'reprise: '"
+    fi
+}
+
+# record [FLAG...] COMMAND...: makes $TRACE afresh.
+record() {
+    rm -rf "$TRACE"
+    run record "$REPRISE" record -o "$TRACE" "${extra_flags[@]}" "$@"
+}
+
+# expect_replay [TRACE]: a replay prints what the last recording did, and nothing of its own.
+expect_replay() {
+    run replay "$REPRISE" replay -a "$@" </dev/null
+    expect_outcome replay exit=0
+    if grep -a '^reprise: ' "$WORK/replay.err" >&2; then
+        fail "replay was not exact"
+    fi
+    sed '/^reprise: /d' "$WORK/record.err" >"$WORK/program.err"
+    expect_same "$WORK/record.out" "$WORK/replay.out"
+    expect_same "$WORK/program.err" "$WORK/replay.err"
+}
+
+# round_trip OUTCOME [FLAG...] COMMAND...
+round_trip() {
+    record "${@:2}"
+    expect_outcome record "$1"
+    expect_replay "$TRACE"
+}
+
+# await COMMAND...: polls for something that a background process is about to do.
+await() {
+    local deadline=$((SECONDS + 90))
+    until "$@" 2>/dev/null; do
+        ((SECONDS < deadline)) || fail "gave up waiting for: $*"
+        sleep 0.02
+    done
+}
+
+# For tests that look at where traces go.
+use_private_trace_directory() {
+    export _RR_TRACE_DIR=$WORK/traces
+}
+
+# on_terminal COMMAND...: runs the command on a new terminal, typing our stdin into it.
+on_terminal() {
+    SHELL=/bin/bash script --quiet --return --command "exec $(printf '%q ' "$@")" /dev/null
+}

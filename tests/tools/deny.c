@@ -1,0 +1,58 @@
+// Usage: deny dispatch|ptrace|sleep COMMAND...
+//
+// Runs the command as on a kernel from before Syscall User Dispatch, in a sandbox that forbids ptrace, or
+// under a rule that kills any process which asks to sleep.
+#include "support/check.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+
+#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define SKIP_UNLESS(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), 0, (count))
+#define RETURN(action) BPF_STMT(BPF_RET | BPF_K, (action))
+
+static struct sock_filter without_dispatch[] = {
+    LOAD(nr),
+    SKIP_UNLESS(SYS_prctl, 3),
+    LOAD(args[0]),
+    SKIP_UNLESS(PR_SET_SYSCALL_USER_DISPATCH, 1),
+    RETURN(SECCOMP_RET_ERRNO | EINVAL),
+    RETURN(SECCOMP_RET_ALLOW),
+};
+
+static struct sock_filter without_ptrace[] = {
+    LOAD(nr),
+    SKIP_UNLESS(SYS_ptrace, 1),
+    RETURN(SECCOMP_RET_ERRNO | EPERM),
+    RETURN(SECCOMP_RET_ALLOW),
+};
+
+static struct sock_filter without_sleep[] = {
+    LOAD(nr),
+    SKIP_UNLESS(SYS_nanosleep, 1),
+    RETURN(SECCOMP_RET_KILL_PROCESS),
+    SKIP_UNLESS(SYS_clock_nanosleep, 1),
+    RETURN(SECCOMP_RET_KILL_PROCESS),
+    RETURN(SECCOMP_RET_ALLOW),
+};
+
+static struct sock_fprog filter_for(const char *denied) {
+    if (strcmp(denied, "dispatch") == 0) {
+        return (struct sock_fprog){COUNT(without_dispatch), without_dispatch};
+    }
+    if (strcmp(denied, "ptrace") == 0) {
+        return (struct sock_fprog){COUNT(without_ptrace), without_ptrace};
+    }
+    CHECK(strcmp(denied, "sleep") == 0);
+    return (struct sock_fprog){COUNT(without_sleep), without_sleep};
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc >= 3);
+    struct sock_fprog filter = filter_for(argv[1]);
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    CHECK(execvp(argv[2], argv + 2) == 0);
+}
