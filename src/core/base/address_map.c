@@ -98,3 +98,14 @@ void address_map_insert(struct address_map *map, const struct mapping *mapping) 
     map->entries[index] = added;
     address_map_merge(map, added.start, added.end);
 }
+
+bool address_map_is_writable(const struct address_map *map, uint64_t start, uint64_t end) {
+    uint64_t reached = start;
+    FOR_EACH_MAPPING(entry, map, start, end) {
+        if (entry->start > reached || !(entry->protection & PROT_WRITE)) {
+            break;
+        }
+        reached = entry->end;
+    }
+    return start <= end && reached >= end;
+}

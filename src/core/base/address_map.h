@@ -3,9 +3,12 @@
  * before each change. */
 #pragma once
 
+#include <sys/mman.h>
+
 #include "core/base/bytes.h"
 
 #define ADDRESS_MAP_SLACK 4
+#define ANY_PROTECTION (PROT_READ | PROT_WRITE | PROT_EXEC)
 
 /* Stored in traces. */
 enum mapping_kind {
@@ -38,6 +41,8 @@ struct mapping *address_map_find(const struct address_map *map, uint64_t address
 
 /* Where the unbroken run of mapped memory from `start` ends, at most `end`. */
 uint64_t address_map_mapped_until(const struct address_map *map, uint64_t start, uint64_t end);
+
+bool address_map_is_writable(const struct address_map *map, uint64_t start, uint64_t end);
 
 /* Replaces whatever was in its range. */
 void address_map_insert(struct address_map *map, const struct mapping *mapping);

@@ -54,12 +54,16 @@ _Static_assert(REGISTERS_RSP == RSP * 8 && REGISTERS_RIP == RIP * 8 && REGISTERS
 
 #define SYSCALL_INSTRUCTION_BYTES 2
 
-/* Does what the processor does for a syscall instruction at rip that returns `result`. */
+/* Does what the processor does as it enters a syscall instruction at rip. */
+static inline void registers_enter_syscall(struct registers *registers) {
+    registers->value[RCX] = registers->value[RIP] + SYSCALL_INSTRUCTION_BYTES;
+    registers->value[R11] = registers->value[RFLAGS];
+}
+
+/* And then, when the call returns. */
 static inline void registers_complete_syscall(struct registers *registers, int64_t result) {
     registers->value[RIP] += SYSCALL_INSTRUCTION_BYTES;
     registers->value[RAX] = (uint64_t)result;
-    registers->value[RCX] = registers->value[RIP];
-    registers->value[R11] = registers->value[RFLAGS];
 }
 
 /* Where the kernel's signal context keeps each of the registers up to RFLAGS. */

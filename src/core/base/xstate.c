@@ -4,7 +4,9 @@
 
 #define X87_INITIAL_CONTROL 0x37f
 #define MXCSR_INITIAL 0x1f80
+#define MXCSR_VALID 0xffff
 #define PKRU_BYTES 4
+#define ENVIRONMENT_LAST_INSTRUCTION 12
 
 void xstate_layout_of_this_cpu(struct xstate_layout *layout) {
     uint32_t low;
@@ -36,11 +38,28 @@ void xstate_initialise(struct xstate *state) {
     memcpy(state->bytes + XSTATE_MXCSR, &mxcsr, sizeof mxcsr);
 }
 
+void xstate_normalise_legacy(uint8_t *area) {
+    memset(area + XSTATE_LAST_OPCODE, 0, XSTATE_MXCSR - XSTATE_LAST_OPCODE);
+}
+
+void xstate_normalise_environment(uint8_t *environment) {
+    memset(environment + ENVIRONMENT_LAST_INSTRUCTION, 0,
+           X87_ENVIRONMENT_BYTES - ENVIRONMENT_LAST_INSTRUCTION);
+}
+
+void xstate_sanitise(const struct xstate_layout *layout, struct xstate *state) {
+    const uint64_t in_use = load_u64(state->bytes + XSTATE_HEADER) & layout->mask;
+    const uint32_t mxcsr = load_u32(state->bytes + XSTATE_MXCSR) & MXCSR_VALID;
+    memset(state->bytes + XSTATE_HEADER, 0, XSTATE_HEADER_END - XSTATE_HEADER);
+    memcpy(state->bytes + XSTATE_HEADER, &in_use, sizeof in_use);
+    memcpy(state->bytes + XSTATE_MXCSR, &mxcsr, sizeof mxcsr);
+}
+
 void xstate_normalise(const struct xstate_layout *layout, uint8_t *area, uint64_t mask) {
     mask &= layout->mask;
     uint64_t in_use = load_u64(area + XSTATE_HEADER) & ~mask;
     if (mask & XSTATE_X87) {
-        memset(area + XSTATE_LAST_OPCODE, 0, XSTATE_MXCSR - XSTATE_LAST_OPCODE);
+        xstate_normalise_legacy(area);
         in_use |= load_u64(area) != X87_INITIAL_CONTROL;
     }
     for (uint32_t component = 0; component < XSTATE_COMPONENTS; component++) {
@@ -52,30 +71,21 @@ void xstate_normalise(const struct xstate_layout *layout, uint8_t *area, uint64_
     memcpy(area + XSTATE_HEADER, &in_use, sizeof in_use);
 }
 
-static bool words_differ(const struct xstate *a, const struct xstate *b, uint32_t offset, uint32_t length,
-                         struct xstate_difference *difference) {
+static bool words_equal(const struct xstate *a, const struct xstate *b, uint32_t offset, uint32_t length) {
     for (uint32_t at = offset; at < offset + length; at += 4) {
         if (load_u32(a->bytes + at) != load_u32(b->bytes + at)) {
-            difference->offset = at;
-            return true;
+            return false;
         }
     }
-    return false;
+    return true;
 }
 
-bool xstate_differ(const struct xstate_layout *layout, const struct xstate *a, const struct xstate *b,
-                   struct xstate_difference *difference) {
+bool xstate_equal(const struct xstate_layout *layout, const struct xstate *a, const struct xstate *b) {
     for (uint32_t component = 0; component < XSTATE_COMPONENTS; component++) {
-        difference->component = component;
-        if (words_differ(a, b, layout->offset[component], layout->length[component], difference)) {
-            return true;
+        if (!words_equal(a, b, layout->offset[component], layout->length[component])) {
+            return false;
         }
     }
-    difference->component = 1;
-    if (words_differ(a, b, XSTATE_MXCSR, 4, difference)) {
-        return true;
-    }
-    /* The x87 control and status words, then its tag byte. */
-    difference->component = 0;
-    return words_differ(a, b, 0, 4, difference) || a->bytes[4] != b->bytes[4];
+    /* MXCSR, the x87 control and status words, and the x87 tag byte. */
+    return words_equal(a, b, XSTATE_MXCSR, 4) && words_equal(a, b, 0, 4) && a->bytes[4] == b->bytes[4];
 }

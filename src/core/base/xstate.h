@@ -11,7 +11,6 @@
 
 /* Offsets within the area. */
 #define XSTATE_LAST_OPCODE 6
-#define XSTATE_LAST_INSTRUCTION 8
 #define XSTATE_MXCSR 24
 #define XSTATE_X87_REGISTERS 32
 #define XSTATE_XMM_REGISTERS 160
@@ -20,6 +19,8 @@
 #define XSTATE_HEADER 512
 #define XSTATE_HEADER_END 576
 #define XSTATE_MAX_BYTES 3072
+
+#define X87_ENVIRONMENT_BYTES 28
 
 struct xstate {
     _Alignas(64) uint8_t bytes[XSTATE_MAX_BYTES];
@@ -33,12 +34,6 @@ struct xstate_layout {
     uint32_t length[XSTATE_COMPONENTS];
 };
 
-/* A word in which two states differ, and the component that holds it. */
-struct xstate_difference {
-    uint32_t offset;
-    uint32_t component;
-};
-
 void xstate_layout_of_this_cpu(struct xstate_layout *layout);
 
 /* The state that a program, or a signal handler, starts with. */
@@ -48,9 +43,15 @@ void xstate_initialise(struct xstate *state);
  * processor's hidden in-use bits and the address of the last x87 instruction differ between runs. */
 void xstate_normalise(const struct xstate_layout *layout, uint8_t *area, uint64_t mask);
 
-/* Compares register contents only. Returns false if they are equal. */
-bool xstate_differ(const struct xstate_layout *layout, const struct xstate *a, const struct xstate *b,
-                   struct xstate_difference *difference);
+/* The same for what fxsave and fnstenv store. */
+void xstate_normalise_legacy(uint8_t *area);
+void xstate_normalise_environment(uint8_t *environment);
+
+/* Clears whatever would make xrstor fault. */
+void xstate_sanitise(const struct xstate_layout *layout, struct xstate *state);
+
+/* Compares register contents only. */
+bool xstate_equal(const struct xstate_layout *layout, const struct xstate *a, const struct xstate *b);
 
 static inline void xstate_save(struct xstate *state, uint64_t mask) {
     __asm__ volatile("xsave64 %0" : "+m"(*state) : "a"((uint32_t)mask), "d"(0));

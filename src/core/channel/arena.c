@@ -56,6 +56,7 @@ static void set_up_space(struct arena *arena, struct space *space, const struct 
         arena->groups[space->group].fingerprint_cost = 0;
     }
     if (parent != NULL) {
+        space->forked_from = parent->stream;
         memcpy(space->mapped_objects, parent->mapped_objects, sizeof space->mapped_objects);
         count_mappers(arena, space, 1);
     }

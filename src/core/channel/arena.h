@@ -17,12 +17,12 @@
 #define MAX_LAUNCH_MAPPINGS 64
 #define TAGGED_DESCRIPTORS 256
 #define NO_SLOT UINT32_MAX
+#define ANY_WRITTEN_OBJECT UINT32_MAX
 
 enum record_option {
     OPTION_AUDIT = 1,
     OPTION_NO_PATCHING = 2,
     OPTION_NO_PAGEMAP_SCAN = 4,
-    OPTION_NO_CPUID_FAULTING = 8,
 };
 
 struct inode_key {
@@ -51,17 +51,14 @@ struct object {
     struct inode_key key;
     uint32_t mappers; /* how many spaces */
     uint32_t id;      /* its id in the trace once somebody can write through a mapping; until then 0 */
+    bool was_written; /* so a stored copy may be out of date */
 };
 
 /* Bytes of an object that changed other than through a mapping. */
 struct object_change {
-    uint32_t object;
+    uint32_t object; /* its index plus one, or ANY_WRITTEN_OBJECT */
     uint64_t start;
     uint64_t end;
-};
-
-struct cpu_mask {
-    uint64_t bits[16];
 };
 
 /* What the runtime holds for a process in the kernel's stead, and exec keeps. */
@@ -80,6 +77,7 @@ struct launch_mapping {
 struct launch {
     struct inheritance inherited;
     struct registers registers;
+    uint64_t stack_end;
     uint32_t mapping_count;
     struct launch_mapping mappings[MAX_LAUNCH_MAPPINGS];
 };
@@ -92,6 +90,7 @@ struct space {
 
     _Alignas(64) _Atomic uint32_t group;
     uint32_t stream;
+    uint32_t forked_from;
     uint64_t first_event; /* a lower bound */
     _Atomic uint32_t started;
     /* Shared memory may have changed in ways that no event describes. */
@@ -112,6 +111,7 @@ struct space {
 struct group {
     _Alignas(64) _Atomic uint32_t token;
     uint32_t members;
+    uint32_t last_holder; /* a thread id */
     /* The last fingerprint: when it ended and how long it took. */
     uint64_t fingerprint_time;
     uint64_t fingerprint_cost;
@@ -120,6 +120,7 @@ struct group {
 enum message_kind {
     MESSAGE_FORKED,      /* `value` is the parent */
     MESSAGE_EXITING,     /* `value` is the status */
+    MESSAGE_LEAVING,     /* for a program that runs unrecorded */
     MESSAGE_WARNING,     /* `value` is an enum warning */
     MESSAGE_STORE_FILE,  /* `value` is a descriptor; the reply is a file id */
     MESSAGE_EXEC,        /* the reply is 0 once the supervisor traces the thread */
@@ -128,12 +129,14 @@ enum message_kind {
 
 enum warning {
     WARNING_SET_ID,
+    WARNING_PID_NAMESPACE,
+    WARNING_TOO_MANY_PROCESSES,
     WARNING_UNTRACEABLE,
     WARNING_UNKNOWN_SYSCALL,
     WARNING_UNKNOWN_IOCTL,
     WARNING_REFUSED_SYSCALL,
+    WARNING_LEGACY_SYSCALL,
     WARNING_DEVICE_MAPPING,
-    WARNING_NO_PAGEMAP,
     WARNING_TOO_MANY_OBJECTS,
 };
 
@@ -163,6 +166,7 @@ struct arena {
     uint32_t options;
     uint32_t supervisor;
     uint64_t time_slice;
+    uint64_t start_time; /* on the monotonic clock; `now` counts from it */
     struct inode_key outputs[2];
     struct xstate_layout xstate;
 

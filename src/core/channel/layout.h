@@ -6,25 +6,28 @@
 #define RESERVED_START 0x7e8000000000
 #define RESERVED_END 0x7ec800000000
 
-/* While recording. One shared segment holds the runtime's code, the arena and the rings. */
-#define RUNTIME_CODE RESERVED_START
+/* While recording. The runtime's variables are private to each process. */
+#define RUNTIME_DATA RESERVED_START
+#define RUNTIME_DATA_BYTES 0x2000000
+/* One shared segment holds the runtime's code, the arena and the rings. */
+#define RUNTIME_CODE (RUNTIME_DATA + RUNTIME_DATA_BYTES)
 #define RUNTIME_CODE_BYTES 0x40000
 #define ARENA_START (RUNTIME_CODE + RUNTIME_CODE_BYTES)
-#define RINGS_START (RESERVED_START + 0x4000000)
+#define RINGS_START (RUNTIME_CODE + 0x4000000)
 #define RING_BYTES 0x100000
 #define MAX_SPACES 4096
 #define SEGMENT_END (RINGS_START + 0x100000000)
-/* Private to each process. */
-#define RUNTIME_DATA SEGMENT_END
-#define RUNTIME_DATA_BYTES 0x1000000
+/* Private again. */
 #define PAGE_TABLES_START (RESERVED_START + 0x200000000)
 #define PAGE_TABLE_BYTES 0x100000000
 #define THREADS_START (RESERVED_START + 0x800000000)
-#define THREAD_SLOT_BYTES 0x800000
-#define MAX_THREADS 32768
+#define THREAD_SLOT_BYTES 0x200000
+#define MAX_THREADS 131072
 
 /* While replaying. Everything is within reach of a 32-bit displacement from the code cache. */
 #define STUB_START RESERVED_START
 #define CHANNEL_START (RESERVED_START + 0x1000000)
+#define BRANCH_TABLE_START (RESERVED_START + 0xf000000)
+#define BRANCH_TABLE_BYTES 0x80000
 #define CODE_CACHE_START (RESERVED_START + 0x10000000)
 #define CODE_CACHE_BYTES 0x40000000

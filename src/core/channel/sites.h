@@ -6,13 +6,17 @@
 enum site_kind {
     /* The kernel traps these; a patch only makes them faster. */
     SITE_SYSCALL,
+    SITE_LEGACY_SYSCALL, /* int 0x80, which is never scanned for */
     SITE_RDTSC,
     SITE_RDTSCP,
     /* These are made to trap as soon as their file is mapped. */
     SITE_CPUID,
     SITE_RANDOM, /* rdrand or rdseed */
     SITE_RDPID,
+    /* These store state that differs from run to run, and are normalised. */
     SITE_XSAVE,
+    SITE_FXSAVE,
+    SITE_FNSTENV,
 };
 
 #define SITE_FIRST_UNTRAPPED SITE_CPUID
@@ -34,12 +38,12 @@ enum site_detour {
 
 struct site {
     uint32_t offset;      /* in the file */
-    int32_t displacement; /* of xsave's operand */
+    int32_t displacement; /* of a memory operand */
     int16_t distance;
     uint8_t kind;
     uint8_t length;
     uint8_t detour;
-    uint8_t operand;       /* the register written, or the base of xsave's operand */
+    uint8_t operand;       /* the register written, or the base of a memory operand */
     uint8_t operand_bytes; /* 8 for xsave64 */
     uint8_t first_byte;
 };

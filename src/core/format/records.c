@@ -1,8 +1,5 @@
 #include "core/format/records.h"
 
-#include <sys/mman.h>
-
-#define ANY_PROTECTION (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define MAX_BACKING_OFFSET (1UL << 62)
 
 /* A record is `fixed` bytes and then any number of `unit`s. */

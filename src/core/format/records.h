@@ -177,9 +177,9 @@ struct file_record {
 struct process_record {
     struct record header;
     uint32_t pid;
-    uint32_t parent; /* 0 for the root */
-    uint32_t stream;
-    uint32_t unused;
+    uint32_t parent;      /* 0 for the root */
+    uint32_t stream;      /* where it began; 0 for the root */
+    uint32_t forked_from; /* the stream that that one is a copy of, or 0 */
 };
 
 struct image_record {

@@ -1,0 +1,30 @@
+# The executable, and the library of everything in it but main, which unit tests link too.
+
+# Syscall names come from the kernel's headers.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include asm/unistd_64.h -x c /dev/null
+    OUTPUT_VARIABLE macros)
+string(REGEX MATCHALL "__NR_[a-z0-9_]+ [0-9]+" definitions "${macros}")
+list(TRANSFORM definitions REPLACE "__NR_([a-z0-9_]+) ([0-9]+)" "[\\2] = \"\\1\",\n")
+string(JOIN "" rows ${definitions})
+file(GENERATE OUTPUT ${GENERATED}/syscall_names.inc CONTENT "${rows}")
+
+file(GLOB_RECURSE HOST_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/*.c)
+list(REMOVE_ITEM HOST_SOURCES ${SOURCES}/host/cli/main.c)
+
+add_library(images OBJECT ${SOURCES}/host/process/images.S ${GUEST_IMAGES})
+target_compile_options(images PRIVATE -Wa,-I${GENERATED})
+set_source_files_properties(${SOURCES}/host/process/images.S PROPERTIES OBJECT_DEPENDS "${GUEST_IMAGES}")
+
+# add_host_library(NAME FLAG...): the flags apply to whatever links it as well.
+function(add_host_library name)
+    add_library(${name} STATIC ${CORE_SOURCES} ${HOST_SOURCES} $<TARGET_OBJECTS:images>)
+    target_compile_definitions(${name} PUBLIC REPRISE_VERSION="${PROJECT_VERSION}")
+    target_compile_options(${name} PUBLIC -UNDEBUG ${ARGN})
+    target_link_options(${name} PUBLIC ${ARGN})
+    target_link_libraries(${name} PUBLIC Zydis Zstandard xxHash libelf Threads::Threads)
+endfunction()
+
+add_host_library(host)
+add_executable(reprise ${SOURCES}/host/cli/main.c)
+target_link_libraries(reprise PRIVATE host)
+install(TARGETS reprise)

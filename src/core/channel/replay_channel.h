@@ -1,0 +1,147 @@
+/* The memory that the controller shares with every replay process. One process runs at a time, on a command
+ * from the controller, so they all use the same fields. */
+#pragma once
+
+#include <signal.h>
+
+#include "core/base/sys.h"
+#include "core/channel/cache.h"
+#include "core/format/records.h"
+
+/* The descriptors that the stub starts with, and the parts of the first. */
+#define STUB_MEMORY_DESCRIPTOR 3
+#define STUB_SOCKET_DESCRIPTOR 4
+#define CHANNEL_BYTES (BRANCH_TABLE_START - CHANNEL_START)
+#define SHARED_BYTES (CODE_CACHE_START + CODE_CACHE_BYTES - CHANNEL_START)
+
+#define MAX_MACHINES 16384
+#define WINDOW_BYTES (256 * KIB)
+#define HASH_BATCH 4096
+#define MAX_WITNESSES 8
+#define SEARCH_STACK_BYTES 512
+#define MAX_BREAKPOINTS 4096
+#define MAX_WATCHPOINTS 1024
+#define CONDITION_BYTES (1 * MIB)
+
+enum stub_command {
+    COMMAND_SYSCALL,  /* `arguments` are the number and the rest */
+    COMMAND_MAP_FILE, /* the same for mmap, with the descriptor coming by the socket */
+    COMMAND_FORK,     /* the child listens to bell `arguments[0]` */
+    COMMAND_HASH, /* replaces `arguments[0]` addresses in `pages` by hashes; the result is how many it could
+                   */
+    COMMAND_RUN,
+};
+
+enum run_end {
+    END_AT_EXIT,  /* the note at `context.exit` says why */
+    END_AT_MISS,  /* there is no block for rip */
+    END_AT_FAULT, /* rip is in the cache */
+    END_OF_WINDOW,
+};
+
+/* A line of memory that has differed from the fingerprint before, and so is worth checking first. */
+struct witness {
+    uint64_t address;
+    uint64_t hash;
+};
+
+/* The parts of a state that are quick to compare. */
+struct search_filter {
+    bool is_active;
+    bool has_xstate;
+    struct registers registers;
+    uint64_t stack_address;
+    uint64_t stack_size;
+    uint64_t stack[SEARCH_STACK_BYTES / sizeof(uint64_t)];
+    uint32_t witness_count;
+    struct witness witnesses[MAX_WITNESSES];
+    struct xstate xstate;
+};
+
+struct channel_breakpoint {
+    uint64_t address;
+    uint32_t conditions; /* an offset */
+    uint32_t conditions_size;
+};
+
+struct channel_watchpoint {
+    uint64_t start;
+    uint64_t end;
+    uint32_t accesses;   /* ACCESS_READS, ACCESS_WRITES or both */
+    bool stops_on_touch; /* and not only on a change */
+};
+
+/* A step is an instruction or an applied event. */
+struct run_state {
+    uint64_t steps;
+    uint64_t step_limit; /* a run can pass it by up to a block */
+    uint64_t first_breakpoint_step;
+    _Atomic bool should_stop;
+
+    /* Events with none but simple effects, which the stub applies by itself. */
+    uint64_t window_size;
+    uint64_t window_used;
+    uint64_t last_applied;    /* an offset */
+    uint64_t entries_applied; /* these steps are no instructions */
+
+    uint32_t breakpoint_count;
+    uint32_t watchpoint_count;
+    uint32_t watchpoint_hit; /* set to one that stops on a touch, when it is touched */
+    uint64_t gs_base;
+};
+
+/* A side that waits spins for a little, unless the other was last seen on its core, and then sleeps. */
+enum bell_state { BELL_QUIET, BELL_SLEEPING, BELL_RUNG };
+
+struct replay_channel {
+    struct cache_context context;
+    _Alignas(64) struct run_state run;
+
+    _Alignas(64) _Atomic uint32_t listener; /* the bell that was rung last */
+    uint32_t command;
+    uint64_t arguments[7];
+    _Alignas(64) _Atomic uint32_t done;
+    int64_t result;
+    _Atomic uint32_t controller_core;
+    _Atomic uint32_t stub_core;
+
+    _Alignas(64) struct cache_routines routines;
+    struct xstate_layout layout;
+    siginfo_t fault;
+    struct xstate xstate;
+    struct search_filter search;
+    _Atomic uint32_t bells[MAX_MACHINES];
+    uint64_t pages[HASH_BATCH];
+    uint8_t window[WINDOW_BYTES];
+    struct channel_breakpoint breakpoints[MAX_BREAKPOINTS];
+    struct channel_watchpoint watchpoints[MAX_WATCHPOINTS];
+    uint8_t watch_tables[WATCH_CLASS_COUNT][WATCH_TABLE_BYTES];
+    uint8_t conditions[CONDITION_BYTES];
+    struct cache_index index;
+};
+
+_Static_assert(sizeof(struct replay_channel) <= CHANNEL_BYTES, "the channel fits before the branch table");
+
+#define BELL_SPINS 2000
+
+static inline uint32_t channel_core(void) {
+    uint32_t core;
+    __asm__ volatile("rdtscp" : "=c"(core) : : "rax", "rdx");
+    return core;
+}
+
+static inline void channel_ring(_Atomic uint32_t *bell) {
+    if (atomic_exchange(bell, BELL_RUNG) == BELL_SLEEPING) {
+        futex_wake(bell, 1);
+    }
+}
+
+/* Returns whether the bell has rung, and if so resets it. */
+static inline bool channel_sleep(_Atomic uint32_t *bell, uint64_t timeout) {
+    uint32_t expected = BELL_QUIET;
+    if (atomic_compare_exchange_strong(bell, &expected, BELL_SLEEPING) || expected == BELL_SLEEPING) {
+        futex_wait(bell, BELL_SLEEPING, timeout);
+    }
+    expected = BELL_RUNG;
+    return atomic_compare_exchange_strong(bell, &expected, BELL_QUIET);
+}

@@ -1,0 +1,135 @@
+#include <asm/unistd.h>
+#include <linux/mman.h>
+
+#include "core/base/asm.h"
+#include "core/channel/layout.h"
+#include "guest/recorder/entry.h"
+
+#define IN_THREAD(offset) %gs:offset
+#define BOOT_STACK_BYTES 0x4000
+
+    .lcomm boot_stack, BOOT_STACK_BYTES
+
+/* The vDSO's bootstrap jumps here, with the space in rbx. Nothing is writable yet. */
+    .section .text.start, "ax"
+FUNCTION(entry_start)
+    movabs $RUNTIME_DATA, %rdi
+    mov $RUNTIME_DATA_BYTES, %esi
+    mov $(PROT_READ | PROT_WRITE), %edx
+    mov $(MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE | MAP_STACK), %r10d
+    mov $-1, %r8
+    xor %r9d, %r9d
+    mov $__NR_mmap, %eax
+    syscall
+    lea boot_stack + BOOT_STACK_BYTES(%rip), %rsp
+    and $-16, %rsp
+    mov %ebx, %edi
+    call runtime_start
+
+    .text
+
+FUNCTION(entry_from_patch)
+    mov %rsp, %gs:REGISTERS_RSP
+    mov %gs:THREAD_STACK_TOP, %rsp
+    EACH_REGISTER(STORE, IN_THREAD)
+    pushfq
+    popq %gs:REGISTERS_RFLAGS
+    cld
+    call runtime_enter_from_patch
+    jmp 1f
+
+FUNCTION(entry_from_trap)
+    call runtime_enter_from_trap
+LABEL(entry_leave)
+    cld
+    mov %gs:THREAD_STACK_TOP, %rsp
+1:  call scheduler_leave
+LABEL(entry_resume_start)
+    cmpb $0, %gs:THREAD_ATTENTION
+    jne entry_leave
+    pushq %gs:REGISTERS_RFLAGS
+    popfq
+    EACH_REGISTER(LOAD, IN_THREAD)
+    mov %gs:REGISTERS_RSP, %rsp
+    jmp *%gs:REGISTERS_RIP
+LABEL(entry_resume_end)
+
+.macro load_syscall
+    mov %rdi, %rax
+    mov 0(%rsi), %rdi
+    mov 16(%rsi), %rdx
+    mov 24(%rsi), %r10
+    mov 32(%rsi), %r8
+    mov 40(%rsi), %r9
+    mov 8(%rsi), %rsi
+.endm
+
+FUNCTION(entry_syscall)
+    load_syscall
+LABEL(entry_syscall_start)
+    cmpb $0, %gs:THREAD_INTERRUPT
+    jne entry_syscall_abort
+    syscall
+LABEL(entry_syscall_end)
+    ret
+LABEL(entry_syscall_abort)
+    mov $RESULT_RESTART, %rax
+    ret
+
+FUNCTION(entry_clone)
+    mov %rdx, %rcx
+    load_syscall
+    mov %rcx, %r9
+    syscall
+    test %rax, %rax
+    jnz 1f
+    test %r9, %r9
+    jz 1f
+    wrgsbase %r9
+    mov %gs:THREAD_STACK_TOP, %rsp
+    call clone_child_start
+1:  ret
+
+FUNCTION(entry_signal_return)
+    mov %rdi, %rsp
+    jmp sys_signal_return
+
+/* None of these uses the stack, so a fault in any of them can return through entry_access_failed. */
+LABEL(entry_access_start)
+FUNCTION(entry_copy)
+    test $~0xf8, %rdx
+    jnz 2f
+1:  sub $8, %rdx
+    jb 3f
+    mov (%rsi,%rdx), %rax
+    mov %rax, (%rdi,%rdx)
+    jmp 1b
+2:  mov %rdx, %rcx
+    rep movsb
+3:  mov $1, %eax
+    ret
+
+FUNCTION(entry_probe)
+    movzbl (%rdi), %eax
+    jmp 3b
+
+FUNCTION(entry_xsave)
+    mov %esi, %eax
+    xor %edx, %edx
+    xsave64 (%rdi)
+    jmp 3b
+
+FUNCTION(entry_fxsave)
+    fxsave64 (%rdi)
+    jmp 3b
+
+FUNCTION(entry_fnstenv)
+    fnstenv (%rdi)
+    jmp 3b
+LABEL(entry_access_end)
+
+LABEL(entry_access_failed)
+    xor %eax, %eax
+    ret
+
+NO_EXECUTABLE_STACK

@@ -1,0 +1,60 @@
+/* The ways into and out of the runtime. While a thread is inside, the program's general registers are in its
+ * struct thread and its vector registers are untouched. Also included by entry.S. */
+#pragma once
+
+/* Offsets in struct thread, which GS points to. */
+#define THREAD_SELF 160
+#define THREAD_STACK_TOP 168
+#define THREAD_ENTRY 176
+#define THREAD_PATCH 184
+#define THREAD_ATTENTION 188
+#define THREAD_INTERRUPT 189
+
+/* The result of a program's syscall that did not start, or that the kernel would restart after a handler. */
+#define RESULT_RESTART (-512)
+
+#ifndef __ASSEMBLER__
+#include "core/base/bytes.h"
+
+#pragma GCC visibility push(hidden)
+
+struct thread;
+
+/* Jumped to by a jump page, with the program's registers live. */
+void entry_from_patch(void);
+/* The real signal handler returns to these, having saved the program's registers. */
+void entry_from_trap(void);
+_Noreturn void entry_leave(void);
+
+/* From the last look at `attention` to the jump into the program. It may be restarted at entry_leave. */
+extern const char entry_resume_start[], entry_resume_end[];
+
+/* Makes a syscall for the program, unless `interrupt` is set. Until the kernel has finished with it, the
+ * handler can divert it to entry_syscall_abort. */
+int64_t entry_syscall(uint64_t number, const uint64_t arguments[6]);
+extern const char entry_syscall_start[], entry_syscall_end[], entry_syscall_abort[];
+
+/* Makes a clone or clone3 call. If `child` is not NULL, the child continues in clone_child_start on its own
+ * stack. */
+int64_t entry_clone(uint64_t number, const uint64_t arguments[6], struct thread *child);
+
+/* Switches to a signal context. */
+_Noreturn void entry_signal_return(const void *context);
+
+/* These touch the program's memory, and return false if that faults. */
+bool entry_copy(void *to, const void *from, size_t size);
+bool entry_probe(uint64_t address);
+bool entry_xsave(uint64_t address, uint64_t mask);
+bool entry_fxsave(uint64_t address);
+bool entry_fnstenv(uint64_t address);
+extern const char entry_access_start[], entry_access_end[], entry_access_failed[];
+
+/* What entry.S calls. */
+_Noreturn void runtime_start(uint32_t space);
+void runtime_enter_from_patch(void);
+void runtime_enter_from_trap(void);
+void scheduler_leave(void);
+_Noreturn void clone_child_start(void);
+
+#pragma GCC visibility pop
+#endif

@@ -1,0 +1,10 @@
+/* The end of a thread or process. What the kernel would write to memory then is written here instead, while
+ * the token is held. Each function finishes the open event and gives up the token. */
+#pragma once
+
+#include "guest/recorder/threads.h"
+
+void exiting_end_thread(int status);
+
+/* `status` is the exit code, or minus the signal. */
+void exiting_end_process(int status);

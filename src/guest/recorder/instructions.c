@@ -1,0 +1,112 @@
+#include "guest/recorder/instructions.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+#include "guest/recorder/events.h"
+#include "guest/recorder/messages.h"
+#include "guest/recorder/patching.h"
+#include "guest/recorder/signal_delivery.h"
+#include "guest/recorder/user_memory.h"
+
+const struct site *instructions_recognise_clock(uint64_t pc) {
+    static const struct {
+        struct site site;
+        uint8_t encoding[3];
+    } clocks[] = {
+        {{.kind = SITE_RDTSC, .length = 2}, {0x0f, 0x31}},
+        {{.kind = SITE_RDTSCP, .length = 3}, {0x0f, 0x01, 0xf9}},
+    };
+    for (size_t index = 0; index < COUNT_OF(clocks); index++) {
+        uint8_t bytes[sizeof clocks->encoding];
+        size_t length = clocks[index].site.length;
+        if (user_read(bytes, pc, length) && memcmp(bytes, clocks[index].encoding, length) == 0) {
+            return &clocks[index].site;
+        }
+    }
+    return NULL;
+}
+
+static uint32_t read_clock(uint64_t *value, bool with_core) {
+    uint32_t low;
+    uint32_t high;
+    uint32_t core = 0;
+    sys(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
+    if (with_core) {
+        __asm__ volatile("rdtscp" : "=a"(low), "=d"(high), "=c"(core));
+        value[RCX] = core;
+    } else {
+        __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+    }
+    sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
+    value[RAX] = low;
+    value[RDX] = high;
+    return REGISTER_BIT(RAX) | REGISTER_BIT(RDX) | REGISTER_BIT(RCX);
+}
+
+static uint32_t draw_random(uint64_t *value, const struct site *site) {
+    uint64_t random = 0;
+    sys(SYS_getrandom, &random, site->operand_bytes);
+    value[site->operand] = random | (site->operand_bytes == 2 ? value[site->operand] & ~0xffffUL : 0);
+    value[RFLAGS] = (value[RFLAGS] & ~FLAGS_ARITHMETIC) | FLAG_CARRY;
+    return REGISTER_BIT(site->operand) | REGISTER_BIT(RFLAGS);
+}
+
+static uint32_t read_core(uint64_t *value, const struct site *site) {
+    unsigned core = 0;
+    unsigned node = 0;
+    sys(SYS_getcpu, &core, &node);
+    value[site->operand] = node << 12 | core;
+    return REGISTER_BIT(site->operand);
+}
+
+/* Returns the registers that it sets. */
+static uint32_t emulate(struct registers *registers, const struct site *site) {
+    switch (site->kind) {
+    case SITE_RDTSC:
+    case SITE_RDTSCP:
+        return read_clock(registers->value, site->kind == SITE_RDTSCP);
+    case SITE_CPUID:
+        cpuid_table_answer(&ARENA->cpuid, registers);
+        return REGISTER_BIT(RAX) | REGISTER_BIT(RBX) | REGISTER_BIT(RCX) | REGISTER_BIT(RDX);
+    case SITE_RANDOM:
+        return draw_random(registers->value, site);
+    case SITE_RDPID:
+        return read_core(registers->value, site);
+    default:
+        messages_warn(WARNING_LEGACY_SYSCALL, 0);
+        registers->value[RAX] = (uint64_t)-ENOSYS;
+        return REGISTER_BIT(RAX);
+    }
+}
+
+/* Replay normalises in the same way, so this needs no event. Returns false if the instruction faults. */
+static bool store_state(const uint64_t *value, const struct site *site) {
+    uint64_t address = value[site->operand] + (uint64_t)(int64_t)site->displacement;
+    uint64_t mask = (uint32_t)value[RAX] & ARENA->xstate.mask;
+    if (site->kind == SITE_XSAVE && entry_xsave(address, mask)) {
+        xstate_normalise(&ARENA->xstate, as_pointer(address), mask);
+    } else if (site->kind == SITE_FXSAVE && entry_fxsave(address)) {
+        xstate_normalise_legacy(as_pointer(address));
+    } else if (site->kind == SITE_FNSTENV && entry_fnstenv(address)) {
+        xstate_normalise_environment(as_pointer(address));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void instructions_run(const struct site *site) {
+    struct registers *registers = &thread_current()->registers;
+    if (site->kind < SITE_XSAVE) {
+        event_begin(STOP_INSTRUCTION, 0);
+        registers->value[RIP] += site->length;
+        event_add_registers(RECORD_REGISTERS, emulate(registers, site) | REGISTER_BIT(RIP));
+        patching_add_detours();
+        event_end();
+    } else if (store_state(registers->value, site)) {
+        registers->value[RIP] += site->length;
+    } else {
+        signal_deliver_fault();
+    }
+}

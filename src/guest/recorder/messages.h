@@ -1,0 +1,14 @@
+/* What a recorded process says to the supervisor. None of it is on the path of an ordinary syscall. */
+#pragma once
+
+#include "guest/recorder/runtime.h"
+
+/* Does not wait. */
+void messages_post(enum message_kind kind, int64_t value);
+void messages_warn(enum warning warning, uint64_t detail);
+
+/* Returns the reply, or -1 if there is no supervisor. `inherited` may be NULL. */
+int64_t messages_ask(enum message_kind kind, int64_t value, const struct inheritance *inherited);
+
+/* Sleeps on a word that the supervisor changes, and closes the arena if it turns out to have died. */
+void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected);

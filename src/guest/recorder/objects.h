@@ -1,0 +1,40 @@
+/* Things that are mapped, and that another process could change. Whoever can change one, or see it change, is
+ * brought into one group with the others. An object is named by a tag, which is its index in the arena plus
+ * one, or 0 for none.
+ *
+ * Joining a group gives up the token for a while, so the functions that may do so are called outside an
+ * event, with the thread at a syscall. */
+#pragma once
+
+#include "guest/recorder/runtime.h"
+
+enum object_use {
+    OBJECT_PRIVATE,
+    OBJECT_SHARED_READ_ONLY,
+    OBJECT_SHARED_WRITABLE,
+};
+
+/* Devices that no file system has. */
+#define DEVICE_ANONYMOUS UINT64_MAX
+#define DEVICE_SYSTEM_V (UINT64_MAX - 1)
+
+/* Counts this space as mapping an object. It may join a group unless the use is private. */
+uint32_t objects_enter(struct inode_key key, enum object_use use);
+void objects_leave_if_unused(uint32_t tag);
+
+/* The object's id in the trace, or 0 if nobody can write to it through a mapping. */
+uint32_t objects_id(uint32_t tag);
+bool objects_was_written(uint32_t tag);
+struct inode_key objects_key(uint32_t tag);
+
+/* Whether a child of this space would share memory with it. */
+bool objects_share_memory(void);
+
+/* Before changing a file other than through a mapping: joins those who map it, and returns its tag. */
+uint32_t objects_prepare_change(struct inode_key key);
+
+/* After the change: tells each of them. */
+void objects_announce_change(uint32_t tag, uint64_t start, uint64_t end);
+
+/* Records, as an event, whatever has changed under this space's mappings. Called after taking the token. */
+void objects_catch_up(void);

@@ -1,0 +1,122 @@
+#include "guest/recorder/page_digests.h"
+
+#include "guest/recorder/events.h"
+#include "guest/recorder/residency.h"
+
+#define FIRST_ALLOCATION (64 * KIB)
+
+struct page_hash {
+    uint64_t address;
+    uint64_t hash;
+};
+
+/* Sorted by address. */
+struct table {
+    struct page_hash *pages;
+    size_t count;
+    size_t allocated; /* in bytes */
+};
+
+static struct table recorded;
+static struct table remembered;
+static struct table current;
+static uint64_t tables_placed;
+
+static struct page_digest pending[256];
+static size_t pending_count;
+
+static void grow(struct table *table) {
+    if (table->pages == NULL) {
+        table->pages = as_pointer(PAGE_TABLES_START + tables_placed++ * PAGE_TABLE_BYTES);
+    }
+    size_t more = max_u64(table->allocated, FIRST_ALLOCATION);
+    if (table->allocated + more > PAGE_TABLE_BYTES ||
+        !runtime_allocate(as_address(table->pages) + table->allocated, more)) {
+        runtime_fail("it is out of memory");
+    }
+    table->allocated += more;
+}
+
+static void hash_pages(uint64_t start, uint64_t end) {
+    for (uint64_t page = start; page < end && entry_probe(page); page += PAGE_BYTES) {
+        if (current.count == current.allocated / sizeof *current.pages) {
+            grow(&current);
+        }
+        current.pages[current.count++] = (struct page_hash){page, digest_page(as_pointer(page))};
+    }
+}
+
+static void hash_memory(void) {
+    static struct xstate saved;
+    xstate_save(&saved, ARENA->xstate.mask);
+    current.count = 0;
+    residency_visit_writable(hash_pages);
+    xstate_restore(&saved, ARENA->xstate.mask);
+}
+
+static void keep_current_as(struct table *table) {
+    struct table old = *table;
+    *table = current;
+    current = old;
+}
+
+/* Reports each page of `current` that is new or changed, and with PAGE_DIGEST_GONE each that has left. */
+static void compare(const struct table *old, void (*report)(struct page_hash, enum record_type),
+                    enum record_type type) {
+    size_t old_index = 0;
+    for (size_t index = 0; index <= current.count; index++) {
+        uint64_t address = index < current.count ? current.pages[index].address : UINT64_MAX;
+        for (; old_index < old->count && old->pages[old_index].address < address; old_index++) {
+            report((struct page_hash){old->pages[old_index].address | PAGE_DIGEST_GONE, 0}, type);
+        }
+        bool is_known = old_index < old->count && old->pages[old_index].address == address;
+        if (index < current.count && (!is_known || old->pages[old_index].hash != current.pages[index].hash)) {
+            report(current.pages[index], type);
+        }
+        old_index += is_known;
+    }
+}
+
+static void flush(enum record_type type) {
+    struct record record;
+    event_add(type, &record, sizeof record, pending, pending_count * sizeof *pending);
+    pending_count = 0;
+}
+
+static void report_digest(struct page_hash page, enum record_type type) {
+    if (pending_count == COUNT_OF(pending)) {
+        flush(type);
+    }
+    struct page_digest *digest = &pending[pending_count++];
+    *digest = (struct page_digest){.address = page.address, .hash = page.hash};
+    if (!(page.address & PAGE_DIGEST_GONE)) {
+        digest_lines(as_pointer(page.address), digest->lines);
+    }
+}
+
+void page_digests_record(enum record_type type) {
+    hash_memory();
+    compare(&recorded, report_digest, type);
+    flush(type);
+    keep_current_as(&recorded);
+}
+
+void page_digests_reset(void) {
+    recorded.count = 0;
+}
+
+void page_digests_remember(void) {
+    hash_memory();
+    keep_current_as(&remembered);
+}
+
+static void report_contents(struct page_hash page, enum record_type type) {
+    if (!(page.address & PAGE_DIGEST_GONE)) {
+        event_add_memory(type, page.address, PAGE_BYTES);
+    }
+}
+
+void page_digests_record_writes(void) {
+    hash_memory();
+    compare(&remembered, report_contents, RECORD_WRITE);
+}

@@ -1,0 +1,16 @@
+/* Finds the pages of the program that may hold something, without touching those that do not. */
+#pragma once
+
+#include "guest/recorder/runtime.h"
+
+/* Called with ascending ranges of whole pages. */
+typedef void residency_visitor(uint64_t start, uint64_t end);
+
+/* Visits at least every writable page that the program has written to. */
+void residency_visit_writable(residency_visitor *visit);
+
+/* Visits the pages of a shared mapping that are in memory, whichever process put them there. */
+void residency_visit_cached(uint64_t start, uint64_t end, residency_visitor *visit);
+
+/* Whether nothing is swapped out, so that a page of shared memory which is not in memory is a hole. */
+bool residency_is_complete(void);

@@ -1,0 +1,99 @@
+/* Decides, on each way out of the runtime, whether the thread takes a signal or lets another run. Either
+ * needs an event. One that comes by itself is free; a fingerprint is not, so it is put off and paced. */
+#include "guest/recorder/events.h"
+#include "guest/recorder/objects.h"
+#include "guest/recorder/page_digests.h"
+#include "guest/recorder/signal_delivery.h"
+#include "guest/recorder/timers.h"
+#include "guest/recorder/token.h"
+
+#define GRACE_PERIOD (100 * MICROSECOND)
+/* After a fingerprint, the program runs for this many times its cost before the next. */
+#define PACE_OF_PREEMPTION 12
+#define PACE_OF_SIGNALS 4
+#define PACE_OF_SHORT_SLICES 2
+/* How much of the stack a fingerprint holds verbatim. */
+#define STACK_BELOW 128
+#define STACK_ABOVE 384
+
+static bool has_short_slices(void) {
+    return ARENA->time_slice < TICK_INTERVAL;
+}
+
+static uint64_t earliest_fingerprint(const struct thread *thread, bool is_for_signal) {
+    uint64_t pace = PACE_OF_PREEMPTION;
+    if (is_for_signal) {
+        pace = signals_next_is_fatal() ? 0 : PACE_OF_SIGNALS;
+    } else if (has_short_slices()) {
+        pace = PACE_OF_SHORT_SLICES;
+    }
+    const struct group *group = thread->held_group;
+    return max_u64(thread->grace_end, group->fingerprint_time + pace * group->fingerprint_cost);
+}
+
+static void begin_fingerprint(struct thread *thread, uint64_t now) {
+    uint64_t cpu_before = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+    event_begin(STOP_FINGERPRINT, (int64_t)(now - ARENA->start_time - thread->last_event_time));
+    event_add_registers(RECORD_STOP_REGISTERS, ALL_REGISTERS);
+    struct xstate state;
+    events_capture_xstate(&state);
+    event_add_xstate(RECORD_STOP_XSTATE, &state);
+    uint64_t stack = align_down(thread->registers.value[RSP] - STACK_BELOW, sizeof(uint64_t));
+    if (!runtime_reserves(stack, stack + STACK_BELOW + STACK_ABOVE)) {
+        event_add_memory(RECORD_STOP_STACK, stack, STACK_BELOW + STACK_ABOVE);
+    }
+    page_digests_record(RECORD_STOP_PAGES);
+    thread->held_group->fingerprint_cost = sys_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    thread->held_group->fingerprint_time = sys_clock(CLOCK_MONOTONIC);
+}
+
+/* Whether to go on waiting for an event to come by itself. */
+static bool can_wait(struct thread *thread, uint64_t now, bool is_for_signal) {
+    if (thread->grace_end == 0) {
+        thread->grace_end = now + (is_for_signal || !has_short_slices() ? GRACE_PERIOD : 0);
+    }
+    uint64_t due = earliest_fingerprint(thread, is_for_signal);
+    if (now < due) {
+        timers_set_alarm(due - now);
+    }
+    return now < due;
+}
+
+static void attend(struct thread *thread) {
+    bool has_signal = thread->interrupt;
+    uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    bool must_yield = now - thread->slice_start >= ARENA->time_slice && token_is_wanted();
+    bool needs_fingerprint = (has_signal || must_yield) && !thread->is_at_event && runtime_is_recording();
+    if (needs_fingerprint && can_wait(thread, now, has_signal)) {
+        return;
+    }
+    thread->grace_end = 0;
+    timers_cancel_alarm();
+    if (needs_fingerprint || has_signal) {
+        if (needs_fingerprint) {
+            begin_fingerprint(thread, now);
+        } else {
+            event_begin(STOP_HERE, 0);
+        }
+        if (has_signal) {
+            signal_deliver_next();
+        }
+        event_end();
+    }
+    if (must_yield) {
+        token_yield();
+        objects_catch_up();
+    }
+}
+
+void scheduler_leave(void) {
+    struct thread *thread = thread_current();
+    while (thread->attention || (thread->grace_end != 0 && thread->is_at_event)) {
+        thread->attention = false;
+        attend(thread);
+    }
+    thread->has_wait_mask = false;
+    if (has_short_slices() && !thread->is_alarm_set && token_is_shared()) {
+        timers_set_alarm(ARENA->time_slice);
+    }
+}

@@ -1,0 +1,17 @@
+/* Does for the program what the kernel does when it delivers a signal or returns from a handler. */
+#pragma once
+
+#include "guest/recorder/signals.h"
+
+/* Delivers the signal that is ready, as effects of the open event. */
+void signal_deliver_next(void);
+
+/* Records the thread's trap as an event, and delivers it. */
+void signal_deliver_fault(void);
+
+/* Carries out rt_sigreturn, and records its event. */
+void signal_return_from_handler(void);
+
+/* The alternate stack as sigaltstack reports it, and the setting of it, which returns a negative errno. */
+stack_t signal_alternate_stack(void);
+int64_t signal_set_alternate_stack(const stack_t *stack);

@@ -1,0 +1,201 @@
+#include "guest/recorder/signals.h"
+
+#include <ucontext.h>
+
+#include "guest/recorder/patching.h"
+#include "guest/recorder/timers.h"
+
+#define HARMLESS_SIGNALS                                                                                     \
+    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+
+static bool is_owned(int number) {
+    return (OWNED_SIGNALS & SIGNAL_BIT(number)) != 0;
+}
+
+static siginfo_t *owned_info(struct thread *thread, int number) {
+    return &thread->owned_info[__builtin_popcountl(OWNED_SIGNALS & (SIGNAL_BIT(number) - 1))];
+}
+
+static bool is_between(uint64_t pc, const char *start, const char *end) {
+    return pc >= as_address(start) && pc < as_address(end);
+}
+
+static bool is_in_runtime(uint64_t pc) {
+    return pc - RUNTIME_CODE < RUNTIME_CODE_BYTES;
+}
+
+/* Makes the handler return into the runtime. The runtime could not simply be called from here, as a handler
+ * has neither the program's vector registers nor its protection keys. */
+static void divert(struct thread *thread, greg_t *context, void (*entry)(void)) {
+    registers_from_context(&thread->registers, context);
+    thread->is_at_event = false;
+    context[REG_RIP] = (greg_t)entry;
+    context[REG_RSP] = (greg_t)thread->stack_top;
+    context[REG_EFL] = FLAGS_ALWAYS_SET;
+}
+
+static void handle_fault(struct thread *thread, const siginfo_t *info, greg_t *context) {
+    uint64_t pc = (uint64_t)context[REG_RIP];
+    thread->trap = (struct trap){*info, (uint64_t)context[REG_ERR], (uint64_t)context[REG_TRAPNO],
+                                 (uint64_t)context[REG_CR2]};
+    if (is_between(pc, entry_access_start, entry_access_end)) {
+        context[REG_RIP] = (greg_t)entry_access_failed;
+    } else if (is_in_runtime(pc)) {
+        runtime_fail(info->si_signo == SIGSYS ? "its seccomp filter traps syscalls" : "the recorder crashed");
+    } else {
+        divert(thread, context, entry_from_trap);
+    }
+}
+
+static void hold(struct thread *thread, const siginfo_t *info, ucontext_t *context) {
+    int number = info->si_signo;
+    if (!is_owned(number)) {
+        thread->held = *info;
+        thread->has_held = true;
+        thread->interrupt = true;
+        *(uint64_t *)&context->uc_sigmask |= ~OWNED_SIGNALS;
+        return;
+    }
+    thread->was_disturbed = true;
+    if (thread->process->actions[number].handler != HANDLER_IGNORE ||
+        (thread->blocked & SIGNAL_BIT(number))) {
+        *owned_info(thread, number) = *info;
+        thread->owned_pending |= SIGNAL_BIT(number);
+        signals_notice_owned(signals_effective_mask(thread));
+    }
+}
+
+static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
+    struct thread *thread = thread_current();
+    greg_t *slots = context->uc_mcontext.gregs;
+    uint64_t pc = (uint64_t)slots[REG_RIP];
+    if (is_owned(number) && info->si_code > 0) {
+        handle_fault(thread, info, slots);
+        return;
+    }
+    if (timers_sent(info)) {
+        thread->was_disturbed = true;
+    } else {
+        hold(thread, info, context);
+    }
+    thread->attention = true;
+    if (is_between(pc, entry_resume_start, entry_resume_end)) {
+        slots[REG_RIP] = (greg_t)entry_leave;
+    } else if (is_between(pc, entry_syscall_start, entry_syscall_end)) {
+        if (thread->interrupt || thread->alarm_interrupts) {
+            slots[REG_RIP] = (greg_t)entry_syscall_abort;
+        }
+    } else if (!is_in_runtime(pc) && !patching_is_in_detour(pc)) {
+        divert(thread, slots, entry_leave);
+    }
+}
+
+bool signals_is_fatal(int number) {
+    return thread_current()->process->actions[number].handler == HANDLER_DEFAULT &&
+           !((HARMLESS_SIGNALS | STOPPING_SIGNALS) & SIGNAL_BIT(number));
+}
+
+bool signals_next_is_fatal(void) {
+    const struct thread *thread = thread_current();
+    return thread->has_held && signals_is_fatal(thread->held.si_signo);
+}
+
+void signals_set_action(int number, const struct kernel_sigaction *action) {
+    thread_current()->process->actions[number] = *action;
+    struct kernel_sigaction real = {action->handler, action->flags & (SA_NOCLDSTOP | SA_NOCLDWAIT), 0, 0};
+    bool is_handled = action->handler > HANDLER_IGNORE;
+    if (is_handled || is_owned(number) || signals_is_fatal(number)) {
+        real.handler = (uint64_t)real_handler;
+        real.flags |= SA_SIGINFO | SA_ONSTACK | KERNEL_SA_RESTORER;
+        /* The kernel then decides which calls to restart, and the handler sees that from rip. */
+        real.flags |= is_handled && !is_owned(number) ? action->flags & SA_RESTART : SA_RESTART;
+        real.restorer = (uint64_t)sys_signal_return;
+        real.mask = UINT64_MAX;
+    }
+    sys(SYS_rt_sigaction, number, &real, NULL, sizeof real.mask);
+}
+
+void signals_start_process(const struct inheritance *inherited) {
+    thread_current()->blocked = inherited->blocked_signals;
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        bool is_ignored = (inherited->ignored_signals & SIGNAL_BIT(number)) != 0;
+        struct kernel_sigaction action = {.handler = is_ignored ? HANDLER_IGNORE : HANDLER_DEFAULT};
+        thread_current()->process->actions[number] = action;
+        /* Setting an action that ignores a signal would discard one that is pending. */
+        if (is_owned(number) || signals_is_fatal(number)) {
+            signals_set_action(number, &action);
+        }
+    }
+}
+
+uint64_t signals_ignored(void) {
+    uint64_t ignored = 0;
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        if (thread_current()->process->actions[number].handler == HANDLER_IGNORE) {
+            ignored |= SIGNAL_BIT(number);
+        }
+    }
+    return ignored;
+}
+
+bool signals_set_real_mask(uint64_t mask) {
+    const uint64_t arguments[6] = {SIG_SETMASK, as_address(&mask), 0, sizeof mask};
+    return entry_syscall(SYS_rt_sigprocmask, arguments) != RESULT_RESTART;
+}
+
+void signals_block(uint64_t set) {
+    sys(SYS_rt_sigprocmask, SIG_BLOCK, &set, NULL, sizeof set);
+}
+
+void signals_unblock_owned(void) {
+    const uint64_t owned = OWNED_SIGNALS;
+    sys(SYS_rt_sigprocmask, SIG_UNBLOCK, &owned, NULL, sizeof owned);
+}
+
+void signals_notice_owned(uint64_t mask) {
+    struct thread *thread = thread_current();
+    if (thread->owned_pending & ~mask) {
+        thread->interrupt = true;
+        thread->attention = true;
+    }
+}
+
+bool signals_set_mask(uint64_t mask) {
+    if (!signals_set_real_mask(mask & ~OWNED_SIGNALS)) {
+        return false;
+    }
+    thread_current()->blocked = mask & ~UNBLOCKABLE_SIGNALS;
+    signals_notice_owned(mask);
+    return true;
+}
+
+void signals_apply_mask(void) {
+    signals_set_mask(thread_current()->blocked);
+}
+
+bool signals_take_owned(uint64_t set, siginfo_t *info) {
+    struct thread *thread = thread_current();
+    uint64_t ready = thread->owned_pending & set;
+    if (ready == 0) {
+        return false;
+    }
+    int number = __builtin_ctzl(ready) + 1;
+    *info = *owned_info(thread, number);
+    thread->owned_pending &= ~SIGNAL_BIT(number);
+    return true;
+}
+
+bool signals_take_next(siginfo_t *info) {
+    struct thread *thread = thread_current();
+    /* No other signal may be held before the mask for this one's handler is in place. */
+    if (!thread->has_held) {
+        signals_block(~OWNED_SIGNALS);
+    }
+    thread->interrupt = false;
+    if (!thread->has_held) {
+        return signals_take_owned(~signals_effective_mask(thread), info);
+    }
+    *info = thread->held;
+    thread->has_held = false;
+    return true;
+}

@@ -1,0 +1,101 @@
+/* One syscall of the program's, from its entry to its event. A row of the table says what the call writes and
+ * whether it may block; where that is not enough, the row names functions that do the rest. */
+#pragma once
+
+#include <errno.h>
+
+#include "guest/recorder/events.h"
+#include "guest/recorder/mappings.h"
+
+/* A vector call has up to 1024 buffers, and a few others. */
+#define MAX_BUFFERS 1100
+#define MAX_ROW_OUTPUTS 4
+
+enum output_extent {
+    EXTENT_WHOLE,  /* any of it may be written, or read, by a call that succeeds or is interrupted */
+    EXTENT_RESULT, /* the result counts the units that were written, filling such buffers in order */
+    EXTENT_NOTHING,
+};
+
+/* Memory that the kernel may write. */
+struct buffer {
+    uint64_t address;
+    uint64_t size;
+    uint8_t *scratch; /* where the kernel writes in its stead, or NULL */
+    uint32_t unit;
+    uint8_t extent;
+    bool is_scratch_mapped;
+};
+
+struct call {
+    uint32_t number;
+    bool may_block;
+    uint64_t argument[6]; /* as the kernel will get them */
+    int64_t result;
+
+    /* What a row's `perform` leaves for its `record`. */
+    struct mapping mapping;
+    uint32_t output_stream; /* 1 or 2 if the call writes to the recording's stdout or stderr */
+    uint64_t input_offset;
+
+    _Atomic uint32_t *output_lock; /* held until the event has its number */
+    uint64_t scratch_used;
+    uint32_t buffer_count;
+    struct buffer buffers[MAX_BUFFERS];
+};
+
+enum output_kind {
+    OUTPUT_NONE,
+    OUTPUT_FIXED,
+    OUTPUT_ARRAY,
+    OUTPUT_RESULT,
+    OUTPUT_SIZED,
+    OUTPUT_VECTOR,
+    OUTPUT_BITS
+};
+
+struct output {
+    uint8_t kind;
+    uint8_t pointer; /* the numbers of arguments */
+    uint8_t count;
+    uint16_t unit;
+};
+
+enum call_mode { MODE_UNKNOWN, QUICK, MAY_BLOCK };
+
+struct syscall_row {
+    uint8_t mode;
+    struct output outputs[MAX_ROW_OUTPUTS];
+    /* Sets the result, by call_perform or otherwise. No event is open. */
+    void (*perform)(struct call *call);
+    /* Adds effects to the event of a call that was not restarted. */
+    void (*record)(struct call *call);
+};
+
+/* NULL if the table has no row. */
+const struct syscall_row *syscall_row(uint64_t number);
+
+/* Serves the syscall at the thread's rip. */
+void call_dispatch(void);
+
+/* Makes the call, giving up the token if it may block. */
+void call_perform(struct call *call);
+
+/* Makes some other call in that way, and returns its result. */
+int64_t call_blocking(uint64_t number, const uint64_t arguments[6]);
+
+/* Records that the thread has reached its syscall, so that it can give up the token. */
+void call_record_entry(void);
+
+/* Makes a call whose outputs are unknown, and records the pages that it changes. */
+void call_perform_by_comparison(struct call *call);
+
+/* Fails the call as a kernel without the feature would. */
+void call_refuse(struct call *call, int error);
+
+/* An argument as the program passed it. */
+uint64_t call_original(unsigned index);
+
+static inline bool call_succeeded(const struct call *call) {
+    return !sys_failed(call->result);
+}

@@ -1,0 +1,232 @@
+/* New threads and processes. The kernel is asked to write none of the ids that it could, as it would do so
+ * without the token. A child starts with every signal blocked. */
+#include <linux/sched.h>
+
+#include "guest/recorder/messages.h"
+#include "guest/recorder/page_digests.h"
+#include "guest/recorder/signals.h"
+#include "guest/recorder/syscalls/buffers.h"
+#include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/timers.h"
+#include "guest/recorder/token.h"
+#include "guest/recorder/user_memory.h"
+
+#define ID_FLAGS ((uint64_t)CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID)
+
+/* Puts each of the four calls in the terms of clone3, except that `stack` is the new stack pointer. */
+static int64_t read_request(const struct call *call, struct clone_args *request) {
+    const uint64_t *argument = call->argument;
+    *request = (struct clone_args){.exit_signal = SIGCHLD};
+    if (call->number == SYS_vfork) {
+        request->flags = CLONE_VM | CLONE_VFORK;
+    } else if (call->number == SYS_clone) {
+        *request = (struct clone_args){.flags = (uint32_t)argument[0] & ~(uint32_t)CSIGNAL,
+                                       .exit_signal = argument[0] & CSIGNAL,
+                                       .stack = argument[1],
+                                       .parent_tid = argument[2],
+                                       .pidfd = argument[2],
+                                       .child_tid = argument[3],
+                                       .tls = argument[4]};
+    } else if (call->number == SYS_clone3) {
+        if (argument[1] < CLONE_ARGS_SIZE_VER0 || argument[1] > PAGE_BYTES) {
+            return argument[1] > PAGE_BYTES ? -E2BIG : -EINVAL;
+        }
+        if (!user_read(request, argument[0], min_u64(argument[1], sizeof *request))) {
+            return -EFAULT;
+        }
+        if ((request->stack == 0) != (request->stack_size == 0)) {
+            return -EINVAL;
+        }
+        request->stack += request->stack_size;
+    }
+    return 0;
+}
+
+/* Returns with the owned signals still blocked in the child, which cannot handle one before it has a stack.
+ */
+static int64_t make_child(const struct call *call, const struct clone_args *request, struct thread *child,
+                          int *pidfd) {
+    struct clone_args real = *request;
+    real.flags &= ~(ID_FLAGS | CLONE_CLEAR_SIGHAND);
+    real.stack = real.stack_size = 0;
+    real.pidfd = as_address(pidfd);
+    const uint64_t modern[6] = {as_address(&real), sizeof real};
+    const uint64_t classic[6] = {real.flags | real.exit_signal, 0, real.pidfd, 0, real.tls};
+    signals_block(OWNED_SIGNALS);
+    int64_t result = call->number == SYS_clone3 ? entry_clone(SYS_clone3, modern, child)
+                                                : entry_clone(SYS_clone, classic, child);
+    if (result != 0) {
+        signals_unblock_owned();
+    }
+    return result;
+}
+
+static void describe_child(struct thread *child, const struct clone_args *request) {
+    const struct thread *parent = thread_current();
+    child->registers = parent->registers;
+    child->blocked = parent->blocked;
+    if (!(request->flags & CLONE_VM) || (request->flags & CLONE_VFORK)) {
+        child->alternate_stack = parent->alternate_stack;
+    }
+    registers_complete_syscall(&child->registers, 0);
+    if (request->stack != 0) {
+        child->registers.value[RSP] = request->stack;
+    }
+    child->set_tid_address = request->flags & CLONE_CHILD_SETTID ? request->child_tid : 0;
+    child->clear_tid_address = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
+    child->clone_flags = request->flags;
+    child->parent_pid = parent->process->pid;
+    child->robust_list = 0;
+    child->owned_pending = 0;
+    child->grace_end = 0;
+}
+
+static void clear_handlers(void) {
+    const struct kernel_sigaction by_default = {HANDLER_DEFAULT, 0, 0, 0};
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        if (thread_current()->process->actions[number].handler > HANDLER_IGNORE) {
+            signals_set_action(number, &by_default);
+        }
+    }
+}
+
+/* The child's first steps, once it has a space. */
+static _Noreturn void start_child(void) {
+    struct thread *thread = thread_current();
+    if (!(thread->clone_flags & CLONE_THREAD)) {
+        messages_post(MESSAGE_FORKED, thread->parent_pid);
+    }
+    if (thread->clone_flags & CLONE_CLEAR_SIGHAND) {
+        clear_handlers();
+    }
+    token_acquire();
+    struct xstate state;
+    events_capture_xstate(&state);
+    event_begin(STOP_START, 0);
+    event_add_registers(RECORD_REGISTERS, ALL_REGISTERS);
+    event_add_xstate(RECORD_XSTATE, &state);
+    if (!(thread->clone_flags & CLONE_VM)) {
+        mappings_after_fork();
+    }
+    if (thread->set_tid_address != 0) {
+        event_store(thread->set_tid_address, &thread->tid, sizeof thread->tid);
+    }
+    event_end();
+    objects_catch_up();
+    signals_apply_mask();
+    entry_leave();
+}
+
+void clone_child_start(void) {
+    threads_arm();
+    signals_unblock_owned();
+    start_child();
+}
+
+static _Noreturn void start_forked_child(const struct clone_args *request, uint32_t space, bool is_foreign) {
+    struct thread *thread = thread_current();
+    describe_child(thread, request);
+    threads_forget_others();
+    thread->process->is_foreign = is_foreign;
+    runtime_use_space(space);
+    page_digests_reset();
+    clone_child_start();
+}
+
+/* Whether a new process would be in a pid namespace other than the supervisor's. */
+static bool child_is_foreign(uint64_t flags) {
+    const struct process *process = thread_current()->process;
+    bool is_foreign = process->is_foreign || process->has_foreign_children || (flags & CLONE_NEWPID);
+    if (is_foreign) {
+        messages_warn(WARNING_PID_NAMESPACE, 0);
+    }
+    return is_foreign;
+}
+
+static int64_t fork_process(const struct call *call, const struct clone_args *request, int *pidfd) {
+    bool is_foreign = child_is_foreign(request->flags);
+    uint32_t space = NO_SLOT;
+    if (runtime_is_recording() && !is_foreign) {
+        space = arena_add_space(ARENA, runtime.space, objects_share_memory());
+        if (space == NO_SLOT) {
+            messages_warn(WARNING_TOO_MANY_PROCESSES, 0);
+        }
+    }
+    /* This event comes before any of the child's. */
+    event_begin(STOP_SYSCALL_ENTRY, 0);
+    if (space != NO_SLOT) {
+        event_add_value(RECORD_FORK, ARENA->spaces[space].stream);
+    }
+    event_end();
+    /* The parent's memory must hold still until it is copied, but a child that shares any needs the token. */
+    struct clone_args without_waiting = *request;
+    if (space != NO_SLOT && ARENA->spaces[space].group == runtime.space->group) {
+        without_waiting.flags &= ~(uint64_t)CLONE_VFORK;
+    }
+    int64_t result = make_child(call, &without_waiting, NULL, pidfd);
+    if (result == 0) {
+        start_forked_child(request, space, is_foreign);
+    }
+    if (sys_failed(result) && space != NO_SLOT) {
+        arena_retire_space(ARENA, space);
+        ARENA->space_in_use[space] = false;
+    }
+    return result;
+}
+
+static int64_t share_memory(const struct call *call, const struct clone_args *request, int *pidfd) {
+    bool is_thread = (request->flags & CLONE_THREAD) != 0;
+    bool is_foreign = !is_thread && child_is_foreign(request->flags);
+    struct thread *child = threads_add(is_thread ? thread_current()->process : NULL);
+    if (child == NULL) {
+        return -EAGAIN;
+    }
+    describe_child(child, request);
+    child->process->is_foreign |= is_foreign;
+    child->is_in_kernel = true;
+    bool waits = (request->flags & CLONE_VFORK) != 0;
+    child->is_awaited = waits;
+    if (waits) {
+        call_record_entry();
+        token_release();
+    }
+    int64_t result = make_child(call, request, child, pidfd);
+    if (waits) {
+        token_acquire();
+        objects_catch_up();
+    }
+    if (waits || sys_failed(result)) {
+        threads_remove(child);
+        child->is_in_kernel = false;
+        child->is_awaited = false;
+    } else {
+        child->tid = (uint32_t)result;
+    }
+    return result;
+}
+
+void perform_clone(struct call *call) {
+    struct clone_args request;
+    call->result = read_request(call, &request);
+    if (call->result != 0) {
+        return;
+    }
+    timers_cancel_alarm();
+    if (!signals_set_real_mask(~OWNED_SIGNALS)) {
+        call->result = RESULT_RESTART;
+        return;
+    }
+    int pidfd = -1;
+    if (request.flags & CLONE_VM) {
+        call->result = share_memory(call, &request, &pidfd);
+    } else {
+        call->result = fork_process(call, &request, &pidfd);
+    }
+    signals_apply_mask();
+    if (call_succeeded(call) && (request.flags & CLONE_PARENT_SETTID)) {
+        buffers_store(call, request.parent_tid, &call->result, sizeof(pid_t));
+    }
+    if (call_succeeded(call) && (request.flags & CLONE_PIDFD)) {
+        buffers_store(call, request.pidfd, &pidfd, sizeof pidfd);
+    }
+}

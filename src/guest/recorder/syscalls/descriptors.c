@@ -1,0 +1,58 @@
+/* fcntl, and keeping track of which descriptors are copies of the recording's stdout and stderr. */
+#include <fcntl.h>
+
+#include "guest/recorder/syscalls/buffers.h"
+#include "guest/recorder/syscalls/families.h"
+
+static void set_tag(uint64_t descriptor, uint8_t tag) {
+    if ((uint32_t)descriptor < TAGGED_DESCRIPTORS) {
+        thread_current()->process->output_tags[(uint32_t)descriptor] = tag;
+    }
+}
+
+void record_duplicate(struct call *call) {
+    uint32_t original = (uint32_t)call->argument[0];
+    if (call_succeeded(call)) {
+        set_tag((uint64_t)call->result,
+                original < TAGGED_DESCRIPTORS ? thread_current()->process->output_tags[original] : 0);
+    }
+}
+
+void record_close(struct call *call) {
+    set_tag(call->argument[0], 0);
+}
+
+void record_close_range(struct call *call) {
+    uint64_t last = min_u64((uint32_t)call->argument[1], TAGGED_DESCRIPTORS);
+    for (uint64_t descriptor = (uint32_t)call->argument[0];
+         call_succeeded(call) && call->argument[2] == 0 && descriptor <= last; descriptor++) {
+        set_tag(descriptor, 0);
+    }
+}
+
+void perform_fcntl(struct call *call) {
+    switch ((int)call->argument[1]) {
+    case F_GETLK:
+    case F_OFD_GETLK:
+        buffers_declare(call, &call->argument[2], sizeof(struct flock), EXTENT_WHOLE);
+        break;
+    case F_GETOWN_EX:
+    case F_GET_RW_HINT:
+    case F_GET_FILE_RW_HINT:
+        buffers_declare(call, &call->argument[2], sizeof(uint64_t), EXTENT_WHOLE);
+        break;
+    case F_SETLKW:
+    case F_OFD_SETLKW:
+        call->may_block = true;
+        break;
+    default:
+        break;
+    }
+    call_perform(call);
+}
+
+void record_fcntl(struct call *call) {
+    if ((int)call->argument[1] == F_DUPFD || (int)call->argument[1] == F_DUPFD_CLOEXEC) {
+        record_duplicate(call);
+    }
+}

@@ -1,0 +1,100 @@
+/* The runtime does not survive an exec, so the supervisor traces the thread across it and plants a new one.
+ */
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include "guest/recorder/affinity.h"
+#include "guest/recorder/messages.h"
+#include "guest/recorder/signals.h"
+#include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/timers.h"
+#include "guest/recorder/token.h"
+
+static long examine(const struct call *call, struct stat *status) {
+    if (call->number == SYS_execve) {
+        return sys(SYS_stat, call->argument[0], status);
+    }
+    return sys(SYS_newfstatat, call->argument[0], call->argument[1], status,
+               call->argument[4] & (AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));
+}
+
+/* A traced exec would not get its privileges. */
+static bool gains_privileges(const struct call *call, const struct stat *status) {
+    bool has_set_id = ((status->st_mode & S_ISUID) && status->st_uid != sys(SYS_geteuid)) ||
+                      ((status->st_mode & S_ISGID) && status->st_gid != sys(SYS_getegid));
+    bool has_capabilities = call->number == SYS_execve && sys(SYS_geteuid) != 0 &&
+                            sys(SYS_getxattr, call->argument[0], "security.capability", NULL, 0) > 0;
+    return (has_set_id || has_capabilities) && sys(SYS_prctl, PR_GET_NO_NEW_PRIVS) == 0;
+}
+
+static bool ask_to_be_traced(void) {
+    const struct thread *thread = thread_current();
+    struct inheritance inherited = {thread->blocked, signals_ignored(), {0}};
+    memcpy(inherited.output_tags, thread->process->output_tags, sizeof inherited.output_tags);
+    bool is_dumpable = sys(SYS_prctl, PR_GET_DUMPABLE) == 1;
+    if (!is_dumpable) {
+        sys(SYS_prctl, PR_SET_DUMPABLE, 1);
+    }
+    bool is_traced = messages_ask(MESSAGE_EXEC, 0, &inherited) == 0;
+    if (!is_dumpable) {
+        sys(SYS_prctl, PR_SET_DUMPABLE, 0);
+    }
+    if (!is_traced) {
+        messages_warn(WARNING_UNTRACEABLE, 0);
+    }
+    return is_traced;
+}
+
+/* A traced image starts with everything blocked, until its runtime is ready. An untraced one starts with the
+ * program's mask, and must not inherit a tick. */
+static int64_t replace_image(const struct call *call, bool is_traced) {
+    int64_t result = RESULT_RESTART;
+    sys(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
+    affinity_restore();
+    if (signals_set_real_mask(is_traced ? UINT64_MAX : thread_current()->blocked)) {
+        result = entry_syscall(call->number, call->argument);
+    }
+    signals_unblock_owned();
+    affinity_reapply();
+    sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
+    return result;
+}
+
+void perform_exec(struct call *call) {
+    struct stat status = {0};
+    call->result = examine(call, &status);
+    /* A search of the PATH fails like this many times over, and need not trouble the supervisor. */
+    if (call->result == -ENOENT || call->result == -ENOTDIR) {
+        return;
+    }
+    timers_cancel_alarm();
+    if (!signals_set_real_mask(~OWNED_SIGNALS)) {
+        call->result = RESULT_RESTART;
+        return;
+    }
+    call_record_entry();
+    bool is_privileged = gains_privileges(call, &status);
+    if (is_privileged) {
+        messages_warn(WARNING_SET_ID, 0);
+    }
+    bool is_traced = !is_privileged && ask_to_be_traced();
+    if (!is_traced) {
+        messages_post(MESSAGE_LEAVING, true);
+    }
+    /* Threads that the exec kills must be at an event. The supervisor frees the token afterwards. */
+    bool keeps_token = thread_current()->process->thread_count > 1;
+    if (!keeps_token) {
+        token_release();
+    }
+    call->result = replace_image(call, is_traced);
+    if (is_traced) {
+        messages_ask(MESSAGE_EXEC_FAILED, 0, NULL);
+    } else {
+        messages_post(MESSAGE_LEAVING, false);
+    }
+    if (!keeps_token) {
+        token_acquire();
+        objects_catch_up();
+    }
+    signals_apply_mask();
+}

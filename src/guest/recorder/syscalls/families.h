@@ -1,0 +1,46 @@
+/* The functions that rows of the table name, by the file that defines them. */
+#pragma once
+
+#include "guest/recorder/objects.h"
+#include "guest/recorder/syscalls/call.h"
+
+typedef void call_step(struct call *call);
+
+/* writes.c */
+call_step perform_write, perform_transfer, perform_resize;
+call_step record_write, record_vector_write, record_message_write, record_transfer;
+
+/* descriptors.c */
+call_step perform_fcntl, record_fcntl, record_duplicate, record_close, record_close_range;
+
+/* ioctl.c */
+call_step perform_ioctl;
+
+/* socket.c */
+call_step perform_recvfrom, perform_recvmsg, perform_recvmmsg, perform_sendmmsg;
+
+/* memory.c */
+call_step perform_mmap, perform_munmap, perform_mprotect, perform_mremap, perform_madvise, perform_mincore;
+call_step record_mmap, record_munmap, record_mprotect, record_mremap, record_madvise, record_brk;
+/* Readies a range for the program to claim. Fails the call, and returns false, if it is reserved. */
+bool memory_clear_the_way(struct call *call, uint64_t start, uint64_t end);
+void memory_describe_shared(struct mapping *mapping, struct inode_key key, enum object_use use);
+
+/* ipc.c */
+call_step perform_shmat, record_shmat, record_shmdt, perform_ipc_control, perform_msgrcv;
+
+/* futex.c */
+call_step perform_futex;
+
+/* clone.c and exec.c */
+call_step perform_clone, perform_exec;
+
+/* process.c */
+call_step perform_exit, perform_set_tid_address, perform_prctl, perform_arch_prctl, record_arch_prctl;
+call_step perform_yield, perform_getaffinity, record_setaffinity, record_set_robust_list, perform_refusal,
+    perform_absence;
+call_step record_namespace_change;
+
+/* signal.c */
+call_step perform_sigaction, perform_sigprocmask, perform_sigpending, perform_sigaltstack;
+call_step perform_sigtimedwait, perform_masked_wait, perform_kill;

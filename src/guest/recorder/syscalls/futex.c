@@ -1,0 +1,127 @@
+/* Futexes. For the priority-inheriting kind the kernel writes the word while a thread sleeps, and even on
+ * behalf of another thread, so those are built here from plain waits. Priorities mean little when one thread
+ * runs. */
+#include "guest/recorder/syscalls/buffers.h"
+#include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/user_memory.h"
+
+static uint64_t key_kind(const struct call *call) {
+    return call->argument[1] & FUTEX_PRIVATE_FLAG;
+}
+
+/* The word changes in an event of its own, since the thread may go on to sleep. */
+static bool store_word(uint64_t address, uint32_t word) {
+    event_begin(STOP_SYSCALL_ENTRY, 0);
+    bool is_stored = event_store(address, &word, sizeof word);
+    event_end();
+    return is_stored;
+}
+
+static int64_t wait_until(const struct call *call, uint64_t address, uint32_t expected, uint64_t clock) {
+    const uint64_t arguments[6] = {address,  FUTEX_WAIT_BITSET | key_kind(call) | clock,
+                                   expected, call->argument[3],
+                                   0,        FUTEX_BITSET_MATCH_ANY};
+    return call_blocking(SYS_futex, arguments);
+}
+
+static int64_t lock(const struct call *call, uint64_t address, bool may_wait, uint64_t clock) {
+    uint32_t tid = thread_current()->tid;
+    for (;;) {
+        uint32_t word;
+        if (!user_read(&word, address, sizeof word)) {
+            return -EFAULT;
+        }
+        uint32_t owner = word & FUTEX_TID_MASK;
+        if (owner == 0) {
+            return store_word(address, word | tid) ? 0 : -EFAULT;
+        }
+        if (owner == tid) {
+            return -EDEADLK;
+        }
+        if (sys(SYS_tkill, owner, 0) == -ESRCH) {
+            return -ESRCH;
+        }
+        if (!may_wait) {
+            return -EAGAIN;
+        }
+        if (!store_word(address, word | FUTEX_WAITERS)) {
+            return -EFAULT;
+        }
+        int64_t result = wait_until(call, address, word | FUTEX_WAITERS, clock);
+        if (result != 0 && result != -EAGAIN) {
+            return result == -EINTR ? RESULT_RESTART : result;
+        }
+    }
+}
+
+/* All the waiters wake, and those that do not get the lock mark it again. */
+static int64_t unlock(const struct call *call) {
+    uint32_t word;
+    if (!user_read(&word, call->argument[0], sizeof word)) {
+        return -EFAULT;
+    }
+    if ((word & FUTEX_TID_MASK) != thread_current()->tid) {
+        return -EPERM;
+    }
+    if (!store_word(call->argument[0], 0)) {
+        return -EFAULT;
+    }
+    sys(SYS_futex, call->argument[0], FUTEX_WAKE | key_kind(call), INT32_MAX);
+    return 0;
+}
+
+static int64_t wait_then_lock(const struct call *call) {
+    uint64_t clock = call->argument[1] & FUTEX_CLOCK_REALTIME;
+    int64_t result = wait_until(call, call->argument[0], (uint32_t)call->argument[2], clock);
+    if (result != 0) {
+        return result == -EINTR ? RESULT_RESTART : result;
+    }
+    result = lock(call, call->argument[4], true, clock);
+    return result == RESULT_RESTART ? -EAGAIN : result;
+}
+
+/* The waiters go for the lock by themselves. */
+static int64_t wake_for_lock(const struct call *call) {
+    uint32_t word;
+    if (!user_read(&word, call->argument[0], sizeof word)) {
+        return -EFAULT;
+    }
+    if (word != (uint32_t)call->argument[5]) {
+        return -EAGAIN;
+    }
+    return sys(SYS_futex, call->argument[0], FUTEX_WAKE | key_kind(call),
+               min_u64((uint32_t)call->argument[3] + 1UL, INT32_MAX));
+}
+
+void perform_futex(struct call *call) {
+    switch ((int)call->argument[1] & FUTEX_CMD_MASK) {
+    case FUTEX_LOCK_PI:
+        call->result = lock(call, call->argument[0], true, FUTEX_CLOCK_REALTIME);
+        return;
+    case FUTEX_LOCK_PI2:
+        call->result = lock(call, call->argument[0], true, call->argument[1] & FUTEX_CLOCK_REALTIME);
+        return;
+    case FUTEX_TRYLOCK_PI:
+        call->result = lock(call, call->argument[0], false, 0);
+        return;
+    case FUTEX_UNLOCK_PI:
+        call->result = unlock(call);
+        return;
+    case FUTEX_WAIT_REQUEUE_PI:
+        call->result = wait_then_lock(call);
+        return;
+    case FUTEX_CMP_REQUEUE_PI:
+        call->result = wake_for_lock(call);
+        return;
+    case FUTEX_WAIT:
+    case FUTEX_WAIT_BITSET:
+        call->may_block = true;
+        break;
+    case FUTEX_WAKE_OP:
+        buffers_declare(call, &call->argument[4], sizeof(uint32_t), EXTENT_WHOLE);
+        break;
+    default:
+        break;
+    }
+    call_perform(call);
+}

@@ -1,0 +1,140 @@
+/* Calls about the calling thread or process, where the runtime has a stake. */
+#include <asm/prctl.h>
+#include <linux/sched.h>
+#include <sys/prctl.h>
+
+#include "guest/recorder/affinity.h"
+#include "guest/recorder/exiting.h"
+#include "guest/recorder/signals.h"
+#include "guest/recorder/syscalls/buffers.h"
+#include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/token.h"
+
+#define TASK_NAME_BYTES 16
+#define PRCTL_GET_AUXV 0x41555856
+
+void perform_exit(struct call *call) {
+    /* A signal for the process must go to a thread that is staying. */
+    if (!signals_set_real_mask(~OWNED_SIGNALS)) {
+        call->result = RESULT_RESTART;
+        return;
+    }
+    int status = (uint8_t)call->argument[0];
+    event_begin(STOP_SYSCALL_ENTRY, 0);
+    if (call->number == SYS_exit) {
+        exiting_end_thread(status);
+    } else {
+        exiting_end_process(status);
+    }
+    sys(call->number, status);
+}
+
+void perform_set_tid_address(struct call *call) {
+    thread_current()->clear_tid_address = call->argument[0];
+    call->result = thread_current()->tid;
+}
+
+void record_set_robust_list(struct call *call) {
+    if (call_succeeded(call)) {
+        thread_current()->robust_list = call->argument[0];
+    }
+}
+
+void perform_yield(struct call *call) {
+    if (!token_is_wanted()) {
+        call->may_block = true;
+        call_perform(call);
+        return;
+    }
+    call_record_entry();
+    token_yield();
+    objects_catch_up();
+}
+
+void perform_prctl(struct call *call) {
+    const int tsc_mode = PR_TSC_ENABLE;
+    switch ((int)call->argument[0]) {
+    case PR_SET_SYSCALL_USER_DISPATCH:
+    case PR_SET_TSC:
+        call_refuse(call, EINVAL);
+        return;
+    case PR_GET_TSC:
+        call->result = buffers_store(call, call->argument[1], &tsc_mode, sizeof tsc_mode);
+        return;
+    case PR_GET_TID_ADDRESS:
+        call->result =
+            buffers_store(call, call->argument[1], &thread_current()->clear_tid_address, sizeof(uint64_t));
+        return;
+    case PR_GET_NAME:
+        buffers_declare(call, &call->argument[1], TASK_NAME_BYTES, EXTENT_WHOLE);
+        break;
+    case PR_GET_PDEATHSIG:
+    case PR_GET_CHILD_SUBREAPER:
+        buffers_declare(call, &call->argument[1], sizeof(int), EXTENT_WHOLE);
+        break;
+    case PRCTL_GET_AUXV:
+        buffers_declare(call, &call->argument[1], call->argument[2], EXTENT_WHOLE);
+        break;
+    case PR_SCHED_CORE:
+        buffers_declare(call, &call->argument[4], sizeof(uint64_t), EXTENT_WHOLE);
+        break;
+    default:
+        break;
+    }
+    call_perform(call);
+}
+
+void perform_arch_prctl(struct call *call) {
+    const uint64_t no_base = 0;
+    switch ((int)call->argument[0]) {
+    case ARCH_GET_FS:
+        buffers_declare(call, &call->argument[1], sizeof(uint64_t), EXTENT_WHOLE);
+        call_perform(call);
+        break;
+    case ARCH_SET_FS:
+    case ARCH_GET_CPUID:
+        call_perform(call);
+        break;
+    case ARCH_GET_GS:
+        call->result = buffers_store(call, call->argument[1], &no_base, sizeof no_base);
+        break;
+    case ARCH_SET_GS:
+        call_refuse(call, EPERM);
+        break;
+    default:
+        call->result = -EINVAL; /* shadow stacks, tile registers and the like, as on an older kernel */
+    }
+}
+
+void record_arch_prctl(struct call *call) {
+    if ((int)call->argument[0] == ARCH_SET_FS) {
+        event_add_registers(RECORD_REGISTERS, REGISTER_BIT(FS_BASE));
+    }
+}
+
+void perform_getaffinity(struct call *call) {
+    call_perform(call);
+    if (call_succeeded(call)) {
+        affinity_report((uint32_t)call->argument[0], call->argument[2], (uint64_t)call->result);
+    }
+}
+
+void record_setaffinity(struct call *call) {
+    if (call_succeeded(call)) {
+        affinity_notice_change((uint32_t)call->argument[0]);
+    }
+}
+
+void record_namespace_change(struct call *call) {
+    if (call_succeeded(call) && (call->argument[call->number == SYS_setns] & CLONE_NEWPID)) {
+        thread_current()->process->has_foreign_children = true;
+    }
+}
+
+void perform_refusal(struct call *call) {
+    call_refuse(call, ENOSYS);
+}
+
+void perform_absence(struct call *call) {
+    call->result = -ENOSYS;
+}
