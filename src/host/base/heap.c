@@ -1,0 +1,49 @@
+#include "host/base/heap.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sysexits.h>
+
+#define WIDEST_ALIGNMENT 64
+
+static void *checked(void *memory) {
+    if (memory == NULL) {
+        report("out of memory");
+        exit(EX_OSERR);
+    }
+    return memory;
+}
+
+void *heap_allocate(size_t size) {
+    return memset(checked(aligned_alloc(WIDEST_ALIGNMENT, align_up(size + 1, WIDEST_ALIGNMENT))), 0, size);
+}
+
+void *heap_copy(const void *bytes, size_t size) {
+    void *copy = heap_allocate(size);
+    return size == 0 ? copy : memcpy(copy, bytes, size);
+}
+
+char *heap_format(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}
+
+void *heap_grow(void *items, size_t *capacity, size_t needed, size_t item_size) {
+    if (items != NULL && needed <= *capacity) {
+        return items;
+    }
+    *capacity = max_u64(max_u64(needed, 2 * *capacity), 8);
+    return checked(reallocarray(items, *capacity, item_size));
+}
+
+void byte_buffer_append(struct byte_buffer *buffer, const void *bytes, size_t size) {
+    if (size > 0) {
+        VECTOR_RESERVE(buffer, buffer->count + size);
+        memcpy(buffer->items + buffer->count, bytes, size);
+        buffer->count += size;
+    }
+}

@@ -1,0 +1,42 @@
+#include "host/base/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MESSAGE_BYTES 2048
+
+static _Thread_local char last_failure[MESSAGE_BYTES];
+
+void report(const char *format, ...) {
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    /* Names come from traces and file systems, and must not break the line or drive the terminal. */
+    for (char *at = text; *at != '\0'; at++) {
+        if ((unsigned char)*at < ' ' || *at == '\x7f') {
+            *at = '?';
+        }
+    }
+    fprintf(stderr, "reprise: %s\n", text);
+}
+
+void failure_note(const char *format, ...) {
+    char text[MESSAGE_BYTES]; /* an argument may be the last note */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    memcpy(last_failure, text, strlen(text) + 1);
+}
+
+const char *failure_text(void) {
+    return last_failure;
+}
+
+int failure_report(int status) {
+    report("%s", last_failure);
+    return status;
+}

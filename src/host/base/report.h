@@ -1,0 +1,20 @@
+/* Messages for the user. Each is one line on stderr that starts with the program's name. */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+void report(const char *format, ...) PRINTF_LIKE(1);
+
+/* Notes why something failed, for whoever decides what to do about it. */
+void failure_note(const char *format, ...) PRINTF_LIKE(1);
+
+/* `return failure(...)` notes the reason and returns false. */
+#define failure(...) (failure_note(__VA_ARGS__), false)
+
+/* The calling thread's last note. */
+const char *failure_text(void);
+
+/* Prints that note, and returns `status`. */
+int failure_report(int status);

@@ -1,0 +1,95 @@
+#include "host/record/drain.h"
+
+#include <pthread.h>
+
+#define CLOCK_INTERVAL (5 * MILLISECOND)
+/* Larger chunks compress better, and older ones lose more if the recorder is killed. */
+#define ENOUGH_BYTES (RING_BYTES / 8)
+#define LONG_ENOUGH (200 * MILLISECOND)
+#define URGENT_BYTES (RING_BYTES * 3 / 4)
+
+struct drain {
+    struct session *session;
+    pthread_t thread;
+    _Atomic bool is_finishing;
+    _Atomic bool is_retired[MAX_SPACES];
+};
+
+static void empty_ring(struct session *session, uint32_t slot) {
+    struct space *space = &session->arena->spaces[slot];
+    uint64_t drained = space->drained;
+    /* The counts are in the program's reach, so a wild store must not make us read outside the ring. */
+    uint64_t pending = min_u64(space->written - drained, RING_BYTES);
+    bool is_urgent = pending >= URGENT_BYTES;
+    while (pending > 0) {
+        uint64_t size = min_u64(pending, RING_BYTES - drained % RING_BYTES);
+        const uint8_t *bytes = arena_ring(session->arena, slot) + drained % RING_BYTES;
+        if (!trace_writer_append(session->writer, space->stream, space->first_event, bytes, size,
+                                 is_urgent)) {
+            session_abandon(session);
+        }
+        pending -= size;
+        space->drained = drained += size;
+        if (atomic_exchange(&space->writer_waiting, false)) {
+            futex_wake(&space->writer_waiting, 1);
+        }
+    }
+}
+
+static void visit_rings(struct drain *drain, bool takes_everything) {
+    struct arena *arena = drain->session->arena;
+    for (uint32_t slot = 0; slot < min_u64(arena->space_limit, MAX_SPACES); slot++) {
+        if (!arena->space_in_use[slot]) {
+            continue;
+        }
+        const struct space *space = &arena->spaces[slot];
+        bool is_retired = atomic_exchange(&drain->is_retired[slot], false);
+        if (takes_everything || is_retired || space->written - space->drained >= ENOUGH_BYTES) {
+            empty_ring(drain->session, slot);
+        }
+        if (is_retired) {
+            arena->space_in_use[slot] = false;
+        }
+    }
+}
+
+static void *run(void *argument) {
+    struct drain *drain = argument;
+    struct arena *arena = drain->session->arena;
+    uint64_t last_sweep = 0;
+    for (bool is_last = false; !is_last;) {
+        uint32_t bell = arena->drain_bell;
+        is_last = drain->is_finishing;
+        uint64_t now = arena->now = sys_clock(CLOCK_MONOTONIC) - arena->start_time;
+        bool sweeps = is_last || now - last_sweep >= LONG_ENOUGH;
+        last_sweep = sweeps ? now : last_sweep;
+        visit_rings(drain, sweeps);
+        if (!is_last) {
+            futex_wait(&arena->drain_bell, bell, CLOCK_INTERVAL);
+        }
+    }
+    return NULL;
+}
+
+struct drain *drain_start(struct session *session) {
+    struct drain *drain = heap_allocate(sizeof *drain);
+    drain->session = session;
+    int error = pthread_create(&drain->thread, NULL, run, drain);
+    if (error != 0) {
+        failure_note("cannot start a thread: %s; check ulimit -u", strerror(error));
+        free(drain);
+        return NULL;
+    }
+    return drain;
+}
+
+void drain_retire(struct drain *drain, uint32_t space) {
+    drain->is_retired[space] = true;
+}
+
+void drain_finish(struct drain *drain) {
+    drain->is_finishing = true;
+    arena_ring_bell(&drain->session->arena->drain_bell);
+    pthread_join(drain->thread, NULL);
+    free(drain);
+}

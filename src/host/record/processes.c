@@ -1,0 +1,175 @@
+#include "host/record/processes.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define EVENT_BATCH 64
+
+struct live_process {
+    uint32_t pid;
+    int pidfd;
+    uint32_t space;
+    bool has_status;
+    bool is_leaving; /* so its status will not be known */
+    bool has_ended;
+};
+
+struct processes {
+    struct session *session;
+    struct drain *drain;
+    int ended;   /* an epoll set that the supervisor reads */
+    int watched; /* one that wakes the watcher, who rings the supervisor's bell */
+    pthread_t watcher;
+    VECTOR(struct live_process) live;
+    uint32_t users[MAX_SPACES];
+};
+
+static void *watch(void *argument) {
+    const struct processes *processes = argument;
+    _Atomic uint32_t *bell = &processes->session->arena->message_bell;
+    struct epoll_event event;
+    for (int watched = processes->watched; epoll_wait(watched, &event, 1, -1) >= 0 || errno == EINTR;) {
+        arena_ring_bell(bell);
+    }
+    return NULL;
+}
+
+struct processes *processes_open(struct session *session, struct drain *drain) {
+    struct processes *processes = heap_allocate(sizeof *processes);
+    processes->session = session;
+    processes->drain = drain;
+    processes->ended = epoll_create1(EPOLL_CLOEXEC);
+    processes->watched = epoll_create1(EPOLL_CLOEXEC);
+    int error = processes->watched < 0 ? errno : pthread_create(&processes->watcher, NULL, watch, processes);
+    if (error != 0) {
+        failure_note("cannot watch processes: %s; check ulimit -n and ulimit -u", strerror(error));
+        free(processes);
+        return NULL;
+    }
+    return processes;
+}
+
+void processes_close(struct processes *processes) {
+    /* The watcher sleeps on, as cancelling it would cost more than all the rest of a short recording's end.
+     */
+    pthread_detach(processes->watcher);
+    VECTOR_EACH(process, &processes->live) {
+        sys(SYS_close, process->pidfd);
+    }
+    processes->live.count = 0;
+}
+
+static struct live_process *find(const struct processes *processes, uint32_t pid) {
+    for (size_t index = processes->live.count; index-- > 0;) {
+        if (processes->live.items[index].pid == pid) {
+            return &processes->live.items[index];
+        }
+    }
+    return NULL;
+}
+
+void processes_add(struct processes *processes, uint32_t pid, uint32_t parent, uint32_t space) {
+    struct live_process process = {.pid = pid, .pidfd = (int)sys(SYS_pidfd_open, pid, 0), .space = space};
+    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u32 = pid};
+    epoll_ctl(processes->ended, EPOLL_CTL_ADD, process.pidfd, &event);
+    epoll_ctl(processes->watched, EPOLL_CTL_ADD, process.pidfd, &event);
+    if (process.pidfd == -ESRCH) {
+        /* It is buried in the next round, as its last messages may be behind this one. */
+        arena_ring_bell(&processes->session->arena->message_bell);
+    }
+    VECTOR_PUSH(&processes->live, process);
+    struct process_record record = {.pid = pid, .parent = parent};
+    if (space != NO_SLOT) {
+        processes->users[space]++;
+        record.stream = processes->session->arena->spaces[space].stream;
+        record.forked_from = processes->session->arena->spaces[space].forked_from;
+    }
+    trace_writer_note(processes->session->writer, RECORD_PROCESS, &record, sizeof record, NULL, 0);
+}
+
+static void leave_space(struct processes *processes, struct live_process *process) {
+    struct arena *arena = processes->session->arena;
+    if (process->space == NO_SLOT) {
+        return;
+    }
+    if (!arena->spaces[process->space].started && !arena->closed && !process->has_status) {
+        report("process %u ran unrecorded, as it could not attach the recorder's shared memory",
+               process->pid);
+        process->is_leaving = true;
+    }
+    arena_recover_token(arena, process->space, process->pid);
+    if (--processes->users[process->space] == 0) {
+        arena_retire_space(arena, process->space);
+        drain_retire(processes->drain, process->space);
+    }
+    process->space = NO_SLOT;
+}
+
+void processes_note_exec(struct processes *processes, uint32_t pid, const struct planted *planted) {
+    struct live_process *process = find(processes, pid);
+    if (process == NULL) {
+        return;
+    }
+    leave_space(processes, process);
+    process->is_leaving = planted == NULL;
+    if (planted != NULL) {
+        process->space = planted->space;
+        processes->users[process->space]++;
+        struct image_record record = {.pid = pid,
+                                      .stream = processes->session->arena->spaces[process->space].stream,
+                                      .executable = planted->executable};
+        const struct byte_buffer *arguments = &planted->arguments;
+        bool is_terminated = arguments->count > 0 && arguments->items[arguments->count - 1] == '\0';
+        trace_writer_note(processes->session->writer, RECORD_IMAGE, &record, sizeof record, arguments->items,
+                          arguments->count + !is_terminated);
+    }
+}
+
+void processes_note_leaving(struct processes *processes, uint32_t pid, bool is_leaving) {
+    struct live_process *process = find(processes, pid);
+    if (process != NULL) {
+        process->is_leaving = is_leaving;
+    }
+}
+
+void processes_note_status(struct processes *processes, uint32_t pid, int32_t status) {
+    struct live_process *process = find(processes, pid);
+    if (process != NULL && !process->has_status) {
+        process->has_status = true;
+        struct status_record record = {.pid = pid, .status = status};
+        trace_writer_note(processes->session->writer, RECORD_STATUS, &record, sizeof record, NULL, 0);
+    }
+}
+
+void processes_find_ended(struct processes *processes) {
+    struct epoll_event events[EVENT_BATCH];
+    for (int count = EVENT_BATCH; count == EVENT_BATCH;) {
+        count = epoll_wait(processes->ended, events, EVENT_BATCH, 0);
+        for (int index = 0; index < count; index++) {
+            VECTOR_EACH(process, &processes->live) {
+                process->has_ended |= process->pid == events[index].data.u32;
+            }
+        }
+    }
+    VECTOR_EACH(process, &processes->live) {
+        process->has_ended |= process->pidfd == -ESRCH;
+    }
+}
+
+void processes_bury_ended(struct processes *processes) {
+    for (size_t index = processes->live.count; index-- > 0;) {
+        struct live_process *process = &processes->live.items[index];
+        if (process->has_ended) {
+            leave_space(processes, process);
+            /* Every other way of ending passes through the runtime, which reports it. */
+            if (!process->is_leaving) {
+                processes_note_status(processes, process->pid, -SIGKILL);
+            }
+            sys(SYS_close, process->pidfd);
+            VECTOR_REMOVE(&processes->live, index);
+        }
+    }
+}

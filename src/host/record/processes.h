@@ -1,0 +1,23 @@
+/* The recorded processes that are alive, and the ledger's entries for them. Most are not our children, so
+ * their ends are seen through pidfds. */
+#pragma once
+
+#include "host/record/drain.h"
+#include "host/record/planting.h"
+
+struct processes;
+
+struct processes *processes_open(struct session *session, struct drain *drain);
+void processes_close(struct processes *processes);
+
+/* The root has no parent, and no space until its exec. */
+void processes_add(struct processes *processes, uint32_t pid, uint32_t parent, uint32_t space);
+
+/* `planted` is NULL if the new program runs unrecorded. */
+void processes_note_exec(struct processes *processes, uint32_t pid, const struct planted *planted);
+void processes_note_leaving(struct processes *processes, uint32_t pid, bool is_leaving);
+void processes_note_status(struct processes *processes, uint32_t pid, int32_t status);
+
+/* An end is dealt with in two steps, with the reading of the process's last messages in between. */
+void processes_find_ended(struct processes *processes);
+void processes_bury_ended(struct processes *processes);

@@ -1,0 +1,33 @@
+/* What the parts of the supervisor share while it records. */
+#pragma once
+
+#include "core/channel/arena.h"
+#include "host/store/file_store.h"
+#include "host/store/trace_writer.h"
+
+struct session {
+    struct arena *arena;
+    int segment;
+    uid_t segment_owner;
+    struct trace_writer *writer;
+    struct file_store store;
+    uint32_t file_count;
+    uint32_t site_count;
+    uint32_t vdso_file;
+    _Atomic bool has_failed;
+};
+
+/* Makes the shared segment, and begins the trace in `directory`. */
+bool session_open(struct session *session, int directory, uint32_t options, uint64_t time_slice);
+
+/* Lets a process that runs as `user` attach the segment. */
+void session_admit(struct session *session, uid_t user);
+
+/* Reports the last failure, once, and lets the programs carry on unrecorded. */
+void session_abandon(struct session *session);
+
+/* Ends the recording for every process. */
+void session_stop(struct session *session);
+
+/* Returns false if the trace is incomplete. */
+bool session_close(struct session *session);

@@ -1,0 +1,229 @@
+#include "host/record/supervisor.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "host/record/mapped_files.h"
+#include "host/record/warnings.h"
+
+/* A thread that is traced until its exec succeeds or fails. */
+struct tracee {
+    pid_t tid;
+    struct inheritance inherited;
+    uint32_t reply_slot; /* where it waits to hear that it is no longer traced, or NO_SLOT */
+};
+
+struct supervisor {
+    struct session *session;
+    struct processes *processes;
+    struct root *root;
+    bool has_root_ended;
+    bool has_children;
+    VECTOR(struct tracee) tracees;
+};
+
+bool supervisor_seize(pid_t tid) {
+    return ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACEEXEC) == 0;
+}
+
+static struct tracee *find_tracee(const struct supervisor *supervisor, pid_t tid) {
+    VECTOR_EACH(tracee, &supervisor->tracees) {
+        if (tracee->tid == tid) {
+            return tracee;
+        }
+    }
+    return NULL;
+}
+
+static void answer(struct arena *arena, uint32_t slot, int64_t reply) {
+    arena->messages[slot].reply = reply;
+    arena->message_states[slot] = SLOT_ANSWERED;
+    futex_wake(&arena->message_states[slot], INT32_MAX);
+}
+
+static void forget_tracee(struct supervisor *supervisor, struct tracee *tracee) {
+    if (tracee->reply_slot != NO_SLOT) {
+        answer(supervisor->session->arena, tracee->reply_slot, 0);
+    }
+    VECTOR_REMOVE(&supervisor->tracees, tracee - supervisor->tracees.items);
+}
+
+static void begin_exec(struct supervisor *supervisor, const struct message *message, uint32_t slot) {
+    bool is_traced = !supervisor->session->arena->closed && supervisor_seize((pid_t)message->tid);
+    if (is_traced) {
+        VECTOR_PUSH(&supervisor->tracees, (struct tracee){(pid_t)message->tid, message->inherited, NO_SLOT});
+    }
+    answer(supervisor->session->arena, slot, is_traced ? 0 : -1);
+}
+
+/* Only a stopped thread can be let go. */
+static void abandon_exec(struct supervisor *supervisor, const struct message *message, uint32_t slot) {
+    struct tracee *tracee = find_tracee(supervisor, (pid_t)message->tid);
+    if (tracee != NULL && ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL) == 0) {
+        tracee->reply_slot = slot;
+    } else {
+        answer(supervisor->session->arena, slot, 0);
+    }
+}
+
+static void handle_message(struct supervisor *supervisor, uint32_t slot) {
+    struct arena *arena = supervisor->session->arena;
+    const struct message message = arena->messages[slot].message;
+    switch (message.kind) {
+    case MESSAGE_STORE_FILE:
+        answer(arena, slot,
+               mapped_files_add_remote(supervisor->session, (pid_t)message.pid, (pid_t)message.tid,
+                                       (int)message.value));
+        return;
+    case MESSAGE_EXEC:
+        begin_exec(supervisor, &message, slot);
+        return;
+    case MESSAGE_EXEC_FAILED:
+        abandon_exec(supervisor, &message, slot);
+        return;
+    case MESSAGE_FORKED:
+        processes_add(supervisor->processes, message.pid, (uint32_t)message.value,
+                      message.space % MAX_SPACES);
+        break;
+    case MESSAGE_EXITING:
+        processes_note_status(supervisor->processes, message.pid, (int32_t)message.value);
+        break;
+    case MESSAGE_LEAVING:
+        processes_note_leaving(supervisor->processes, message.pid, message.value != 0);
+        break;
+    default:
+        warnings_print(&message);
+    }
+    arena->message_states[slot] = SLOT_FREE;
+    if (slot == 0) {
+        futex_wake(&arena->message_states[slot], INT32_MAX); /* those who found every slot taken */
+    }
+}
+
+static bool is_being_answered(const struct supervisor *supervisor, uint32_t slot) {
+    VECTOR_EACH(tracee, &supervisor->tracees) {
+        if (tracee->reply_slot == slot) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint32_t oldest_message(const struct supervisor *supervisor) {
+    const struct arena *arena = supervisor->session->arena;
+    uint32_t oldest = NO_SLOT;
+    for (uint32_t slot = 0; slot < MAX_MESSAGES; slot++) {
+        if (arena->message_states[slot] == SLOT_POSTED && !is_being_answered(supervisor, slot) &&
+            (oldest == NO_SLOT || arena->messages[slot].sequence < arena->messages[oldest].sequence)) {
+            oldest = slot;
+        }
+    }
+    return oldest;
+}
+
+static void handle_messages(struct supervisor *supervisor) {
+    /* The second search finds an earlier message of the same sender that was posted behind the first's back.
+     */
+    while (oldest_message(supervisor) != NO_SLOT) {
+        handle_message(supervisor, oldest_message(supervisor));
+    }
+}
+
+static void complete_exec(struct supervisor *supervisor, pid_t pid) {
+    unsigned long former_tid = (unsigned long)pid;
+    ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former_tid);
+    struct tracee *tracee = find_tracee(supervisor, (pid_t)former_tid);
+    if (tracee == NULL) {
+        ptrace(PTRACE_DETACH, pid, NULL, NULL);
+        return;
+    }
+    struct planted planted = {0};
+    bool is_closed = supervisor->session->arena->closed;
+    bool is_planted =
+        !is_closed && planting_start_image(supervisor->session, pid, &tracee->inherited, &planted);
+    if (!is_planted && !supervisor->root->has_started) {
+        kill(pid, SIGKILL);
+    } else if (!is_planted) {
+        if (!is_closed) {
+            report("process %d starts a program that runs unrecorded: %s", pid, failure_text());
+        }
+        ptrace(PTRACE_SETSIGMASK, pid, sizeof(uint64_t), &tracee->inherited.blocked_signals);
+    }
+    supervisor->root->has_started |= is_planted;
+    ptrace(PTRACE_DETACH, pid, NULL, NULL);
+    processes_note_exec(supervisor->processes, (uint32_t)pid, is_planted ? &planted : NULL);
+    free(planted.arguments.items);
+    forget_tracee(supervisor, tracee);
+}
+
+static void handle_stop(struct supervisor *supervisor, pid_t tid, int status) {
+    int event = status >> 16;
+    long signal = event == 0 ? WSTOPSIG(status) : 0;
+    struct tracee *tracee = find_tracee(supervisor, tid);
+    if (event == PTRACE_EVENT_EXEC) {
+        complete_exec(supervisor, tid);
+    } else if (tracee != NULL && tracee->reply_slot != NO_SLOT) {
+        ptrace(PTRACE_DETACH, tid, NULL, signal);
+        forget_tracee(supervisor, tracee);
+    } else if (event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP) {
+        ptrace(PTRACE_LISTEN, tid, NULL, NULL);
+    } else {
+        ptrace(PTRACE_CONT, tid, NULL, signal);
+    }
+}
+
+static void handle_end(struct supervisor *supervisor, pid_t tid, int status) {
+    struct tracee *tracee = find_tracee(supervisor, tid);
+    if (tracee != NULL) {
+        forget_tracee(supervisor, tracee);
+    }
+    processes_note_status(supervisor->processes, (uint32_t)tid,
+                          WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status));
+    if (tid == supervisor->root->pid) {
+        supervisor->has_root_ended = true;
+        supervisor->root->wait_status = status;
+    }
+}
+
+static void handle_children(struct supervisor *supervisor) {
+    int status;
+    pid_t tid;
+    while ((tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (WIFSTOPPED(status)) {
+            handle_stop(supervisor, tid, status);
+        } else {
+            handle_end(supervisor, tid, status);
+        }
+    }
+    supervisor->has_children = tid == 0 || errno != ECHILD;
+}
+
+static void handle_processes(struct supervisor *supervisor) {
+    processes_find_ended(supervisor->processes);
+    handle_messages(supervisor);
+    handle_children(supervisor);
+    processes_bury_ended(supervisor->processes);
+}
+
+void supervisor_run(struct session *session, struct processes *processes, struct root *root,
+                    bool waits_for_all) {
+    struct supervisor supervisor = {.session = session, .processes = processes, .root = root};
+    VECTOR_PUSH(&supervisor.tracees, (struct tracee){root->pid, root->inherited, NO_SLOT});
+    processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT);
+    _Atomic uint32_t *bell = &session->arena->message_bell;
+    for (;;) {
+        uint32_t rung = *bell;
+        bool is_over = supervisor.has_root_ended && !(waits_for_all && supervisor.has_children);
+        handle_processes(&supervisor);
+        /* A traced exec must be seen through, or its program would start with every signal blocked. */
+        if (is_over && supervisor.tracees.count == 0) {
+            break;
+        }
+        if (is_over || !supervisor.has_root_ended || (waits_for_all && supervisor.has_children)) {
+            futex_wait(bell, rung, SECOND);
+        }
+    }
+    session_stop(session);
+    free(supervisor.tracees.items);
+}

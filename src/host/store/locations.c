@@ -1,0 +1,118 @@
+#include "host/store/locations.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LATEST_LINK "latest-trace"
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value != NULL && *value != '\0' ? value : NULL;
+}
+
+char *locations_home(void) {
+    if (setting("_RR_TRACE_DIR") != NULL) {
+        return heap_format("%s", setting("_RR_TRACE_DIR"));
+    }
+    if (setting("XDG_DATA_HOME") != NULL) {
+        return heap_format("%s/reprise", setting("XDG_DATA_HOME"));
+    }
+    if (setting("HOME") != NULL) {
+        return heap_format("%s/.local/share/reprise", setting("HOME"));
+    }
+    failure_note("there is no place for traces; set HOME or _RR_TRACE_DIR, or name a trace directory");
+    return NULL;
+}
+
+bool locations_make_directories(const char *path) {
+    if (mkdir(path, S_IRWXU) == 0 || errno == EEXIST) {
+        return true;
+    }
+    char *prefix = heap_format("%s", path);
+    for (char *slash = strchr(prefix + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(prefix, S_IRWXU);
+        *slash = '/';
+    }
+    free(prefix);
+    return mkdir(path, S_IRWXU) == 0 || errno == EEXIST;
+}
+
+static const char *last_component(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash == NULL ? path : slash + 1;
+}
+
+static char *create_numbered(const char *home, const char *program) {
+    for (unsigned number = 0; locations_make_directories(home); number++) {
+        char *path = heap_format("%s/%.200s-%u", home, last_component(program), number);
+        if (mkdir(path, S_IRWXU) == 0) {
+            return path;
+        }
+        free(path);
+        if (errno != EEXIST) {
+            break;
+        }
+    }
+    failure_note("cannot make a trace in %s: %s; set _RR_TRACE_DIR, or use -o", home, strerror(errno));
+    return NULL;
+}
+
+char *locations_create_trace(const char *requested, const char *program) {
+    if (requested == NULL) {
+        char *home = locations_home();
+        char *path = home == NULL ? NULL : create_numbered(home, program);
+        free(home);
+        return path;
+    }
+    if (mkdir(requested, S_IRWXU) == 0) {
+        return heap_format("%s", requested);
+    }
+    if (errno == EEXIST) {
+        failure_note("%s already exists; remove it, or give -o a new name", requested);
+    } else {
+        failure_note("cannot create %s: %s; give -o a place that you can write to", requested,
+                     strerror(errno));
+    }
+    return NULL;
+}
+
+void locations_mark_latest(const char *trace) {
+    const char *name = last_component(trace);
+    char *link = heap_format("%.*s" LATEST_LINK, (int)(name - trace), trace);
+    char *temporary = heap_format("%s.%d", link, getpid());
+    if (symlink(name, temporary) != 0 || rename(temporary, link) != 0) {
+        report("cannot update %s: %s", link, strerror(errno));
+        unlink(temporary);
+    }
+    free(temporary);
+    free(link);
+}
+
+char *locations_find_trace(const char *name) {
+    if (name != NULL && (strchr(name, '/') != NULL || access(name, F_OK) == 0)) {
+        return heap_format("%s", name);
+    }
+    char *home = locations_home();
+    char *path = home == NULL ? NULL : heap_format("%s/%s", home, name == NULL ? LATEST_LINK : name);
+    free(home);
+    if (name != NULL && (path == NULL || access(path, F_OK) != 0)) {
+        free(path);
+        return heap_format("%s", name);
+    }
+    return path;
+}
+
+void locations_remove_trace(const char *trace) {
+    DIR *directory = opendir(trace);
+    if (directory != NULL) {
+        for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
+            unlinkat(dirfd(directory), entry->d_name, 0);
+        }
+        closedir(directory);
+    }
+    rmdir(trace);
+}

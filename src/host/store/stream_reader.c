@@ -1,0 +1,105 @@
+#include "host/store/stream_reader.h"
+
+#define NOTHING_CHECKED UINT64_MAX
+
+struct stream_reader stream_reader_open(struct trace *trace, const struct trace_stream *stream) {
+    return (struct stream_reader){.trace = trace, .stream = stream, .checked_offset = NOTHING_CHECKED};
+}
+
+void stream_reader_rest(struct stream_reader *reader) {
+    uint64_t offset = reader->offset;
+    free(reader->buffer.items);
+    *reader = stream_reader_open(reader->trace, reader->stream);
+    reader->offset = offset;
+}
+
+/* Empties the buffer, and arranges for the chunk that holds the offset to be read next. */
+static void seek(struct stream_reader *reader) {
+    const struct trace_chunk *chunks = reader->stream->chunks;
+    size_t low = 0;
+    size_t high = reader->stream->chunk_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(chunks[middle].stream_offset <= reader->offset ? &low : &high) = middle;
+    }
+    reader->next_chunk = low;
+    reader->buffer_offset = chunks[low].stream_offset;
+    reader->buffer.count = 0;
+}
+
+enum fill_result { FILLED, AT_END, FAILED };
+
+/* Makes the buffer hold `size` bytes from the offset. Records stay aligned, since chunks hold whole words. */
+static enum fill_result fill(struct stream_reader *reader, size_t size) {
+    struct byte_buffer *buffer = &reader->buffer;
+    while (reader->offset + size > reader->buffer_offset + buffer->count) {
+        if (reader->next_chunk == reader->stream->chunk_count) {
+            return AT_END;
+        }
+        size_t used = min_u64(reader->offset - reader->buffer_offset, buffer->count);
+        if (used > 0) {
+            memmove(buffer->items, buffer->items + used, buffer->count - used);
+            buffer->count -= used;
+            reader->buffer_offset += used;
+        }
+        if (!trace_read_chunk(reader->trace, &reader->stream->chunks[reader->next_chunk++], buffer)) {
+            return FAILED;
+        }
+    }
+    return FILLED;
+}
+
+static const void *at(const struct stream_reader *reader, size_t size) {
+    return reader->buffer.items + (reader->offset - reader->buffer_offset) + size;
+}
+
+static bool belongs_at(const struct record *record, size_t size) {
+    return record_is_valid(record) && record->type < RECORD_HEADER &&
+           (record->type == RECORD_EVENT) == (size == 0);
+}
+
+static enum fill_result check_event(struct stream_reader *reader) {
+    for (size_t size = 0;;) {
+        enum fill_result result = fill(reader, size + sizeof(struct record));
+        if (result != FILLED) {
+            return result;
+        }
+        struct record header = *(const struct record *)at(reader, size);
+        result = header.size > RECORD_MAX_BYTES ? FILLED : fill(reader, size + record_span(&header));
+        if (result != FILLED) {
+            return result;
+        }
+        if (!belongs_at(at(reader, size), size)) {
+            trace_damaged(reader->trace, "one of its events has a bad record");
+            return FAILED;
+        }
+        size += record_span(&header);
+        if (header.type == RECORD_END) {
+            reader->checked_offset = reader->offset;
+            reader->checked_size = size;
+            return FILLED;
+        }
+    }
+}
+
+bool stream_reader_peek(struct stream_reader *reader, const struct event_record **event) {
+    enum fill_result result = FILLED;
+    if (reader->checked_offset != reader->offset) {
+        reader->checked_offset = NOTHING_CHECKED;
+        if (reader->offset < reader->buffer_offset ||
+            reader->offset > reader->buffer_offset + reader->buffer.count) {
+            seek(reader);
+        }
+        result = check_event(reader);
+    }
+    *event = result == FILLED ? at(reader, 0) : NULL;
+    return result != FAILED;
+}
+
+const struct event_record *stream_reader_peek_buffered(struct stream_reader *reader) {
+    size_t next_chunk = reader->next_chunk;
+    reader->next_chunk = reader->stream->chunk_count;
+    bool is_there = check_event(reader) == FILLED;
+    reader->next_chunk = next_chunk;
+    return is_there ? at(reader, 0) : NULL;
+}

@@ -1,0 +1,75 @@
+/* An open trace: its ledger, an index of its chunks, and its files. Nothing in it is trusted before it is
+ * checked. */
+#pragma once
+
+#include "core/format/records.h"
+#include "host/base/heap.h"
+
+struct trace_chunk {
+    uint32_t stream;
+    uint32_t size;
+    uint64_t first_event;
+    uint64_t position;      /* in the events file */
+    uint64_t stream_offset; /* of its first byte */
+};
+
+/* The events of one address space. */
+struct trace_stream {
+    uint32_t id;
+    uint64_t first_event; /* a lower bound */
+    const struct trace_chunk *chunks;
+    size_t chunk_count;
+    const struct image_record *image; /* NULL if it began with a fork */
+    uint32_t forked_from;
+};
+
+struct trace_file {
+    const struct file_record *record;
+    const uint8_t *contents; /* mapped, and checked, on first use */
+};
+
+struct trace_process {
+    uint32_t pid;
+    uint32_t parent;
+    uint32_t stream; /* where it began */
+    bool has_status;
+    int32_t status;
+    const struct image_record *first_image; /* NULL if it never called exec */
+};
+
+struct trace {
+    char *path;
+    int directory;
+    int events;
+    bool is_complete;
+    const struct header_record *header;
+    VECTOR(struct trace_stream) streams;    /* by id */
+    VECTOR(struct trace_file) files;        /* by id, from 1 */
+    VECTOR(struct trace_process) processes; /* in the order in which they began */
+
+    VECTOR(struct trace_chunk) chunks;
+    struct byte_buffer ledger;
+    struct byte_buffer packed;
+    struct ZSTD_DCtx_s *decompressor;
+};
+
+/* `name` is as the user gave it, or NULL for the latest. */
+struct trace *trace_open(const char *name);
+void trace_close(struct trace *trace);
+
+/* Fails, with the remedy, if the trace was cut short. */
+bool trace_check_complete(const struct trace *trace);
+
+struct trace_stream *trace_find_stream(const struct trace *trace, uint32_t id);
+
+/* Appends what a chunk holds. */
+bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, struct byte_buffer *buffer);
+
+/* A file with its contents in place, or NULL. */
+const struct trace_file *trace_load_file(struct trace *trace, uint32_t id);
+
+/* A new descriptor for a file that has been loaded, or -1. */
+int trace_open_file(const struct trace *trace, const struct trace_file *file);
+
+/* Notes that the trace is damaged, and returns false. */
+bool trace_damaged(const struct trace *trace, const char *what);
