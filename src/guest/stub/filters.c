@@ -1,0 +1,131 @@
+/* Rejects, without a round trip, the visits to a probe that are of no interest. */
+#include "core/base/agent_expression.h"
+#include "guest/stub/stub.h"
+
+#define CONTEXT (&CHANNEL->context)
+#define FLAG_ZERO 0x40UL
+#define STRING_REGISTERS (REGISTER_BIT(RCX) | REGISTER_BIT(RSI) | REGISTER_BIT(RDI) | REGISTER_BIT(RAX))
+
+static bool general_registers_match(const struct registers *wanted, uint32_t ignored) {
+    for (unsigned index = 0; index < GENERAL_REGISTER_COUNT; index++) {
+        if (!(ignored & REGISTER_BIT(index)) && CONTEXT->registers.value[index] != wanted->value[index]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A thread can be stopped part of the way through a rep instruction. If running some of this one could lead
+ * to the wanted registers, it is run that far; whatever comes of that, the rest of it follows as it would
+ * have. */
+static void repeat_partly(const struct exit_note *note, const struct registers *wanted) {
+    uint64_t *value = CONTEXT->registers.value;
+    uint64_t count = value[RCX] - wanted->value[RCX];
+    uint64_t distance =
+        count * (note->detail & REPEAT_SIZE_MASK) * (value[RFLAGS] & FLAG_DIRECTION ? UINT64_MAX : 1);
+    if (value[RCX] <= wanted->value[RCX] || !general_registers_match(wanted, STRING_REGISTERS) ||
+        (value[RDI] + distance != wanted->value[RDI] && value[RSI] + distance != wanted->value[RSI])) {
+        return;
+    }
+    uint64_t source = value[RSI];
+    uint64_t destination = value[RDI];
+    uint64_t accumulator = value[RAX];
+    uint64_t flags = value[RFLAGS];
+    __asm__ volatile("lea -128(%%rsp), %%rsp; push %[flags]; popfq; call *%[copy]; pushfq; pop %[flags]; "
+                     "cld; lea 128(%%rsp), %%rsp"
+                     : "+c"(count), "+S"(source), "+D"(destination), "+a"(accumulator), [flags] "+r"(flags)
+                     : [copy] "r"(note + 1)
+                     : "memory", "cc");
+    /* A comparison that ends early has changed no memory, so it can simply be done again. */
+    if (!(note->detail & (flags & FLAG_ZERO ? REPEAT_WHILE_UNEQUAL : REPEAT_WHILE_EQUAL))) {
+        value[RCX] = wanted->value[RCX];
+        value[RSI] = source;
+        value[RDI] = destination;
+        value[RAX] = accumulator;
+    }
+}
+
+/* Whichever word or line tells this state apart is what the probe checks next time. */
+static bool memory_matches(const struct search_filter *search) {
+    const uint64_t *stack = as_pointer(search->stack_address);
+    for (size_t index = 0; index < search->stack_size / sizeof *stack; index++) {
+        if (stack[index] != search->stack[index]) {
+            CONTEXT->word_address = as_address(stack + index);
+            CONTEXT->search_key = -search_sum(&search->registers, search->stack[index]);
+            return false;
+        }
+    }
+    for (const struct witness *witness = search->witnesses;
+         witness < search->witnesses + search->witness_count; witness++) {
+        if (digest_line(as_pointer(witness->address)) != witness->hash) {
+            CONTEXT->line_address = witness->address;
+            CONTEXT->line_hash = witness->hash;
+            return false;
+        }
+    }
+    return true;
+}
+
+bool filter_search(const struct exit_note *note) {
+    const struct search_filter *search = &CHANNEL->search;
+    if (!search->is_active) {
+        return false;
+    }
+    if (note->detail != 0 && search->has_xstate) {
+        repeat_partly(note, &search->registers);
+    }
+    /* The flags in the middle of a repeated comparison are not defined. */
+    uint64_t flags = note->detail > REPEAT_SIZE_MASK ? FLAG_DIRECTION : FLAGS_COMPARED;
+    if (!general_registers_match(&search->registers, 0) ||
+        ((CONTEXT->registers.value[RFLAGS] ^ search->registers.value[RFLAGS]) & flags) ||
+        !memory_matches(search) || registers_read_fs_base() != search->registers.value[FS_BASE]) {
+        return false;
+    }
+    if (!search->has_xstate) {
+        return true;
+    }
+    xstate_save(&CHANNEL->xstate, CHANNEL->layout.mask);
+    return xstate_equal(&CHANNEL->layout, &CHANNEL->xstate, &search->xstate);
+}
+
+static bool read_memory(void *context, uint64_t address, void *bytes, size_t size) {
+    (void)context;
+    return stub_copy(bytes, as_pointer(address), size);
+}
+
+bool filter_breakpoint(const struct exit_note *note) {
+    const struct agent_target target = {&CONTEXT->registers, read_memory, NULL};
+    const struct channel_breakpoint *end = CHANNEL->breakpoints + CHANNEL->run.breakpoint_count;
+    CONTEXT->registers.value[FS_BASE] = registers_read_fs_base();
+    for (const struct channel_breakpoint *breakpoint = CHANNEL->breakpoints; breakpoint < end; breakpoint++) {
+        if (breakpoint->address == note->pc &&
+            agent_conditions_hold(CHANNEL->conditions + breakpoint->conditions, breakpoint->conditions_size,
+                                  &target)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool filter_watch(const struct exit_note *note) {
+    const uint64_t *value = CONTEXT->registers.value;
+    uint64_t element = note->detail & ACCESS_SIZE_MASK;
+    uint64_t size = element * (note->detail & ACCESS_REPEATS ? value[RCX] : 1);
+    uint64_t start = CONTEXT->operand + (note->detail & ACCESS_THROUGH_FS ? registers_read_fs_base() : 0);
+    if ((note->detail & ACCESS_REPEATS) && (value[RFLAGS] & FLAG_DIRECTION)) {
+        start -= size - element;
+    }
+    bool is_touched = false;
+    for (uint32_t index = 0; index < CHANNEL->run.watchpoint_count; index++) {
+        const struct channel_watchpoint *watchpoint = &CHANNEL->watchpoints[index];
+        if ((watchpoint->accesses & note->detail) && size != 0 && start < watchpoint->end &&
+            start + size > watchpoint->start) {
+            is_touched = true;
+            if (watchpoint->stops_on_touch) {
+                CHANNEL->run.watchpoint_hit = index;
+            }
+        }
+    }
+    /* Where a write's extent is unknown, the controller compares values after it. */
+    return is_touched || (element == 0 && (note->detail & ACCESS_WRITES));
+}

@@ -1,0 +1,127 @@
+/* Moving between the stub and the code cache. Nothing here touches the program's stack. */
+#include "core/base/asm.h"
+#include "core/channel/cache.h"
+
+#define IN_CONTEXT(offset) stub_context + offset(%rip)
+#define SPILL(number) IN_CONTEXT(CONTEXT_SPILL + 8 * number)
+#define STACK_BYTES 0x20000
+
+    .lcomm stack, STACK_BYTES
+    .lcomm stub_rsp, 8
+    .lcomm line_return, 8
+    .lcomm line_flags, 8
+
+    .text
+
+FUNCTION(stub_start)
+    lea stack + STACK_BYTES(%rip), %rsp
+    and $-16, %rsp
+    call stub_main
+
+FUNCTION(stub_enter_cache)
+    .irp register, rbx, rbp, r12, r13, r14, r15
+    push %\register
+    .endr
+    mov %rsp, stub_rsp(%rip)
+    pushq IN_CONTEXT(REGISTERS_RFLAGS)
+    popfq
+    EACH_REGISTER(LOAD, IN_CONTEXT)
+    mov IN_CONTEXT(REGISTERS_RSP), %rsp
+    jmp *IN_CONTEXT(CONTEXT_TARGET)
+
+FUNCTION(stub_mismatch)
+    not %rax
+    lea 1(%rcx,%rax), %rcx
+LABEL(stub_miss)
+    mov %rcx, IN_CONTEXT(REGISTERS_RIP)
+    movq $NO_NOTE_MISS, IN_CONTEXT(CONTEXT_EXIT)
+unspill_and_exit:
+    mov SPILL(0), %rax
+    mov SPILL(1), %rcx
+LABEL(stub_exit)
+    EACH_REGISTER(STORE, IN_CONTEXT)
+    mov %rsp, IN_CONTEXT(REGISTERS_RSP)
+    mov stub_rsp(%rip), %rsp
+    pushfq
+    popq IN_CONTEXT(REGISTERS_RFLAGS)
+/* The fault handler, which has saved the registers itself, returns here. */
+LABEL(stub_left)
+    mov stub_rsp(%rip), %rsp
+    cld
+    .irp register, r15, r14, r13, r12, rbp, rbx
+    pop %\register
+    .endr
+    ret
+
+.macro restore_after_line
+    mov line_flags(%rip), %rax
+    add $0x7f, %al
+    sahf
+    mov SPILL(2), %rdx
+    mov SPILL(6), %rsi
+    mov SPILL(7), %rdi
+.endm
+
+/* digest_line, for a loop in which only memory changes. It runs on every lap, so it saves as little as it can. */
+FUNCTION(stub_check_line)
+    mov IN_CONTEXT(CONTEXT_LINE_ADDRESS), %rcx
+    jrcxz 1f
+    jmp 2f
+1:  jmp unspill_and_exit
+2:  mov %rax, line_return(%rip)
+    lahf
+    seto %al
+    mov %rax, line_flags(%rip)
+    mov %rdx, SPILL(2)
+    mov %rsi, SPILL(6)
+    mov %rdi, SPILL(7)
+    xor %eax, %eax
+    xor %edx, %edx
+    xor %esi, %esi
+    xor %edi, %edi
+    .irp at, 0, 32, 64, 96, 128, 160, 192, 224
+    crc32q \at(%rcx), %rax
+    crc32q \at + 8(%rcx), %rdx
+    crc32q \at + 16(%rcx), %rsi
+    crc32q \at + 24(%rcx), %rdi
+    .endr
+    shl $32, %rax
+    shl $32, %rsi
+    or %rdx, %rax
+    or %rdi, %rsi
+    xor %ecx, %ecx
+    crc32q %rax, %rcx
+    crc32q %rsi, %rcx
+    cmp IN_CONTEXT(CONTEXT_LINE_HASH), %cx
+    je 3f
+    restore_after_line
+    jmp *line_return(%rip)
+3:  restore_after_line
+    jmp unspill_and_exit
+
+FUNCTION(stub_copy)
+    test $~0xf8, %rdx
+    jnz 2f
+1:  sub $8, %rdx
+    jb 3f
+    mov (%rsi,%rdx), %rax
+    mov %rax, (%rdi,%rdx)
+    jmp 1b
+2:  cmp $8, %rdx
+    jb 4f
+    mov %rdx, %rcx
+    rep movsb
+3:  mov $1, %eax
+    ret
+4:  sub $1, %rdx
+    jb 3b
+    movb (%rsi,%rdx), %al
+    movb %al, (%rdi,%rdx)
+    jmp 4b
+LABEL(stub_copy_end)
+
+LABEL(stub_copy_failed)
+    xor %eax, %eax
+    ret
+
+NO_EXECUTABLE_STACK

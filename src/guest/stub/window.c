@@ -1,0 +1,61 @@
+/* Applies the events that only set registers and write memory, which are nearly all of them. The controller
+ * has checked each, and deals with any that does not go as expected here. */
+#include "guest/stub/stub.h"
+
+static const struct event_record *event_at(uint64_t offset) {
+    return (const struct event_record *)(CHANNEL->window + offset);
+}
+
+static bool has_reached(const struct event_record *event, const struct exit_note *note,
+                        const struct registers *registers) {
+    bool is_expected = event->stop == STOP_INSTRUCTION ? note->kind == EXIT_CPUID || note->kind == EXIT_INPUT
+                                                       : note->kind == EXIT_SYSCALL;
+    return is_expected && event_check_registers(event, registers) == 0;
+}
+
+/* Returns the offset of the next event. */
+static uint64_t apply_effects(const struct event_record *event, struct registers *registers) {
+    const struct record *record = record_next(&event->header);
+    for (; record->type != RECORD_END; record = record_next(record)) {
+        const struct bytes_record *write = (const void *)record;
+        if (record->type == RECORD_REGISTERS) {
+            record_apply_registers((const void *)record, registers);
+        } else {
+            stub_copy(as_pointer(write->address), write->bytes, RECORD_TAIL_BYTES(write));
+        }
+    }
+    return as_address(record_next(record)) - as_address(CHANNEL->window);
+}
+
+/* An entry is always followed by its syscall's completion, and the two are applied together. */
+uint64_t window_apply(const struct exit_note *note, uint64_t steps_allowed) {
+    struct run_state *run = &CHANNEL->run;
+    if (run->window_used == run->window_size || steps_allowed < 2) {
+        return 0;
+    }
+    struct registers *registers = &CHANNEL->context.registers;
+    const struct event_record *event = event_at(run->window_used);
+    const uint64_t rcx = registers->value[RCX];
+    const uint64_t r11 = registers->value[R11];
+    if (note->kind == EXIT_SYSCALL) {
+        registers_enter_syscall(registers);
+    }
+    if (!has_reached(event, note, registers)) {
+        registers->value[RCX] = rcx;
+        registers->value[R11] = r11;
+        return 0;
+    }
+    uint64_t steps = 1;
+    if (event->stop == STOP_SYSCALL_ENTRY) {
+        run->window_used = apply_effects(event, registers);
+        run->entries_applied++;
+        steps++;
+        event = event_at(run->window_used);
+    }
+    if (event->stop == STOP_SYSCALL) {
+        registers_complete_syscall(registers, event->result);
+    }
+    run->last_applied = run->window_used;
+    run->window_used = apply_effects(event, registers);
+    return steps;
+}

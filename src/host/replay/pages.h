@@ -1,0 +1,23 @@
+/* Compares a replica's memory with the page digests of its stream. */
+#pragma once
+
+#include "host/replay/replica.h"
+
+/* Takes in an event's records of one type. Doing so twice does no harm. */
+void pages_learn(struct replica *replica, const struct event_record *event, enum record_type type);
+
+/* The pages that have differed before, and so are compared first. Begin with zeros. */
+struct suspects {
+    size_t count;
+    size_t indexes[MAX_WITNESSES]; /* in the replica's pages; the latest is first */
+};
+
+/* If a page differs, it becomes the first suspect. Those that `event` describes are compared before the rest.
+ */
+enum verdict pages_match(struct replica *replica, uint64_t event, struct suspects *suspects);
+
+/* Finds a line of a page that differs. The short hashes may not show one. */
+bool pages_find_witness(const struct replica *replica, size_t index, struct witness *witness);
+
+/* Says in words where a page differs. The text lasts until the next call. */
+const char *pages_describe(const struct replica *replica, size_t index);

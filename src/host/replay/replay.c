@@ -1,0 +1,140 @@
+#include "host/replay/replay.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "host/base/io.h"
+
+bool replay_open(struct replay *replay, struct trace *trace) {
+    *replay = (struct replay){.trace = trace};
+    if (!engine_open(&replay->engine)) {
+        return false;
+    }
+    return memcmp(&trace->header->xstate, &replay->engine.channel->layout, sizeof(struct xstate_layout)) ==
+               0 ||
+           failure(
+               "%s was recorded on a processor with other vector registers; replay it on one of that kind",
+               trace->path);
+}
+
+void replay_close(struct replay *replay) {
+    VECTOR_EACH(replica, &replay->replicas) {
+        replica_destroy(*replica);
+    }
+    objects_close_all(replay);
+    engine_close(&replay->engine);
+    free(replay->replicas.items);
+    free(replay->regions.items);
+    free(replay->fingerprints.items);
+    free(replay->is_wanted);
+}
+
+bool replay_wants(const struct replay *replay, const struct trace_stream *stream) {
+    return replay->is_wanted == NULL || replay->is_wanted[stream - replay->trace->streams.items];
+}
+
+/* Finds the earliest event, and drops the replicas that have none. */
+static bool find_earliest(struct replay *replay, struct turn *turn) {
+    *turn = (struct turn){.horizon = UINT64_MAX};
+    for (size_t index = replay->replicas.count; index-- > 0;) {
+        struct replica *replica = replay->replicas.items[index];
+        const struct event_record *event;
+        if (!stream_reader_peek(&replica->reader, &event)) {
+            return false;
+        }
+        if (event == NULL && replica != replay->kept) {
+            replay->last = replay->last == replica ? NULL : replay->last;
+            replica_destroy(replica);
+            VECTOR_REMOVE(&replay->replicas, index);
+        } else if (event != NULL && (turn->event == NULL || event->number < turn->event->number)) {
+            *turn = (struct turn){replica, event, turn->event == NULL ? UINT64_MAX : turn->event->number};
+        } else if (event != NULL) {
+            turn->horizon = min_u64(turn->horizon, event->number);
+        }
+    }
+    return true;
+}
+
+static bool begin_image(struct replay *replay, const struct trace_stream *stream) {
+    /* A child of vfork has left its parent's address space. */
+    VECTOR_EACH(other, &replay->replicas) {
+        if (*other != replay->kept && (*other)->tasks.count > 1 &&
+            (*other)->tasks.items[0]->pid != stream->image->pid) {
+            replica_remove_tasks(*other, stream->image->pid, 0);
+        }
+    }
+    struct replica *replica = replica_create(replay, stream);
+    if (replica != NULL) {
+        VECTOR_PUSH(&replay->replicas, replica);
+    }
+    return replica != NULL;
+}
+
+/* The next stream that begins with a snapshot. The bounds on streams' first events rise with their ids. */
+static const struct trace_stream *next_image(struct replay *replay) {
+    for (; replay->streams_passed < replay->trace->streams.count; replay->streams_passed++) {
+        const struct trace_stream *stream = &replay->trace->streams.items[replay->streams_passed];
+        if (stream->image != NULL && replay_wants(replay, stream)) {
+            return stream;
+        }
+    }
+    return NULL;
+}
+
+/* Forks are kept in order only so that children do not pile up unrun. */
+static bool needs_order(const struct replica *replica, const struct event_record *event) {
+    FOR_EACH_RECORD(record, event) {
+        const struct map_record *map = (const void *)record;
+        if (record->type == RECORD_OUTPUT || record->type == RECORD_OUTPUT_BYTES ||
+            record->type == RECORD_FORK || (record->type == RECORD_MAP && map->kind == MAPPING_OBJECT)) {
+            return true;
+        }
+    }
+    return replica->may_share_memory;
+}
+
+bool replay_next_turn(struct replay *replay, struct turn *turn) {
+    if (replay->last != NULL && !replay->can_go_back) {
+        *turn = (struct turn){replay->last, NULL, UINT64_MAX};
+        if (!stream_reader_peek(&replay->last->reader, &turn->event)) {
+            return false;
+        }
+        if (turn->event != NULL && !needs_order(replay->last, turn->event)) {
+            return true;
+        }
+    }
+    for (;;) {
+        if (!find_earliest(replay, turn)) {
+            return false;
+        }
+        const struct trace_stream *image = next_image(replay);
+        if (image == NULL || (turn->event != NULL && turn->event->number <= image->first_event)) {
+            turn->horizon = image == NULL ? turn->horizon : min_u64(turn->horizon, image->first_event + 1);
+            replay->last = turn->replica;
+            return true;
+        }
+        replay->streams_passed++;
+        if (!begin_image(replay, image)) {
+            return false;
+        }
+    }
+}
+
+void replay_echo(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
+                 size_t size, bool is_start) {
+    const struct echo_options *options = context;
+    if (options->marks_output && is_start) {
+        dprintf(stream, "[rr %u %lu]", event->pid, event->number);
+    }
+    io_write_all(stream, bytes, size);
+}
+
+bool replay_diverged(const struct event_record *event, uint64_t pc, const char *format, ...) {
+    char what[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    return failure("replay diverged in process %u, thread %u, at event %lu, address %#lx: %s", event->pid,
+                   event->tid, event->number, pc, what);
+}

@@ -1,0 +1,67 @@
+/* One recorded address space, as it is at some point of a replay: its memory, its threads and its place in
+ * its stream. */
+#pragma once
+
+#include "host/replay/runner.h"
+#include "host/store/stream_reader.h"
+
+struct replay;
+
+enum replica_mapping_flag {
+    MAPPING_IS_DIRTY = 1, /* it may differ from its file other than by patches */
+};
+
+struct task {
+    struct thread_state state;
+    uint32_t pid;
+    uint32_t tid;
+    uint64_t ticks;
+    uint64_t ticks_at_event;       /* as of its last one */
+    uint64_t reached_event;        /* the number of an event that it is known to stand at */
+    uint64_t previous_instruction; /* a time, for a debugger */
+    siginfo_t signal;
+};
+
+struct patched_byte {
+    uint64_t address;
+    uint8_t patched;
+    uint8_t original;
+};
+
+/* What the trace last said of a page. */
+struct known_page {
+    struct page_digest digest;
+    uint64_t event; /* that said so */
+};
+
+struct replica {
+    struct replay *replay;
+    struct machine machine;
+    struct stream_reader reader;
+    struct address_map map;
+    size_t map_capacity;
+    bool may_share_memory;
+    VECTOR(struct task *) tasks; /* in the order of their starts */
+    VECTOR(struct patched_byte) patches;
+    VECTOR(struct known_page) pages; /* by address */
+    struct cpuid_table *cpuid;       /* the answers for a cpuid that is not patched, or NULL */
+    const struct image_record *image;
+    struct byte_buffer auxiliary_vector;
+};
+
+/* A blank one, for a stream that begins with a snapshot. */
+struct replica *replica_create(struct replay *replay, const struct trace_stream *stream);
+
+/* An exact copy. */
+struct replica *replica_copy(const struct replica *original);
+
+/* The child of a fork: the same memory, no threads, and a stream of its own. */
+struct replica *replica_fork(const struct replica *parent, const struct trace_stream *stream);
+
+void replica_destroy(struct replica *replica);
+
+struct task *replica_find_task(const struct replica *replica, uint32_t tid);
+struct task *replica_add_task(struct replica *replica, uint32_t pid, uint32_t tid);
+
+/* Removes one thread of a process, or with a tid of 0 all of them. */
+void replica_remove_tasks(struct replica *replica, uint32_t pid, uint32_t tid);

@@ -1,0 +1,117 @@
+#include "host/replay/search.h"
+
+#include "host/replay/memory.h"
+#include "host/replay/replay.h"
+
+#define MOST_INSTRUCTIONS_PER_NANOSECOND 40
+#define CLOCK_SLACK (10 * MILLISECOND)
+
+static void filter_by_stack(struct search_filter *filter, const struct replica *replica,
+                            const struct bytes_record *stack) {
+    uint64_t present[COUNT_OF(filter->stack)];
+    size_t size = min_u64(RECORD_TAIL_BYTES(stack), sizeof filter->stack);
+    filter->stack_address = stack->address;
+    filter->stack_size = align_down(memory_read(replica, stack->address, present, size), sizeof *present);
+    memcpy(filter->stack, stack->bytes, size);
+}
+
+void search_end(struct replay_channel *channel) {
+    channel->search.is_active = false;
+    /* A probe may stay in place, and must find something to read. This word is always 0. */
+    channel->context.word_address = CHANNEL_START + offsetof(struct cache_context, registers.value[GS_BASE]);
+    channel->context.line_address = 0;
+}
+
+bool search_begin(struct search *search, struct replica *replica, const struct event_record *event) {
+    struct replay_channel *channel = replica->replay->engine.channel;
+    struct search_filter *filter = &channel->search;
+    const struct registers_record *registers = event_find(event, RECORD_STOP_REGISTERS);
+    const struct record *xstate = event_find(event, RECORD_STOP_XSTATE);
+    const struct bytes_record *stack = event_find(event, RECORD_STOP_STACK);
+    *search = (struct search){.replica = replica, .event = event};
+    if (registers == NULL) {
+        return trace_damaged(replica->replay->trace, "an event lacks its registers");
+    }
+    search_end(channel);
+    memset(filter, 0, offsetof(struct search_filter, witnesses));
+    filter->is_active = true;
+    record_apply_registers(registers, &filter->registers);
+    channel->context.search_key = -search_sum(&filter->registers, 0);
+    if (xstate != NULL) {
+        filter->has_xstate = true;
+        memcpy(&filter->xstate, xstate + 1, xstate->size - sizeof *xstate);
+    }
+    if (stack != NULL) {
+        filter_by_stack(filter, replica, stack);
+    }
+    if (event->stop == STOP_FINGERPRINT) {
+        pages_learn(replica, event, RECORD_STOP_PAGES);
+    }
+    return true;
+}
+
+enum verdict search_matches(void *context) {
+    struct search *search = context;
+    if (search->event->stop != STOP_FINGERPRINT) {
+        return VERDICT_YES;
+    }
+    enum verdict verdict = pages_match(search->replica, search->event->number, &search->suspects);
+    struct search_filter *filter = &search->replica->replay->engine.channel->search;
+    struct witness witness;
+    if (verdict == VERDICT_NO && pages_find_witness(search->replica, search->suspects.indexes[0], &witness)) {
+        filter->witnesses[search->next_witness++ % MAX_WITNESSES] = witness;
+        filter->witness_count = (uint32_t)min_u64(search->next_witness, MAX_WITNESSES);
+    }
+    return verdict;
+}
+
+uint64_t search_bound(const struct event_record *event) {
+    return (min_u64((uint64_t)event->result, 3600 * SECOND) + CLOCK_SLACK) * MOST_INSTRUCTIONS_PER_NANOSECOND;
+}
+
+bool search_failed(const struct search *search, uint64_t pc) {
+    const struct cache_context *context = &search->replica->replay->engine.channel->context;
+    const char *lead = "the thread never came to the state in which it was interrupted at";
+    if (search->suspects.count > 0) {
+        return replay_diverged(
+            search->event, pc, "%s %#lx; where all else matched, memory differed in the page at %#lx", lead,
+            search->event->pc, search->replica->pages.items[search->suspects.indexes[0]].digest.address);
+    }
+    if (context->word_address < RESERVED_START || context->word_address >= RESERVED_END) {
+        return replay_diverged(search->event, pc,
+                               "%s %#lx; where the registers matched, the stack differed at %#lx", lead,
+                               search->event->pc, context->word_address);
+    }
+    return replay_diverged(search->event, pc, "%s %#lx; the registers never matched", lead,
+                           search->event->pc);
+}
+
+static size_t place_of(const struct replay *replay, uint64_t event) {
+    size_t low = 0;
+    size_t high = replay->fingerprints.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (replay->fingerprints.items[middle].event < event) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/* A replay that can go back takes events strictly in order, so a new one is always the latest. */
+void search_remember(struct replay *replay, uint64_t event, uint64_t ticks) {
+    if (replay->can_go_back && place_of(replay, event) == replay->fingerprints.count) {
+        VECTOR_PUSH(&replay->fingerprints, (struct found_fingerprint){event, ticks});
+    }
+}
+
+bool search_recall(const struct replay *replay, uint64_t event, uint64_t *ticks) {
+    size_t place = place_of(replay, event);
+    if (place == replay->fingerprints.count || replay->fingerprints.items[place].event != event) {
+        return false;
+    }
+    *ticks = replay->fingerprints.items[place].ticks;
+    return true;
+}

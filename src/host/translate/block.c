@@ -1,0 +1,302 @@
+#include "host/translate/block.h"
+
+#define READ_BYTES (BLOCK_MAX_BYTES + ZYDIS_MAX_INSTRUCTION_LENGTH)
+
+struct listing {
+    uint8_t present[READ_BYTES];
+    uint8_t original[READ_BYTES];
+    struct instruction items[BLOCK_MAX_INSTRUCTIONS];
+    unsigned count;
+    unsigned run_count; /* leaves out a last instruction that is not run in the cache */
+    uint64_t end_pc;
+};
+
+static bool is_volatile(const struct block_request *request) {
+    return request->region.id == VOLATILE_REGION;
+}
+
+static bool has_probe(const struct block_request *request, uint64_t pc) {
+    for (size_t index = 0; index < request->probe_count; index++) {
+        if (request->probes[index].pc == pc) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_in_region(const struct block_request *request, uint64_t pc) {
+    if (is_volatile(request)) {
+        return request->source->region_at(request->source->context, pc).id == VOLATILE_REGION;
+    }
+    return pc >= request->region.start && pc < request->region.end;
+}
+
+/* Volatile code ends after a store, so that the next block's check sees whether it changed what follows. */
+static void decode_block(const struct block_request *request, uint64_t start, struct listing *listing) {
+    const uint8_t *bytes = listing->original;
+    size_t size = READ_BYTES;
+    uint64_t end = start + BLOCK_MAX_BYTES;
+    if (is_volatile(request)) {
+        size =
+            request->source->read(request->source->context, start, listing->present, listing->original, size);
+    } else {
+        bytes = request->region.bytes + (start - request->region.start);
+        end = min_u64(end, request->region.end);
+    }
+    unsigned limit = request->limit != 0 ? (unsigned)min_u64(request->limit, BLOCK_MAX_INSTRUCTIONS)
+                                         : BLOCK_MAX_INSTRUCTIONS;
+    listing->count = listing->run_count = 0;
+    listing->end_pc = start;
+    for (bool goes_on = true; goes_on;) {
+        struct instruction *instruction = &listing->items[listing->count];
+        size_t done = listing->end_pc - start;
+        if (!decode_instruction(listing->end_pc, bytes + done,
+                                min_u64(size - done, ZYDIS_MAX_INSTRUCTION_LENGTH), instruction)) {
+            return;
+        }
+        listing->count++;
+        listing->run_count += instruction->class != CLASS_EXIT;
+        listing->end_pc += instruction->length;
+        goes_on = instruction->class <= CLASS_NORMALISED && listing->count < limit && listing->end_pc < end &&
+                  !has_probe(request, listing->end_pc) &&
+                  !(is_volatile(request) && decode_may_write_code(instruction));
+    }
+}
+
+uint64_t block_add_exit(const struct block *block, struct exit_note value, uint16_t spilled,
+                        struct exit_note **note) {
+    struct emitter *cold = &block->request->area->cold;
+    uint64_t address = cache_address(cold->offset);
+    for (unsigned left = spilled; left != 0; left &= left - 1) {
+        emit_unspill(cold, (unsigned)__builtin_ctz(left));
+    }
+    struct emitter store = *cold;
+    emit_store_constant(cold, CONTEXT_ADDRESS(exit), 0);
+    emit_jump(cold, block->request->routines->exit);
+    emit_align(cold, _Alignof(struct exit_note));
+    emit_store_constant(&store, CONTEXT_ADDRESS(exit), (int32_t)cold->offset);
+    if (note != NULL) {
+        *note = (struct exit_note *)(cold->cache + cold->offset);
+    }
+    value.correction = (int8_t)block->correction;
+    emit_bytes(cold, &value, sizeof value);
+    return address;
+}
+
+void block_mark(const struct block *block, uint64_t pc, uint16_t spilled) {
+    VECTOR_PUSH(&block->request->area->sites,
+                (struct fault_site){pc, block->out->offset, spilled, (int8_t)block->correction, false});
+}
+
+/* The count goes just before an instruction that overwrites the flags, where it is free to change them.
+ * Without one it takes the long way round. */
+static void emit_count(struct block *block, const struct instruction *next, unsigned count) {
+    uint64_t counter = CONTEXT_ADDRESS(counters) + block->request->counter % COUNTER_COUNT * sizeof(int64_t);
+    const struct exit_note budget = {.pc = next->pc, .kind = EXIT_BUDGET};
+    struct exit_note *note;
+    block->correction -= (int)count;
+    if (next->overwrites_flags) {
+        emit_add_setting_flags(block->out, counter, (int8_t)count);
+        emit_jump_if(block->out, CONDITION_NOT_SIGN, block_add_exit(block, budget, 0, &note));
+    } else {
+        emit_spill(block->out, RCX);
+        emit_load(block->out, RCX, counter);
+        emit_lea(block->out, RCX, at_register(RCX, (int32_t)count));
+        emit_store(block->out, counter, RCX);
+        emit_load_byte(block->out, RCX, counter + sizeof(int64_t) - 1);
+        emit_jump_if_rcx_zero(block->out, block_add_exit(block, budget, REGISTER_BIT(RCX), &note));
+        emit_unspill(block->out, RCX);
+    }
+    note->host = block->out->offset;
+}
+
+/* rcx is spilled, and holds the target. */
+static void emit_lookup(const struct block *block) {
+    if (block->request->limit != 0) {
+        emit_store(block->out, CONTEXT_ADDRESS(operand), RCX);
+        emit_jump(block->out, block_add_exit(block, (struct exit_note){.kind = EXIT_STEPPED_TO},
+                                             REGISTER_BIT(RCX), NULL));
+        return;
+    }
+    emit_spill(block->out, RAX);
+    emit_constant(block->out, RAX, BRANCH_TABLE_START / sizeof(uint64_t));
+    emit_move_low_16(block->out, RAX, RCX);
+    emit_jump_through(block->out, at_sum(NO_REGISTER, RAX, sizeof(uint64_t)));
+}
+
+void block_emit_header(const struct block_request *request, uint64_t pc) {
+    struct emitter *out = &request->area->hot;
+    emit_constant(out, RAX, -pc);
+    emit_lea(out, RCX, at_sum(RCX, RAX, 1));
+    emit_jump_unless_rcx_zero(out, request->routines->mismatch);
+    emit_unspill(out, RAX);
+    emit_unspill(out, RCX);
+}
+
+/* Points the branch that has just been emitted at `target`. A branch out of the region goes by the table,
+ * since what is there differs between processes. */
+static void aim(const struct block *block, uint32_t displacement, uint64_t target) {
+    const struct block_request *request = block->request;
+    struct exit_note note = {.pc = target, .host = displacement, .kind = EXIT_STEPPED};
+    uint64_t destination;
+    if (request->limit != 0) {
+        destination = block_add_exit(block, note, 0, NULL);
+    } else if (!is_in_region(request, target)) {
+        struct block far = {request, &request->area->cold, 0};
+        destination = cache_address(far.out->offset);
+        emit_spill(far.out, RCX);
+        emit_constant(far.out, RCX, target);
+        emit_lookup(&far);
+    } else {
+        uint32_t body = request->find_body(request->context, request, target);
+        note.kind = EXIT_LINK;
+        note.detail = is_volatile(request) ? LINK_IS_VOLATILE : 0;
+        destination = body != 0 ? cache_address(body) : block_add_exit(block, note, 0, NULL);
+    }
+    emit_retarget(block->out->cache, displacement, destination);
+}
+
+void block_emit_goto(const struct block_request *request, uint64_t target) {
+    const struct block block = {request, &request->area->hot, 0};
+    aim(&block, emit_jump(block.out, 0), target);
+}
+
+static void emit_push_return_address(const struct block *block, const struct instruction *instruction) {
+    uint64_t address = instruction->pc + instruction->length;
+    if (address <= INT32_MAX) {
+        emit_push_constant(block->out, (int32_t)address);
+        return;
+    }
+    /* Two halves would keep the matching pop from being forwarded the store. */
+    struct emitter *cold = &block->request->area->cold;
+    emit_align(cold, sizeof address);
+    emit_push_from(block->out, cache_address(cold->offset));
+    emit_bytes(cold, &address, sizeof address);
+}
+
+static void emit_indirect(struct block *block, const struct instruction *instruction) {
+    emit_spill(block->out, RCX);
+    block_mark(block, instruction->pc, REGISTER_BIT(RCX));
+    if (instruction->class == CLASS_RETURN) {
+        emit_pop(block->out, RCX);
+        if (instruction->decoded.raw.imm[0].size != 0) {
+            emit_lea(block->out, RSP, at_register(RSP, (int32_t)instruction->decoded.raw.imm[0].value.u));
+        }
+    } else {
+        operands_load_branch_target(block, instruction);
+    }
+    if (instruction->class == CLASS_CALL_INDIRECT) {
+        emit_push_return_address(block, instruction);
+    }
+    block->correction++;
+    emit_lookup(block);
+}
+
+static void emit_normalised(const struct block *block, const struct instruction *instruction) {
+    struct operands operands;
+    decode_operands(instruction, &operands);
+    emit_spill(block->out, RCX);
+    operands_load_address(block, instruction, &operands.items[0]);
+    emit_store(block->out, CONTEXT_ADDRESS(operand), RCX);
+    emit_unspill(block->out, RCX);
+    operands_emit_instruction(block, instruction);
+    struct exit_note *note;
+    emit_jump(block->out,
+              block_add_exit(block, (struct exit_note){.kind = instruction->exit_kind}, 0, &note));
+    note->host = block->out->offset;
+}
+
+static enum block_end emit_direct(struct block *block, const struct instruction *instruction) {
+    uint32_t displacement;
+    if (instruction->class == CLASS_JUMP_IF) {
+        displacement = emit_jump_if(block->out, instruction->decoded.opcode & 0xfU, 0);
+    } else if (instruction->class == CLASS_SHORT_BRANCH) {
+        emit_bytes(block->out, instruction->bytes, instruction->length - 1U);
+        displacement = emit_short_branch_tail(block->out, 0);
+    } else {
+        if (instruction->class == CLASS_CALL) {
+            block_mark(block, instruction->pc, 0);
+            emit_push_return_address(block, instruction);
+        }
+        displacement = emit_jump(block->out, 0);
+    }
+    block->correction++;
+    aim(block, displacement, instruction->target);
+    if (instruction->class == CLASS_CALL) {
+        return BLOCK_CALLS;
+    }
+    return instruction->class == CLASS_JUMP ? BLOCK_LEAVES : BLOCK_FALLS_THROUGH;
+}
+
+static enum block_end emit_instruction(struct block *block, const struct instruction *instruction) {
+    switch (instruction->class) {
+    case CLASS_PLAIN:
+        operands_emit_instruction(block, instruction);
+        block->correction++;
+        return BLOCK_FALLS_THROUGH;
+    case CLASS_NORMALISED:
+        emit_normalised(block, instruction);
+        block->correction++;
+        return BLOCK_FALLS_THROUGH;
+    case CLASS_JUMP_INDIRECT:
+    case CLASS_CALL_INDIRECT:
+    case CLASS_RETURN:
+        emit_indirect(block, instruction);
+        return instruction->class == CLASS_CALL_INDIRECT ? BLOCK_CALLS : BLOCK_LEAVES;
+    case CLASS_EXIT:
+        emit_jump(block->out,
+                  block_add_exit(block,
+                                 (struct exit_note){.pc = instruction->pc, .kind = instruction->exit_kind}, 0,
+                                 NULL));
+        return instruction->exit_kind <= EXIT_INPUT ? BLOCK_CALLS : BLOCK_LEAVES;
+    case CLASS_UNDEFINED:
+        block_mark(block, instruction->pc, 0);
+        emit_undefined(block->out);
+        return BLOCK_LEAVES;
+    default:
+        return emit_direct(block, instruction);
+    }
+}
+
+static unsigned counting_place(const struct listing *listing) {
+    for (unsigned index = 0; index < listing->run_count; index++) {
+        if (listing->items[index].overwrites_flags) {
+            return index;
+        }
+    }
+    return 0;
+}
+
+struct block_result block_translate(const struct block_request *request, uint64_t pc) {
+    static struct listing listing;
+    decode_block(request, pc, &listing);
+    struct block_result result = {BLOCK_MISSING, listing.end_pc};
+    if (listing.count == 0) {
+        return result;
+    }
+    struct block block = {request, &request->area->hot, 0};
+    bool is_limited = request->limit != 0;
+    if (is_volatile(request) && !is_limited) {
+        checks_emit_self_check(&block, pc, listing.present, listing.end_pc - pc);
+    }
+    checks_emit_probes(&block, &listing.items[0]);
+    unsigned place = is_limited || listing.run_count == 0 ? listing.count : counting_place(&listing);
+    for (unsigned index = 0; index < listing.count; index++) {
+        if (request->mode != WATCH_NOTHING) {
+            checks_emit_watches(&block, &listing.items[index]);
+        }
+        if (index == place) {
+            emit_count(&block, &listing.items[index], listing.run_count);
+        }
+        result.end = emit_instruction(&block, &listing.items[index]);
+    }
+    if (is_limited && result.end == BLOCK_FALLS_THROUGH) {
+        aim(&block, emit_jump(block.out, 0), listing.end_pc);
+    } else if (result.end != BLOCK_LEAVES && !is_in_region(request, listing.end_pc)) {
+        if (result.end == BLOCK_FALLS_THROUGH) {
+            block_emit_goto(request, listing.end_pc);
+        }
+        result.end = BLOCK_LEAVES;
+    }
+    return result;
+}
