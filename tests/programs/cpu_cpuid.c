@@ -1,5 +1,4 @@
 // cpuid answers differently on each core.
-// test: also=--without=cpuid-faulting
 #include "support/process.h"
 
 #include <cpuid.h>

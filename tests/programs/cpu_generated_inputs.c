@@ -1,5 +1,4 @@
 // cpuid, rdtsc and a syscall in code that no scan of a file could have found.
-// test: also=--without=cpuid-faulting
 #include "support/mapping.h"
 #include "support/process.h"
 

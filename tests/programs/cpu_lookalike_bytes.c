@@ -1,5 +1,4 @@
 // The bytes of cpuid, rdtsc and syscall inside other instructions, or in a table in .text, stay as they are.
-// test: also=--without=cpuid-faulting
 #include "support/check.h"
 
 extern const uint16_t table_in_text[];

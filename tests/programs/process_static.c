@@ -1,5 +1,5 @@
 // A static, stripped executable, with no loader and no symbols to go by.
-// test: static stripped also=--without=cpuid-faulting
+// test: static stripped
 #include "support/process.h"
 #include "support/signals.h"
 #include "support/thread.h"

@@ -1,5 +1,5 @@
 // What the recorder cannot record is withheld, in ways that programs already cope with.
-// test: no-native also=--without=cpuid-faulting
+// test: no-native
 #include "support/check.h"
 
 #include <cpuid.h>

@@ -1,6 +1,7 @@
 #include "guest/recorder/events.h"
 
 #include "guest/recorder/messages.h"
+#include "guest/recorder/objects.h"
 #include "guest/recorder/page_digests.h"
 #include "guest/recorder/user_memory.h"
 
@@ -77,6 +78,7 @@ void event_begin(enum event_stop stop, int64_t result) {
 }
 
 void event_end(void) {
+    objects_record_changes();
     if (runtime_has_option(OPTION_AUDIT) && runtime_is_recording()) {
         page_digests_record(RECORD_AUDIT_PAGES);
         event_add_registers(RECORD_AUDIT_REGISTERS, ALL_REGISTERS);

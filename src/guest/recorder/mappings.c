@@ -45,7 +45,7 @@ static void insert(const struct mapping *mapping) {
 static void forget(uint64_t start, uint64_t end, uint32_t kept_tag) {
     patching_forget(start, end);
     for (size_t index = address_map_index(&mappings, start);
-         index < mappings.count && mappings.entries[index].start < end;
+         start < end && index < mappings.count && mappings.entries[index].start < end;
          index = address_map_index(&mappings, start)) {
         struct mapping part = mapping_clip(&mappings.entries[index], start, end);
         check_room();

@@ -49,7 +49,6 @@ static void join_mappers(uint32_t tag) {
             event_begin(STOP_SYSCALL_ENTRY, 0);
             event_end();
             token_join_and_unlock(&ARENA->spaces[slot]);
-            objects_catch_up();
             arena_lock(ARENA);
             slot = UINT32_MAX; /* anything may have changed meanwhile */
         }
@@ -192,13 +191,16 @@ static void turn_copies_into_views(void) {
     }
 }
 
-void objects_catch_up(void) {
+bool objects_have_changed(void) {
+    return runtime.space->change_count != 0 || runtime.space->shared_memory_unknown;
+}
+
+void objects_record_changes(void) {
     struct space *space = runtime.space;
-    if (space->change_count == 0 && !space->shared_memory_unknown) {
+    if (!objects_have_changed()) {
         return;
     }
     bool is_unknown = atomic_exchange(&space->shared_memory_unknown, false);
-    event_begin(STOP_HERE, 0);
     turn_copies_into_views();
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
         if (is_unknown && entry->kind == MAPPING_OBJECT) {
@@ -210,5 +212,4 @@ void objects_catch_up(void) {
         }
     }
     space->change_count = 0;
-    event_end();
 }

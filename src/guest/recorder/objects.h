@@ -36,5 +36,7 @@ uint32_t objects_prepare_change(struct inode_key key);
 /* After the change: tells each of them. */
 void objects_announce_change(uint32_t tag, uint64_t start, uint64_t end);
 
-/* Records, as an event, whatever has changed under this space's mappings. Called after taking the token. */
-void objects_catch_up(void);
+/* Whether anything has changed under this space's mappings. If so, the program may not run before the next
+ * event, which records it as it ends. */
+bool objects_have_changed(void);
+void objects_record_changes(void);

@@ -82,7 +82,10 @@ static void attend(struct thread *thread) {
     }
     if (must_yield) {
         token_yield();
-        objects_catch_up();
+        if (objects_have_changed()) {
+            event_begin(STOP_HERE, 0);
+            event_end();
+        }
     }
 }
 

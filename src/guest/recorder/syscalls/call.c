@@ -1,7 +1,6 @@
 #include "guest/recorder/syscalls/call.h"
 
 #include "guest/recorder/messages.h"
-#include "guest/recorder/objects.h"
 #include "guest/recorder/page_digests.h"
 #include "guest/recorder/patching.h"
 #include "guest/recorder/signal_delivery.h"
@@ -40,15 +39,10 @@ static void give_up_token(void) {
     token_release();
 }
 
-static void retake_token(void) {
-    token_acquire();
-    objects_catch_up();
-}
-
 int64_t call_blocking(uint64_t number, const uint64_t arguments[6]) {
     give_up_token();
     int64_t result = make(number, arguments);
-    retake_token();
+    token_acquire();
     return result;
 }
 
@@ -70,7 +64,7 @@ void call_perform(struct call *call) {
     lock_output(call);
     call->result = make(call->number, call->argument);
     if (call->may_block) {
-        retake_token();
+        token_acquire();
     }
 }
 
@@ -163,5 +157,4 @@ void call_dispatch(void) {
         perform(&call, row);
     }
     record(&call, row);
-    objects_catch_up();
 }

@@ -112,7 +112,6 @@ static _Noreturn void start_child(void) {
         event_store(thread->set_tid_address, &thread->tid, sizeof thread->tid);
     }
     event_end();
-    objects_catch_up();
     signals_apply_mask();
     entry_leave();
 }
@@ -193,7 +192,6 @@ static int64_t share_memory(const struct call *call, const struct clone_args *re
     int64_t result = make_child(call, request, child, pidfd);
     if (waits) {
         token_acquire();
-        objects_catch_up();
     }
     if (waits || sys_failed(result)) {
         threads_remove(child);

@@ -81,8 +81,10 @@ void perform_exec(struct call *call) {
     if (!is_traced) {
         messages_post(MESSAGE_LEAVING, true);
     }
-    /* Threads that the exec kills must be at an event. The supervisor frees the token afterwards. */
-    bool keeps_token = thread_current()->process->thread_count > 1;
+    /* Threads that the exec kills must be at an event, and the robust mutexes that it releases may be shared.
+     * The supervisor frees the token afterwards. */
+    const struct thread *thread = thread_current();
+    bool keeps_token = thread->process->thread_count > 1 || (is_traced && thread->held_group->members > 1);
     if (!keeps_token) {
         token_release();
     }
@@ -94,7 +96,6 @@ void perform_exec(struct call *call) {
     }
     if (!keeps_token) {
         token_acquire();
-        objects_catch_up();
     }
     signals_apply_mask();
 }

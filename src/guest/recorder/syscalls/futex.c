@@ -89,8 +89,12 @@ static int64_t wake_for_lock(const struct call *call) {
     if (word != (uint32_t)call->argument[5]) {
         return -EAGAIN;
     }
-    return sys(SYS_futex, call->argument[0], FUTEX_WAKE | key_kind(call),
-               min_u64((uint32_t)call->argument[3] + 1UL, INT32_MAX));
+    uint64_t most = min_u64((uint32_t)call->argument[3] + 1UL, INT32_MAX);
+    int64_t woken = sys(SYS_futex, call->argument[0], FUTEX_WAKE | key_kind(call), most);
+    if (woken > 0 && user_read(&word, call->argument[4], sizeof word) && (word & FUTEX_TID_MASK) != 0) {
+        store_word(call->argument[4], word | FUTEX_WAITERS);
+    }
+    return woken;
 }
 
 void perform_futex(struct call *call) {

@@ -48,7 +48,6 @@ void perform_yield(struct call *call) {
     }
     call_record_entry();
     token_yield();
-    objects_catch_up();
 }
 
 void perform_prctl(struct call *call) {

@@ -183,10 +183,13 @@ void perform_kill(struct call *call) {
     pid_t target = (pid_t)call->argument[0];
     bool may_hit_self =
         target <= 0 || call->number == SYS_tkill || target == (pid_t)thread_current()->process->pid;
-    /* A process that stops or kills itself should not take the token along, nor lose what it did last. */
-    bool is_uncatchable = number == SIGKILL ||
-                          (number > 0 && number <= SIGNAL_COUNT && (STOPPING_SIGNALS & SIGNAL_BIT(number)));
-    call->may_block = may_hit_self && is_uncatchable;
+    /* A process that stops itself must not take the token along, and one that kills itself needs a last
+     * event. */
+    call->may_block =
+        may_hit_self && number > 0 && number <= SIGNAL_COUNT && (STOPPING_SIGNALS & SIGNAL_BIT(number));
+    if (may_hit_self && number == SIGKILL) {
+        call_record_entry();
+    }
     call_perform(call);
     if (number == SIGKILL && !may_hit_self && call_succeeded(call) &&
         thread_current()->held_group->members > 1) {

@@ -54,7 +54,7 @@ static const struct syscall_row rows[] = {
     [SYS_writev] = {MAY_BLOCK, .perform = perform_write, .record = record_vector_write},
     [SYS_pwritev] = {MAY_BLOCK, .perform = perform_write, .record = record_vector_write},
     [SYS_pwritev2] = {MAY_BLOCK, .perform = perform_write, .record = record_vector_write},
-    [SYS_vmsplice] = {MAY_BLOCK, .perform = perform_absence},
+    [SYS_vmsplice] = {MAY_BLOCK, .perform = perform_vmsplice, .record = record_vector_write},
     [SYS_sendfile] = {MAY_BLOCK, {OUT(2, off_t)}, perform_transfer, record_transfer},
     [SYS_splice] = {MAY_BLOCK, {OUT(1, off_t), OUT(3, off_t)}, perform_transfer, record_transfer},
     [SYS_copy_file_range] = {MAY_BLOCK, {OUT(1, off_t), OUT(3, off_t)}, perform_transfer, record_transfer},

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "guest/recorder/objects.h"
+#include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/user_memory.h"
 
@@ -58,6 +59,16 @@ void perform_write(struct call *call) {
         uint64_t offset = written_offset(call, &status);
         objects_announce_change(tag, min_u64(offset, (uint64_t)status.st_size),
                                 offset + (uint64_t)call->result);
+    }
+}
+
+/* It reads or writes, according to which end of a pipe it is given. */
+void perform_vmsplice(struct call *call) {
+    if ((sys(SYS_fcntl, call->argument[0], F_GETFL) & O_ACCMODE) == O_RDONLY) {
+        buffers_declare_vector(call, &call->argument[1], call->argument[2], EXTENT_RESULT);
+        call_perform(call);
+    } else {
+        perform_write(call);
     }
 }
 
