@@ -1,0 +1,226 @@
+/* Moves the debuggee forwards. */
+#include "host/replay/debuggee_state.h"
+#include "host/replay/effects.h"
+
+#define TURNS_BETWEEN_POLLS 64
+
+struct run {
+    struct debuggee *debuggee;
+    const struct run_request *request;
+    struct lookout lookout;
+    uint64_t start_time;
+    struct run_result result;
+    bool is_over;
+};
+
+static void stop(struct run *run, enum stop_reason reason, uint32_t tid) {
+    if (!run->is_over) {
+        run->is_over = true;
+        run->result.reason = reason;
+        run->result.tid = tid;
+    }
+}
+
+static struct moment *now(const struct run *run) {
+    return &run->debuggee->moment;
+}
+
+static bool is_own(const struct debuggee *debuggee, const struct turn *turn) {
+    return turn->event->pid == debuggee->moment.pid &&
+           turn->replica->reader.stream->id >= debuggee->first_stream;
+}
+
+/* Whether something found at this moment is to be reported. */
+static bool counts(const struct run *run) {
+    return run->request->checks_start || now(run)->time != run->start_time;
+}
+
+static bool poll_request(void *context) {
+    const struct run *run = context;
+    return run->request->should_stop != NULL &&
+           run->request->should_stop(run->request->context, now(run)->event);
+}
+
+static uint64_t ticks_left(const struct run *run) {
+    const struct task *task = replica_find_task(run->debuggee->replay.kept, run->request->tid);
+    return task == NULL ? TIME_NEVER
+                        : run->request->until_ticks - min_u64(run->request->until_ticks, task->ticks);
+}
+
+static void check_watches(struct run *run, uint32_t tid) {
+    if (!run->is_over && lookout_check_watches(&run->lookout, run->debuggee->replay.kept, &run->result)) {
+        stop(run, STOPPED_BY_WATCHPOINT, tid);
+    }
+}
+
+static void take_others_turn(struct run *run, const struct turn *turn) {
+    struct stride stride = STRIDE_UNLIMITED;
+    lookout_post(&run->lookout, false, &stride);
+    enum advance_result result = advance(turn, &stride);
+    if (result == ADVANCE_FAILED || (result == ADVANCE_ARRIVED && !effects_apply(turn))) {
+        stop(run, STOPPED_BY_FAILURE, now(run)->tid);
+    }
+}
+
+/* The thread stands at its event. */
+static void check_before_event(struct run *run, const struct turn *turn) {
+    const struct event_record *event = turn->event;
+    struct task *task = replica_find_task(turn->replica, event->tid);
+    const struct signal_record *signal = event_find(event, RECORD_SIGNAL);
+    if (signal != NULL && task != NULL) {
+        memcpy(&task->signal, signal->info, sizeof task->signal);
+        unsigned bit = (unsigned)task->signal.si_signo - 1;
+        if (bit < 64 && (run->request->signals >> bit & 1) &&
+            (counts(run) || run->debuggee->breakpoint_time == now(run)->time)) {
+            run->result.signal = task->signal;
+            stop(run, STOPPED_BEFORE_SIGNAL, event->tid);
+        }
+    }
+    bool executes = event->stop == STOP_SYSCALL || event->stop == STOP_INSTRUCTION;
+    if (executes && counts(run) && lookout_has_breakpoint(&run->lookout, turn->replica, task)) {
+        stop(run, STOPPED_AT_BREAKPOINT, event->tid);
+    }
+    if (event_find(event, RECORD_PROCESS_EXIT) != NULL) {
+        stop(run, STOPPED_AT_END, event->tid);
+    }
+}
+
+static void pass_event(struct run *run, const struct turn *turn) {
+    struct moment *moment = now(run);
+    const struct event_record event = *turn->event;
+    bool begins_image = turn->replica->reader.offset == 0 && turn->replica->reader.stream->image != NULL;
+    bool enters_handler = event_find(turn->event, RECORD_SIGNAL) != NULL;
+    if (!effects_apply(turn)) {
+        stop(run, STOPPED_BY_FAILURE, event.tid);
+        return;
+    }
+    struct task *task = replica_find_task(turn->replica, event.tid);
+    if (task != NULL && (event.stop == STOP_SYSCALL || event.stop == STOP_INSTRUCTION)) {
+        task->previous_instruction = moment->time;
+    }
+    moment->time++;
+    moment->event = event.number;
+    moment->elapsed = event.time;
+    run->debuggee->replay.kept = turn->replica;
+    if (begins_image) {
+        moment->image_start = moment->time;
+        stop(run, STOPPED_AFTER_EXEC, event.tid);
+    }
+    check_watches(run, event.tid);
+    if (event.tid == run->request->tid &&
+        ((enters_handler && run->request->stops_at_handler) || task == NULL)) {
+        stop(run, STOPPED_AT_GOAL, event.tid);
+    }
+}
+
+static void take_own_turn(struct run *run, const struct turn *turn) {
+    const struct run_request *request = run->request;
+    struct moment *moment = now(run);
+    uint32_t tid = turn->event->tid;
+    struct stride stride = {.step_limit = request->limit - moment->time,
+                            .horizon = request->until_event != 0 ? request->until_event + 1 : UINT64_MAX};
+    stride.step_limit = tid == request->tid ? min_u64(stride.step_limit, ticks_left(run)) : stride.step_limit;
+    lookout_post(&run->lookout, true, &stride);
+    run->lookout.channel->run.first_breakpoint_step = !counts(run);
+    enum advance_result result = advance(turn, &stride);
+    if (stride.steps > 0) {
+        moment->time += stride.steps;
+        replica_find_task(turn->replica, tid)->previous_instruction = moment->time - 1;
+    }
+    if (stride.passed_event != 0) {
+        moment->event = stride.passed_event;
+        moment->elapsed = stride.passed_time;
+    }
+    if (result == ADVANCE_FAILED) {
+        stop(run, STOPPED_BY_FAILURE, tid);
+    } else if (result == ADVANCE_AT_BREAKPOINT) {
+        stop(run, STOPPED_AT_BREAKPOINT, tid);
+    } else if (result == ADVANCE_PAST_WATCH) {
+        check_watches(run, tid);
+    } else if (result == ADVANCE_ARRIVED && stride.steps < stride.step_limit) {
+        check_before_event(run, turn);
+        if (!run->is_over) {
+            pass_event(run, turn);
+        }
+    }
+}
+
+static bool has_reached_goal(const struct run *run) {
+    return now(run)->time >= run->request->limit || (run->request->tid != 0 && ticks_left(run) == 0);
+}
+
+/* Other processes run as far as they can before a moment, so that it is the same however it is reached. What
+ * they write to shared memory therefore comes with the step before. */
+static bool find_own_turn(struct run *run, struct turn *turn) {
+    for (;;) {
+        if (!replay_next_turn(&run->debuggee->replay, turn)) {
+            stop(run, STOPPED_BY_FAILURE, now(run)->tid);
+            return false;
+        }
+        if (turn->event == NULL) {
+            return false;
+        }
+        if (is_own(run->debuggee, turn)) {
+            now(run)->tid = turn->event->tid;
+            return true;
+        }
+        if (run->lookout.channel->run.should_stop) {
+            stop(run, STOPPED_BY_REQUEST, now(run)->tid);
+            return false;
+        }
+        bool may_write = turn->replica->may_share_memory || turn->replica == run->debuggee->replay.kept;
+        take_others_turn(run, turn);
+        if (run->is_over && run->result.reason == STOPPED_BY_FAILURE) {
+            return false;
+        }
+        if (may_write && run->debuggee->replay.kept != NULL) {
+            check_watches(run, now(run)->tid);
+        }
+    }
+}
+
+static void run_along_trace(struct run *run) {
+    const struct run_request *request = run->request;
+    struct run_state *state = &run->lookout.channel->run;
+    uint64_t turns = 0;
+    struct turn turn;
+    for (;;) {
+        bool has_turn = find_own_turn(run, &turn);
+        if (has_reached_goal(run) ||
+            (has_turn && request->until_event != 0 && turn.event->number > request->until_event)) {
+            stop(run, STOPPED_AT_GOAL, request->tid != 0 ? request->tid : now(run)->tid);
+        } else if (!has_turn) {
+            stop(run, STOPPED_AT_END, now(run)->tid);
+        } else if (state->should_stop) {
+            stop(run, STOPPED_BY_REQUEST, now(run)->tid);
+        }
+        if (run->is_over) {
+            return;
+        }
+        take_own_turn(run, &turn);
+        /* A series of short turns never waits long enough for the engine to poll. */
+        if (++turns % TURNS_BETWEEN_POLLS == 0 && poll_request(run)) {
+            state->should_stop = true;
+        }
+    }
+}
+
+struct run_result debuggee_run(struct debuggee *debuggee, const struct run_request *request) {
+    struct replay *replay = &debuggee->replay;
+    struct run run = {.debuggee = debuggee, .request = request, .start_time = debuggee->moment.time};
+    replay->sink = request->echoes && !debuggee->echo.is_quiet ? replay_echo : NULL;
+    replay->engine.poll = poll_request;
+    replay->engine.poll_context = &run;
+    replay->engine.channel->run.should_stop = false;
+    if (!lookout_open(&run.lookout, debuggee, request)) {
+        stop(&run, STOPPED_BY_FAILURE, now(&run)->tid);
+    } else if (debuggee->is_diverted) {
+        run.result = diversion_run(debuggee, &run.lookout);
+    } else {
+        run_along_trace(&run);
+    }
+    lookout_close(&run.lookout);
+    replay->engine.poll = NULL;
+    debuggee->breakpoint_time = run.result.reason == STOPPED_AT_BREAKPOINT ? now(&run)->time : TIME_NEVER;
+    return run.result;
+}
