@@ -14,6 +14,9 @@
     move(%r12, at(96)); move(%r13, at(104)); move(%r14, at(112)); move(%r15, at(120))
 #define STORE(register, place) mov register, place
 #define LOAD(register, place) mov place, register
+
+/* Makes the flags fit for C, given a copy of the program's. popf is slow, and seldom needed. */
+#define TAME_FLAGS(copy) testl $0x40400, copy; jz 9f; pushq $0; popfq; 9:
 /* clang-format on */
 
 #define REGISTERS_RSP 32

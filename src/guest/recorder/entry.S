@@ -34,15 +34,15 @@ FUNCTION(entry_from_patch)
     EACH_REGISTER(STORE, IN_THREAD)
     pushfq
     popq %gs:REGISTERS_RFLAGS
-    cld
+    TAME_FLAGS(%gs:REGISTERS_RFLAGS)
     call runtime_enter_from_patch
     jmp 1f
 
 FUNCTION(entry_from_trap)
     call runtime_enter_from_trap
 LABEL(entry_leave)
-    cld
     mov %gs:THREAD_STACK_TOP, %rsp
+    TAME_FLAGS(%gs:REGISTERS_RFLAGS)
 1:  call scheduler_leave
 LABEL(entry_resume_start)
     cmpb $0, %gs:THREAD_ATTENTION

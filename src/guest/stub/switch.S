@@ -44,10 +44,10 @@ LABEL(stub_exit)
     mov stub_rsp(%rip), %rsp
     pushfq
     popq IN_CONTEXT(REGISTERS_RFLAGS)
+    TAME_FLAGS(IN_CONTEXT(REGISTERS_RFLAGS))
 /* The fault handler, which has saved the registers itself, returns here. */
 LABEL(stub_left)
     mov stub_rsp(%rip), %rsp
-    cld
     .irp register, r15, r14, r13, r12, rbp, rbx
     pop %\register
     .endr

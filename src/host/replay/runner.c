@@ -11,7 +11,7 @@ struct runner {
     struct code_source source; /* the plan's, but noting each region that it hands out */
     uint64_t target;           /* where to go on in the cache, or 0 to look up rip */
     bool is_branch_target;
-    bool has_lost_flags;
+    bool needs_limited_block;
     bool must_pass_watch;
     bool is_passing_watch;
     bool is_over;
@@ -88,7 +88,7 @@ static void choose_target(struct runner *runner) {
         finish(runner, RAN_PAST_WATCH);
     } else if (steps_left(runner) == 0) {
         finish(runner, RAN_TO_LIMIT);
-    } else if (runner->channel->run.should_stop && !runner->has_lost_flags && !runner->must_pass_watch) {
+    } else if (runner->channel->run.should_stop && !runner->needs_limited_block && !runner->must_pass_watch) {
         finish(runner, RAN_UNTIL_ASKED);
     } else if (!prepare_cache(runner)) {
         finish(runner, RAN_INTO_FAILURE);
@@ -96,7 +96,7 @@ static void choose_target(struct runner *runner) {
         translator_select(translator, &runner->source, WATCH_NOTHING);
         runner->target = translator_enter_limited(translator, pc, 1);
         runner->is_passing_watch = true;
-    } else if (runner->has_lost_flags || steps_left(runner) <= MARGIN) {
+    } else if (runner->needs_limited_block || steps_left(runner) <= MARGIN) {
         runner->target =
             translator_enter_limited(translator, pc, (unsigned)min_u64(steps_left(runner), MARGIN));
     } else {
@@ -105,7 +105,7 @@ static void choose_target(struct runner *runner) {
     if (!runner->is_over && runner->target == 0) {
         finish(runner, RAN_TO_NO_CODE);
     }
-    runner->has_lost_flags = runner->is_branch_target = false;
+    runner->needs_limited_block = runner->is_branch_target = false;
 }
 
 static void refresh(struct runner *runner) {
@@ -130,7 +130,7 @@ static void handle_exit(struct runner *runner, const struct exit_note *note) {
         translator_link(runner->engine->translator, note);
         break;
     case EXIT_BUDGET:
-        runner->has_lost_flags = true;
+        runner->needs_limited_block = true; /* to get past the instruction that sets the flags */
         break;
     case EXIT_STEPPED_TO:
         context->registers.value[RIP] = context->operand;
@@ -171,7 +171,9 @@ static void handle_fault(struct runner *runner) {
     }
     context->registers.value[RIP] = site->pc;
     runner->channel->run.steps += (uint64_t)(int64_t)site->correction;
-    if (site->is_self_check) {
+    if (site->is_self_check && (context->registers.value[RFLAGS] & FLAG_ALIGNMENT_CHECK)) {
+        runner->needs_limited_block = true; /* which does without the check's unaligned loads */
+    } else if (site->is_self_check) {
         refresh(runner);
     } else {
         finish(runner, RAN_TO_FAULT);
