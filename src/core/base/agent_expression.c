@@ -1,6 +1,6 @@
 #include "core/base/agent_expression.h"
 
-#define STACK_DEPTH 64
+#define STACK_DEPTH 32
 /* gdb never emits a loop, so only a malformed expression comes near this. */
 #define MOST_OPERATIONS 65536
 
@@ -222,9 +222,7 @@ static bool operate(struct machine *machine, enum opcode opcode, uint64_t operan
 
 /* Whether the expression runs to its end and yields zero. */
 static bool is_false(const uint8_t *code, size_t size, const struct agent_target *target) {
-    struct machine machine; /* clearing its stack would cost more than most conditions do */
-    machine.target = target;
-    machine.next = machine.depth = 0;
+    struct machine machine = {.target = target};
     for (unsigned done = 0; done < MOST_OPERATIONS && machine.next < size; done++) {
         const uint8_t *at = code + machine.next;
         struct shape shape = shapes[*at < OPCODE_LIMIT ? *at : 0];
