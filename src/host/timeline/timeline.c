@@ -1,0 +1,180 @@
+#include "core/base/sys.h"
+#include "host/timeline/travel.h"
+
+static uint64_t real_clock(void) {
+    return sys_clock(CLOCK_MONOTONIC);
+}
+
+struct timeline *timeline_open(struct debuggee *debuggee, const struct timeline_options *options) {
+    struct timeline *timeline = heap_allocate(sizeof *timeline);
+    timeline->debuggee = debuggee;
+    timeline->options = *options;
+    timeline->options.clock = options->clock != NULL ? options->clock : real_clock;
+    timeline->waypoints = (struct waypoints){.debuggee = debuggee, .budget = options->memory_budget};
+    if (!travel_save(timeline)) {
+        timeline_close(timeline);
+        return NULL;
+    }
+    return timeline;
+}
+
+void timeline_close(struct timeline *timeline) {
+    waypoints_clear(&timeline->waypoints);
+    free(timeline);
+}
+
+bool timeline_find_thread(const struct timeline *timeline, uint32_t tid, struct thread_view *view) {
+    for (size_t index = 0; debuggee_thread(timeline->debuggee, index, view); index++) {
+        if (view->tid == tid) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void aim_at_next_instruction(const struct timeline *timeline, struct run_request *request,
+                                    uint32_t tid) {
+    struct thread_view view;
+    request->tid = tid;
+    request->until_ticks = timeline_find_thread(timeline, tid, &view) ? view.ticks + 1 : TIME_NEVER;
+    request->stops_at_handler = true;
+}
+
+static struct run_result run_forwards(struct timeline *timeline, struct run_request request) {
+    request.checks_start = !timeline->has_reported;
+    request.echoes = true;
+    return travel_finish(timeline, travel_run(timeline, request, PACE_DENSE));
+}
+
+struct run_result timeline_continue(struct timeline *timeline, const struct traps *traps) {
+    return run_forwards(timeline, travel_request(traps));
+}
+
+struct run_result timeline_step(struct timeline *timeline, const struct traps *traps, uint32_t tid) {
+    struct run_request request = travel_request(traps);
+    aim_at_next_instruction(timeline, &request, tid);
+    return run_forwards(timeline, request);
+}
+
+struct run_result timeline_play(struct timeline *timeline, uint64_t event) {
+    return run_forwards(timeline, (struct run_request){.limit = TIME_NEVER, .until_event = event});
+}
+
+struct run_result timeline_seek(struct timeline *timeline, uint64_t time) {
+    return travel_finish(timeline, travel_to(timeline, time));
+}
+
+struct run_result timeline_revisit(struct timeline *timeline, uint64_t time, struct run_result stop) {
+    struct run_result arrival = travel_to(timeline, time);
+    return travel_finish(timeline, arrival.reason == STOPPED_AT_GOAL ? stop : arrival);
+}
+
+/* Gets to a waypoint that is known to be before the goal, unless the present is too and is nearer. */
+static struct run_result run_from(struct timeline *timeline, const struct waypoint *point, bool is_goal_ahead,
+                                  struct run_request request) {
+    if ((!is_goal_ahead || travel_now(timeline) < point->time) && !travel_restore(timeline, point)) {
+        return travel_result(timeline, STOPPED_BY_FAILURE);
+    }
+    return travel_run_through(timeline, request);
+}
+
+static struct run_result run_to_event(struct timeline *timeline, uint64_t event) {
+    const struct waypoint *start = timeline->waypoints.points.items;
+    if (event <= start->event) {
+        return travel_to(timeline, start->time);
+    }
+    VECTOR_EACH(point, &timeline->waypoints.points) {
+        start = point->event < event ? point : start;
+    }
+    return run_from(timeline, start, debuggee_moment(timeline->debuggee).event < event,
+                    (struct run_request){.limit = TIME_NEVER, .until_event = event});
+}
+
+struct run_result timeline_seek_event(struct timeline *timeline, uint64_t event) {
+    struct run_result result = run_to_event(timeline, event);
+    uint64_t reached = debuggee_moment(timeline->debuggee).event;
+    if (result.reason == STOPPED_AT_GOAL && reached < event) {
+        /* The number is another process's, and the run may have begun anywhere after our own last event. */
+        result = run_to_event(timeline, reached);
+    }
+    return travel_finish(timeline, result);
+}
+
+static bool is_before_ticks(const struct waypoint *point, uint32_t tid, uint64_t ticks, uint64_t now) {
+    VECTOR_EACH(thread, &point->threads) {
+        if (thread->tid == tid) {
+            return thread->ticks < ticks;
+        }
+    }
+    return point->time < now; /* it has yet to start, as opposed to having ended */
+}
+
+struct run_result timeline_seek_ticks(struct timeline *timeline, uint32_t tid, uint64_t ticks) {
+    struct run_request request = {.limit = TIME_NEVER, .tid = tid, .until_ticks = max_u64(ticks, 1)};
+    const uint64_t now = travel_now(timeline);
+    const struct waypoint *start = timeline->waypoints.points.items;
+    VECTOR_EACH(point, &timeline->waypoints.points) {
+        start = is_before_ticks(point, tid, request.until_ticks, now) ? point : start;
+    }
+    struct thread_view view;
+    bool is_ahead = timeline_find_thread(timeline, tid, &view) && view.ticks < request.until_ticks;
+    struct run_result result = run_from(timeline, start, is_ahead, request);
+    if (ticks == 0 && result.reason == STOPPED_AT_GOAL && timeline_find_thread(timeline, tid, &view)) {
+        result = travel_to(timeline, view.previous_instruction);
+    }
+    return travel_finish(timeline, result);
+}
+
+bool timeline_pin(struct timeline *timeline) {
+    if (!travel_save(timeline)) {
+        return false;
+    }
+    waypoints_before(&timeline->waypoints, travel_now(timeline))->pins++;
+    return true;
+}
+
+void timeline_unpin(struct timeline *timeline, uint64_t time) {
+    struct waypoint *point = waypoints_before(&timeline->waypoints, time);
+    if (point->time == time && point->pins > 0) {
+        point->pins--;
+    }
+}
+
+bool timeline_divert(struct timeline *timeline) {
+    if (!travel_save(timeline)) {
+        return false;
+    }
+    timeline->diverted_at = travel_now(timeline);
+    debuggee_divert(timeline->debuggee);
+    return true;
+}
+
+struct run_result timeline_run_diverted(struct timeline *timeline, const struct traps *traps, uint32_t tid,
+                                        bool is_step) {
+    struct run_request request = travel_request(traps);
+    request.tid = tid;
+    request.until_ticks = TIME_NEVER;
+    if (is_step) {
+        aim_at_next_instruction(timeline, &request, tid);
+    }
+    request.signals = UINT64_MAX;
+    request.checks_start = request.echoes = true;
+    request.should_stop = travel_poll;
+    request.context = timeline;
+    timeline->pause_at = UINT64_MAX;
+    struct run_result result = {.reason = STOPPED_BY_REQUEST, .tid = tid};
+    if (!travel_take_interrupt(timeline)) {
+        result = debuggee_run(timeline->debuggee, &request);
+        timeline->is_interrupted &= result.reason != STOPPED_BY_REQUEST;
+    }
+    return result;
+}
+
+bool timeline_rejoin(struct timeline *timeline) {
+    return travel_restore(timeline, waypoints_before(&timeline->waypoints, timeline->diverted_at));
+}
+
+struct timeline_usage timeline_usage(struct timeline *timeline) {
+    struct waypoints *waypoints = &timeline->waypoints;
+    return (struct timeline_usage){waypoints->points.count, waypoints_measure(waypoints), waypoints->budget};
+}

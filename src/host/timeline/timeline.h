@@ -1,0 +1,94 @@
+/* Moves a debuggee to any moment, in either direction. Going back is restoring a checkpoint and running to an
+ * earlier time, so checkpoints are taken along the way. Once a timeline is open, only it moves the debuggee.
+ *
+ * Every movement answers with a run_result. STOPPED_BY_FAILURE comes with a failure note, and leaves the
+ * debuggee at a sound moment shortly before the trouble. */
+#pragma once
+
+#include "host/replay/debuggee.h"
+
+struct timeline;
+
+struct timeline_options {
+    uint64_t memory_budget; /* for all checkpoints together, in bytes */
+    /* Polled during long movements, with the event that has been reached. Returns true, once for each time
+     * that the user asks, to stop them. May be NULL. */
+    bool (*should_stop)(void *context, uint64_t event);
+    uint64_t (*clock)(void); /* nanoseconds; NULL for the real one */
+    void *context;
+};
+
+/* What stops a movement early. */
+struct traps {
+    const struct breakpoint *breakpoints;
+    size_t breakpoint_count;
+    const struct watchpoint *watchpoints;
+    size_t watchpoint_count;
+    uint64_t signals;
+};
+
+/* The debuggee's present moment becomes the earliest that can be reached. Returns NULL on failure. */
+struct timeline *timeline_open(struct debuggee *debuggee, const struct timeline_options *options);
+
+/* Leaves the debuggee open. */
+void timeline_close(struct timeline *timeline);
+
+/* Returns false, noting no failure, if there is no such thread at present. */
+bool timeline_find_thread(const struct timeline *timeline, uint32_t tid, struct thread_view *view);
+
+/* Forwards, printing the program's output. A breakpoint or signal at the present moment counts, unless it is
+ * what the last movement stopped for. A step runs one instruction of a thread, or enters its signal handler.
+ */
+
+struct run_result timeline_continue(struct timeline *timeline, const struct traps *traps);
+struct run_result timeline_step(struct timeline *timeline, const struct traps *traps, uint32_t tid);
+
+/* Backwards. A watchpoint stops before the step that hits it. A signal counts only if some instruction has
+ * run since, so that going back from a crash does not report it again. History begins with the present
+ * program, and STOPPED_AT_END means that it has run out. */
+
+struct run_result timeline_reverse_continue(struct timeline *timeline, const struct traps *traps);
+
+/* To before the thread's latest instruction, unless a watchpoint or another thread's breakpoint comes first.
+ */
+struct run_result timeline_reverse_step(struct timeline *timeline, const struct traps *traps, uint32_t tid);
+
+/* To before the step that last changed these bytes. If none has, the answer is STOPPED_AT_END and nothing
+ * moves. */
+struct run_result timeline_last_change(struct timeline *timeline, uint64_t address, uint64_t size);
+
+/* Seeking, in silence and through any exec. Success is STOPPED_AT_GOAL. If the process ends first, the answer
+ * is STOPPED_AT_END, and it stays there. */
+
+struct run_result timeline_seek(struct timeline *timeline, uint64_t time);
+
+/* Goes to where an earlier movement stopped, and answers `stop` as that did. */
+struct run_result timeline_revisit(struct timeline *timeline, uint64_t time, struct run_result stop);
+
+/* To just after the last of the process's events whose number is at most `event`. */
+struct run_result timeline_seek_event(struct timeline *timeline, uint64_t event);
+
+/* To just after a thread, which must exist at present, has run that many instructions. */
+struct run_result timeline_seek_ticks(struct timeline *timeline, uint32_t tid, uint64_t ticks);
+
+/* Runs forwards with no traps, printing the program's output, until an event (if not 0) or an exec. */
+struct run_result timeline_play(struct timeline *timeline, uint64_t event);
+
+/* Makes the present moment quick to return to, for as long as the budget allows. Pins are counted. */
+bool timeline_pin(struct timeline *timeline);
+void timeline_unpin(struct timeline *timeline, uint64_t time);
+
+/* Diversions; see debuggee.h. Every movement but timeline_run_diverted needs timeline_rejoin first. */
+
+bool timeline_divert(struct timeline *timeline);
+struct run_result timeline_run_diverted(struct timeline *timeline, const struct traps *traps, uint32_t tid,
+                                        bool is_step);
+bool timeline_rejoin(struct timeline *timeline);
+
+struct timeline_usage {
+    size_t checkpoints;
+    uint64_t bytes;
+    uint64_t budget;
+};
+
+struct timeline_usage timeline_usage(struct timeline *timeline);
