@@ -17,6 +17,7 @@ int command_record(int count, char **words, const struct global_options *global)
 int command_replay(int count, char **words, const struct global_options *global);
 int command_ps(int count, char **words, const struct global_options *global);
 int command_dump(int count, char **words, const struct global_options *global);
+int command_gdbinit(int count, char **words, const struct global_options *global);
 
 /* getopt_long, except that it returns '?' only after reporting the flag. `letters` starts with ':', after any
  * '+'. */

@@ -14,6 +14,7 @@ static const struct command commands[] = {
     {"replay", command_replay, "replay a trace, in gdb or with -a by itself"},
     {"ps", command_ps, "list the processes of a trace"},
     {"dump", command_dump, "list the events of a trace"},
+    {"gdbinit", command_gdbinit, "print the script that adds Reprise's commands to gdb"},
 };
 
 static void print_usage(FILE *stream) {

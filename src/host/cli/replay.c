@@ -1,21 +1,214 @@
-#include "host/cli/commands.h"
-#include "host/replay/autopilot.h"
+#include <stdio.h>
+#include <unistd.h>
 
-int command_replay(int count, char **words, const struct global_options *global) {
-    static const struct option names[] = {
-        {"autopilot", no_argument, NULL, 'a'}, {"no-redirect-output", no_argument, NULL, 'q'}, {0}};
-    struct echo_options echo = {.marks_output = global->marks_output};
-    for (int flag; (flag = flags_next(count, words, ":aq", names)) != -1;) {
-        if (flag == '?') {
+#include "host/cli/commands.h"
+#include "host/gdb/selection.h"
+
+#define LARGEST_DEFAULT_BUDGET (4 * GIB)
+
+static const char usage[] =
+    "Usage: reprise replay [FLAG...] [TRACE] [-- DEBUGGER-ARGUMENT...]\n"
+    "\n"
+    "Opens gdb on a trace, by default the latest.\n"
+    "\n"
+    "  -a, --autopilot              replay everything, with no debugger\n"
+    "  -q, --no-redirect-output     do not print the program's output\n"
+    "\n"
+    "Where to start:\n"
+    "  -p, --onprocess=PID|COMMAND  in that process, after its exec\n"
+    "  -f, --onfork=PID             in that process, after its fork\n"
+    "  -g, --goto=EVENT             after that event\n"
+    "  -e, --goto-exit              just before the process ends\n"
+    "      --at-output=TEXT         after the first write of TEXT to stdout or stderr\n"
+    "\n"
+    "The debugger:\n"
+    "  -d, --debugger=PATH          start this one (gdb)\n"
+    "  -o, --debugger-option=WORD   pass it an argument\n"
+    "  -x, --gdb-x=FILE             have it run a file of commands\n"
+    "  -i, --interpreter=NAME       have it speak this interface, such as mi\n"
+    "      --fullname               have it print source positions for Emacs\n"
+    "  -s, --dbgport=PORT           start none, and wait for one on PORT; 0 picks a port\n"
+    "  -h, --dbghost=HOST           listen on this address (127.0.0.1)\n"
+    "  -k, --keep-listening         with -s, wait for another when it leaves\n"
+    "      --serve-files            send it every program and library, as one on another machine needs\n"
+    "\n"
+    "      --checkpoint-memory=MIB  the most that going backwards may hold (a quarter of memory, up to "
+    "4096)\n";
+
+enum { FLAG_AT_OUTPUT = 256, FLAG_FULLNAME, FLAG_SERVE_FILES, FLAG_CHECKPOINT_MEMORY, FLAG_HELP };
+
+/* What getopt returns for an operand, when its letters begin with a dash. */
+#define OPERAND 1
+
+static const struct option names[] = {
+    {"autopilot", no_argument, NULL, 'a'},
+    {"no-redirect-output", no_argument, NULL, 'q'},
+    {"onprocess", required_argument, NULL, 'p'},
+    {"onfork", required_argument, NULL, 'f'},
+    {"goto", required_argument, NULL, 'g'},
+    {"goto-exit", no_argument, NULL, 'e'},
+    {"at-output", required_argument, NULL, FLAG_AT_OUTPUT},
+    {"debugger", required_argument, NULL, 'd'},
+    {"debugger-option", required_argument, NULL, 'o'},
+    {"gdb-x", required_argument, NULL, 'x'},
+    {"interpreter", required_argument, NULL, 'i'},
+    {"fullname", no_argument, NULL, FLAG_FULLNAME},
+    {"dbgport", required_argument, NULL, 's'},
+    {"dbghost", required_argument, NULL, 'h'},
+    {"keep-listening", no_argument, NULL, 'k'},
+    {"serve-files", no_argument, NULL, FLAG_SERVE_FILES},
+    {"checkpoint-memory", required_argument, NULL, FLAG_CHECKPOINT_MEMORY},
+    {"mark-stdio", no_argument, NULL, 'M'},
+    {"help", no_argument, NULL, FLAG_HELP},
+    {0},
+};
+
+struct replay_options {
+    const char *trace;
+    bool is_autopilot;
+    struct selection selection;
+    struct server_options server;
+};
+
+static bool apply_debugger_flag(int flag, struct server_options *server) {
+    uint64_t number = 0;
+    bool is_valid = true;
+    switch (flag) {
+    case 'd':
+        server->launch.debugger = optarg;
+        break;
+    case 'x':
+    case 'i':
+        VECTOR_PUSH(&server->launch.arguments, flag == 'x' ? "-x" : "-i");
+        VECTOR_PUSH(&server->launch.arguments, optarg);
+        break;
+    case 'o':
+    case FLAG_FULLNAME:
+        VECTOR_PUSH(&server->launch.arguments, flag == 'o' ? optarg : "--fullname");
+        break;
+    case 's':
+        is_valid = flags_parse_number("--dbgport", optarg, 0, UINT16_MAX, &number);
+        server->port = (uint16_t)number;
+        server->launches_debugger = false;
+        break;
+    case 'h':
+        server->host = optarg;
+        break;
+    case 'k':
+        server->keeps_listening = true;
+        break;
+    case FLAG_SERVE_FILES:
+        server->serves_files = true;
+        break;
+    case FLAG_CHECKPOINT_MEMORY:
+        is_valid = flags_parse_number("--checkpoint-memory", optarg, 1, UINT32_MAX, &number);
+        server->memory_budget = number * MIB;
+        break;
+    default:
+        is_valid = false;
+    }
+    return is_valid;
+}
+
+static bool apply_flag(int flag, struct replay_options *options) {
+    uint64_t pid;
+    switch (flag) {
+    case OPERAND:
+        if (options->trace != NULL) {
+            report("unexpected argument '%s'; the debugger's go after --", optarg);
+            return false;
+        }
+        options->trace = optarg;
+        return true;
+    case 'a':
+        options->is_autopilot = true;
+        return true;
+    case 'q':
+        options->server.debuggee.echo.is_quiet = true;
+        return true;
+    case 'M':
+        options->server.debuggee.echo.marks_output = true;
+        return true;
+    case 'p':
+    case 'f':
+        options->selection.process = optarg;
+        options->selection.starts_at_fork = flag == 'f';
+        return flag == 'p' || flags_parse_number("--onfork", optarg, 1, INT32_MAX, &pid);
+    case 'g':
+        return flags_parse_number("--goto", optarg, 0, INT64_MAX, &options->selection.event);
+    case 'e':
+        options->selection.is_end = true;
+        return true;
+    case FLAG_AT_OUTPUT:
+        options->selection.output = optarg;
+        return true;
+    default:
+        return apply_debugger_flag(flag, &options->server);
+    }
+}
+
+static bool check_combination(const struct replay_options *options) {
+    const struct selection *selection = &options->selection;
+    if ((selection->event != 0) + selection->is_end + (selection->output != NULL) > 1) {
+        return failure("-g, -e and --at-output each say where to start; give only one");
+    }
+    if (selection->output != NULL && (*selection->output == '\0' || selection->process != NULL)) {
+        return failure("--at-output takes some text, and finds the process by itself; give it no -p or -f");
+    }
+    return !options->is_autopilot || options->server.launches_debugger ||
+           failure("-a replays with no debugger, and -s waits for one; give only one");
+}
+
+static int replay_trace(struct trace *trace, struct replay_options *options) {
+    enum selection_outcome outcome = selection_resolve(trace, &options->selection, &options->server);
+    if (outcome != SELECTION_MADE) {
+        return failure_report(outcome == SELECTION_NOT_FOUND ? EXIT_USAGE : EX_DATAERR);
+    }
+    if (options->is_autopilot) {
+        return autopilot_run(trace, options->server.debuggee.echo) ? 0 : failure_report(EX_DATAERR);
+    }
+    if (options->server.launches_debugger && !launch_check(&options->server.launch)) {
+        return failure_report(EX_UNAVAILABLE);
+    }
+    if (!trace_check_complete(trace)) {
+        report("%s; debugging what there is", failure_text());
+    }
+    return server_run(trace, &options->server);
+}
+
+static int parse_and_replay(int count, char **words, struct replay_options *options) {
+    for (int flag; (flag = flags_next(count, words, "-:aqMp:f:g:ed:o:x:i:s:h:k", names)) != -1;) {
+        if (flag == FLAG_HELP) {
+            fputs(usage, stdout);
+            return 0;
+        }
+        if (!apply_flag(flag, options)) {
             return EXIT_USAGE;
         }
-        echo.is_quiet |= flag == 'q';
     }
-    struct trace *trace = trace_open(words[optind]);
+    for (int index = optind; index < count; index++) {
+        VECTOR_PUSH(&options->server.launch.arguments, words[index]);
+    }
+    if (!check_combination(options)) {
+        return failure_report(EXIT_USAGE);
+    }
+    struct trace *trace = trace_open(options->trace);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }
-    bool is_exact = autopilot_run(trace, echo);
+    int status = replay_trace(trace, options);
     trace_close(trace);
-    return is_exact ? 0 : failure_report(EX_DATAERR);
+    return status;
+}
+
+int command_replay(int count, char **words, const struct global_options *global) {
+    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
+    struct replay_options options = {.server = {.debuggee.echo.marks_output = global->marks_output,
+                                                .memory_budget = min_u64(memory / 4, LARGEST_DEFAULT_BUDGET),
+                                                .host = "127.0.0.1",
+                                                .launches_debugger = true,
+                                                .launch.debugger = "gdb"}};
+    int status = parse_and_replay(count, words, &options);
+    free(options.server.launch.arguments.items);
+    return status;
 }

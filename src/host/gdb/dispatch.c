@@ -1,0 +1,198 @@
+/* Finds the handler of each packet, and holds those that are about the session itself. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "host/gdb/session.h"
+
+#define SHOWN_PACKET_BYTES 40
+
+void session_ok(struct session *session) {
+    packet_add(&session->reply, "OK");
+}
+
+void session_refuse(struct session *session, const char *format, ...) {
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    session->reply.count = 0;
+    packet_add(&session->reply, "E.%s", text);
+}
+
+void session_say(struct session *session, const char *text) {
+    char *line = heap_format("reprise: %s\n", text);
+    struct byte_buffer body = {0};
+    packet_add(&body, "O");
+    packet_add_hex(&body, line, strlen(line));
+    connection_send(session->connection, &body);
+    free(body.items);
+    free(line);
+}
+
+static void handle_supported(struct session *session, struct cursor *packet) {
+    struct client *client = &session->client;
+    for (cursor_skip(packet, ":"); cursor_has_more(packet);) {
+        struct cursor feature = cursor_field(packet, ';');
+        client->is_multiprocess |= cursor_equals(feature, "multiprocess+");
+        client->follows_exec |= cursor_equals(feature, "exec-events+");
+        client->knows_break_reasons |= cursor_equals(feature, "swbreak+");
+    }
+    packet_add(
+        &session->reply,
+        "PacketSize=%lx;QStartNoAckMode+;QPassSignals+;ConditionalBreakpoints+;ReverseContinue+;"
+        "ReverseStep+;swbreak+;hwbreak+;vContSupported+;qXfer:features:read+;qXfer:auxv:read+;"
+        "qXfer:exec-file:read+;qXfer:libraries-svr4:read+;qXfer:siginfo:read+;qXfer:siginfo:write+%s%s",
+        PACKET_MAX_BYTES, client->is_multiprocess ? ";multiprocess+" : "",
+        client->follows_exec ? ";exec-events+" : "");
+}
+
+static void handle_no_acknowledgements(struct session *session, struct cursor *packet) {
+    if (cursor_finish(packet)) {
+        session->connection->acknowledges = false;
+        session_ok(session);
+    }
+}
+
+static void handle_pass_signals(struct session *session, struct cursor *packet) {
+    trap_set_pass_signals(&session->client.traps, packet);
+    session_ok(session);
+}
+
+static void handle_insert(struct session *session, struct cursor *packet) {
+    if (trap_set_edit(&session->client.traps, true, packet)) {
+        session_ok(session);
+    }
+}
+
+static void handle_remove(struct session *session, struct cursor *packet) {
+    if (trap_set_edit(&session->client.traps, false, packet)) {
+        session_ok(session);
+    }
+}
+
+/* `run` kills first, so the replay stays where it is until the client goes or says where to. */
+static void handle_kill(struct session *session, struct cursor *packet) {
+    (void)packet;
+    session->client.has_finished = true;
+    session_ok(session);
+}
+
+static void handle_kill_and_leave(struct session *session, struct cursor *packet) {
+    if (cursor_finish(packet)) {
+        session->client.has_finished = session->client.has_left = true;
+        packet_add(&session->reply, "X%02x", gdb_signal_number(SIGKILL));
+    }
+}
+
+/* lldb's question. */
+static void handle_process_info(struct session *session, struct cursor *packet) {
+    static const char triple[] = "x86_64-unknown-linux-gnu";
+    if (cursor_finish(packet)) {
+        packet_add(&session->reply, "pid:%x;ostype:linux;endian:little;ptrsize:8;triple:",
+                   debuggee_moment(session->debuggee).pid);
+        packet_add_hex(&session->reply, triple, strlen(triple));
+        packet_add(&session->reply, ";");
+    }
+}
+
+/* The first whose name begins the packet takes it. One with no handler has a fixed reply. */
+static const struct route {
+    const char *name;
+    packet_handler *handle;
+    const char *reply;
+} routes[] = {
+    {"m", handle_read_memory, NULL},
+    {"M", handle_write_hex, NULL},
+    {"X", handle_write_binary, NULL},
+    {"g", handle_read_registers, NULL},
+    {"G", handle_write_registers, NULL},
+    {"p", handle_read_register, NULL},
+    {"P", handle_write_register, NULL},
+    {"Z", handle_insert, NULL},
+    {"z", handle_remove, NULL},
+    {"H", handle_select_thread, NULL},
+    {"T", handle_thread_alive, NULL},
+    {"?", handle_last_stop, NULL},
+    {"!", NULL, "OK"},
+    {"c", handle_continue, NULL},
+    {"C", handle_continue_with_signal, NULL},
+    {"s", handle_step, NULL},
+    {"S", handle_step_with_signal, NULL},
+    {"bc", handle_reverse_continue, NULL},
+    {"bs", handle_reverse_step, NULL},
+    {"k", handle_kill_and_leave, NULL},
+    {"D", handle_kill, NULL},
+    {"vCont?", NULL, "vCont;c;C;s;S;r"},
+    {"vCont", handle_resume_threads, NULL},
+    {"vRun;", handle_run, NULL},
+    {"vKill;", handle_kill, NULL},
+    {"vFile:", handle_file, NULL},
+    {"qXfer:siginfo:write::", handle_write_siginfo, NULL},
+    {"qXfer:", handle_transfer, NULL},
+    {"qfThreadInfo", handle_list_threads, NULL},
+    {"qsThreadInfo", NULL, "l"},
+    {"qCRC:", NULL, ""},
+    {"qC", handle_current_thread, NULL},
+    {"qAttached", NULL, "0"},
+    {"qSupportedAsync", NULL, ""},
+    {"qSupported", handle_supported, NULL},
+    {"qSymbol:", handle_symbol, NULL},
+    {"qGetTLSAddr:", handle_tls_address, NULL},
+    {"qProcessInfoPID:", NULL, ""},
+    {"qProcessInfo", handle_process_info, NULL},
+    {"qRRCmd:", handle_command, NULL},
+    {"qRcmd,", handle_monitor, NULL},
+    {"QStartNoAckMode", handle_no_acknowledgements, NULL},
+    {"QPassSignals:", handle_pass_signals, NULL},
+};
+
+static void answer(struct session *session, const struct cursor whole) {
+    struct cursor packet = whole;
+    const struct route *route = routes;
+    while (route < routes + COUNT_OF(routes) && !cursor_skip(&packet, route->name)) {
+        route++;
+    }
+    if (route == routes + COUNT_OF(routes)) {
+        return;
+    }
+    if (route->handle == NULL) {
+        packet_add(&session->reply, "%s", route->reply);
+        return;
+    }
+    route->handle(session, &packet);
+    if (packet.is_malformed) {
+        report("refused the malformed packet '%.*s'; see \"Remote Protocol\" in gdb's manual",
+               (int)min_u64((size_t)(whole.end - whole.at), SHOWN_PACKET_BYTES), whole.at);
+        session_refuse(session, "malformed packet");
+    }
+}
+
+static void forget_client(struct session *session) {
+    struct client *client = &session->client;
+    if (!diversion_end(session)) {
+        report("%s", failure_text());
+    }
+    files_close_served(&session->files);
+    trap_set_clear(&client->traps);
+    free(client->executable);
+    free(client->restart_error);
+    free(client->ghost);
+    free(client->last_stop.items);
+    *client = (struct client){0};
+}
+
+bool session_serve(struct session *session) {
+    struct client *client = &session->client;
+    client->executable =
+        files_local_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
+    for (struct cursor packet; !client->has_left && connection_receive(session->connection, &packet);) {
+        session->reply.count = 0;
+        answer(session, packet);
+        connection_send(session->connection, &session->reply);
+    }
+    connection_hang_up(session->connection);
+    bool has_finished = client->has_finished;
+    forget_client(session);
+    return has_finished;
+}

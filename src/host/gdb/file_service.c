@@ -1,0 +1,199 @@
+/* vFile: read-only access to the trace's copies, and to what /proc would say about the recorded process.
+ * No other file of this machine is ever served. */
+#include <endian.h>
+#include <stdio.h>
+
+#include "host/gdb/program.h"
+#include "host/gdb/session.h"
+
+#define MOST_OPEN_FILES 8192
+
+/* The protocol's own numbers. */
+enum file_error { FILE_MISSING = 2, FILE_NOT_OPEN = 9, FILE_TOO_MANY = 24, FILE_READ_ONLY = 30 };
+#define FILE_MODE_READABLE 0100444
+
+/* Big-endian. */
+struct __attribute__((packed)) file_status {
+    uint32_t device, inode, mode, links, user, group, special_device;
+    uint64_t size, block_size, blocks;
+    uint32_t accessed, modified, changed;
+};
+
+static void fail(struct session *session, enum file_error error) {
+    packet_add(&session->reply, "F-1,%x", error);
+}
+
+static void answer_with(struct session *session, const void *bytes, size_t size) {
+    packet_add(&session->reply, "F%zx;", size);
+    byte_buffer_append(&session->reply, bytes, size);
+}
+
+static void add_mapping(const struct session *session, struct mapping mapping, const char *name,
+                        struct byte_buffer *text) {
+    bool is_file = mapping.kind == MAPPING_FILE && mapping.id - 1 < session->trace->files.count;
+    if (name == NULL) {
+        name = is_file ? session->trace->files.items[mapping.id - 1].record->path : "";
+    }
+    packet_add(text, "%08lx-%08lx %c%c%c%c %08lx 00:00 %u %s\n", mapping.start, mapping.end,
+               mapping.protection & PROT_READ ? 'r' : '-', mapping.protection & PROT_WRITE ? 'w' : '-',
+               mapping.protection & PROT_EXEC ? 'x' : '-', mapping.kind == MAPPING_OBJECT ? 's' : 'p',
+               mapping.kind == MAPPING_ANONYMOUS ? 0 : mapping.offset, is_file ? mapping.id : 0, name);
+}
+
+/* gdb finds the vDSO's symbols by looking here for a mapping that starts at its address. */
+static void describe_mappings(const struct session *session, struct byte_buffer *text) {
+    uint64_t vdso = program_auxiliary_value(session->debuggee, AT_SYSINFO_EHDR);
+    uint64_t on_stack = program_auxiliary_value(session->debuggee, AT_RANDOM);
+    FOR_EACH_MAPPING(mapping, debuggee_mappings(session->debuggee), 0, UINT64_MAX) {
+        if (vdso < mapping->start || vdso >= mapping->end) {
+            bool is_stack = on_stack >= mapping->start && on_stack < mapping->end;
+            add_mapping(session, *mapping, is_stack ? "[stack]" : NULL, text);
+            continue;
+        }
+        if (vdso > mapping->start) {
+            add_mapping(session, mapping_clip(mapping, 0, vdso), NULL, text);
+        }
+        add_mapping(session, mapping_clip(mapping, vdso, UINT64_MAX), "[vdso]", text);
+    }
+}
+
+static bool is_process_file(const struct session *session, const char *path, const char *name) {
+    uint32_t pid = debuggee_moment(session->debuggee).pid;
+    char of_process[64];
+    char of_leader[64];
+    snprintf(of_process, sizeof of_process, "/proc/%u/%s", pid, name);
+    snprintf(of_leader, sizeof of_leader, "/proc/%u/task/%u/%s", pid, pid, name);
+    return strcmp(path, of_process) == 0 || strcmp(path, of_leader) == 0;
+}
+
+static struct served_file find_contents(struct session *session, const char *path) {
+    const struct image_record *image = debuggee_image(session->debuggee);
+    if (is_process_file(session, path, "maps")) {
+        struct byte_buffer text = {0};
+        describe_mappings(session, &text);
+        return (struct served_file){text.items, text.count, true};
+    }
+    if (is_process_file(session, path, "cmdline")) {
+        return (struct served_file){(const uint8_t *)image->arguments, RECORD_TAIL_BYTES(image), false};
+    }
+    uint32_t id =
+        is_process_file(session, path, "exe") ? image->executable : files_resolve(&session->files, path);
+    const struct trace_file *file = id == 0 ? NULL : trace_load_file(session->trace, id);
+    if (id != 0 && file == NULL) {
+        report("%s", failure_text());
+    }
+    return file == NULL ? (struct served_file){0}
+                        : (struct served_file){file->contents, file->record->size, false};
+}
+
+static size_t free_slot(struct files *files) {
+    for (size_t slot = 0; slot < files->open.count; slot++) {
+        if (files->open.items[slot].bytes == NULL) {
+            return slot;
+        }
+    }
+    VECTOR_PUSH(&files->open, (struct served_file){0});
+    return files->open.count - 1;
+}
+
+static void open_file(struct session *session, const char *path, uint64_t flags) {
+    size_t slot = free_slot(&session->files);
+    if (flags != 0 || slot >= MOST_OPEN_FILES) {
+        fail(session, flags != 0 ? FILE_READ_ONLY : FILE_TOO_MANY);
+        return;
+    }
+    session->files.open.items[slot] = find_contents(session, path);
+    if (session->files.open.items[slot].bytes == NULL) {
+        fail(session, FILE_MISSING);
+    } else {
+        packet_add(&session->reply, "F%zx", slot);
+    }
+}
+
+static void handle_open(struct session *session, struct cursor *packet) {
+    char *path = cursor_hex_text(packet);
+    cursor_expect(packet, ",");
+    uint64_t flags = cursor_number(packet);
+    cursor_expect(packet, ",");
+    cursor_number(packet);
+    if (cursor_finish(packet)) {
+        open_file(session, path, flags);
+    }
+    free(path);
+}
+
+/* Call it once the packet has been read. */
+static struct served_file *find_open(struct session *session, struct cursor *packet, uint64_t slot) {
+    if (cursor_finish(packet) && slot < session->files.open.count &&
+        session->files.open.items[slot].bytes != NULL) {
+        return &session->files.open.items[slot];
+    }
+    fail(session, FILE_NOT_OPEN);
+    return NULL;
+}
+
+static void handle_read(struct session *session, struct cursor *packet) {
+    uint64_t slot = cursor_number(packet);
+    cursor_expect(packet, ",");
+    uint64_t size = min_u64(cursor_number(packet), PACKET_MAX_BYTES);
+    cursor_expect(packet, ",");
+    uint64_t offset = cursor_number(packet);
+    const struct served_file *file = find_open(session, packet, slot);
+    if (file != NULL) {
+        offset = min_u64(offset, file->size);
+        answer_with(session, file->bytes + offset, min_u64(size, file->size - offset));
+    }
+}
+
+static void handle_status(struct session *session, struct cursor *packet) {
+    const struct served_file *file = find_open(session, packet, cursor_number(packet));
+    if (file != NULL) {
+        struct file_status status = {.mode = htobe32(FILE_MODE_READABLE),
+                                     .links = htobe32(1),
+                                     .size = htobe64(file->size),
+                                     .block_size = htobe64(PAGE_BYTES)};
+        answer_with(session, &status, sizeof status);
+    }
+}
+
+static void handle_close(struct session *session, struct cursor *packet) {
+    struct served_file *file = find_open(session, packet, cursor_number(packet));
+    if (file != NULL) {
+        if (file->is_owned) {
+            free((void *)file->bytes);
+        }
+        *file = (struct served_file){0};
+        packet_add(&session->reply, "F0");
+    }
+}
+
+static void handle_read_link(struct session *session, struct cursor *packet) {
+    char *path = cursor_hex_text(packet);
+    if (cursor_finish(packet) && is_process_file(session, path, "exe")) {
+        char *target =
+            files_client_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
+        answer_with(session, target, strlen(target));
+        free(target);
+    } else {
+        fail(session, FILE_MISSING);
+    }
+    free(path);
+}
+
+void handle_file(struct session *session, struct cursor *packet) {
+    if (cursor_skip(packet, "open:")) {
+        handle_open(session, packet);
+    } else if (cursor_skip(packet, "pread:")) {
+        handle_read(session, packet);
+    } else if (cursor_skip(packet, "fstat:")) {
+        handle_status(session, packet);
+    } else if (cursor_skip(packet, "close:")) {
+        handle_close(session, packet);
+    } else if (cursor_skip(packet, "readlink:")) {
+        handle_read_link(session, packet);
+    } else if (cursor_skip(packet, "setfs:")) {
+        packet_add(&session->reply, "F0");
+    } else if (cursor_skip(packet, "pwrite:") || cursor_skip(packet, "unlink:")) {
+        fail(session, FILE_READ_ONLY);
+    }
+}

@@ -1,0 +1,146 @@
+#include "host/gdb/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "host/base/io.h"
+#include "host/gdb/program.h"
+#include "host/store/file_store.h"
+
+static const struct file_record *record_of(const struct files *files, uint32_t id) {
+    return id >= 1 && id <= files->trace->files.count ? files->trace->files.items[id - 1].record : NULL;
+}
+
+static bool has_recorded_contents(struct files *files, uint32_t id, const char *path) {
+    const struct trace_file *file = trace_load_file(files->trace, id);
+    int descriptor = file == NULL ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return false;
+    }
+    uint8_t block[64 * KIB];
+    bool is_same = true;
+    for (uint64_t offset = 0; is_same && offset < file->record->size; offset += sizeof block) {
+        size_t size = min_u64(sizeof block, file->record->size - offset);
+        is_same =
+            io_read_at(descriptor, block, size, offset) && memcmp(block, file->contents + offset, size) == 0;
+    }
+    close(descriptor);
+    return is_same;
+}
+
+static struct file_name *learn_name(struct files *files, uint32_t id, const char *path) {
+    VECTOR_EACH(name, &files->names) {
+        if (name->id == id && strcmp(name->path, path) == 0) {
+            return name;
+        }
+    }
+    VECTOR_PUSH(&files->names, (struct file_name){.path = heap_format("%s", path), .id = id});
+    return &files->names.items[files->names.count - 1];
+}
+
+static bool is_same_version(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
+           a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+static bool is_intact(struct files *files, uint32_t id, const char *path) {
+    struct file_name *name = learn_name(files, id, path);
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (uint64_t)status.st_size != record_of(files, id)->size) {
+        return false;
+    }
+    if (!is_same_version(&status, &name->compared)) {
+        name->compared = status;
+        name->is_intact = has_recorded_contents(files, id, path);
+    }
+    return name->is_intact;
+}
+
+static char *path_of_copy(struct files *files, uint32_t id) {
+    char name[FILE_NAME_BYTES];
+    file_name_of(record_of(files, id)->hash, name);
+    char *directory = realpath(files->trace->path, NULL);
+    char *path = heap_format("%s/%s", directory != NULL ? directory : files->trace->path, name);
+    free(directory);
+    learn_name(files, id, path);
+    return path;
+}
+
+static char *choose_path(struct files *files, uint32_t id, const char *name, bool is_served) {
+    if (record_of(files, id) == NULL) {
+        return heap_format("%s", name != NULL ? name : "");
+    }
+    const char *path = name != NULL && *name == '/' ? name : record_of(files, id)->path;
+    learn_name(files, id, path);
+    return is_served || is_intact(files, id, path) ? heap_format("%s", path) : path_of_copy(files, id);
+}
+
+char *files_local_path(struct files *files, uint32_t id, const char *name) {
+    return choose_path(files, id, name, false);
+}
+
+char *files_client_path(struct files *files, uint32_t id, const char *name) {
+    return choose_path(files, id, name, files->are_served);
+}
+
+static bool is_mapped(const struct files *files, uint32_t id) {
+    FOR_EACH_MAPPING(mapping, debuggee_mappings(files->debuggee), 0, UINT64_MAX) {
+        if (mapping->kind == MAPPING_FILE && mapping->id == id) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns its id, or 0 for a static program. */
+static uint32_t learn_linker(struct files *files, char path[PATH_MAX]) {
+    uint32_t id = program_linker(files->debuggee, path);
+    if (record_of(files, id) == NULL) {
+        return 0;
+    }
+    learn_name(files, id, path);
+    return id;
+}
+
+/* A path can have had several contents during one recording, and the one that is mapped now is meant. */
+uint32_t files_resolve(struct files *files, const char *path) {
+    char linker[PATH_MAX];
+    learn_linker(files, linker);
+    for (uint32_t id = 1; record_of(files, id) != NULL; id++) {
+        if (strcmp(record_of(files, id)->path, path) == 0) {
+            learn_name(files, id, path);
+        }
+    }
+    uint32_t found = 0;
+    VECTOR_EACH(name, &files->names) {
+        if (strcmp(name->path, path) == 0 && (found == 0 || is_mapped(files, name->id))) {
+            found = name->id;
+        }
+    }
+    return found;
+}
+
+bool files_is_linker_intact(struct files *files) {
+    char path[PATH_MAX];
+    uint32_t id = learn_linker(files, path);
+    return id == 0 || is_intact(files, id, path);
+}
+
+void files_close_served(struct files *files) {
+    VECTOR_EACH(file, &files->open) {
+        if (file->is_owned) {
+            free((void *)file->bytes);
+        }
+    }
+    files->open.count = 0;
+}
+
+void files_free(struct files *files) {
+    files_close_served(files);
+    VECTOR_EACH(name, &files->names) {
+        free(name->path);
+    }
+    free(files->names.items);
+    free(files->open.items);
+}

@@ -1,0 +1,108 @@
+#include "host/gdb/selection.h"
+
+#include "host/store/event_merge.h"
+
+static const struct trace_process *find_process(const struct trace *trace, uint64_t pid) {
+    VECTOR_EACH(process, &trace->processes) {
+        if (process->pid == pid) {
+            return process;
+        }
+    }
+    failure_note("the trace has no process %lu; `reprise ps` lists them", pid);
+    return NULL;
+}
+
+static bool is_called(const char *path, const char *command) {
+    const char *slash = strrchr(path, '/');
+    return strcmp(path, command) == 0 || (slash != NULL && strcmp(slash + 1, command) == 0);
+}
+
+static bool runs_command(const struct trace *trace, const struct image_record *image, const char *command) {
+    return (RECORD_TAIL_BYTES(image) > 0 && is_called(image->arguments, command)) ||
+           (image->executable - 1 < trace->files.count &&
+            is_called(trace->files.items[image->executable - 1].record->path, command));
+}
+
+/* The first exec of it, which need not be its process's first. */
+static const struct image_record *find_command(const struct trace *trace, const char *command) {
+    const struct trace_stream *first = NULL;
+    VECTOR_EACH(stream, &trace->streams) {
+        if (stream->image != NULL && runs_command(trace, stream->image, command) &&
+            (first == NULL || stream->first_event < first->first_event)) {
+            first = stream;
+        }
+    }
+    if (first == NULL) {
+        failure_note("no process of the trace ran '%s'; `reprise ps` lists them", command);
+        return NULL;
+    }
+    return first->image;
+}
+
+static const struct trace_process *find_named(const struct trace *trace, const char *name,
+                                              struct starting_point *start) {
+    if (*name != '\0' && name[strspn(name, "0123456789")] == '\0') {
+        return find_process(trace, strtoul(name, NULL, 10));
+    }
+    start->image = find_command(trace, name);
+    return start->image == NULL ? NULL : find_process(trace, start->image->pid);
+}
+
+/* Finds the first event from `number` on that belongs to *pid, or if that is 0 to anyone, and sets *pid. */
+static enum selection_outcome find_event(struct trace *trace, uint64_t number, uint32_t *pid) {
+    struct event_merge merge = {.trace = trace};
+    const struct event_record *event;
+    uint64_t last = 0;
+    bool is_read;
+    while ((is_read = event_merge_next(&merge, &event)) && event != NULL) {
+        if (*pid == 0 || event->pid == *pid) {
+            last = event->number;
+            if (last >= number) {
+                *pid = event->pid;
+                break;
+            }
+        }
+    }
+    event_merge_close(&merge);
+    if (is_read && last < number) {
+        failure_note("there is no event %lu: the last of %s is %lu; `reprise dump` lists them", number,
+                     *pid == 0 ? "the trace" : "that process", last);
+        return SELECTION_NOT_FOUND;
+    }
+    return is_read ? SELECTION_MADE : SELECTION_BAD_TRACE;
+}
+
+enum selection_outcome selection_resolve(struct trace *trace, const struct selection *selection,
+                                         struct server_options *options) {
+    struct debuggee_options *debuggee = &options->debuggee;
+    options->start = (struct starting_point){.event = selection->event, .is_end = selection->is_end};
+    if (trace->processes.count == 0) {
+        failure_note("%s holds no process: its recorder stopped before the program began", trace->path);
+        return SELECTION_BAD_TRACE;
+    }
+    const struct trace_process *root = trace->processes.items;
+    debuggee->process =
+        selection->process == NULL ? root : find_named(trace, selection->process, &options->start);
+    if (debuggee->process == NULL) {
+        return SELECTION_NOT_FOUND;
+    }
+    uint32_t pid = selection->process == NULL ? 0 : debuggee->process->pid;
+    if (selection->output != NULL &&
+        !debuggee_find_output(trace, selection->output, &pid, &options->start.event)) {
+        return SELECTION_NOT_FOUND;
+    }
+    enum selection_outcome outcome =
+        selection->event == 0 ? SELECTION_MADE : find_event(trace, selection->event, &pid);
+    if (outcome != SELECTION_MADE) {
+        return outcome;
+    }
+    if (selection->process == NULL && pid != 0) {
+        debuggee->process = find_process(trace, pid);
+    }
+    /* An event may come before the process's first exec. */
+    debuggee->starts_at_fork =
+        debuggee->process != root && (selection->starts_at_fork || options->start.event != 0);
+    debuggee->replays_others =
+        debuggee->process == root && selection->process == NULL && !debuggee->echo.is_quiet;
+    return debuggee->process == NULL ? SELECTION_BAD_TRACE : SELECTION_MADE;
+}
