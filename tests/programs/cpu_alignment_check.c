@@ -13,7 +13,7 @@ __asm__(".pushsection .rodata; .p2align 3; toggle_start:"
         "toggle_end: .popsection");
 
 int main(void) {
-    char *code = map_checked(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *code = map_code(PAGE);
     memcpy(code, toggle_start, (uintptr_t)toggle_end - (uintptr_t)toggle_start);
     CHECK(call_code(code) & ALIGNMENT_CHECK);
     SAY("%d", getpid());

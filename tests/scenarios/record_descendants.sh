@@ -6,7 +6,11 @@ echo $$ >root
 (
     read -r word <release
     echo "heard $word"
-    echo "$word" >finished
+    (
+        (echo "$word" >finished)
+        true
+    )
+    true
 ) &
 exit 5
 END

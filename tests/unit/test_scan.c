@@ -7,7 +7,7 @@
 
 #define FUNCTION_OF(name, body)                                                                              \
     __asm__(".pushsection .text; .p2align 4; " #name ": .cfi_startproc; " body "; .cfi_endproc; "            \
-                                                                               ".popsection")
+            ".popsection")
 
 /* Each is found in the file by the constant that it begins with. */
 FUNCTION_OF(with_lead, "movabs $0x1111222233330001, %r8; mov $39, %eax; mov %rdx, %r10; syscall; ret");

@@ -28,7 +28,7 @@ static void append_event(struct byte_buffer *stream, uint64_t number) {
 
 /* Events are dealt out among the streams, and chunks cut anywhere. `noise` bytes are changed before
  * checksumming. */
-static void write_trace(uint64_t random, int noise) {
+static void write_trace(uint64_t random, int noise, int last_event) {
     unlinkat(directory, VERSION_FILE, 0);
     unlinkat(directory, EVENTS_FILE, 0);
     struct trace_writer *writer = trace_writer_open(directory);
@@ -49,7 +49,9 @@ static void write_trace(uint64_t random, int noise) {
         }
         free(stream->items);
     }
-    assert_true(trace_writer_close(writer, true));
+    struct value_record complete = {.value = last_event};
+    trace_writer_note(writer, RECORD_COMPLETE, &complete, sizeof complete, NULL, 0);
+    assert_true(trace_writer_close(writer));
 }
 
 /* Returns how many events came out, or -1 if the trace was refused. */
@@ -77,14 +79,20 @@ static int read_trace(bool checks_events) {
 static void events_come_back_in_order(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 50; seed++) {
-        write_trace(seed, 0);
+        write_trace(seed, 0, EVENTS);
         assert_int_equal(read_trace(true), EVENTS);
     }
 }
 
+static void events_after_the_end_of_the_recording_are_left_out(void **state) {
+    (void)state;
+    write_trace(1, 0, EVENTS / 2);
+    assert_int_equal(read_trace(true), EVENTS / 2);
+}
+
 static void a_reader_can_go_back_to_any_event(void **state) {
     (void)state;
-    write_trace(1, 0);
+    write_trace(1, 0, EVENTS);
     struct trace *trace = trace_open(path);
     struct stream_reader reader = stream_reader_open(trace, trace_find_stream(trace, 2));
     const struct event_record *event;
@@ -107,7 +115,7 @@ static void a_reader_can_go_back_to_any_event(void **state) {
 
 static void every_flipped_byte_and_every_cut_is_refused(void **state) {
     (void)state;
-    write_trace(1, 0);
+    write_trace(1, 0, EVENTS);
     int events = openat(directory, EVENTS_FILE, O_RDWR);
     for (off_t offset = lseek(events, 0, SEEK_END); offset-- > 0;) {
         uint8_t bytes[2];
@@ -129,7 +137,7 @@ static void nonsense_with_good_checksums_is_read_safely(void **state) {
     (void)state;
     int refusals = 0;
     for (uint64_t seed = 0; seed < 500; seed++) {
-        write_trace(seed, 2);
+        write_trace(seed, 2, EVENTS);
         refusals += read_trace(false) < 0;
     }
     assert_true(refusals > 0);
@@ -138,6 +146,7 @@ static void nonsense_with_good_checksums_is_read_safely(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(events_come_back_in_order),
+        cmocka_unit_test(events_after_the_end_of_the_recording_are_left_out),
         cmocka_unit_test(a_reader_can_go_back_to_any_event),
         cmocka_unit_test(every_flipped_byte_and_every_cut_is_refused),
         cmocka_unit_test(nonsense_with_good_checksums_is_read_safely),

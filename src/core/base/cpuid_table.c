@@ -63,6 +63,12 @@ static const struct cpuid_entry hidden[] = {
     {0x80000008, CPUID_ANY_SUBLEAF, .ebx = BIT(4)}, /* RDPRU */
 };
 
+static const struct cpuid_entry avx_512[] = {
+    {7, 0, .ebx = BIT(16) | BIT(17) | BIT(21) | BIT(26) | BIT(27) | BIT(28) | BIT(30) | BIT(31),
+     .ecx = BIT(1) | BIT(6) | BIT(11) | BIT(12) | BIT(14), .edx = BIT(2) | BIT(3) | BIT(8) | BIT(23)},
+    {7, 1, .eax = BIT(5), .edx = BIT(19)}, /* BF16; AVX10 */
+};
+
 static size_t find(const struct cpuid_table *table, uint32_t leaf, uint32_t subleaf) {
     size_t index = 0;
     for (; index < table->count; index++) {
@@ -74,8 +80,8 @@ static size_t find(const struct cpuid_table *table, uint32_t leaf, uint32_t subl
     return index;
 }
 
-void cpuid_table_hide_features(struct cpuid_table *table) {
-    for (const struct cpuid_entry *bits = hidden; bits < hidden + COUNT_OF(hidden); bits++) {
+static void clear_bits(struct cpuid_table *table, const struct cpuid_entry *list, size_t count) {
+    for (const struct cpuid_entry *bits = list; bits < list + count; bits++) {
         size_t index = find(table, bits->leaf, bits->subleaf);
         if (index < table->count) {
             table->entries[index].eax &= ~bits->eax;
@@ -84,6 +90,14 @@ void cpuid_table_hide_features(struct cpuid_table *table) {
             table->entries[index].edx &= ~bits->edx;
         }
     }
+}
+
+void cpuid_table_hide_features(struct cpuid_table *table) {
+    clear_bits(table, hidden, COUNT_OF(hidden));
+}
+
+void cpuid_table_hide_avx_512(struct cpuid_table *table) {
+    clear_bits(table, avx_512, COUNT_OF(avx_512));
 }
 
 void cpuid_table_answer(const struct cpuid_table *table, struct registers *registers) {

@@ -23,6 +23,7 @@ void cpuid_table_capture(struct cpuid_table *table);
 
 /* Clears the features whose results cannot be replayed. */
 void cpuid_table_hide_features(struct cpuid_table *table);
+void cpuid_table_hide_avx_512(struct cpuid_table *table);
 
 /* Does to the registers, rip apart, what cpuid would. A leaf that the table lacks gives zeros. */
 void cpuid_table_answer(const struct cpuid_table *table, struct registers *registers);

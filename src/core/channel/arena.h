@@ -23,6 +23,7 @@ enum record_option {
     OPTION_AUDIT = 1,
     OPTION_NO_PATCHING = 2,
     OPTION_NO_PAGEMAP_SCAN = 4,
+    OPTION_NO_AVX_512 = 8,
 };
 
 struct inode_key {
@@ -112,7 +113,7 @@ struct group {
     _Alignas(64) _Atomic uint32_t token;
     uint32_t members;
     uint32_t last_holder; /* a thread id */
-    /* The last fingerprint: when it ended and how long it took. */
+    /* The last fingerprint: when it ended, or else when the group began, and how long it took. */
     uint64_t fingerprint_time;
     uint64_t fingerprint_cost;
 };
@@ -165,6 +166,7 @@ struct arena {
     _Atomic uint32_t closed; /* nobody is listening; programs carry on unrecorded */
     uint32_t options;
     uint32_t supervisor;
+    uint32_t shown_cores; /* how many the program is told that it may use, or 0 for the truth */
     uint64_t time_slice;
     uint64_t start_time; /* on the monotonic clock; `now` counts from it */
     struct inode_key outputs[2];

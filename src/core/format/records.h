@@ -53,7 +53,7 @@ enum record_type {
     RECORD_PROCESS = 52,
     RECORD_IMAGE = 53,
     RECORD_STATUS = 54,
-    RECORD_COMPLETE = 55, /* record */
+    RECORD_COMPLETE = 55, /* value_record: the number of the last event that counts */
 
     RECORD_TYPE_LIMIT
 };

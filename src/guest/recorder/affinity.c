@@ -54,8 +54,12 @@ static bool is_pinned_thread(uint64_t tid) {
 }
 
 void affinity_report(uint64_t tid, uint64_t address, uint64_t size) {
-    if (is_pinned_thread(tid)) {
-        user_write(address, &chosen, min_u64(size, sizeof chosen));
+    struct cpu_mask shown = {0};
+    for (uint32_t core = 0; core < ARENA->shown_cores && core / 64 < COUNT_OF(shown.bits); core++) {
+        shown.bits[core / 64] |= 1UL << core % 64;
+    }
+    if (ARENA->shown_cores != 0 || is_pinned_thread(tid)) {
+        user_write(address, ARENA->shown_cores != 0 ? &shown : &chosen, min_u64(size, sizeof shown));
     }
 }
 

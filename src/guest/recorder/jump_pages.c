@@ -77,7 +77,7 @@ uint64_t jump_pages_add(uint64_t near, const uint8_t *lead, size_t lead_size, ui
 
 bool jump_pages_overlap(uint64_t start, uint64_t end) {
     for (const struct area *area = areas; area < areas + area_count; area++) {
-        if (start < area->start + AREA_BYTES && end > area->start) {
+        if (start < end && start < area->start + AREA_BYTES && end > area->start) {
             return true;
         }
     }

@@ -62,6 +62,23 @@ void residency_visit_cached(uint64_t start, uint64_t end, residency_visitor *vis
     }
 }
 
+uint64_t residency_private_bytes(void) {
+    char text[128] = {0};
+    long descriptor = sys(SYS_open, "/proc/thread-self/statm", O_RDONLY | O_CLOEXEC);
+    sys(SYS_read, descriptor, text, sizeof text - 1);
+    sys(SYS_close, descriptor);
+    uint64_t pages[3] = {0}; /* mapped, resident, and resident but backed by a file */
+    size_t field = 0;
+    for (const char *at = text; *at != '\0' && field < COUNT_OF(pages); at++) {
+        if (*at == ' ') {
+            field++;
+        } else {
+            pages[field] = pages[field] * 10 + (uint64_t)(*at - '0');
+        }
+    }
+    return (pages[1] - min_u64(pages[1], pages[2])) * PAGE_BYTES;
+}
+
 bool residency_is_complete(void) {
     struct sysinfo system = {0};
     sys(SYS_sysinfo, &system);

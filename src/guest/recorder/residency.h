@@ -12,5 +12,8 @@ void residency_visit_writable(residency_visitor *visit);
 /* Visits the pages of a shared mapping that are in memory, whichever process put them there. */
 void residency_visit_cached(uint64_t start, uint64_t end, residency_visitor *visit);
 
+/* Roughly how much memory of its own the program has in use, or 0 if that cannot be found. */
+uint64_t residency_private_bytes(void);
+
 /* Whether nothing is swapped out, so that a page of shared memory which is not in memory is a hole. */
 bool residency_is_complete(void);

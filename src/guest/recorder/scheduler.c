@@ -3,15 +3,18 @@
 #include "guest/recorder/events.h"
 #include "guest/recorder/objects.h"
 #include "guest/recorder/page_digests.h"
+#include "guest/recorder/residency.h"
 #include "guest/recorder/signal_delivery.h"
 #include "guest/recorder/timers.h"
 #include "guest/recorder/token.h"
 
 #define GRACE_PERIOD (100 * MICROSECOND)
 /* After a fingerprint, the program runs for this many times its cost before the next. */
-#define PACE_OF_PREEMPTION 12
+#define PACE_OF_PREEMPTION 16
 #define PACE_OF_SIGNALS 4
 #define PACE_OF_SHORT_SLICES 2
+/* A low guess at the cost, for memory that has grown since the last. */
+#define HASHED_BYTES_PER_NANOSECOND 16
 /* How much of the stack a fingerprint holds verbatim. */
 #define STACK_BELOW 128
 #define STACK_ABOVE 384
@@ -21,14 +24,17 @@ static bool has_short_slices(void) {
 }
 
 static uint64_t earliest_fingerprint(const struct thread *thread, bool is_for_signal) {
-    uint64_t pace = PACE_OF_PREEMPTION;
-    if (is_for_signal) {
-        pace = signals_next_is_fatal() ? 0 : PACE_OF_SIGNALS;
-    } else if (has_short_slices()) {
-        pace = PACE_OF_SHORT_SLICES;
-    }
     const struct group *group = thread->held_group;
-    return max_u64(thread->grace_end, group->fingerprint_time + pace * group->fingerprint_cost);
+    uint64_t run_time;
+    if (is_for_signal) {
+        run_time = signals_next_is_fatal() ? 0 : PACE_OF_SIGNALS * group->fingerprint_cost;
+    } else if (has_short_slices()) {
+        run_time = PACE_OF_SHORT_SLICES * group->fingerprint_cost;
+    } else {
+        uint64_t guess = residency_private_bytes() / HASHED_BYTES_PER_NANOSECOND;
+        run_time = PACE_OF_PREEMPTION * max_u64(group->fingerprint_cost, guess);
+    }
+    return max_u64(thread->grace_end, group->fingerprint_time + run_time);
 }
 
 static void begin_fingerprint(struct thread *thread, uint64_t now) {

@@ -248,6 +248,11 @@ void signal_deliver_fault(void) {
     event_begin(STOP_FAULT, 0);
     event_add_registers(RECORD_STOP_REGISTERS, ALL_REGISTERS);
     event_add_signal(RECORD_STOP_FAULT, &trap.info);
+    if (trap.info.si_code == SI_KERNEL) {
+        /* A call to a non-canonical address pushes its return address on some processors, and not on others.
+         */
+        event_add_write(thread_current()->registers.value[RSP] - sizeof(uint64_t), sizeof(uint64_t));
+    }
     deliver_trap(&trap);
     event_end();
 }

@@ -69,7 +69,9 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
     struct thread *thread = thread_current();
     greg_t *slots = context->uc_mcontext.gregs;
     uint64_t pc = (uint64_t)slots[REG_RIP];
-    if (is_owned(number) && info->si_code > 0) {
+    /* A crash handler may send itself the fault that it caught, details and all. */
+    bool is_resent = pc == as_address(entry_syscall_end) && number != SIGSYS;
+    if (is_owned(number) && info->si_code > 0 && !is_resent) {
         handle_fault(thread, info, slots);
         return;
     }

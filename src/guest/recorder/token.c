@@ -13,6 +13,10 @@ static struct group *own_group(void) {
     return runtime.is_orphan ? &orphan_group : &ARENA->groups[runtime.space->group];
 }
 
+void token_reset(void) {
+    orphan_group.token = TOKEN_FREE;
+}
+
 static void release(struct group *group) {
     if (atomic_exchange(&group->token, TOKEN_FREE) & TOKEN_WANTED) {
         futex_wake(&group->token, 1);

@@ -5,6 +5,9 @@
 
 #include "guest/recorder/threads.h"
 
+/* In the child of a fork, which must not take an orphan parent's hold for its own. */
+void token_reset(void);
+
 void token_acquire(void);
 void token_release(void);
 

@@ -8,6 +8,7 @@
 #include "host/record/recording.h"
 
 #define DEFAULT_TIME_SLICE (4 * MILLISECOND)
+#define MOST_CORES 64 /* what the kernel's smallest affinity mask holds */
 #define SHORTEST_SLICE_MICROSECONDS 20
 #define LONGEST_SLICE_MICROSECONDS 60000000
 
@@ -19,11 +20,21 @@ static const char usage[] =
     "  -v, --env=NAME=VALUE         add to the program's environment\n"
     "  -w, --wait                   record until every descendant has ended\n"
     "  -n, --no-syscall-buffer      patch no syscall sites, so that every call traps\n"
+    "      --num-cores=N            tell the program that it may use N cores\n"
+    "      --disable-avx-512        hide AVX-512 from the program\n"
     "      --audit                  hash all writable memory at every event, for replay to check\n"
     "      --time-slice=MICROSECONDS   how long a thread runs while others wait (4000)\n"
     "      --without=pagemap-scan   behave as on a kernel before Linux 6.7\n";
 
-enum { FLAG_AUDIT = 256, FLAG_TIME_SLICE, FLAG_WITHOUT, FLAG_NO_EFFECT, FLAG_HELP };
+enum {
+    FLAG_AUDIT = 256,
+    FLAG_CORES,
+    FLAG_NO_AVX_512,
+    FLAG_TIME_SLICE,
+    FLAG_WITHOUT,
+    FLAG_NO_EFFECT,
+    FLAG_HELP
+};
 
 static const struct option names[] = {
     {"output-trace-dir", required_argument, NULL, 'o'},
@@ -31,6 +42,8 @@ static const struct option names[] = {
     {"env", required_argument, NULL, 'v'},
     {"wait", no_argument, NULL, 'w'},
     {"no-syscall-buffer", no_argument, NULL, 'n'},
+    {"num-cores", required_argument, NULL, FLAG_CORES},
+    {"disable-avx-512", no_argument, NULL, FLAG_NO_AVX_512},
     {"audit", no_argument, NULL, FLAG_AUDIT},
     {"time-slice", required_argument, NULL, FLAG_TIME_SLICE},
     {"without", required_argument, NULL, FLAG_WITHOUT},
@@ -64,6 +77,13 @@ static bool apply_flag(int flag, struct recording_options *options) {
         break;
     case 'n':
         options->runtime_options |= OPTION_NO_PATCHING;
+        break;
+    case FLAG_CORES:
+        is_valid = flags_parse_number("--num-cores", optarg, 1, MOST_CORES, &number);
+        options->shown_cores = (uint32_t)number;
+        break;
+    case FLAG_NO_AVX_512:
+        options->runtime_options |= OPTION_NO_AVX_512;
         break;
     case FLAG_AUDIT:
         options->runtime_options |= OPTION_AUDIT;

@@ -172,6 +172,7 @@ bool functions_find(const uint8_t *file, size_t size, struct code_layout *layout
         .file = file, .size = size, .elf = elf_memory((char *)file, size), .layout = layout};
     const Elf64_Ehdr *header = elf64_getehdr(reader.elf);
     bool is_code = header != NULL && header->e_machine == EM_X86_64 &&
+                   (header->e_phoff | header->e_shoff) % 8 == 0 &&
                    elf_getphdrnum(reader.elf, &reader.segment_count) == 0 &&
                    (reader.segments = elf64_getphdr(reader.elf)) != NULL;
     if (is_code) {

@@ -170,8 +170,8 @@ static int record_into(const struct recording_options *options, const char *path
     static struct session session; /* the watcher outlives this call */
     struct root root = {0};
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!session_open(&session, directory, options->runtime_options, options->time_slice) ||
-        !announce(options, path) || !supervise(options, &session, &root)) {
+    if (!session_open(&session, directory, options) || !announce(options, path) ||
+        !supervise(options, &session, &root)) {
         locations_remove_trace(path);
         return failure_report(EX_UNAVAILABLE);
     }

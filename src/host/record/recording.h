@@ -10,6 +10,7 @@ struct recording_options {
     VECTOR(char *) environment;
     bool waits_for_all;
     uint32_t runtime_options; /* enum record_option */
+    uint32_t shown_cores;     /* or 0 */
     uint64_t time_slice;
 };
 

@@ -28,6 +28,9 @@ static void describe_machine(struct session *session) {
     xstate_layout_of_this_cpu(&arena->xstate);
     cpuid_table_capture(&arena->cpuid);
     cpuid_table_hide_features(&arena->cpuid);
+    if (arena->options & OPTION_NO_AVX_512) {
+        cpuid_table_hide_avx_512(&arena->cpuid);
+    }
     struct header_record header = {.flags = arena->options & OPTION_AUDIT ? HEADER_AUDITED : 0,
                                    .start_time = sys_clock(CLOCK_REALTIME),
                                    .reserved_start = RESERVED_START,
@@ -37,15 +40,16 @@ static void describe_machine(struct session *session) {
     trace_writer_note(session->writer, RECORD_HEADER, &header, sizeof header, NULL, 0);
 }
 
-bool session_open(struct session *session, int directory, uint32_t options, uint64_t time_slice) {
+bool session_open(struct session *session, int directory, const struct recording_options *options) {
     *session = (struct session){0};
     if (!create_segment(session) || (session->writer = trace_writer_open(directory)) == NULL) {
         return false;
     }
     file_store_open(&session->store, directory);
     struct arena *arena = session->arena;
-    arena->options = options;
-    arena->time_slice = time_slice;
+    arena->options = options->runtime_options;
+    arena->time_slice = options->time_slice;
+    arena->shown_cores = options->shown_cores;
     arena->supervisor = (uint32_t)getpid();
     arena->start_time = sys_clock(CLOCK_MONOTONIC);
     for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
@@ -69,6 +73,9 @@ void session_admit(struct session *session, uid_t user) {
 
 void session_stop(struct session *session) {
     struct arena *arena = session->arena;
+    if (!arena->closed) {
+        session->last_event = arena->last_event;
+    }
     arena->closed = true;
     for (uint32_t slot = 0; slot < MAX_MESSAGES; slot++) {
         if (arena->message_states[slot] != SLOT_FREE) {
@@ -86,7 +93,11 @@ void session_abandon(struct session *session) {
 
 bool session_close(struct session *session) {
     file_store_close(&session->store);
-    bool is_closed = trace_writer_close(session->writer, !session->has_failed);
+    if (!session->has_failed) {
+        struct value_record complete = {.value = (int64_t)session->last_event};
+        trace_writer_note(session->writer, RECORD_COMPLETE, &complete, sizeof complete, NULL, 0);
+    }
+    bool is_closed = trace_writer_close(session->writer);
     if (!is_closed && !session->has_failed) {
         failure_report(0);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/channel/arena.h"
+#include "host/record/recording.h"
 #include "host/store/file_store.h"
 #include "host/store/trace_writer.h"
 
@@ -14,11 +15,12 @@ struct session {
     uint32_t file_count;
     uint32_t site_count;
     uint32_t vdso_file;
+    _Atomic uint64_t last_event; /* as the recording ended */
     _Atomic bool has_failed;
 };
 
 /* Makes the shared segment, and begins the trace in `directory`. */
-bool session_open(struct session *session, int directory, uint32_t options, uint64_t time_slice);
+bool session_open(struct session *session, int directory, const struct recording_options *options);
 
 /* Lets a process that runs as `user` attach the segment. */
 void session_admit(struct session *session, uid_t user);

@@ -60,6 +60,7 @@ static bool add_entry(struct trace *trace, const struct record *record) {
         return add_status(trace, any);
     case RECORD_COMPLETE:
         trace->is_complete = true;
+        trace->last_event = (uint64_t)((const struct value_record *)any)->value;
         return true;
     default:
         return false;

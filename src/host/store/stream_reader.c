@@ -73,6 +73,9 @@ static enum fill_result check_event(struct stream_reader *reader) {
             trace_damaged(reader->trace, "one of its events has a bad record");
             return FAILED;
         }
+        if (size == 0 && ((const struct event_record *)at(reader, 0))->number > reader->trace->last_event) {
+            return AT_END;
+        }
         size += record_span(&header);
         if (header.type == RECORD_END) {
             reader->checked_offset = reader->offset;

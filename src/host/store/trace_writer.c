@@ -100,11 +100,7 @@ bool trace_writer_append(struct trace_writer *writer, uint32_t stream, uint64_t 
     return error == 0 || failure("cannot write the trace: %s", strerror(error));
 }
 
-bool trace_writer_close(struct trace_writer *writer, bool is_complete) {
-    if (is_complete) {
-        struct record complete;
-        trace_writer_note(writer, RECORD_COMPLETE, &complete, sizeof complete, NULL, 0);
-    }
+bool trace_writer_close(struct trace_writer *writer) {
     bool is_written = trace_writer_append(writer, LEDGER_STREAM, 0, NULL, 0, false);
     if (close(writer->events) != 0 && is_written) {
         is_written = failure("cannot write the trace: %s", strerror(errno));

@@ -18,8 +18,8 @@ void trace_writer_note(struct trace_writer *writer, enum record_type type, void 
 bool trace_writer_append(struct trace_writer *writer, uint32_t stream, uint64_t first_event,
                          const void *bytes, size_t size, bool is_urgent);
 
-/* Marks the trace complete unless a write has failed, and frees the writer. */
-bool trace_writer_close(struct trace_writer *writer, bool is_complete);
+/* Writes what is left of the ledger, and frees the writer. */
+bool trace_writer_close(struct trace_writer *writer);
 
 /* Appends a record to a buffer, filling in its header and padding. */
 void record_append(struct byte_buffer *buffer, enum record_type type, void *fixed, size_t fixed_size,

@@ -128,6 +128,7 @@ static _Noreturn void start_forked_child(const struct clone_args *request, uint3
     threads_forget_others();
     thread->process->is_foreign = is_foreign;
     runtime_use_space(space);
+    token_reset();
     page_digests_reset();
     clone_child_start();
 }

@@ -21,7 +21,7 @@ call_step perform_recvfrom, perform_recvmsg, perform_recvmmsg, perform_sendmmsg;
 
 /* memory.c */
 call_step perform_mmap, perform_munmap, perform_mprotect, perform_mremap, perform_madvise, perform_mincore;
-call_step record_mmap, record_munmap, record_mprotect, record_mremap, record_madvise, record_brk;
+call_step perform_brk, record_mmap, record_munmap, record_mprotect, record_mremap, record_madvise, record_brk;
 /* Readies a range for the program to claim. Fails the call, and returns false, if it is reserved. */
 bool memory_clear_the_way(struct call *call, uint64_t start, uint64_t end);
 void memory_describe_shared(struct mapping *mapping, struct inode_key key, enum object_use use);

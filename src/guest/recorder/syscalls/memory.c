@@ -285,6 +285,14 @@ void record_madvise(struct call *call) {
     }
 }
 
+/* The kernel keeps a page free above the break. */
+void perform_brk(struct call *call) {
+    if (jump_pages_overlap(runtime.program_break, page_up(call->argument[0]) + PAGE_BYTES)) {
+        remove_detours();
+    }
+    call_perform(call);
+}
+
 void record_brk(struct call *call) {
     uint64_t old_end = page_up(runtime.program_break);
     uint64_t new_end = page_up((uint64_t)call->result);

@@ -201,7 +201,7 @@ static const struct syscall_row rows[] = {
     [SYS_pkey_mprotect] = {QUICK, .perform = perform_mprotect, .record = record_mprotect},
     [SYS_mremap] = {QUICK, .perform = perform_mremap, .record = record_mremap},
     [SYS_madvise] = {QUICK, .perform = perform_madvise, .record = record_madvise},
-    [SYS_brk] = {QUICK, .record = record_brk},
+    [SYS_brk] = {QUICK, .perform = perform_brk, .record = record_brk},
     [SYS_mincore] = {QUICK, .perform = perform_mincore},
     [SYS_msync] = {MAY_BLOCK},
     [SYS_mlock] = {QUICK},
