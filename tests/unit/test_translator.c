@@ -10,15 +10,15 @@
 #define HIGH_BASE 0x7d0000000000UL
 
 struct trial {
-    struct engine *engine;
-    struct program program;
+    struct thread_state thread;
     struct native_run native;
+    struct program program;
+    struct machine machine;
+    struct engine *engine;
     uint64_t seed;
     uint64_t random;
-    uint32_t region; /* of the code */
-    struct machine machine;
-    struct thread_state thread;
     size_t steps;
+    uint32_t region; /* of the code */
 };
 
 static struct code_region region_at(void *context, uint64_t pc) {

@@ -1,6 +1,7 @@
 /* Macros for assembly files. */
 #pragma once
 
+#ifdef __ASSEMBLER__
 /* clang-format off */
 #define FUNCTION(name) .globl name; .hidden name; .type name, @function; .p2align 4; name:
 #define LABEL(name) .globl name; .hidden name; name:
@@ -18,6 +19,7 @@
 /* Makes the flags fit for C, given a copy of the program's. popf is slow, and seldom needed. */
 #define TAME_FLAGS(copy) testl $0x40400, copy; jz 9f; pushq $0; popfq; 9:
 /* clang-format on */
+#endif
 
 #define REGISTERS_RSP 32
 #define REGISTERS_RIP 128

@@ -9,9 +9,8 @@
 static uint32_t subleaf_count(uint32_t leaf) {
     switch (leaf) {
     case 0xd:
-        return XSTATE_COMPONENTS;
     case 0x18:
-        return 10;
+        return XSTATE_COMPONENTS;
     case 0x4:
     case 0x1f:
     case 0x8000001d:

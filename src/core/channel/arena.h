@@ -159,6 +159,7 @@ struct message_slot {
     struct message message;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what is written often has a line to itself */
 struct arena {
     _Alignas(64) _Atomic uint64_t last_event;
 

@@ -93,6 +93,7 @@ struct run_state {
 /* A side that waits spins for a little, unless the other was last seen on its core, and then sleeps. */
 enum bell_state { BELL_QUIET, BELL_SLEEPING, BELL_RUNG };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side spins on a line of its own */
 struct replay_channel {
     struct cache_context context;
     _Alignas(64) struct run_state run;

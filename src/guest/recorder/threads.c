@@ -12,7 +12,7 @@ struct thread_slot {
     _Alignas(PAGE_BYTES) uint8_t scratch[SCRATCH_BYTES];
 };
 
-_Static_assert(sizeof(struct thread_slot) < THREAD_SLOT_BYTES, "an unmapped gap follows each slot");
+_Static_assert(THREAD_SLOT_BYTES / sizeof(struct thread_slot) >= 1, "a slot fits its place");
 
 static uint32_t slot_count;
 

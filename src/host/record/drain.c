@@ -60,7 +60,8 @@ static void *run(void *argument) {
     for (bool is_last = false; !is_last;) {
         uint32_t bell = arena->drain_bell;
         is_last = drain->is_finishing;
-        uint64_t now = arena->now = sys_clock(CLOCK_MONOTONIC) - arena->start_time;
+        uint64_t now = sys_clock(CLOCK_MONOTONIC) - arena->start_time;
+        arena->now = now;
         bool sweeps = is_last || now - last_sweep >= LONG_ENOUGH;
         last_sweep = sweeps ? now : last_sweep;
         visit_rings(drain, sweeps);

@@ -79,11 +79,11 @@ static bool copy_and_scan(struct session *session, int descriptor, const struct 
     return true;
 }
 
-static void path_of(int descriptor, char path[PATH_MAX]) {
-    char link[64];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    ssize_t length = readlink(link, path, PATH_MAX - 1);
-    path[length < 0 ? 0 : length] = '\0';
+static void path_of(int descriptor, char name[PATH_MAX]) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    ssize_t length = readlink(path, name, PATH_MAX - 1);
+    name[length < 0 ? 0 : length] = '\0';
 }
 
 uint32_t mapped_files_add(struct session *session, int descriptor) {

@@ -61,7 +61,9 @@ void window_fill(const struct turn *turn, uint64_t horizon, uint64_t most) {
         event = stream_reader_peek_buffered(reader);
     }
     *reader = before;
-    memcpy(channel->window, turn->event, whole);
+    if (whole > 0) {
+        memcpy(channel->window, turn->event, whole);
+    }
     channel->run.window_size = whole;
     channel->run.window_used = 0;
     channel->run.entries_applied = 0;
