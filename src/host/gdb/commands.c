@@ -4,7 +4,7 @@
 #include "core/base/sys.h"
 #include "host/gdb/session.h"
 
-#define MOST_ARGUMENTS 2
+#define MOST_ARGUMENTS 3
 
 struct call {
     struct session *session;
@@ -124,10 +124,11 @@ static bool run_info_timeline(struct call *call) {
 /* Only notes what to look for. gdb can be interrupted, and learns of a move, only when it resumes the
  * program. */
 static bool run_last(struct call *call) {
-    struct watchpoint sought = {0};
+    struct sought_value sought = {0};
     uint8_t byte;
     if (!parse_decimal(call->arguments[0], &sought.address) ||
-        !parse_decimal(call->arguments[1], &sought.size) || !leave_finished_call(call->session)) {
+        !parse_decimal(call->arguments[1], &sought.size) ||
+        !parse_decimal(call->arguments[2], &sought.mask) || !leave_finished_call(call->session)) {
         return false;
     }
     if (sought.size == 0 || sought.size > UINT64_MAX - sought.address ||
@@ -148,6 +149,17 @@ static bool run_last_outcome(struct call *call) {
 static bool run_select(struct call *call) {
     call->session->client.restarted_tid = call->tid;
     return run_when_tid(call);
+}
+
+/* `run` makes gdb read the program's symbols again if its file has changed, so the script asks for a better.
+ */
+static bool run_executable(struct call *call) {
+    struct session *session = call->session;
+    char *path = files_local_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
+    packet_add(&call->answer, "%s", strcmp(path, session->client.executable) == 0 ? "unchanged" : path);
+    free(session->client.executable);
+    session->client.executable = path;
+    return true;
 }
 
 /* The script sends this when an expression has been evaluated, so that what its calls did is not seen later.
@@ -172,9 +184,10 @@ static const struct command {
     {"delete checkpoint", 1, run_delete_checkpoint},
     {"info checkpoints", 0, run_info_checkpoints},
     {"info timeline", 0, run_info_timeline},
-    {"last", 2, run_last},
+    {"last", 3, run_last},
     {"last-outcome", 0, run_last_outcome},
     {"select", 0, run_select},
+    {"executable", 0, run_executable},
     {"forget-calls", 0, run_forget_calls},
 };
 
@@ -183,7 +196,7 @@ static bool run_command(struct call *call, struct cursor name) {
         if (cursor_equals(name, commands[index].name)) {
             return call->argument_count >= commands[index].fewest_arguments
                        ? commands[index].run(call)
-                       : failure("`%s` needs more arguments", commands[index].name);
+                       : failure("too few arguments for `%s`", commands[index].name);
         }
     }
     return failure(
@@ -296,6 +309,7 @@ static void restart(struct session *session, const char *goal) {
     session->heeds_keyboard = false;
     progress_end(&session->progress);
     trap_set_clear(&client->traps);
+    client->libraries.count = 0;
     client->has_finished = client->has_seen_end = client->deferred.is_pending = false;
     client->resumed_tid = 0;
     client->is_restarted = true;

@@ -37,14 +37,15 @@ static void handle_supported(struct session *session, struct cursor *packet) {
         client->is_multiprocess |= cursor_equals(feature, "multiprocess+");
         client->follows_exec |= cursor_equals(feature, "exec-events+");
         client->knows_break_reasons |= cursor_equals(feature, "swbreak+");
+        client->reads_xml |= cursor_skip(&feature, "xmlRegisters=");
     }
-    packet_add(
-        &session->reply,
-        "PacketSize=%lx;QStartNoAckMode+;QPassSignals+;ConditionalBreakpoints+;ReverseContinue+;"
-        "ReverseStep+;swbreak+;hwbreak+;vContSupported+;qXfer:features:read+;qXfer:auxv:read+;"
-        "qXfer:exec-file:read+;qXfer:libraries-svr4:read+;qXfer:siginfo:read+;qXfer:siginfo:write+%s%s",
-        PACKET_MAX_BYTES, client->is_multiprocess ? ";multiprocess+" : "",
-        client->follows_exec ? ";exec-events+" : "");
+    packet_add(&session->reply,
+               "PacketSize=%lx;QStartNoAckMode+;QPassSignals+;ConditionalBreakpoints+;ReverseContinue+;"
+               "ReverseStep+;swbreak+;hwbreak+;vContSupported+;qXfer:auxv:read+;qXfer:exec-file:read+;"
+               "qXfer:siginfo:read+;qXfer:siginfo:write+%s%s%s",
+               PACKET_MAX_BYTES, client->is_multiprocess ? ";multiprocess+" : "",
+               client->follows_exec ? ";exec-events+" : "",
+               client->reads_xml ? ";qXfer:features:read+;qXfer:libraries-svr4:read+" : "");
 }
 
 static void handle_no_acknowledgements(struct session *session, struct cursor *packet) {
@@ -82,17 +83,6 @@ static void handle_kill_and_leave(struct session *session, struct cursor *packet
     if (cursor_finish(packet)) {
         session->client.has_finished = session->client.has_left = true;
         packet_add(&session->reply, "X%02x", gdb_signal_number(SIGKILL));
-    }
-}
-
-/* lldb's question. */
-static void handle_process_info(struct session *session, struct cursor *packet) {
-    static const char triple[] = "x86_64-unknown-linux-gnu";
-    if (cursor_finish(packet)) {
-        packet_add(&session->reply, "pid:%x;ostype:linux;endian:little;ptrsize:8;triple:",
-                   debuggee_moment(session->debuggee).pid);
-        packet_add_hex(&session->reply, triple, strlen(triple));
-        packet_add(&session->reply, ";");
     }
 }
 
@@ -135,12 +125,13 @@ static const struct route {
     {"qCRC:", NULL, ""},
     {"qC", handle_current_thread, NULL},
     {"qAttached", NULL, "0"},
-    {"qSupportedAsync", NULL, ""},
     {"qSupported", handle_supported, NULL},
+    {"qShlibInfoAddr", handle_debug_slot, NULL},
     {"qSymbol:", handle_symbol, NULL},
     {"qGetTLSAddr:", handle_tls_address, NULL},
     {"qProcessInfoPID:", NULL, ""},
     {"qProcessInfo", handle_process_info, NULL},
+    {"qMemoryRegionInfo:", handle_memory_region, NULL},
     {"qRRCmd:", handle_command, NULL},
     {"qRcmd,", handle_monitor, NULL},
     {"QStartNoAckMode", handle_no_acknowledgements, NULL},
@@ -179,6 +170,7 @@ static void forget_client(struct session *session) {
     free(client->restart_error);
     free(client->ghost);
     free(client->last_stop.items);
+    free(client->libraries.items);
     *client = (struct client){0};
 }
 

@@ -66,6 +66,17 @@ static bool is_process_file(const struct session *session, const char *path, con
     return strcmp(path, of_process) == 0 || strcmp(path, of_leader) == 0;
 }
 
+/* A gdb with no XML parser reads the names of libraries from memory, and listing them is how we learn those.
+ */
+static uint32_t resolve(struct session *session, const char *path) {
+    if (!session->client.reads_xml) {
+        struct byte_buffer list = {0};
+        libraries_list(session, &list);
+        free(list.items);
+    }
+    return files_resolve(&session->files, path);
+}
+
 static struct served_file find_contents(struct session *session, const char *path) {
     const struct image_record *image = debuggee_image(session->debuggee);
     if (is_process_file(session, path, "maps")) {
@@ -76,8 +87,7 @@ static struct served_file find_contents(struct session *session, const char *pat
     if (is_process_file(session, path, "cmdline")) {
         return (struct served_file){(const uint8_t *)image->arguments, RECORD_TAIL_BYTES(image), false};
     }
-    uint32_t id =
-        is_process_file(session, path, "exe") ? image->executable : files_resolve(&session->files, path);
+    uint32_t id = is_process_file(session, path, "exe") ? image->executable : resolve(session, path);
     const struct trace_file *file = id == 0 ? NULL : trace_load_file(session->trace, id);
     if (id != 0 && file == NULL) {
         report("%s", failure_text());

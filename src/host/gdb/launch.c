@@ -31,14 +31,14 @@ static struct command_line compose(const struct launch_options *options, const s
                                    int script) {
     struct command_line line = {0};
     add(&line, options->debugger);
-    if (script >= 0) {
-        add(&line, "-x");
-        VECTOR_PUSH(&line.words, heap_format("/proc/self/fd/%d", script));
-    }
     add(&line, "-l");
     add(&line, REPLY_TIMEOUT);
     add(&line, "-ex");
     add(&line, target->serves_files ? "set sysroot target:" : "set sysroot /");
+    if (script >= 0) {
+        add(&line, "-x");
+        VECTOR_PUSH(&line.words, heap_format("/proc/self/fd/%d", script));
+    }
     add(&line, "-ex");
     bool is_ipv6 = strchr(target->host, ':') != NULL;
     VECTOR_PUSH(&line.words, heap_format("target extended-remote %s%s%s:%u", is_ipv6 ? "[" : "", target->host,

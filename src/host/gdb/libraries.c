@@ -8,6 +8,9 @@
 #define MOST_LIBRARIES 16384
 #define MOST_NAMESPACES 16
 
+/* The executable, the vDSO and the dynamic linker. */
+#define FIRST_MAPS 3
+
 /* From version 2 on, an r_debug is followed by a pointer to that of the next namespace. */
 #define NEXT_NAMESPACE sizeof(struct r_debug)
 
@@ -20,7 +23,8 @@
 #define CONTROL_BLOCK_VECTOR 8
 #define VECTOR_ENTRY_BYTES 16
 
-static uint64_t find_first_namespace(struct debuggee *debuggee) {
+/* Where the dynamic linker leaves the address of its first r_debug, or 0. */
+static uint64_t find_debug_slot(struct debuggee *debuggee) {
     Elf64_Phdr segment;
     if (!program_find_segment(debuggee, PT_DYNAMIC, &segment)) {
         return 0;
@@ -32,10 +36,23 @@ static uint64_t find_first_namespace(struct debuggee *debuggee) {
             break;
         }
         if (entry.d_tag == DT_DEBUG) {
-            return entry.d_un.d_ptr;
+            return segment.p_vaddr + at + offsetof(Elf64_Dyn, d_un);
         }
     }
     return 0;
+}
+
+static uint64_t find_first_namespace(struct debuggee *debuggee) {
+    uint64_t slot = find_debug_slot(debuggee);
+    return slot == 0 ? 0 : program_word(debuggee, slot);
+}
+
+/* Without an answer, lldb mistakes the list's main-lm for this. */
+void handle_debug_slot(struct session *session, struct cursor *packet) {
+    uint64_t slot = find_debug_slot(session->debuggee);
+    if (cursor_finish(packet) && slot != 0) {
+        packet_add(&session->reply, "%lx", slot);
+    }
 }
 
 static uint64_t first_map(struct debuggee *debuggee, uint64_t namespace) {
@@ -62,11 +79,9 @@ static void add_library(struct session *session, uint64_t namespace, uint64_t ad
     char name[PATH_MAX];
     program_path(session->debuggee, as_address(map->l_name), name);
     uint32_t id = program_file_at(session->debuggee, as_address(map->l_ld));
-    if (*name == '\0' || strchr(name, '/') == NULL) {
-        if (id == 0 || *name == '\0' ||
-            map->l_addr == program_auxiliary_value(session->debuggee, AT_SYSINFO_EHDR)) {
-            return; /* the executable or the vDSO, which a debugger finds in other ways */
-        }
+    uint64_t vdso = program_auxiliary_value(session->debuggee, AT_SYSINFO_EHDR);
+    if (*name == '\0' || (vdso != 0 && map->l_addr == vdso)) {
+        return; /* a debugger finds the executable and the vDSO in other ways */
     }
     char *path = files_client_path(&session->files, id, name);
     packet_add(document, "<library name=\"");
@@ -91,8 +106,17 @@ static void add_namespace(struct session *session, uint64_t namespace, struct by
     }
 }
 
-void libraries_list(struct session *session, struct byte_buffer *document) {
-    uint64_t namespace = find_first_namespace(session->debuggee);
+/* Whether the dynamic linker is about to load the program's first libraries, and lists only itself. */
+static bool is_starting(struct debuggee *debuggee, uint64_t namespace) {
+    unsigned count = 0;
+    for (uint64_t map = first_map(debuggee, namespace); map != 0 && count <= FIRST_MAPS; count++) {
+        map = program_word(debuggee, map + offsetof(struct link_map, l_next));
+    }
+    return count > 0 && count <= FIRST_MAPS &&
+           (uint32_t)program_word(debuggee, namespace + offsetof(struct r_debug, r_state)) == RT_ADD;
+}
+
+static void make_list(struct session *session, uint64_t namespace, struct byte_buffer *document) {
     uint64_t executable = first_map(session->debuggee, namespace);
     packet_add(document, "<library-list-svr4 version=\"1.0\"");
     if (executable != 0) {
@@ -104,6 +128,18 @@ void libraries_list(struct session *session, struct byte_buffer *document) {
         namespace = next_namespace(session->debuggee, namespace);
     }
     packet_add(document, "</library-list-svr4>");
+}
+
+/* Going back to the start unloads nothing. The libraries would only have to be read again, and gdb 13 crashes
+ * if one goes while it has a probe in it, as `catch throw` does. */
+void libraries_list(struct session *session, struct byte_buffer *document) {
+    struct byte_buffer *list = &session->client.libraries;
+    uint64_t namespace = find_first_namespace(session->debuggee);
+    if (list->count == 0 || !is_starting(session->debuggee, namespace)) {
+        list->count = 0;
+        make_list(session, namespace, list);
+    }
+    byte_buffer_append(document, list->items, list->count);
 }
 
 static void ask_for_symbol(struct session *session, const char *name) {

@@ -5,7 +5,7 @@
 
 #define REGISTER_MAX_BYTES 32
 
-enum { GDB_RBP = 6, GDB_RSP = 7, GDB_RIP = 16 };
+enum { GDB_RBP = 6, GDB_RSP = 7, GDB_RIP = 16, GDB_BASIC_REGISTERS = 60 };
 
 struct gdb_register {
     char name[12];

@@ -128,10 +128,29 @@ static void finish_restart(struct session *session) {
     client->restarted_tid = 0;
 }
 
+static uint64_t read_bits(const struct session *session, struct sought_value sought) {
+    uint64_t bits = 0;
+    debuggee_read(session->debuggee, sought.address, &bits, min_u64(sought.size, sizeof bits));
+    return bits & sought.mask;
+}
+
+/* Changes to the neighbours of a bit-field do not count. */
+static struct run_result find_last_change(struct session *session, struct sought_value sought) {
+    const uint64_t origin = debuggee_moment(session->debuggee).time;
+    const uint64_t bits = read_bits(session, sought);
+    struct run_result result;
+    do {
+        result = timeline_last_change(session->timeline, sought.address, sought.size);
+    } while (result.reason == STOPPED_BY_WATCHPOINT && sought.mask != 0 &&
+             read_bits(session, sought) == bits);
+    bool has_strayed = result.reason == STOPPED_AT_END && debuggee_moment(session->debuggee).time != origin;
+    return has_strayed ? timeline_revisit(session->timeline, origin, result) : result;
+}
+
 static void go_to_last_change(struct session *session) {
-    struct watchpoint sought = session->client.sought;
+    struct sought_value sought = session->client.sought;
     session->client.sought.size = 0;
-    struct run_result result = timeline_last_change(session->timeline, sought.address, sought.size);
+    struct run_result result = find_last_change(session, sought);
     progress_end(&session->progress);
     session->client.has_found_change = result.reason == STOPPED_BY_WATCHPOINT;
     if (session->client.has_found_change) {

@@ -41,6 +41,12 @@ struct deferred_stop {
     struct run_result result;
 };
 
+struct sought_value {
+    uint64_t address;
+    uint64_t size;
+    uint64_t mask; /* of a bit-field, or 0 */
+};
+
 /* Where glibc keeps two fields of a link_map; 0 until known. */
 struct tls_layout {
     uint32_t module_id;
@@ -51,6 +57,8 @@ struct tls_layout {
 struct client {
     bool is_multiprocess;
     bool follows_exec;
+    bool reads_xml;
+    bool has_description; /* otherwise it knows only the registers that every x86-64 has */
     bool knows_break_reasons;
     bool has_finished; /* it has killed or left the process, or been told of its exit */
     bool has_left;     /* and expects us to hang up */
@@ -64,11 +72,12 @@ struct client {
     char *restart_error;    /* to be shown then */
     uint32_t restarted_tid; /* the thread that `run` is about; 0 for the general one */
     bool has_seen_end;
-    struct watchpoint sought; /* if it has a size, the next resumption is `last` */
+    struct sought_value sought; /* if it has a size, the next resumption is `last` */
     bool has_found_change;
     struct deferred_stop deferred;
     struct thread_view *ghost; /* a thread that ended in the step which the client thinks it has just taken */
     struct byte_buffer last_stop;
+    struct byte_buffer libraries; /* the last list that it was given for this program */
 };
 
 struct session {
@@ -144,7 +153,10 @@ packet_handler handle_transfer;
 
 /* libraries.c */
 void libraries_list(struct session *session, struct byte_buffer *document);
-packet_handler handle_symbol, handle_tls_address;
+packet_handler handle_debug_slot, handle_symbol, handle_tls_address;
 
 /* file_service.c */
 packet_handler handle_file;
+
+/* lldb.c */
+packet_handler handle_process_info, handle_memory_region;

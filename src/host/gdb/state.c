@@ -71,14 +71,18 @@ static bool check_number(struct session *session, uint64_t number) {
     return true;
 }
 
+static size_t known_registers(const struct session *session) {
+    return session->client.has_description ? session->registers.registers.count : GDB_BASIC_REGISTERS;
+}
+
 void handle_read_registers(struct session *session, struct cursor *packet) {
     if (cursor_finish(packet)) {
-        read_registers(session, 0, session->registers.registers.count);
+        read_registers(session, 0, known_registers(session));
     }
 }
 
 void handle_write_registers(struct session *session, struct cursor *packet) {
-    write_registers(session, packet, 0, session->registers.registers.count);
+    write_registers(session, packet, 0, known_registers(session));
 }
 
 void handle_read_register(struct session *session, struct cursor *packet) {

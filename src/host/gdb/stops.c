@@ -36,6 +36,7 @@ void stops_report_plain(struct session *session, uint32_t tid, int signal_number
 /* A client takes its breakpoints to be gone with the old program, and does not remove them. */
 static void add_exec(struct session *session) {
     uint32_t executable = debuggee_image(session->debuggee)->executable;
+    session->client.libraries.count = 0;
     free(session->client.executable);
     session->client.executable = files_local_path(&session->files, executable, NULL);
     if (session->client.follows_exec) {

@@ -2,6 +2,7 @@
 #include "host/gdb/session.h"
 
 static void make_description(struct session *session, struct byte_buffer *object) {
+    session->client.has_description = true;
     byte_buffer_append(object, session->registers.description.items, session->registers.description.count);
 }
 
