@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|test|bench|lint]...
+# Usage: install-packages.sh [build|demo|test|bench|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -8,8 +8,9 @@ packages=(gcc libc6-dev make cmake pkg-config libzydis-dev libzstd-dev libxxhash
 for job in "$@"; do
     case $job in
     build) ;;
-    test) packages+=(binutils bsdutils git openssl perl python3 util-linux) ;;
-    bench) packages+=(python3 sqlite3 util-linux xz-utils) ;;
+    demo) packages+=(gdb) ;;
+    test) packages+=(binutils bsdutils gdb git openssl perl python3 util-linux) ;;
+    bench) packages+=(gdb python3 sqlite3 util-linux xz-utils) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
     *)
         echo "$0: unknown job '$job'" >&2

@@ -1,4 +1,6 @@
 # unit/       tests of single modules
+# timeline/   the same for the debugger, whose timeline runs over a fake replay
+# gdb/        sessions in a real gdb, and clients that speak its protocol
 # programs/   self-checking C programs, each run natively, then recorded and replayed
 # scenarios/  shell scripts that use the command line as a person would
 # support/    what the programs and the scripts share
@@ -7,6 +9,7 @@
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
     add_subdirectory(unit)
 endif()
+add_subdirectory(timeline)
 
 # What follows stands in for other people's programs, so it takes none of the project's flags.
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
@@ -32,3 +35,4 @@ endfunction()
 add_subdirectory(tools)
 add_subdirectory(programs)
 add_subdirectory(scenarios)
+add_subdirectory(gdb)
