@@ -32,8 +32,11 @@ configure: $(BUILD)/cmake_install.cmake
 $(BUILD)/cmake_install.cmake:
 	cmake -S . -B $(BUILD) -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 
-demo: packages-build reprise $(BUILD)/examples/race
-	@scripts/demo.sh $(BUILD)/reprise $(BUILD)/examples/race
+demo: packages-demo reprise $(BUILD)/examples/race $(BUILD)/examples/use_after_free
+	@scripts/demo.sh $(BUILD)/reprise $(BUILD)/examples
+
+# Unoptimised, so that gdb can show every variable.
+$(BUILD)/examples/use_after_free: PROGRAM_FLAGS += -O0
 
 test: packages-test everything
 	cd $(BUILD) && ctest -j2 --output-on-failure --no-tests=error -R '$(ONLY)'
