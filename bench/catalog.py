@@ -4,6 +4,7 @@ import random
 import string
 from pathlib import Path
 
+from debugging import Debugging
 from measure import Benchmark, Overhead, Search
 
 SOURCES = Path(__file__).resolve().parent / "workloads"
@@ -82,4 +83,5 @@ def all_benchmarks(build: Path) -> list[Benchmark]:
         Search("search-python3", [*python, "mixed"], 1.5),
         Search("search-python3-empty", [*python, "empty"], 15),
         Search("search-atomic-loop", [str(programs / "atomic_loop")], 15),
+        Debugging("gdb", build / "reprise", programs / "debugged"),
     ]
