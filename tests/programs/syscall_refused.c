@@ -7,7 +7,12 @@
 int main(void) {
     static _Alignas(32) char area[32];
     CHECK_FAILS(syscall(SYS_rseq, area, sizeof area, 0, 0), ENOSYS);
-    CHECK(syscall(SYS_pkey_alloc, 0, 0) == -1);
+    CHECK_FAILS(syscall(SYS_io_uring_setup, 1, area), ENOSYS);
+    CHECK_FAILS(syscall(SYS_io_setup, 1, area), ENOSYS);
+    CHECK_FAILS(syscall(SYS_userfaultfd, 1), ENOSYS);
+    CHECK_FAILS(open("/dev/userfaultfd", O_RDONLY), ENOENT);
+    CHECK_FAILS(syscall(SYS_memfd_create, "pulseaudio", 0), ENOSYS);
+    CHECK_FAILS(syscall(SYS_madvise, (uintptr_t)area & -4096, 4096, 102), EINVAL);
     unsigned eax;
     unsigned ebx;
     unsigned ecx;

@@ -13,11 +13,12 @@
 #define MAX_FILES 65536
 #define MAX_SITES (1024 * 1024)
 #define MAX_MESSAGES 128
-#define MAX_CHANGES 16
+#define MAX_CHANGES 64
 #define MAX_LAUNCH_MAPPINGS 64
 #define TAGGED_DESCRIPTORS 256
 #define NO_SLOT UINT32_MAX
 #define ANY_WRITTEN_OBJECT UINT32_MAX
+#define OWN_MEMORY (UINT32_MAX - 1)
 
 enum record_option {
     OPTION_AUDIT = 1,
@@ -25,6 +26,10 @@ enum record_option {
     OPTION_NO_PAGEMAP_SCAN = 4,
     OPTION_NO_AVX_512 = 8,
 };
+
+/* Devices that no file system has. */
+#define DEVICE_ANONYMOUS UINT64_MAX
+#define DEVICE_SYSTEM_V (UINT64_MAX - 1)
 
 struct inode_key {
     uint64_t device;
@@ -57,7 +62,7 @@ struct object {
 
 /* Bytes of an object that changed other than through a mapping. */
 struct object_change {
-    uint32_t object; /* its index plus one, or ANY_WRITTEN_OBJECT */
+    uint32_t object; /* its index plus one, ANY_WRITTEN_OBJECT, or OWN_MEMORY for a range of addresses */
     uint64_t start;
     uint64_t end;
 };
@@ -92,11 +97,13 @@ struct space {
     _Alignas(64) _Atomic uint32_t group;
     uint32_t stream;
     uint32_t forked_from;
+    uint32_t pid;         /* of the process that began it */
     uint64_t first_event; /* a lower bound */
     _Atomic uint32_t started;
     /* Shared memory may have changed in ways that no event describes. */
     _Atomic uint32_t shared_memory_unknown;
     uint32_t change_count; /* the changes are guarded by the group's token */
+    bool has_lost_changes;
     struct object_change changes[MAX_CHANGES];
     uint64_t mapped_objects[MAX_OBJECTS / 64];
     struct launch launch;
@@ -119,10 +126,11 @@ struct group {
 };
 
 enum message_kind {
-    MESSAGE_FORKED,      /* `value` is the parent */
-    MESSAGE_EXITING,     /* `value` is the status */
-    MESSAGE_LEAVING,     /* for a program that runs unrecorded */
-    MESSAGE_WARNING,     /* `value` is an enum warning */
+    MESSAGE_FORKED,  /* `value` is the parent */
+    MESSAGE_EXITING, /* `value` is the status */
+    MESSAGE_LEAVING, /* for a program that runs unrecorded */
+    MESSAGE_SHARING, /* `value` and `detail` are the device and inode of an object that can now be written */
+    MESSAGE_WARNING, /* `value` is an enum warning */
     MESSAGE_STORE_FILE,  /* `value` is a descriptor; the reply is a file id */
     MESSAGE_EXEC,        /* the reply is 0 once the supervisor traces the thread */
     MESSAGE_EXEC_FAILED, /* the reply comes once it no longer does */
@@ -137,6 +145,8 @@ enum warning {
     WARNING_UNKNOWN_IOCTL,
     WARNING_REFUSED_SYSCALL,
     WARNING_LEGACY_SYSCALL,
+    WARNING_REFUSED_DEVICE,
+    WARNING_REFUSED_SHARING,
     WARNING_DEVICE_MAPPING,
     WARNING_TOO_MANY_OBJECTS,
 };

@@ -72,6 +72,16 @@ LABEL(entry_syscall_start)
     syscall
 LABEL(entry_syscall_end)
     ret
+
+FUNCTION(entry_own_syscall)
+    load_syscall
+LABEL(entry_own_syscall_start)
+    cmpb $0, %gs:THREAD_INTERRUPT
+    jne entry_syscall_abort
+    syscall
+LABEL(entry_own_syscall_end)
+    ret
+
 LABEL(entry_syscall_abort)
     mov $RESULT_RESTART, %rax
     ret
@@ -81,6 +91,7 @@ FUNCTION(entry_clone)
     load_syscall
     mov %rcx, %r9
     syscall
+LABEL(entry_clone_end)
     test %rax, %rax
     jnz 1f
     test %r9, %r9

@@ -12,6 +12,8 @@
 
 /* The result of a program's syscall that did not start, or that the kernel would restart after a handler. */
 #define RESULT_RESTART (-512)
+/* That of one which the program's seccomp filter answered with SIGSYS. */
+#define RESULT_TRAPPED (-513)
 
 #ifndef __ASSEMBLER__
 #include "core/base/bytes.h"
@@ -34,9 +36,14 @@ extern const char entry_resume_start[], entry_resume_end[];
 int64_t entry_syscall(uint64_t number, const uint64_t arguments[6]);
 extern const char entry_syscall_start[], entry_syscall_end[], entry_syscall_abort[];
 
+/* The same for a call of the runtime's own, which a seccomp filter must be able to tell apart. */
+int64_t entry_own_syscall(uint64_t number, const uint64_t arguments[6]);
+extern const char entry_own_syscall_start[], entry_own_syscall_end[];
+
 /* Makes a clone or clone3 call. If `child` is not NULL, the child continues in clone_child_start on its own
  * stack. */
 int64_t entry_clone(uint64_t number, const uint64_t arguments[6], struct thread *child);
+extern const char entry_clone_end[];
 
 /* Switches to a signal context. */
 _Noreturn void entry_signal_return(const void *context);

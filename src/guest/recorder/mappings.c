@@ -6,6 +6,7 @@
 #include "guest/recorder/events.h"
 #include "guest/recorder/objects.h"
 #include "guest/recorder/patching.h"
+#include "guest/recorder/protection_keys.h"
 #include "guest/recorder/residency.h"
 #include "guest/recorder/user_memory.h"
 
@@ -80,7 +81,7 @@ static void record_nonzero_pages(uint64_t start, uint64_t end) {
     event_add_write(run, page - run);
 }
 
-void mappings_record_contents(const struct mapping *part) {
+static void record_contents(const struct mapping *part) {
     if (part->protection == PROT_NONE) {
         return; /* mappings_protect will */
     }
@@ -94,6 +95,12 @@ void mappings_record_contents(const struct mapping *part) {
     } else {
         record_nonzero_pages(part->start, part->end);
     }
+}
+
+void mappings_record_contents(const struct mapping *part) {
+    uint32_t rights = keys_exchange(0);
+    record_contents(part);
+    keys_exchange(rights);
 }
 
 /* Whether replay cannot tell what a mapping holds from its description alone. */

@@ -49,6 +49,10 @@ void messages_post(enum message_kind kind, int64_t value) {
     send(kind, value, 0, NULL);
 }
 
+void messages_post_sharing(struct inode_key key) {
+    send(MESSAGE_SHARING, (int64_t)key.device, key.inode, NULL);
+}
+
 void messages_warn(enum warning warning, uint64_t detail) {
     /* The supervisor prints each once; this only spares it a flood. */
     static uint64_t last_sent;

@@ -5,6 +5,7 @@
 
 /* Does not wait. */
 void messages_post(enum message_kind kind, int64_t value);
+void messages_post_sharing(struct inode_key key);
 void messages_warn(enum warning warning, uint64_t detail);
 
 /* Returns the reply, or -1 if there is no supervisor. `inherited` may be NULL. */

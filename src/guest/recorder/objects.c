@@ -1,5 +1,7 @@
 #include "guest/recorder/objects.h"
 
+#include <errno.h>
+
 #include "guest/recorder/events.h"
 #include "guest/recorder/mappings.h"
 #include "guest/recorder/messages.h"
@@ -42,32 +44,54 @@ static bool maps(uint32_t slot, uint32_t tag) {
     return ARENA->space_in_use[slot] && space_maps_object(&ARENA->spaces[slot], tag - 1);
 }
 
-/* Called, and returns, with the arena locked. */
+/* These two are called, and return, with the arena locked. The first returns false if it had nothing to do.
+ */
+static bool join(uint32_t slot) {
+    if (ARENA->spaces[slot].group == runtime.space->group || ARENA->spaces[slot].group == NO_SLOT) {
+        return false;
+    }
+    event_begin(STOP_SYSCALL_ENTRY, 0);
+    event_end();
+    token_join_and_unlock(&ARENA->spaces[slot]);
+    arena_lock(ARENA);
+    return true;
+}
+
 static void join_mappers(uint32_t tag) {
     for (uint32_t slot = 0; slot < ARENA->space_limit; slot++) {
-        if (maps(slot, tag) && ARENA->spaces[slot].group != runtime.space->group) {
-            event_begin(STOP_SYSCALL_ENTRY, 0);
-            event_end();
-            token_join_and_unlock(&ARENA->spaces[slot]);
-            arena_lock(ARENA);
+        if (maps(slot, tag) && join(slot)) {
             slot = UINT32_MAX; /* anything may have changed meanwhile */
         }
     }
 }
 
+static struct object_change united(const struct object_change *a, const struct object_change *b) {
+    return (struct object_change){a->object, min_u64(a->start, b->start), max_u64(a->end, b->end)};
+}
+
+/* A change is merged with the nearest if they touch, or if there is no room. */
 static void post_change(struct space *space, const struct object_change *change) {
-    if (space->change_count < MAX_CHANGES) {
-        space->changes[space->change_count++] = *change;
-        return;
-    }
-    for (struct object_change *other = space->changes; other < space->changes + MAX_CHANGES; other++) {
-        if (other->object == change->object) {
-            other->start = min_u64(other->start, change->start);
-            other->end = max_u64(other->end, change->end);
-            return;
+    struct object_change *nearest = NULL;
+    uint64_t least_gap = UINT64_MAX;
+    for (struct object_change *other = space->changes; other < space->changes + space->change_count;
+         other++) {
+        uint64_t later_start = max_u64(other->start, change->start);
+        uint64_t gap = later_start - min_u64(later_start, min_u64(other->end, change->end));
+        if (other->object == change->object && gap < least_gap) {
+            nearest = other;
+            least_gap = gap;
         }
     }
-    space->changes[0].object = ANY_WRITTEN_OBJECT;
+    /* The last two places are kept for the kinds of change that can stand for all the others. */
+    bool has_room = space->change_count < MAX_CHANGES - 2;
+    if (nearest != NULL && (least_gap == 0 || !has_room)) {
+        *nearest = united(nearest, change);
+    } else if (has_room || change->object == OWN_MEMORY) {
+        space->changes[space->change_count++] = *change;
+    } else if (!space->has_lost_changes) {
+        space->changes[space->change_count++] = (struct object_change){.object = ANY_WRITTEN_OBJECT};
+        space->has_lost_changes = true;
+    }
 }
 
 static void post_to_mappers(uint32_t tag, uint64_t start, uint64_t end) {
@@ -92,18 +116,23 @@ uint32_t objects_enter(struct inode_key key, enum object_use use) {
     }
     arena_lock(ARENA);
     uint32_t tag = find_or_add(key);
+    bool becomes_writable = false;
     if (tag != 0) {
         set_mapper(tag, true);
         if (use == OBJECT_SHARED_WRITABLE || (use == OBJECT_SHARED_READ_ONLY && objects_id(tag) != 0)) {
             join_mappers(tag);
             set_mapper(tag, true);
         }
-        if (use == OBJECT_SHARED_WRITABLE && objects_id(tag) == 0) {
+        becomes_writable = use == OBJECT_SHARED_WRITABLE && objects_id(tag) == 0;
+        if (becomes_writable) {
             object_of(tag)->id = ++ARENA->last_object_id;
             post_to_mappers(tag, 0, 0);
         }
     }
     arena_unlock(ARENA);
+    if (becomes_writable && key.device != DEVICE_ANONYMOUS) {
+        messages_post_sharing(key);
+    }
     if (tag == 0 && use != OBJECT_PRIVATE) {
         messages_warn(WARNING_TOO_MANY_OBJECTS, 0);
     }
@@ -165,10 +194,49 @@ void objects_announce_change(uint32_t tag, uint64_t start, uint64_t end) {
     }
 }
 
+static uint32_t space_of(uint32_t tid) {
+    FOR_EACH_THREAD(thread) {
+        if (thread->tid == tid || thread->process->pid == tid) {
+            return runtime.space_index;
+        }
+    }
+    for (uint32_t slot = 0; slot < ARENA->space_limit; slot++) {
+        const struct space *space = &ARENA->spaces[slot];
+        /* Signal 0 only asks whether the thread is of that process. */
+        long answer = ARENA->space_in_use[slot] && space->group != NO_SLOT
+                          ? sys(SYS_tgkill, space->pid, tid, 0)
+                          : -ESRCH;
+        if (answer == 0 || answer == -EPERM) {
+            return slot;
+        }
+    }
+    return NO_SLOT;
+}
+
+uint32_t objects_prepare_remote_write(uint32_t tid) {
+    uint32_t slot = runtime_is_recording() ? space_of(tid) : NO_SLOT;
+    if (slot != NO_SLOT) {
+        arena_lock(ARENA);
+        while (join(slot)) {
+        }
+        arena_unlock(ARENA);
+    }
+    return slot;
+}
+
+void objects_announce_remote_write(uint32_t space, uint64_t address, uint64_t size) {
+    if (space != NO_SLOT && ARENA->spaces[space].group == runtime.space->group) {
+        post_change(&ARENA->spaces[space], &(struct object_change){OWN_MEMORY, address, address + size});
+    }
+}
+
 static void record_change(const struct mapping *entry, const struct object_change *change) {
     uint64_t start = max_u64(change->start, entry->offset);
     uint64_t end = min_u64(change->end, entry->offset + (entry->end - entry->start));
-    if (change->object == ANY_WRITTEN_OBJECT && objects_was_written(entry->tag)) {
+    if (change->object == OWN_MEMORY) {
+        struct mapping part = mapping_clip(entry, change->start, change->end);
+        event_add_write(part.start, part.end - min_u64(part.start, part.end));
+    } else if (change->object == ANY_WRITTEN_OBJECT && objects_was_written(entry->tag)) {
         mappings_record_contents(entry);
     } else if (change->object == entry->tag && start < end) {
         uint64_t shift = entry->start - entry->offset;
@@ -207,9 +275,10 @@ void objects_record_changes(void) {
             mappings_record_contents(entry);
             continue;
         }
-        for (uint32_t index = 0; entry->tag != 0 && index < space->change_count; index++) {
+        for (uint32_t index = 0; index < space->change_count; index++) {
             record_change(entry, &space->changes[index]);
         }
     }
     space->change_count = 0;
+    space->has_lost_changes = false;
 }

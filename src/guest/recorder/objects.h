@@ -14,10 +14,6 @@ enum object_use {
     OBJECT_SHARED_WRITABLE,
 };
 
-/* Devices that no file system has. */
-#define DEVICE_ANONYMOUS UINT64_MAX
-#define DEVICE_SYSTEM_V (UINT64_MAX - 1)
-
 /* Counts this space as mapping an object. It may join a group unless the use is private. */
 uint32_t objects_enter(struct inode_key key, enum object_use use);
 void objects_leave_if_unused(uint32_t tag);
@@ -35,6 +31,11 @@ uint32_t objects_prepare_change(struct inode_key key);
 
 /* After the change: tells each of them. */
 void objects_announce_change(uint32_t tag, uint64_t start, uint64_t end);
+
+/* The same two steps for a write to the memory of thread `tid`. The first returns its space, or NO_SLOT if it
+ * is not recorded. */
+uint32_t objects_prepare_remote_write(uint32_t tid);
+void objects_announce_remote_write(uint32_t space, uint64_t address, uint64_t size);
 
 /* Whether anything has changed under this space's mappings. If so, the program may not run before the next
  * event, which records it as it ends. */

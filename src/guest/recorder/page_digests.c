@@ -1,6 +1,7 @@
 #include "guest/recorder/page_digests.h"
 
 #include "guest/recorder/events.h"
+#include "guest/recorder/protection_keys.h"
 #include "guest/recorder/residency.h"
 
 #define FIRST_ALLOCATION (64 * KIB)
@@ -95,8 +96,10 @@ static void report_digest(struct page_hash page, enum record_type type) {
 }
 
 void page_digests_record(enum record_type type) {
+    uint32_t rights = keys_exchange(0);
     hash_memory();
     compare(&recorded, report_digest, type);
+    keys_exchange(rights);
     flush(type);
     keep_current_as(&recorded);
 }

@@ -9,6 +9,7 @@
 #include "guest/recorder/instructions.h"
 #include "guest/recorder/mappings.h"
 #include "guest/recorder/patching.h"
+#include "guest/recorder/protection_keys.h"
 #include "guest/recorder/signal_delivery.h"
 #include "guest/recorder/syscalls/call.h"
 #include "guest/recorder/token.h"
@@ -23,6 +24,7 @@ void runtime_use_space(uint32_t space) {
     runtime.is_orphan = space == NO_SLOT;
     runtime.space_index = space;
     runtime.space = runtime.is_orphan ? &orphan_space : &ARENA->spaces[space];
+    runtime.space->pid = (uint32_t)sys(SYS_getpid);
     runtime.space->started = true;
     events_open_stream();
 }
@@ -56,6 +58,7 @@ void runtime_start(uint32_t space) {
     /* Under a low address-space limit this fails, and the range is merely unlikely to be taken. */
     sys(SYS_mmap, SEGMENT_END, RESERVED_END - SEGMENT_END, PROT_NONE, RESERVED_FLAGS, -1);
     sys(SYS_madvise, RUNTIME_CODE, SEGMENT_END - RUNTIME_CODE, MADV_DONTDUMP);
+    runtime.first_key_rights = keys_read();
     runtime.program_break = (uint64_t)sys(SYS_brk, 0);
 
     struct thread *thread = threads_start_first();

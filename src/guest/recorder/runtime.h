@@ -12,6 +12,7 @@ struct runtime {
     bool is_orphan;
     uint32_t thread_count; /* of all the processes in the space */
     uint64_t program_break;
+    uint32_t first_key_rights;
 };
 
 extern struct runtime runtime __attribute__((visibility("hidden")));

@@ -68,6 +68,11 @@ static bool can_wait(struct thread *thread, uint64_t now, bool is_for_signal) {
 static void attend(struct thread *thread) {
     bool has_signal = thread->interrupt;
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    /* Replay relies on events' times to know when to give up, so they must move on even if the supervisor is
+     * stopped. */
+    if (now - ARENA->start_time > ARENA->now + 2 * TICK_INTERVAL) {
+        ARENA->now = now - ARENA->start_time;
+    }
     bool must_yield = now - thread->slice_start >= ARENA->time_slice && token_is_wanted();
     bool needs_fingerprint = (has_signal || must_yield) && !thread->is_at_event && runtime_is_recording();
     if (needs_fingerprint && can_wait(thread, now, has_signal)) {

@@ -114,15 +114,14 @@ static uint32_t capture_frame_xstate(struct xstate *state) {
     return description.extended_size;
 }
 
-/* A handler starts with clean registers. The protection keys stay, as there is only the default one. */
+/* A handler starts with clean registers, and the rights to protection keys that a program starts with. */
 static void reset_xstate(struct xstate *state) {
-    const uint64_t kept = load_u64(state->bytes + XSTATE_HEADER) & XSTATE_PKRU;
-    const uint32_t offset = ARENA->xstate.offset[__builtin_ctzl(XSTATE_PKRU)];
-    const uint32_t keys = load_u32(state->bytes + offset);
+    const uint64_t in_use = ARENA->xstate.mask & XSTATE_PKRU;
     xstate_initialise(state);
-    if (kept) {
-        memcpy(state->bytes + XSTATE_HEADER, &kept, sizeof kept);
-        memcpy(state->bytes + offset, &keys, sizeof keys);
+    if (in_use != 0) {
+        uint32_t offset = ARENA->xstate.offset[__builtin_ctzl(XSTATE_PKRU)];
+        memcpy(state->bytes + XSTATE_HEADER, &in_use, sizeof in_use);
+        memcpy(state->bytes + offset, &runtime.first_key_rights, sizeof runtime.first_key_rights);
     }
 }
 
@@ -248,6 +247,12 @@ void signal_deliver_fault(void) {
     event_begin(STOP_FAULT, 0);
     event_add_registers(RECORD_STOP_REGISTERS, ALL_REGISTERS);
     event_add_signal(RECORD_STOP_FAULT, &trap.info);
+    if (trap.info.si_signo == SIGSEGV && trap.info.si_code == SEGV_PKUERR) {
+        /* Replay has no keys to fault on, and looks for this state instead. */
+        struct xstate state;
+        events_capture_xstate(&state);
+        event_add_xstate(RECORD_STOP_XSTATE, &state);
+    }
     if (trap.info.si_code == SI_KERNEL) {
         /* A call to a non-canonical address pushes its return address on some processors, and not on others.
          */
@@ -255,6 +260,14 @@ void signal_deliver_fault(void) {
     }
     deliver_trap(&trap);
     event_end();
+}
+
+void signal_deliver_trapped_syscall(void) {
+    struct thread *thread = thread_current();
+    struct trap trap = thread->trap;
+    registers_complete_syscall(&thread->registers, (int64_t)thread->registers.value[RAX]);
+    trap.info.si_call_addr = as_pointer(thread->registers.value[RIP]);
+    deliver_trap(&trap);
 }
 
 static bool read_frame(struct kernel_context *context, struct xstate *state) {

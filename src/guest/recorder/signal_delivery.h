@@ -9,6 +9,9 @@ void signal_deliver_next(void);
 /* Records the thread's trap as an event, and delivers it. */
 void signal_deliver_fault(void);
 
+/* Delivers the SIGSYS that a seccomp filter gave for the thread's syscall, as effects of the open event. */
+void signal_deliver_trapped_syscall(void);
+
 /* Carries out rt_sigreturn, and records its event. */
 void signal_return_from_handler(void);
 

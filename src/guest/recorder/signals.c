@@ -40,8 +40,11 @@ static void handle_fault(struct thread *thread, const siginfo_t *info, greg_t *c
                                  (uint64_t)context[REG_CR2]};
     if (is_between(pc, entry_access_start, entry_access_end)) {
         context[REG_RIP] = (greg_t)entry_access_failed;
+    } else if (pc == as_address(entry_syscall_end)) {
+        context[REG_RAX] = RESULT_TRAPPED;
     } else if (is_in_runtime(pc)) {
-        runtime_fail(info->si_signo == SIGSYS ? "its seccomp filter traps syscalls" : "the recorder crashed");
+        runtime_fail(info->si_signo == SIGSYS ? "a seccomp filter from before the recording traps syscalls"
+                                              : "the recorder crashed");
     } else {
         divert(thread, context, entry_from_trap);
     }
@@ -87,13 +90,17 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
         if (thread->interrupt || thread->alarm_interrupts) {
             slots[REG_RIP] = (greg_t)entry_syscall_abort;
         }
+    } else if (is_between(pc, entry_own_syscall_start, entry_own_syscall_end) && thread->interrupt) {
+        slots[REG_RIP] = (greg_t)entry_syscall_abort;
     } else if (!is_in_runtime(pc) && !patching_is_in_detour(pc)) {
         divert(thread, slots, entry_leave);
     }
 }
 
 bool signals_is_fatal(int number) {
-    return thread_current()->process->actions[number].handler == HANDLER_DEFAULT &&
+    const struct process *process = thread_current()->process;
+    /* The kernel spares the first process of a pid namespace. */
+    return process->actions[number].handler == HANDLER_DEFAULT && process->pid != 1 &&
            !((HARMLESS_SIGNALS | STOPPING_SIGNALS) & SIGNAL_BIT(number));
 }
 
@@ -142,7 +149,7 @@ uint64_t signals_ignored(void) {
 
 bool signals_set_real_mask(uint64_t mask) {
     const uint64_t arguments[6] = {SIG_SETMASK, as_address(&mask), 0, sizeof mask};
-    return entry_syscall(SYS_rt_sigprocmask, arguments) != RESULT_RESTART;
+    return entry_own_syscall(SYS_rt_sigprocmask, arguments) != RESULT_RESTART;
 }
 
 void signals_block(uint64_t set) {

@@ -3,14 +3,20 @@
 #include <stdio.h>
 
 #include "core/base/registers.h"
+#include "core/base/syscall_numbers.h"
 
 const char *syscall_name(uint32_t number) {
     static const char *const names[] = {
 #include "syscall_names.inc"
     };
+#define NAME_OF(name, number) [number] = #name,
+    static const char *const newer_names[] = {NEWER_SYSCALLS(NAME_OF)};
     static _Thread_local char unnamed[32];
     if (number < COUNT_OF(names) && names[number] != NULL) {
         return names[number];
+    }
+    if (number < COUNT_OF(newer_names) && newer_names[number] != NULL) {
+        return newer_names[number];
     }
     snprintf(unnamed, sizeof unnamed, "syscall_%u", number);
     return unnamed;

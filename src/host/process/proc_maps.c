@@ -1,6 +1,7 @@
 #include "host/process/proc_maps.h"
 
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "host/base/io.h"
 
@@ -11,8 +12,11 @@ static struct proc_mapping parse_line(char *at) {
     mapping.end = strtoul(at + 1, &at, 16);
     mapping.protection = (uint8_t)((at[1] == 'r' ? PROT_READ : 0) | (at[2] == 'w' ? PROT_WRITE : 0) |
                                    (at[3] == 'x' ? PROT_EXEC : 0));
+    mapping.is_shared = at[4] == 's';
     mapping.offset = strtoul(at + strlen(" rwxp"), &at, 16);
-    mapping.inode = strtoul(strchrnul(at + 1, ' '), &at, 10);
+    unsigned major = (unsigned)strtoul(at, &at, 16);
+    mapping.device = makedev(major, (unsigned)strtoul(at + 1, &at, 16));
+    mapping.inode = strtoul(at, &at, 10);
     mapping.name = at + strspn(at, " ");
     return mapping;
 }

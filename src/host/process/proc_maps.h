@@ -9,8 +9,10 @@ struct proc_mapping {
     uint64_t start;
     uint64_t end;
     uint64_t offset;
+    uint64_t device;
     uint64_t inode;
     uint8_t protection;
+    bool is_shared;
     const char *name; /* a path, something like "[stack]", or empty */
 };
 

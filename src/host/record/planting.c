@@ -40,6 +40,19 @@ static void add_contents(struct image *image, uint64_t start, uint64_t end) {
     }
 }
 
+/* The kernel gives a path from our root if it can, and otherwise from that of the process's mount namespace.
+ */
+static int open_mapped(const struct image *image, const struct proc_mapping *found) {
+    struct stat status;
+    if (stat(found->name, &status) == 0 && status.st_ino == found->inode) {
+        return open(found->name, O_RDONLY | O_CLOEXEC);
+    }
+    char *path = heap_format("root%s", found->name);
+    int descriptor = openat(image->directory, path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    return descriptor;
+}
+
 static void identify_file(struct image *image, const struct proc_mapping *found,
                           struct launch_mapping *described) {
     if (found > image->maps.mappings.items && strcmp(found->name, found[-1].name) == 0) {
@@ -48,9 +61,8 @@ static void identify_file(struct image *image, const struct proc_mapping *found,
         return;
     }
     bool is_executable = strcmp(found->name, image->executable_path) == 0;
-    char *path = is_executable ? heap_format("exe") : heap_format("root%s", found->name);
-    int descriptor = openat(image->directory, path, O_RDONLY | O_CLOEXEC);
-    free(path);
+    int descriptor =
+        is_executable ? openat(image->directory, "exe", O_RDONLY | O_CLOEXEC) : open_mapped(image, found);
     struct stat status;
     if (descriptor >= 0 && fstat(descriptor, &status) == 0) {
         described->key = inode_key_of(&status);
@@ -133,6 +145,14 @@ static bool replace_vdso(const struct image *image) {
     return true;
 }
 
+/* Elsewhere the segment's id would name nothing, or something else. */
+static bool shares_our_segments(const struct image *image) {
+    struct stat ours;
+    struct stat theirs;
+    return stat("/proc/self/ns/ipc", &ours) != 0 || fstatat(image->directory, "ns/ipc", &theirs, 0) != 0 ||
+           ours.st_ino == theirs.st_ino || failure("it is in another IPC namespace");
+}
+
 static bool open_image(struct image *image) {
     if (ptrace(PTRACE_GETREGS, image->pid, NULL, &image->registers) != 0) {
         return failure("it was killed as it started");
@@ -199,7 +219,8 @@ static void redirect(struct image *image) {
 
 static bool plant(struct image *image) {
     struct arena *arena = image->session->arena;
-    if (!open_image(image) || !describe_memory(image) || !replace_vdso(image)) {
+    if (!open_image(image) || !shares_our_segments(image) || !describe_memory(image) ||
+        !replace_vdso(image)) {
         return false;
     }
     image->planted->space = arena_add_space(arena, NULL, false);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "host/record/mapped_files.h"
+#include "host/record/outsiders.h"
 #include "host/record/warnings.h"
 
 /* A thread that is traced until its exec succeeds or fails. */
@@ -91,6 +92,9 @@ static void handle_message(struct supervisor *supervisor, uint32_t slot) {
         break;
     case MESSAGE_LEAVING:
         processes_note_leaving(supervisor->processes, message.pid, message.value != 0);
+        break;
+    case MESSAGE_SHARING:
+        outsiders_check(message.pid, (struct inode_key){(uint64_t)message.value, message.detail});
         break;
     default:
         warnings_print(&message);

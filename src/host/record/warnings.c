@@ -27,6 +27,10 @@ static const char *plain_text(int64_t warning) {
         return "starts a program that runs unrecorded, as ptrace cannot attach to it";
     case WARNING_LEGACY_SYSCALL:
         return "makes a 32-bit syscall, which fails while recording";
+    case WARNING_REFUSED_DEVICE:
+        return "is told that a GPU or similar device is missing, as what it writes cannot be recorded";
+    case WARNING_REFUSED_SHARING:
+        return "is refused memory to share with a display or sound server, and should do without";
     case WARNING_DEVICE_MAPPING:
         return "maps a device; replay will diverge if that memory changes by itself";
     default:

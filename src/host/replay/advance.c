@@ -8,6 +8,9 @@
 
 #define LONGEST_INSTRUCTION 15
 #define CPUID_BYTES 2
+#define MOST_INSTRUCTIONS_PER_NANOSECOND 40
+#define EXACT_CLOCK_SLACK (10 * MILLISECOND)
+#define COARSE_CLOCK_SLACK (200 * MILLISECOND)
 
 struct leg {
     struct replica *replica;
@@ -17,7 +20,7 @@ struct leg {
     struct replay_channel *channel;
     siginfo_t fault; /* that the event records */
     bool is_searching;
-    bool is_bounded; /* the step limit is that of the search */
+    bool is_bounded; /* the step limit is as far as the thread could have got while recording */
     struct search search;
 };
 
@@ -59,12 +62,18 @@ static bool is_fetch_fault(const struct leg *leg) {
            (is_refused || leg->fault.si_signo == SIGBUS);
 }
 
+/* Whether replay must look for the state of the fault, having no way to make it happen. */
+static bool is_searched_fault(const struct leg *leg) {
+    return leg->event->stop == STOP_FAULT &&
+           (is_fetch_fault(leg) || event_find(leg->event, RECORD_STOP_XSTATE) != NULL);
+}
+
 /* Whether the recorded fault was at memory that replay has, and the program did not: past a file's end, say.
  */
 static bool needs_hidden_page(const struct leg *leg) {
     return (leg->fault.si_signo == SIGSEGV || leg->fault.si_signo == SIGBUS) &&
            leg->fault.si_code != SI_KERNEL &&
-           !(leg->fault.si_signo == SIGSEGV && leg->fault.si_code == SEGV_ACCERR) && !is_fetch_fault(leg);
+           !(leg->fault.si_signo == SIGSEGV && leg->fault.si_code == SEGV_ACCERR) && !is_searched_fault(leg);
 }
 
 /* The flags are left out, as counting may have changed them just before the instruction. */
@@ -145,7 +154,7 @@ static enum advance_result conclude(const struct leg *leg, struct run_report rep
         record_apply_registers(event_find(leg->event, RECORD_STOP_REGISTERS), &leg->task->state.registers);
         return ADVANCE_ARRIVED;
     case RAN_TO_LIMIT:
-        return leg->is_bounded ? went_astray(leg, "nothing") : ADVANCE_PAUSED;
+        return leg->is_bounded ? went_astray(leg, "a loop that does not end") : ADVANCE_PAUSED;
     case RAN_TO_BREAKPOINT:
         return ADVANCE_AT_BREAKPOINT;
     case RAN_PAST_WATCH:
@@ -155,6 +164,18 @@ static enum advance_result conclude(const struct leg *leg, struct run_report rep
     default:
         return ADVANCE_PAUSED;
     }
+}
+
+/* How many more instructions the thread could have run before its event, with much to spare. */
+static uint64_t instructions_left(const struct leg *leg) {
+    const struct event_record *event = leg->event;
+    const struct task *task = leg->task;
+    uint64_t time = event->stop == STOP_FINGERPRINT
+                        ? (uint64_t)event->result + EXACT_CLOCK_SLACK
+                        : event->time - min_u64(event->time, task->time_at_event) + COARSE_CLOCK_SLACK;
+    uint64_t most =
+        min_u64(time, UINT64_MAX / MOST_INSTRUCTIONS_PER_NANOSECOND) * MOST_INSTRUCTIONS_PER_NANOSECOND;
+    return most - min_u64(most, task->ticks - task->ticks_at_event);
 }
 
 /* Decides whether to search, and cuts the limit down to suit. */
@@ -167,12 +188,9 @@ static bool plan_search(struct leg *leg, uint64_t *limit) {
         *limit = min_u64(*limit, known - ticks);
         return true;
     }
-    if (event->stop == STOP_FINGERPRINT) {
-        uint64_t left = search_bound(event) - min_u64(ticks - leg->task->ticks_at_event, search_bound(event));
-        leg->is_bounded = left < *limit;
-        *limit = min_u64(*limit, left);
-    }
-    leg->is_searching = event->stop == STOP_FINGERPRINT || (event->stop == STOP_FAULT && is_fetch_fault(leg));
+    leg->is_bounded = instructions_left(leg) < *limit;
+    *limit = min_u64(*limit, instructions_left(leg));
+    leg->is_searching = event->stop == STOP_FINGERPRINT || is_searched_fault(leg);
     return !leg->is_searching || search_begin(&leg->search, leg->replica, event);
 }
 
@@ -216,6 +234,8 @@ static bool account_for(struct leg *leg, struct run_report report) {
     leg->stride->passed_event = last->number;
     leg->stride->passed_time = last->time;
     leg->task->ticks_at_event = leg->task->ticks;
+    leg->task->time_at_event = last->time;
+    leg->is_bounded = false;
     leg->replica->reader.offset += state->window_used;
     return true;
 }

@@ -83,6 +83,15 @@ static int64_t allocate(struct replica *replica, const uint64_t *value) {
     return record.end <= USER_ADDRESS_END && memory_map(replica, &record) ? (int64_t)start : -ENOMEM;
 }
 
+/* Every clock stands at the moment of the last event. */
+static int64_t tell_time(const struct debuggee *debuggee, uint64_t address) {
+    struct timespec time =
+        sys_timespec(debuggee->replay.trace->header->start_time + debuggee->moment.elapsed);
+    return address < USER_ADDRESS_END && memory_write(debuggee->replay.kept, address, &time, sizeof time)
+               ? 0
+               : -EFAULT;
+}
+
 static int64_t imitate_syscall(const struct debuggee *debuggee, const struct task *task) {
     const uint64_t *value = task->state.registers.value;
     switch (value[RAX]) {
@@ -92,11 +101,16 @@ static int64_t imitate_syscall(const struct debuggee *debuggee, const struct tas
         return print_vector(debuggee, value);
     case SYS_mmap:
         return allocate(debuggee->replay.kept, value);
+    case SYS_lseek:
+        return -ESPIPE;
+    case SYS_clock_gettime:
+        return tell_time(debuggee, value[RSI]);
     case SYS_getpid:
         return task->pid;
     case SYS_gettid:
         return task->tid;
-    case SYS_brk: /* too low a break, upon which malloc turns to mmap */
+    case SYS_brk:   /* too low a break, upon which malloc turns to mmap */
+    case SYS_futex: /* a wake-up, for nobody */
     case SYS_munmap:
     case SYS_mprotect:
     case SYS_rt_sigprocmask:

@@ -194,6 +194,7 @@ static bool reach(struct application *application) {
     }
     application->task->ticks += event->stop == STOP_SYSCALL || event->stop == STOP_INSTRUCTION;
     application->task->ticks_at_event = application->task->ticks;
+    application->task->time_at_event = event->time;
     return true;
 }
 

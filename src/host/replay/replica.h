@@ -16,7 +16,8 @@ struct task {
     uint32_t pid;
     uint32_t tid;
     uint64_t ticks;
-    uint64_t ticks_at_event;       /* as of its last one */
+    uint64_t ticks_at_event; /* as of its last one */
+    uint64_t time_at_event;
     uint64_t reached_event;        /* the number of an event that it is known to stand at */
     uint64_t previous_instruction; /* a time, for a debugger */
     siginfo_t signal;

@@ -3,9 +3,6 @@
 #include "host/replay/memory.h"
 #include "host/replay/replay.h"
 
-#define MOST_INSTRUCTIONS_PER_NANOSECOND 40
-#define CLOCK_SLACK (10 * MILLISECOND)
-
 static void filter_by_stack(struct search_filter *filter, const struct replica *replica,
                             const struct bytes_record *stack) {
     uint64_t present[COUNT_OF(filter->stack)];
@@ -63,10 +60,6 @@ enum verdict search_matches(void *context) {
         filter->witness_count = (uint32_t)min_u64(search->next_witness, MAX_WITNESSES);
     }
     return verdict;
-}
-
-uint64_t search_bound(const struct event_record *event) {
-    return (min_u64((uint64_t)event->result, 3600 * SECOND) + CLOCK_SLACK) * MOST_INSTRUCTIONS_PER_NANOSECOND;
 }
 
 bool search_failed(const struct search *search, uint64_t pc) {

@@ -17,9 +17,6 @@ void search_end(struct replay_channel *channel);
 /* A run_plan's `matches`. */
 enum verdict search_matches(void *context);
 
-/* How many instructions the thread could have run since its last event, with much to spare. */
-uint64_t search_bound(const struct event_record *event);
-
 /* Notes that the thread has gone past without a match, and returns false. */
 bool search_failed(const struct search *search, uint64_t pc);
 

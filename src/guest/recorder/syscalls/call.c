@@ -97,9 +97,9 @@ void call_refuse(struct call *call, int error) {
 }
 
 static void perform(struct call *call, const struct syscall_row *row) {
-    if (row == NULL) {
+    if (row == NULL || row->mode == BY_COMPARISON) {
         call_perform_by_comparison(call);
-        if (call->result != -ENOSYS) {
+        if (row == NULL && call->result != -ENOSYS) {
             messages_warn(WARNING_UNKNOWN_SYSCALL, call->number);
         }
         return;
@@ -114,12 +114,15 @@ static void perform(struct call *call, const struct syscall_row *row) {
 }
 
 static void record(struct call *call, const struct syscall_row *row) {
-    bool is_complete = call->result != RESULT_RESTART;
+    bool is_complete = call->result != RESULT_RESTART && call->result != RESULT_TRAPPED;
     event_begin(is_complete ? STOP_SYSCALL : STOP_SYSCALL_ENTRY, is_complete ? call->result : 0);
     if (call->output_lock != NULL) {
         arena_unlock_word(call->output_lock);
     }
     buffers_record(call);
+    if (call->result == RESULT_TRAPPED) {
+        signal_deliver_trapped_syscall();
+    }
     if (is_complete) {
         registers_complete_syscall(&thread_current()->registers, call->result);
         if (row != NULL && row->record != NULL) {

@@ -37,6 +37,7 @@ struct call {
     struct mapping mapping;
     uint32_t output_stream; /* 1 or 2 if the call writes to the recording's stdout or stderr */
     uint64_t input_offset;
+    const uint8_t *transferred;
 
     _Atomic uint32_t *output_lock; /* held until the event has its number */
     uint64_t scratch_used;
@@ -61,7 +62,7 @@ struct output {
     uint16_t unit;
 };
 
-enum call_mode { MODE_UNKNOWN, QUICK, MAY_BLOCK };
+enum call_mode { MODE_UNKNOWN, QUICK, MAY_BLOCK, BY_COMPARISON };
 
 struct syscall_row {
     uint8_t mode;

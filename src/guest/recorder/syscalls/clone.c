@@ -81,10 +81,14 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     child->grace_end = 0;
 }
 
-static void clear_handlers(void) {
+/* The first process of a pid namespace has other defaults. */
+static void review_actions(bool clears_handlers) {
+    const struct process *process = thread_current()->process;
     const struct kernel_sigaction by_default = {HANDLER_DEFAULT, 0, 0, 0};
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
-        if (thread_current()->process->actions[number].handler > HANDLER_IGNORE) {
+        uint64_t handler = process->actions[number].handler;
+        if ((handler > HANDLER_IGNORE && clears_handlers) ||
+            (handler == HANDLER_DEFAULT && (process->pid == 1 || thread_current()->parent_pid == 1))) {
             signals_set_action(number, &by_default);
         }
     }
@@ -95,9 +99,7 @@ static _Noreturn void start_child(void) {
     struct thread *thread = thread_current();
     if (!(thread->clone_flags & CLONE_THREAD)) {
         messages_post(MESSAGE_FORKED, thread->parent_pid);
-    }
-    if (thread->clone_flags & CLONE_CLEAR_SIGHAND) {
-        clear_handlers();
+        review_actions((thread->clone_flags & CLONE_CLEAR_SIGHAND) != 0);
     }
     token_acquire();
     struct xstate state;
@@ -153,9 +155,10 @@ static int64_t fork_process(const struct call *call, const struct clone_args *re
         }
     }
     /* This event comes before any of the child's. */
+    uint32_t stream = space == NO_SLOT ? 0 : ARENA->spaces[space].stream;
     event_begin(STOP_SYSCALL_ENTRY, 0);
-    if (space != NO_SLOT) {
-        event_add_value(RECORD_FORK, ARENA->spaces[space].stream);
+    if (stream != 0) {
+        event_add_value(RECORD_FORK, stream);
     }
     event_end();
     /* The parent's memory must hold still until it is copied, but a child that shares any needs the token. */
@@ -166,6 +169,9 @@ static int64_t fork_process(const struct call *call, const struct clone_args *re
     int64_t result = make_child(call, &without_waiting, NULL, pidfd);
     if (result == 0) {
         start_forked_child(request, space, is_foreign);
+    }
+    if (result > 0 && space != NO_SLOT && ARENA->spaces[space].stream == stream) {
+        ARENA->spaces[space].pid = (uint32_t)result; /* before the child has run to say so */
     }
     if (sys_failed(result) && space != NO_SLOT) {
         arena_retire_space(ARENA, space);

@@ -13,6 +13,17 @@ call_step record_write, record_vector_write, record_message_write, record_transf
 /* descriptors.c */
 call_step perform_fcntl, record_fcntl, record_duplicate, record_close, record_close_range;
 
+/* open.c */
+call_step perform_open, perform_memfd_create, record_connect, perform_shmget;
+
+/* remote.c */
+call_step perform_process_vm_writev, perform_ptrace;
+/* The thread whose /proc/PID/mem a descriptor is, or 0. */
+uint32_t remote_owner_of_memory_file(uint64_t descriptor, const struct stat *status);
+
+/* limits.c and seccomp.c */
+call_step perform_limit, perform_seccomp;
+
 /* ioctl.c */
 call_step perform_ioctl;
 
@@ -21,7 +32,8 @@ call_step perform_recvfrom, perform_recvmsg, perform_recvmmsg, perform_sendmmsg;
 
 /* memory.c */
 call_step perform_mmap, perform_munmap, perform_mprotect, perform_mremap, perform_madvise, perform_mincore;
-call_step perform_brk, record_mmap, record_munmap, record_mprotect, record_mremap, record_madvise, record_brk;
+call_step record_new_key, perform_brk, record_mmap, record_munmap, record_mprotect, record_mremap,
+    record_madvise, record_brk;
 /* Readies a range for the program to claim. Fails the call, and returns false, if it is reserved. */
 bool memory_clear_the_way(struct call *call, uint64_t start, uint64_t end);
 void memory_describe_shared(struct mapping *mapping, struct inode_key key, enum object_use use);

@@ -183,6 +183,15 @@ void record_mprotect(struct call *call) {
     }
 }
 
+/* The kernel sets the caller's rights to the key. */
+void record_new_key(struct call *call) {
+    if (call_succeeded(call)) {
+        struct xstate state;
+        events_capture_xstate(&state);
+        event_add_xstate(RECORD_XSTATE, &state);
+    }
+}
+
 void perform_mremap(struct call *call) {
     uint64_t destination = call->argument[4];
     if (!memory_clear_the_way(call, call->argument[0], range_end(call)) ||

@@ -57,6 +57,9 @@ void perform_prctl(struct call *call) {
     case PR_SET_TSC:
         call_refuse(call, EINVAL);
         return;
+    case PR_SET_SECCOMP:
+        perform_seccomp(call);
+        return;
     case PR_GET_TSC:
         call->result = buffers_store(call, call->argument[1], &tsc_mode, sizeof tsc_mode);
         return;

@@ -1,4 +1,5 @@
 /* Every syscall that the recorder knows. One without a row is recorded by comparing memory. */
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <mqueue.h>
 #include <poll.h>
@@ -11,6 +12,7 @@
 #include <sys/timex.h>
 #include <sys/utsname.h>
 
+#include "core/base/syscall_numbers.h"
 #include "guest/recorder/syscalls/families.h"
 
 /* Each takes the number of the pointer argument first. */
@@ -29,17 +31,6 @@
     {OUTPUT_BITS, 1, 0, 1}, {OUTPUT_BITS, 2, 0, 1}, {                                                        \
         OUTPUT_BITS, 3, 0, 1                                                                                 \
     }
-
-/* Newer than the oldest headers that Reprise builds with. */
-enum {
-    NR_CACHESTAT = 451,
-    NR_FCHMODAT2 = 452,
-    NR_MAP_SHADOW_STACK = 453,
-    NR_FUTEX_WAKE = 454,
-    NR_FUTEX_WAIT = 455,
-    NR_FUTEX_REQUEUE = 456,
-    NR_MSEAL = 462,
-};
 
 /* clang-format off */
 static const struct syscall_row rows[] = {
@@ -70,12 +61,12 @@ static const struct syscall_row rows[] = {
     [SYS_sync] = {MAY_BLOCK},
     [SYS_syncfs] = {MAY_BLOCK},
     [SYS_sync_file_range] = {MAY_BLOCK},
-    [NR_CACHESTAT] = {QUICK, {OUT(2, uint64_t[5])}},
+    [NR_cachestat] = {QUICK, {OUT(2, uint64_t[5])}},
 
     /* Descriptors. */
-    [SYS_open] = {MAY_BLOCK},
-    [SYS_openat] = {MAY_BLOCK},
-    [SYS_openat2] = {MAY_BLOCK},
+    [SYS_open] = {MAY_BLOCK, .perform = perform_open},
+    [SYS_openat] = {MAY_BLOCK, .perform = perform_open},
+    [SYS_openat2] = {MAY_BLOCK, .perform = perform_open},
     [SYS_creat] = {MAY_BLOCK},
     [SYS_open_by_handle_at] = {MAY_BLOCK},
     [SYS_close] = {QUICK, .record = record_close},
@@ -90,7 +81,7 @@ static const struct syscall_row rows[] = {
     [SYS_pipe2] = {QUICK, {OUT(0, int[2])}},
     [SYS_eventfd] = {QUICK},
     [SYS_eventfd2] = {QUICK},
-    [SYS_memfd_create] = {QUICK},
+    [SYS_memfd_create] = {QUICK, .perform = perform_memfd_create},
     [SYS_inotify_init] = {QUICK},
     [SYS_inotify_init1] = {QUICK},
     [SYS_inotify_add_watch] = {QUICK},
@@ -148,7 +139,7 @@ static const struct syscall_row rows[] = {
     [SYS_chmod] = {QUICK},
     [SYS_fchmod] = {QUICK},
     [SYS_fchmodat] = {QUICK},
-    [NR_FCHMODAT2] = {QUICK},
+    [NR_fchmodat2] = {QUICK},
     [SYS_chown] = {QUICK},
     [SYS_fchown] = {QUICK},
     [SYS_lchown] = {QUICK},
@@ -170,6 +161,29 @@ static const struct syscall_row rows[] = {
     [SYS_removexattr] = {QUICK},
     [SYS_lremovexattr] = {QUICK},
     [SYS_fremovexattr] = {QUICK},
+    [NR_setxattrat] = {QUICK},
+    [NR_getxattrat] = {BY_COMPARISON},
+    [NR_listxattrat] = {QUICK, {OUT_BYTES(3, 4)}},
+    [NR_removexattrat] = {QUICK},
+    [NR_file_getattr] = {QUICK, {OUT_ARRAY(2, 3, char)}},
+    [NR_file_setattr] = {QUICK},
+    [SYS_name_to_handle_at] = {QUICK, {OUT(2, uint8_t[8 + MAX_HANDLE_SZ]), OUT(3, uint64_t)}},
+
+    /* File systems. */
+    [SYS_open_tree] = {QUICK},
+    [NR_open_tree_attr] = {QUICK},
+    [SYS_move_mount] = {MAY_BLOCK},
+    [SYS_mount_setattr] = {QUICK},
+    [SYS_fsopen] = {QUICK},
+    [SYS_fspick] = {QUICK},
+    [SYS_fsconfig] = {MAY_BLOCK},
+    [SYS_fsmount] = {MAY_BLOCK},
+    [NR_statmount] = {QUICK, {OUT_ARRAY(1, 2, char)}},
+    [NR_listmount] = {QUICK, {OUT_RESULT(1, 2, uint64_t)}},
+    [SYS_ustat] = {QUICK, {OUT(1, uint64_t[4])}},
+    [SYS_sysfs] = {BY_COMPARISON},
+    [SYS_quotactl] = {BY_COMPARISON},
+    [SYS_quotactl_fd] = {BY_COMPARISON},
     [SYS_mount] = {MAY_BLOCK},
     [SYS_umount2] = {MAY_BLOCK},
     [SYS_pivot_root] = {QUICK},
@@ -180,7 +194,7 @@ static const struct syscall_row rows[] = {
     [SYS_bind] = {QUICK},
     [SYS_listen] = {QUICK},
     [SYS_shutdown] = {QUICK},
-    [SYS_connect] = {MAY_BLOCK},
+    [SYS_connect] = {MAY_BLOCK, .record = record_connect},
     [SYS_accept] = {MAY_BLOCK, {OUT_SIZED(1, 2)}},
     [SYS_accept4] = {MAY_BLOCK, {OUT_SIZED(1, 2)}},
     [SYS_getsockname] = {QUICK, {OUT_SIZED(1, 2)}},
@@ -212,11 +226,16 @@ static const struct syscall_row rows[] = {
     [SYS_set_mempolicy] = {QUICK},
     [SYS_get_mempolicy] = {QUICK, {OUT(0, int), {OUTPUT_BITS, 1, 2, 1}}},
     [SYS_membarrier] = {QUICK},
+    [SYS_set_mempolicy_home_node] = {QUICK},
+    [SYS_migrate_pages] = {QUICK},
+    [SYS_move_pages] = {QUICK, {OUT_ARRAY(4, 1, int)}},
+    [SYS_pkey_alloc] = {QUICK, .record = record_new_key},
     [SYS_pkey_free] = {QUICK},
+    [SYS_process_vm_writev] = {QUICK, .perform = perform_process_vm_writev},
     [SYS_process_vm_readv] = {QUICK, {OUT_VECTOR(1, 2)}},
 
     /* System V and POSIX IPC. */
-    [SYS_shmget] = {QUICK},
+    [SYS_shmget] = {QUICK, .perform = perform_shmget},
     [SYS_shmat] = {QUICK, .perform = perform_shmat, .record = record_shmat},
     [SYS_shmdt] = {QUICK, .record = record_shmdt},
     [SYS_shmctl] = {QUICK, .perform = perform_ipc_control},
@@ -248,9 +267,9 @@ static const struct syscall_row rows[] = {
     [SYS_waitid] = {MAY_BLOCK, {OUT(2, siginfo_t), OUT(4, struct rusage)}},
     [SYS_futex] = {QUICK, .perform = perform_futex},
     [SYS_futex_waitv] = {MAY_BLOCK},
-    [NR_FUTEX_WAKE] = {QUICK},
-    [NR_FUTEX_WAIT] = {MAY_BLOCK},
-    [NR_FUTEX_REQUEUE] = {QUICK},
+    [NR_futex_wake] = {QUICK},
+    [NR_futex_wait] = {MAY_BLOCK},
+    [NR_futex_requeue] = {QUICK},
     [SYS_set_tid_address] = {QUICK, .perform = perform_set_tid_address},
     [SYS_set_robust_list] = {QUICK, .record = record_set_robust_list},
     [SYS_get_robust_list] = {QUICK, {OUT(1, void *), OUT(2, size_t)}},
@@ -259,10 +278,13 @@ static const struct syscall_row rows[] = {
     [SYS_personality] = {QUICK},
     [SYS_unshare] = {QUICK, .record = record_namespace_change},
     [SYS_setns] = {QUICK, .record = record_namespace_change},
+    [NR_listns] = {QUICK, {OUT_RESULT(1, 2, uint64_t)}},
     [SYS_kcmp] = {QUICK},
-    [SYS_getrlimit] = {QUICK, {OUT(1, struct rlimit)}},
-    [SYS_setrlimit] = {QUICK},
-    [SYS_prlimit64] = {QUICK, {OUT(3, struct rlimit)}},
+    [SYS_ptrace] = {QUICK, .perform = perform_ptrace},
+    [SYS_process_mrelease] = {QUICK},
+    [SYS_getrlimit] = {QUICK, {OUT(1, struct rlimit)}, perform_limit},
+    [SYS_setrlimit] = {QUICK, .perform = perform_limit},
+    [SYS_prlimit64] = {QUICK, {OUT(3, struct rlimit)}, perform_limit},
     [SYS_getrusage] = {QUICK, {OUT(1, struct rusage)}},
 
     /* Scheduling. */
@@ -312,6 +334,18 @@ static const struct syscall_row rows[] = {
     [SYS_capget] = {QUICK, {OUT(0, struct __user_cap_header_struct), OUT(1, struct __user_cap_data_struct[2])}},
     [SYS_capset] = {QUICK, {OUT(0, struct __user_cap_header_struct)}},
 
+    /* Confinement and keys. */
+    [SYS_seccomp] = {QUICK, .perform = perform_seccomp},
+    [SYS_landlock_create_ruleset] = {QUICK},
+    [SYS_landlock_add_rule] = {QUICK},
+    [SYS_landlock_restrict_self] = {QUICK},
+    [NR_lsm_get_self_attr] = {QUICK, {OUT_SIZED(1, 2)}},
+    [NR_lsm_set_self_attr] = {QUICK},
+    [NR_lsm_list_modules] = {QUICK, {OUT_SIZED(0, 1)}},
+    [SYS_add_key] = {QUICK},
+    [SYS_request_key] = {MAY_BLOCK},
+    [SYS_keyctl] = {BY_COMPARISON},
+
     /* Signals. rt_sigreturn is served before the table is consulted. */
     [SYS_rt_sigaction] = {QUICK, .perform = perform_sigaction},
     [SYS_rt_sigprocmask] = {QUICK, .perform = perform_sigprocmask},
@@ -319,6 +353,7 @@ static const struct syscall_row rows[] = {
     [SYS_rt_sigtimedwait] = {MAY_BLOCK, .perform = perform_sigtimedwait},
     [SYS_rt_sigsuspend] = {MAY_BLOCK, .perform = perform_masked_wait},
     [SYS_sigaltstack] = {QUICK, .perform = perform_sigaltstack},
+    [SYS_restart_syscall] = {QUICK},
     [SYS_pause] = {MAY_BLOCK},
     [SYS_kill] = {QUICK, .perform = perform_kill},
     [SYS_tkill] = {QUICK, .perform = perform_kill},
@@ -359,18 +394,60 @@ static const struct syscall_row rows[] = {
     [SYS_getrandom] = {QUICK, {OUT_BYTES(0, 1)}},
     [SYS_sethostname] = {QUICK},
     [SYS_setdomainname] = {QUICK},
+    [SYS_syslog] = {MAY_BLOCK, {OUT_BYTES(1, 2)}},
+    [SYS_bpf] = {BY_COMPARISON},
+    [SYS_acct] = {MAY_BLOCK},
+    [SYS_vhangup] = {MAY_BLOCK},
+    [SYS_swapon] = {MAY_BLOCK},
+    [SYS_swapoff] = {MAY_BLOCK},
+    [SYS_reboot] = {MAY_BLOCK},
+    [SYS_kexec_load] = {MAY_BLOCK},
+    [SYS_kexec_file_load] = {MAY_BLOCK},
+    [SYS_init_module] = {MAY_BLOCK},
+    [SYS_finit_module] = {MAY_BLOCK},
+    [SYS_delete_module] = {MAY_BLOCK},
+
+    /* Gone from Linux, or never on x86-64. */
+    [SYS_uselib] = {QUICK},
+    [SYS__sysctl] = {QUICK},
+    [SYS_create_module] = {QUICK},
+    [SYS_get_kernel_syms] = {QUICK},
+    [SYS_query_module] = {QUICK},
+    [SYS_nfsservctl] = {QUICK},
+    [SYS_getpmsg] = {QUICK},
+    [SYS_putpmsg] = {QUICK},
+    [SYS_afs_syscall] = {QUICK},
+    [SYS_tuxcall] = {QUICK},
+    [SYS_security] = {QUICK},
+    [SYS_vserver] = {QUICK},
+    [SYS_lookup_dcookie] = {QUICK},
+    [SYS_epoll_ctl_old] = {QUICK},
+    [SYS_epoll_wait_old] = {QUICK},
+    [SYS_set_thread_area] = {QUICK},
+    [SYS_get_thread_area] = {QUICK},
 
     /* Through these the kernel would write to memory at times of its own, or mappings would change unseen.
      * Programs cope with a kernel that lacks them. Every program asks for rseq, so that is refused in silence. */
     [SYS_rseq] = {QUICK, .perform = perform_absence},
-    [SYS_pkey_alloc] = {QUICK, .perform = perform_absence},
-    [NR_MSEAL] = {QUICK, .perform = perform_absence},
-    [NR_MAP_SHADOW_STACK] = {QUICK, .perform = perform_absence},
+    [NR_rseq_slice_yield] = {QUICK, .perform = perform_absence},
+    [NR_uprobe] = {QUICK, .perform = perform_absence},
+    [NR_uretprobe] = {QUICK, .perform = perform_absence},
+    [NR_mseal] = {QUICK, .perform = perform_absence},
+    [NR_map_shadow_stack] = {QUICK, .perform = perform_absence},
     [SYS_io_setup] = {QUICK, .perform = perform_refusal},
     [SYS_io_uring_setup] = {QUICK, .perform = perform_refusal},
+    [SYS_io_destroy] = {QUICK, .perform = perform_absence},
+    [SYS_io_submit] = {QUICK, .perform = perform_absence},
+    [SYS_io_cancel] = {QUICK, .perform = perform_absence},
+    [SYS_io_getevents] = {QUICK, .perform = perform_absence},
+    [SYS_io_pgetevents] = {QUICK, .perform = perform_absence},
+    [SYS_io_uring_enter] = {QUICK, .perform = perform_absence},
+    [SYS_io_uring_register] = {QUICK, .perform = perform_absence},
+    [SYS_memfd_secret] = {QUICK, .perform = perform_refusal},
+    [SYS_iopl] = {QUICK, .perform = perform_refusal},
+    [SYS_ioperm] = {QUICK, .perform = perform_refusal},
     [SYS_userfaultfd] = {QUICK, .perform = perform_refusal},
     [SYS_perf_event_open] = {QUICK, .perform = perform_refusal},
-    [SYS_process_vm_writev] = {QUICK, .perform = perform_refusal},
     [SYS_process_madvise] = {QUICK, .perform = perform_refusal},
     [SYS_remap_file_pages] = {QUICK, .perform = perform_refusal},
     [SYS_modify_ldt] = {QUICK, .perform = perform_refusal},

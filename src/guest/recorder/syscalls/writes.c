@@ -1,5 +1,6 @@
 /* Calls that change a file. It may be the recording's stdout or stderr, and it may be mapped. */
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
@@ -11,6 +12,7 @@
 #include "guest/recorder/user_memory.h"
 
 #define NULL_DEVICE 0x103
+#define TRANSFER_BYTES (64 * KIB)
 #define WHOLE_FILE (1UL << 62)
 
 /* The inode says whether a descriptor leads to the recording's output. Its tag says to which of the two if
@@ -53,10 +55,13 @@ static uint64_t written_offset(const struct call *call, const struct stat *befor
 void perform_write(struct call *call) {
     struct stat status;
     uint32_t tag = inspect(call, call->argument[0], &status);
+    uint32_t owner = remote_owner_of_memory_file(call->argument[0], &status);
+    uint32_t space = owner != 0 ? objects_prepare_remote_write(owner) : NO_SLOT;
     call->may_block = !S_ISREG(status.st_mode);
     call_perform(call);
-    if (tag != 0 && call->result > 0) {
+    if ((tag != 0 || space != NO_SLOT) && call->result > 0) {
         uint64_t offset = written_offset(call, &status);
+        objects_announce_remote_write(space, offset, (uint64_t)call->result);
         objects_announce_change(tag, min_u64(offset, (uint64_t)status.st_size),
                                 offset + (uint64_t)call->result);
     }
@@ -126,13 +131,37 @@ static bool find_input_offset(struct call *call, struct transfer transfer) {
     return position >= 0;
 }
 
+/* Bytes from a pipe or socket could not be read again for the trace, so they pass through scratch memory. */
+static void transfer_by_hand(struct call *call, struct transfer transfer) {
+    if (call->number != SYS_splice || call->argument[1] != 0 || call->argument[3] != 0) {
+        call->result = -EINVAL;
+        return;
+    }
+    uint8_t *bytes = buffers_allocate(call, TRANSFER_BYTES);
+    const struct iovec part = {bytes, min_u64(call->argument[4], TRANSFER_BYTES)};
+    uint64_t flags = call->argument[5] & SPLICE_F_NONBLOCK ? RWF_NOWAIT : 0;
+    call->result =
+        call_blocking(SYS_preadv2, (const uint64_t[6]){call->argument[transfer.input], as_address(&part), 1,
+                                                       UINT64_MAX, 0, flags});
+    call->transferred = bytes;
+    struct pollfd output = {.fd = (int)call->argument[transfer.output], .events = POLLOUT};
+    for (int64_t done = 0; done < call->result;) {
+        long written = sys(SYS_write, output.fd, bytes + done, call->result - done);
+        if (written == -EAGAIN) {
+            sys(SYS_poll, &output, 1, -1);
+        } else if (written < 0 && written != -EINTR) {
+            call->result = done > 0 ? done : written;
+        }
+        done += written > 0 ? written : 0;
+    }
+}
+
 void perform_transfer(struct call *call) {
     struct transfer transfer = transfer_of(call);
     struct stat status;
     uint32_t tag = inspect(call, call->argument[transfer.output], &status);
     if (call->output_stream != 0 && !find_input_offset(call, transfer)) {
-        /* Bytes from a pipe could not be read again for the trace. Callers fall back to read and write. */
-        call->result = -EINVAL;
+        transfer_by_hand(call, transfer);
         return;
     }
     call->may_block = !S_ISREG(status.st_mode) || (tag == 0 && call->output_stream == 0);
@@ -142,18 +171,29 @@ void perform_transfer(struct call *call) {
     }
 }
 
+static void record_bytes(const struct call *call, const uint8_t *bytes, int64_t size) {
+    struct bytes_record record = {.address = call->output_stream};
+    event_add(RECORD_OUTPUT_BYTES, &record, sizeof record, bytes, (size_t)size);
+}
+
 /* These bytes never pass through the program's memory, so the trace has to hold them. */
 void record_transfer(struct call *call) {
-    static uint8_t bytes[64 * KIB];
+    if (call->output_stream == 0 || call->result <= 0) {
+        return;
+    }
+    if (call->transferred != NULL) {
+        record_bytes(call, call->transferred, call->result);
+        return;
+    }
+    uint8_t *bytes = buffers_allocate(call, TRANSFER_BYTES);
     uint64_t input = call->argument[transfer_of(call).input];
-    for (int64_t done = 0, size = 0; call->output_stream != 0 && done < call->result; done += size) {
-        size = sys(SYS_pread64, input, bytes, min_u64(sizeof bytes, (uint64_t)(call->result - done)),
+    for (int64_t done = 0, size = 0; done < call->result; done += size) {
+        size = sys(SYS_pread64, input, bytes, min_u64(TRANSFER_BYTES, (uint64_t)(call->result - done)),
                    call->input_offset + (uint64_t)done);
         if (size <= 0) {
             return;
         }
-        struct bytes_record record = {.address = call->output_stream};
-        event_add(RECORD_OUTPUT_BYTES, &record, sizeof record, bytes, (size_t)size);
+        record_bytes(call, bytes, size);
     }
 }
 
