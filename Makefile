@@ -5,9 +5,10 @@ BUILD_TYPE ?= RelWithDebInfo
 JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 
-# ONLY is a regular expression that picks tests or workloads by name.
+# ONLY is a regular expression that picks tests or workloads by name. RUNS is how often soak and
+# test-real repeat each test, if not 200 and 10 times.
 ONLY ?= .
-RUNS ?= 200
+RUNS ?=
 ROUNDS ?= 5
 
 # Examples and workloads are built as a user would build a program, with none of the project's flags.
@@ -18,7 +19,7 @@ MAKEFLAGS += --no-print-directory
 
 # Packages must be in place before the configure step, which is listed after them.
 .NOTPARALLEL:
-.PHONY: reprise configure everything demo test soak bench lint format clean
+.PHONY: reprise configure everything demo test test-real soak bench lint format clean
 
 reprise: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target reprise
@@ -42,7 +43,10 @@ test: packages-test everything
 	cd $(BUILD) && ctest -j2 --output-on-failure --no-tests=error -R '$(ONLY)'
 
 soak: packages-test everything
-	tests/soak.sh $(BUILD) $(RUNS) '$(ONLY)'
+	tests/soak.sh $(BUILD) '$(RUNS)' '$(ONLY)'
+
+test-real: packages-real everything
+	tests/run-real.sh $(BUILD) '$(RUNS)' '$(ONLY)'
 
 bench: packages-bench reprise $(WORKLOADS)
 	$(PYTHON) -B bench/run.py --build $(BUILD) --rounds $(ROUNDS) --only '$(ONLY)'

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|demo|test|bench|lint]...
+# Usage: install-packages.sh [build|demo|test|real|bench|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -10,6 +10,10 @@ for job in "$@"; do
     build) ;;
     demo) packages+=(gdb) ;;
     test) packages+=(binutils bsdutils gdb git openssl perl python3 util-linux) ;;
+    real)
+        packages+=(bsdutils chromium default-jdk-headless g++ golang-go nginx-light ninja-build nodejs postgresql
+            python3-numpy redis-server rustc sqlite3 util-linux vim)
+        ;;
     bench) packages+=(gdb python3 sqlite3 util-linux xz-utils) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
     *)

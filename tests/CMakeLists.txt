@@ -3,6 +3,7 @@
 # gdb/        sessions in a real gdb, and clients that speak its protocol
 # programs/   self-checking C programs, each run natively, then recorded and replayed
 # scenarios/  shell scripts that use the command line as a person would
+# real/       the same for large programs, run by `make test-real`
 # support/    what the programs and the scripts share
 # tools/      small executables that the scripts call
 

@@ -94,6 +94,20 @@ round_trip() {
     expect_replay "$TRACE"
 }
 
+# repeat_round_trip PATTERN [FLAG...] COMMAND...: RUNS times, the command succeeds, prints a line that matches,
+# and replays.
+repeat_round_trip() {
+    local round
+    for ((round = 0; round < ${RUNS:-1}; round++)); do
+        round_trip exit=0 "${@:2}" </dev/null
+        expect_line replay "$1"
+    done
+}
+
+free_port() {
+    python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
 # await COMMAND...: polls for something that a background process is about to do.
 await() {
     local deadline=$((SECONDS + 90))

@@ -1,0 +1,27 @@
+#!/bin/bash
+# Usage: run-real.sh BUILD [RUNS [PATTERN]]
+#
+# Records and replays each of the large programs in tests/real, so many times running. Root hands them to an
+# ordinary user, since servers and browsers will not run as root.
+set -euo pipefail
+
+here=$(dirname "$0")
+build=$1
+export RUNS=${2:-10}
+pattern=${3:-.}
+flags=()
+((EUID != 0)) || flags=(--ordinary-user)
+
+failures=0
+for script in "$here"/real/*.sh; do
+    name=$(basename "$script" .sh)
+    [[ $name =~ $pattern ]] || continue
+    started=$SECONDS
+    result="$RUNS runs passed"
+    if ! "$here/run-scenario.sh" "$build" "real-$name" "$script" "${flags[@]}"; then
+        result=FAILED
+        failures=$((failures + 1))
+    fi
+    printf '%-12s %-16s %5d s\n' "$name" "$result" $((SECONDS - started))
+done
+((failures == 0))
