@@ -10,7 +10,7 @@ add_library(guest_digest OBJECT ${SOURCES}/core/base/digest.c)
 target_compile_options(guest_digest PRIVATE ${GUEST_FLAGS})
 target_include_directories(guest_digest SYSTEM PRIVATE ${xxHash_INCLUDE})
 
-set(guest_core_sources ${CORE_SOURCES} ${SOURCES}/core/base/string.S)
+set(guest_core_sources ${CORE_SOURCES} ${SOURCES}/core/base/string.S ${SOURCES}/core/base/guarded_copy.S)
 list(REMOVE_ITEM guest_core_sources ${SOURCES}/core/base/digest.c)
 add_library(guest_core STATIC ${guest_core_sources} $<TARGET_OBJECTS:guest_digest>)
 target_compile_options(guest_core PUBLIC ${GUEST_FLAGS} -mgeneral-regs-only)

@@ -105,24 +105,12 @@ FUNCTION(entry_signal_return)
     mov %rdi, %rsp
     jmp sys_signal_return
 
-/* None of these uses the stack, so a fault in any of them can return through entry_access_failed. */
+/* None of these uses the stack, so a fault in any of them can return through guarded_failure. */
 LABEL(entry_access_start)
-FUNCTION(entry_copy)
-    test $~0xf8, %rdx
-    jnz 2f
-1:  sub $8, %rdx
-    jb 3f
-    mov (%rsi,%rdx), %rax
-    mov %rax, (%rdi,%rdx)
-    jmp 1b
-2:  mov %rdx, %rcx
-    rep movsb
-3:  mov $1, %eax
-    ret
-
 FUNCTION(entry_probe)
     movzbl (%rdi), %eax
-    jmp 3b
+3:  mov $1, %eax
+    ret
 
 FUNCTION(entry_xsave)
     mov %esi, %eax
@@ -138,9 +126,5 @@ FUNCTION(entry_fnstenv)
     fnstenv (%rdi)
     jmp 3b
 LABEL(entry_access_end)
-
-LABEL(entry_access_failed)
-    xor %eax, %eax
-    ret
 
 NO_EXECUTABLE_STACK

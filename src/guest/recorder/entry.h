@@ -16,7 +16,7 @@
 #define RESULT_TRAPPED (-513)
 
 #ifndef __ASSEMBLER__
-#include "core/base/bytes.h"
+#include "core/base/guarded_copy.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -49,12 +49,11 @@ extern const char entry_clone_end[];
 _Noreturn void entry_signal_return(const void *context);
 
 /* These touch the program's memory, and return false if that faults. */
-bool entry_copy(void *to, const void *from, size_t size);
 bool entry_probe(uint64_t address);
 bool entry_xsave(uint64_t address, uint64_t mask);
 bool entry_fxsave(uint64_t address);
 bool entry_fnstenv(uint64_t address);
-extern const char entry_access_start[], entry_access_end[], entry_access_failed[];
+extern const char entry_access_start[], entry_access_end[];
 
 /* What entry.S calls. */
 _Noreturn void runtime_start(uint32_t space);

@@ -43,7 +43,7 @@ static void put(const void *bytes, uint64_t size) {
     while (size > 0 && (position < limit || make_room())) {
         uint64_t part = min_u64(size, limit - position);
         uint8_t *to = ring + position % RING_BYTES;
-        if (!entry_copy(to, from, part)) {
+        if (!guarded_copy(to, from, part)) {
             memset(to, 0, part); /* an outsider has just cut the file short */
         }
         position += part;

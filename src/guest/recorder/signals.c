@@ -38,8 +38,8 @@ static void handle_fault(struct thread *thread, const siginfo_t *info, greg_t *c
     uint64_t pc = (uint64_t)context[REG_RIP];
     thread->trap = (struct trap){*info, (uint64_t)context[REG_ERR], (uint64_t)context[REG_TRAPNO],
                                  (uint64_t)context[REG_CR2]};
-    if (is_between(pc, entry_access_start, entry_access_end)) {
-        context[REG_RIP] = (greg_t)entry_access_failed;
+    if (guarded_copy_holds(pc) || is_between(pc, entry_access_start, entry_access_end)) {
+        context[REG_RIP] = (greg_t)guarded_failure;
     } else if (pc == as_address(entry_syscall_end)) {
         context[REG_RAX] = RESULT_TRAPPED;
     } else if (is_in_runtime(pc)) {

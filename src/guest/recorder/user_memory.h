@@ -5,12 +5,12 @@
 #include "guest/recorder/runtime.h"
 
 static inline bool user_read(void *to, uint64_t address, size_t size) {
-    return entry_copy(to, as_pointer(address), size);
+    return guarded_copy(to, as_pointer(address), size);
 }
 
 /* The caller records the change. */
 static inline bool user_write(uint64_t address, const void *from, size_t size) {
-    return !runtime_reserves(address, address + size) && entry_copy(as_pointer(address), from, size);
+    return !runtime_reserves(address, address + size) && guarded_copy(as_pointer(address), from, size);
 }
 
 /* How many of the bytes can be read before the first that cannot. */

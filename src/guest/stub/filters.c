@@ -90,7 +90,7 @@ bool filter_search(const struct exit_note *note) {
 
 static bool read_memory(void *context, uint64_t address, void *bytes, size_t size) {
     (void)context;
-    return stub_copy(bytes, as_pointer(address), size);
+    return guarded_copy(bytes, as_pointer(address), size);
 }
 
 bool filter_breakpoint(const struct exit_note *note) {

@@ -26,8 +26,8 @@ static void on_fault(int number, const siginfo_t *info, ucontext_t *context) {
     if (info->si_code <= 0) {
         return; /* somebody's kill, and no part of the replay */
     }
-    if (pc >= (uint64_t)stub_copy && pc < as_address(stub_copy_end)) {
-        slots[REG_RIP] = (greg_t)stub_copy_failed;
+    if (guarded_copy_holds(pc)) {
+        slots[REG_RIP] = (greg_t)guarded_failure;
     } else if (pc - CODE_CACHE_START < CODE_CACHE_BYTES &&
                (uint64_t)slots[REG_RSP] - STUB_START >= CHANNEL_START - STUB_START) {
         registers_from_context(&CHANNEL->context.registers, slots);
@@ -103,7 +103,7 @@ static long map_file(void) {
 static long hash_pages(void) {
     uint64_t done = 0;
     for (uint64_t word;
-         done < CHANNEL->arguments[0] && stub_copy(&word, as_pointer(CHANNEL->pages[done]), sizeof word);
+         done < CHANNEL->arguments[0] && guarded_copy(&word, as_pointer(CHANNEL->pages[done]), sizeof word);
          done++) {
         CHANNEL->pages[done] = digest_page(as_pointer(CHANNEL->pages[done]));
     }

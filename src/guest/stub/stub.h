@@ -2,6 +2,7 @@
  * are the program's, and the stub leaves them alone. */
 #pragma once
 
+#include "core/base/guarded_copy.h"
 #include "core/channel/replay_channel.h"
 
 #define CHANNEL ((struct replay_channel *)CHANNEL_START)
@@ -11,9 +12,6 @@
 /* switch.S */
 void stub_enter_cache(void); /* at context.target; returns when the cache is left */
 extern const char stub_exit[], stub_miss[], stub_mismatch[], stub_check_line[], stub_left[];
-/* These return false if the program's memory faults. */
-bool stub_copy(void *to, const void *from, size_t size);
-extern const char stub_copy_end[], stub_copy_failed[];
 
 /* stub.c */
 _Noreturn void stub_main(void);

@@ -99,29 +99,4 @@ FUNCTION(stub_check_line)
 3:  restore_after_line
     jmp unspill_and_exit
 
-FUNCTION(stub_copy)
-    test $~0xf8, %rdx
-    jnz 2f
-1:  sub $8, %rdx
-    jb 3f
-    mov (%rsi,%rdx), %rax
-    mov %rax, (%rdi,%rdx)
-    jmp 1b
-2:  cmp $8, %rdx
-    jb 4f
-    mov %rdx, %rcx
-    rep movsb
-3:  mov $1, %eax
-    ret
-4:  sub $1, %rdx
-    jb 3b
-    movb (%rsi,%rdx), %al
-    movb %al, (%rdi,%rdx)
-    jmp 4b
-LABEL(stub_copy_end)
-
-LABEL(stub_copy_failed)
-    xor %eax, %eax
-    ret
-
 NO_EXECUTABLE_STACK

@@ -21,7 +21,7 @@ static uint64_t apply_effects(const struct event_record *event, struct registers
         if (record->type == RECORD_REGISTERS) {
             record_apply_registers((const void *)record, registers);
         } else {
-            stub_copy(as_pointer(write->address), write->bytes, RECORD_TAIL_BYTES(write));
+            guarded_copy(as_pointer(write->address), write->bytes, RECORD_TAIL_BYTES(write));
         }
     }
     return as_address(record_next(record)) - as_address(CHANNEL->window);
