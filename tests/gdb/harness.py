@@ -17,7 +17,7 @@ from typing import Optional, Sequence, Union
 
 BUILD = Path(os.environ["REPRISE_BUILD"])
 REPRISE = str(BUILD / "reprise")
-PROGRAMS = BUILD / "tests" / "gdb"
+PROGRAMS = (BUILD / "tests" / "gdb").resolve()
 GDB = os.environ.get("GDB", "gdb")
 QUIET_GDB = ["-nx", "-q", "-iex", "set debuginfod enabled off", "-iex", "set style enabled off"]
 

@@ -77,6 +77,20 @@ class Commands(DebuggerTest):
             in _start
         """, "-g", event)
 
+    def test_a_long_seek(self) -> None:
+        self.record("spin", "200000000")
+        self.replay(r"""
+            (gdb) tbreak lap
+            (gdb) continue
+            (gdb) watch laps
+            (gdb) seek-ticks 1500000000
+            Program stopped
+            (gdb) when-ticks
+            ^Current tick: 1500000000$
+            (gdb) continue
+            Old value = \d{8,9}$
+        """)
+
     def test_starting_at_the_end(self) -> None:
         self.record("basics", "crash", status=-signal.SIGSEGV)
         self.replay(r"""

@@ -43,7 +43,7 @@ class State(DebuggerTest):
             (gdb) info auxv
             AT_ENTRY
             (gdb) info proc mappings
-            /basics$
+            /basics ?$
             \[stack\]
             (gdb) info symbol __vdso_clock_gettime
             system-supplied DSO

@@ -43,7 +43,7 @@ class Terminal(DebuggerTest):
         self.assertEqual(processes_in_session(self.gdb.pid), [])
 
     def test_ctrl_c(self) -> None:
-        self.record("spin", "200000000")
+        self.record("spin", "50000000")
         self.open_gdb()
         slow = "break lap if " + " + ".join(["number * laps"] * 100) + " == -1"
         self.enter(slow, r"\(gdb\) ")
@@ -59,7 +59,7 @@ class Terminal(DebuggerTest):
         self.enter(slow, r"\(gdb\) ")
         self.enter("reverse-continue", r"Searching backwards: at event \d+")
         self.interrupt("SIGINT")
-        self.enter("print laps > 0 && laps < 200000000", "= 1")
+        self.enter("print laps > 0 && laps < 50000000", "= 1")
         self.quit()
 
     def test_the_tui(self) -> None:

@@ -84,6 +84,22 @@ class Threads(DebuggerTest):
             take_turn \(worker=0, turn=3\)
         """)
 
+    def test_stepping_back_over_a_breakpoint_on_the_first_instruction(self) -> None:
+        self.record("threads")
+        self.replay(r"""
+            (gdb) tbreak take_turn if turn == 2
+            (gdb) continue
+            (gdb) seek-ticks 0
+            (gdb) set $first = $pc
+            (gdb) stepi
+            (gdb) break *$first
+            (gdb) ignore 2 10
+            (gdb) reverse-continue
+            in _start
+            (gdb) continue
+            SIGKILL
+        """)
+
     def test_preempted_threads_meet_the_same_hits_both_ways(self) -> None:
         self.record("threads", "race")
         moves = "(gdb) continue\n" * 12 + "(gdb) reverse-continue\n" * 11

@@ -1,4 +1,4 @@
-/* The commands that gdb lacks. The script sends them as qRRCmd or vRun, which rr's front ends also do. */
+/* The commands that gdb lacks. The script sends them as qRRCmd, which rr's front ends also do. */
 #include <errno.h>
 
 #include "core/base/sys.h"
@@ -14,7 +14,7 @@ struct call {
     struct byte_buffer answer;
 };
 
-static bool parse_decimal(const char *text, uint64_t *value) {
+bool commands_parse_decimal(const char *text, uint64_t *value) {
     char *end;
     errno = 0;
     *value = strtoul(text, &end, 10);
@@ -77,9 +77,9 @@ static bool run_checkpoint(struct call *call) {
     return true;
 }
 
-static struct bookmark *find_bookmark(const struct session *session, const char *text) {
+struct bookmark *commands_find_bookmark(const struct session *session, const char *text) {
     uint64_t id;
-    if (!parse_decimal(text, &id)) {
+    if (!commands_parse_decimal(text, &id)) {
         return NULL;
     }
     VECTOR_EACH(bookmark, &session->bookmarks) {
@@ -93,7 +93,7 @@ static struct bookmark *find_bookmark(const struct session *session, const char 
 
 static bool run_delete_checkpoint(struct call *call) {
     struct session *session = call->session;
-    struct bookmark *bookmark = find_bookmark(session, call->arguments[0]);
+    struct bookmark *bookmark = commands_find_bookmark(session, call->arguments[0]);
     if (bookmark == NULL) {
         return false;
     }
@@ -126,9 +126,9 @@ static bool run_info_timeline(struct call *call) {
 static bool run_last(struct call *call) {
     struct sought_value sought = {0};
     uint8_t byte;
-    if (!parse_decimal(call->arguments[0], &sought.address) ||
-        !parse_decimal(call->arguments[1], &sought.size) ||
-        !parse_decimal(call->arguments[2], &sought.mask) || !leave_finished_call(call->session)) {
+    if (!commands_parse_decimal(call->arguments[0], &sought.address) ||
+        !commands_parse_decimal(call->arguments[1], &sought.size) ||
+        !commands_parse_decimal(call->arguments[2], &sought.mask) || !leave_finished_call(call->session)) {
         return false;
     }
     if (sought.size == 0 || sought.size > UINT64_MAX - sought.address ||
@@ -147,7 +147,7 @@ static bool run_last_outcome(struct call *call) {
 
 /* gdb does not otherwise say which thread is selected when it restarts. */
 static bool run_select(struct call *call) {
-    call->session->client.restarted_tid = call->tid;
+    call->session->client.restart.tid = call->tid;
     return run_when_tid(call);
 }
 
@@ -208,7 +208,8 @@ static uint32_t read_tid(struct cursor *packet) {
     struct cursor field = cursor_field(packet, ':');
     char *text = heap_format("%.*s", (int)(field.end - field.at), field.at);
     uint64_t tid = 0;
-    packet->is_malformed |= strcmp(text, "-1") != 0 && (!parse_decimal(text, &tid) || tid > UINT32_MAX);
+    packet->is_malformed |=
+        strcmp(text, "-1") != 0 && (!commands_parse_decimal(text, &tid) || tid > UINT32_MAX);
     free(text);
     return (uint32_t)tid;
 }
@@ -244,91 +245,4 @@ void handle_monitor(struct session *session, struct cursor *packet) {
     }
     free(name);
     free(call.answer.items);
-}
-
-/* Notes the failure if the process ends first. */
-static struct run_result seek_number(struct session *session, uint32_t tid, const char *goal) {
-    const bool is_ticks = *goal == 't';
-    uint64_t number;
-    if (!parse_decimal(goal + is_ticks, &number)) {
-        failure_note("%s; `run` takes an event, `seek-ticks` a tick and `restart` a checkpoint",
-                     failure_text());
-        return (struct run_result){.reason = STOPPED_AT_END};
-    }
-    struct run_result result = is_ticks ? timeline_seek_ticks(session->timeline, tid, number)
-                                        : timeline_seek_event(session->timeline, number);
-    if (result.reason == STOPPED_AT_END && is_ticks) {
-        failure_note("thread %u ends before tick %lu; `when-ticks` gives the present one", tid, number);
-    } else if (result.reason == STOPPED_AT_END) {
-        failure_note("there is no event %lu to go to: this process ends after event %lu", number,
-                     debuggee_moment(session->debuggee).event);
-    }
-    return result;
-}
-
-/* STOPPED_AT_END comes with a failure note. */
-static struct run_result seek_goal(struct session *session, uint32_t tid, const char *goal) {
-    if (*goal == '\0') {
-        return timeline_seek(session->timeline, 0);
-    }
-    if (*goal != 'c') {
-        return seek_number(session, tid, goal);
-    }
-    const struct bookmark *bookmark = find_bookmark(session, goal + 1);
-    if (bookmark == NULL) {
-        return (struct run_result){.reason = STOPPED_AT_END};
-    }
-    return timeline_revisit(session->timeline, bookmark->time,
-                            (struct run_result){.reason = STOPPED_AT_GOAL, .tid = bookmark->tid});
-}
-
-/* gdb has already forgotten the process, so a refusal would end the session. A bad goal leaves it where it
- * was, and the reason is shown once gdb listens again. */
-static void restart(struct session *session, const char *goal) {
-    struct client *client = &session->client;
-    struct thread_view view;
-    struct run_result result = {.reason = STOPPED_BY_FAILURE};
-    bool is_rejoined = diversion_end(session);
-    const struct moment origin = debuggee_moment(session->debuggee);
-    uint32_t tid = threads_find(session, client->restarted_tid, &view) ? view.tid : origin.tid;
-    progress_begin(&session->progress, "Seeking");
-    session->heeds_keyboard = true;
-    if (is_rejoined) {
-        result = seek_goal(session, tid, goal);
-    }
-    free(client->restart_error);
-    client->restart_error = NULL;
-    if (result.reason != STOPPED_AT_GOAL) {
-        client->restart_error =
-            heap_format("%s", result.reason == STOPPED_BY_REQUEST ? "interrupted" : failure_text());
-    }
-    if (result.reason == STOPPED_AT_END) {
-        timeline_seek(session->timeline, origin.time);
-        result.tid = tid;
-    }
-    session->heeds_keyboard = false;
-    progress_end(&session->progress);
-    trap_set_clear(&client->traps);
-    client->libraries.count = 0;
-    client->has_finished = client->has_seen_end = client->deferred.is_pending = false;
-    client->resumed_tid = 0;
-    client->is_restarted = true;
-    stops_report_plain(session, result.tid, SIGTRAP);
-    client->restarted_tid = client->general_tid;
-}
-
-void handle_run(struct session *session, struct cursor *packet) {
-    cursor_field(packet, ';'); /* the program, which is the recorded one whatever is asked */
-    char *goal = cursor_hex_text(packet);
-    while (cursor_skip(packet, ";")) {
-        char *first = goal;
-        char *more = cursor_hex_text(packet);
-        goal = heap_format("%s %s", first, more);
-        free(first);
-        free(more);
-    }
-    if (cursor_finish(packet)) {
-        restart(session, goal);
-    }
-    free(goal);
 }

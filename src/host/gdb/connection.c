@@ -101,9 +101,8 @@ void connection_close(struct connection *connection) {
 
 static void read_signals(struct connection *connection) {
     for (struct signalfd_siginfo info; read(connection->signals, &info, sizeof info) == sizeof info;) {
-        if (info.ssi_signo == SIGINT && connection->debugger >= 0) {
-            connection->has_keyboard_interrupt = true;
-        } else {
+        /* The terminal's Ctrl-C reaches a debugger that we started too, and is its business. */
+        if (info.ssi_signo != SIGINT || connection->debugger < 0) {
             connection->ending_signal = (int)info.ssi_signo;
             connection->is_ending = true;
         }
@@ -216,7 +215,7 @@ bool connection_receive(struct connection *connection, struct cursor *packet) {
         enum packet_event event = packet_parser_feed(parser, connection->inbox[connection->inbox_next++]);
         if (event == PACKET_READY) {
             acknowledge(connection, "+");
-            connection->has_keyboard_interrupt = false;
+
             *packet = (struct cursor){.at = parser->body, .end = parser->body + parser->size};
             return true;
         }

@@ -16,9 +16,7 @@ struct connection {
     sigset_t original_mask;
 
     bool acknowledges;
-    bool has_interrupt;          /* the client's, which waits for a movement to stop */
-    bool has_keyboard_interrupt; /* the terminal's, which is the debugger's business unless it cannot pass it
-                                    on */
+    bool has_interrupt; /* the client's, which waits for a movement to stop */
     int ending_signal;
     bool is_ending; /* by a signal, or because the debugger has exited */
 

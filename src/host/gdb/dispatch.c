@@ -167,7 +167,7 @@ static void forget_client(struct session *session) {
     files_close_served(&session->files);
     trap_set_clear(&client->traps);
     free(client->executable);
-    free(client->restart_error);
+    restart_forget(&client->restart);
     free(client->ghost);
     free(client->last_stop.items);
     free(client->libraries.items);

@@ -1,5 +1,4 @@
-/* Tells a function call, which runs in a throwaway copy, from an attempt to change the replay, which is
- * refused.
+/* Tells a function call, which runs in a throwaway copy, from an attempt to change the replay.
  *
  * The protocol has no packet for a call. gdb saves $_siginfo, builds a frame below the stack pointer, sets
  * registers and resumes; afterwards it puts the registers back. The copy outlives the call, because the rest

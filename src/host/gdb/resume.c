@@ -21,6 +21,11 @@ static bool is_trap(const struct run_result *result) {
            result->reason == STOPPED_BEFORE_SIGNAL;
 }
 
+static bool exists(const struct session *session, uint32_t tid) {
+    struct thread_view view;
+    return timeline_find_thread(session->timeline, tid, &view);
+}
+
 static uint64_t pc_of(const struct session *session, uint32_t tid) {
     struct thread_view view;
     return threads_find(session, tid, &view) ? view.registers.value[RIP] : 0;
@@ -76,14 +81,28 @@ static bool goes_on(struct session *session, struct resumption *how, struct trap
         return false;
     }
     uint64_t pc = pc_of(session, how->tid);
-    if (pc == 0 && !how->is_alone &&
-        !timeline_find_thread(session->timeline, how->tid, &(struct thread_view){0})) {
+    if (!how->is_alone && !exists(session, how->tid)) {
         how->is_step = false; /* the thread has ended, and the others run on */
         *traps = trap_set_view(&session->client.traps);
         return true;
     }
     return pc >= how->range_start && pc < how->range_end && !session->client.deferred.is_pending &&
            trap_set_breakpoint_at(&session->client.traps, pc) == NULL;
+}
+
+/* gdb hangs unless a step over a breakpoint ends as a plain step of that thread. If the thread has ended, or
+ * has no instruction to go back over, it is shown on the far side of the syscall that ended or began it. */
+static void keep_to_thread(struct session *session, const struct resumption *how, struct thread_view *before,
+                           struct run_result *result) {
+    bool is_stuck = how->is_reverse && how->is_step && result->reason == STOPPED_AT_END &&
+                    session->client.is_at_breakpoint;
+    result->tid = how->tid;
+    result->reason = is_stuck ? STOPPED_AT_GOAL : result->reason;
+    if (is_stuck || !exists(session, how->tid)) {
+        uint64_t *pc = &before->registers.value[RIP];
+        *pc = how->is_reverse ? *pc - SYSCALL_INSTRUCTION_BYTES : *pc + SYSCALL_INSTRUCTION_BYTES;
+        session->client.ghost = heap_copy(before, sizeof *before);
+    }
 }
 
 static struct run_result move(struct session *session, struct resumption how) {
@@ -97,35 +116,10 @@ static struct run_result move(struct session *session, struct resumption how) {
     do {
         result = move_once(session, &how, &traps);
     } while (goes_on(session, &how, &traps, &result));
-    if (how.is_alone && result.reason != STOPPED_AFTER_EXEC) {
-        result.tid = how.tid;
-        if (was_alive && !timeline_find_thread(session->timeline, how.tid, &(struct thread_view){0})) {
-            before.registers.value[RIP] += how.is_reverse ? 0 : SYSCALL_INSTRUCTION_BYTES;
-            session->client.ghost = heap_copy(&before, sizeof before);
-        }
+    if (how.is_alone && was_alive && result.reason != STOPPED_AFTER_EXEC) {
+        keep_to_thread(session, &how, &before, &result);
     }
     return result;
-}
-
-/* gdb resumes after `run`, while the user expects to stand where that went. If it is in another program than
- * the one whose symbols gdb has, an exec event makes it load the right ones and resume once more. */
-static void finish_restart(struct session *session) {
-    struct client *client = &session->client;
-    char *executable = files_local_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
-    bool is_other_program = strcmp(executable, client->executable) != 0;
-    free(executable);
-    if (is_other_program && client->follows_exec) {
-        stops_report(session, &(struct run_result){.reason = STOPPED_AFTER_EXEC}, false);
-        return;
-    }
-    if (client->restart_error != NULL) {
-        session_say(session, client->restart_error);
-    }
-    free(client->restart_error);
-    client->restart_error = NULL;
-    client->is_restarted = false;
-    stops_report_plain(session, client->restarted_tid, 0);
-    client->restarted_tid = 0;
 }
 
 static uint64_t read_bits(const struct session *session, struct sought_value sought) {
@@ -182,6 +176,7 @@ static void move_and_report(struct session *session, struct resumption how) {
         stops_report(session, &result, how.is_reverse);
     }
     client->has_seen_end = is_at_end;
+    client->is_at_breakpoint = result.reason == STOPPED_AT_BREAKPOINT;
 }
 
 static void run_call(struct session *session, struct resumption how) {
@@ -205,8 +200,8 @@ static void resume(struct session *session, struct resumption how) {
     }
     free(client->ghost);
     client->ghost = NULL;
-    if (client->is_restarted) {
-        finish_restart(session);
+    if (client->restart.goal != NULL) {
+        restart_finish(session);
     } else if (diversion_is_in_call(session) && !how.is_reverse && !how.has_signal) {
         run_call(session, how);
     } else if (!diversion_end(session)) {

@@ -118,6 +118,7 @@
 "        if Reprise.confirmed:\n"
 "            gdb.execute('set confirm on')\n"
 "        Reprise.confirmed = False\n"
+"        Reprise.refresh_watchpoints()\n"
 "\n"
 "\n"
 "Reprise.query('when', 'Show the number of the last event that the process has completed.')\n"

@@ -77,7 +77,9 @@ enum selection_outcome selection_resolve(struct trace *trace, const struct selec
     struct debuggee_options *debuggee = &options->debuggee;
     options->start = (struct starting_point){.event = selection->event, .is_end = selection->is_end};
     if (trace->processes.count == 0) {
-        failure_note("%s holds no process: its recorder stopped before the program began", trace->path);
+        if (trace_check_complete(trace)) {
+            trace_damaged(trace, "it lists no process");
+        }
         return SELECTION_BAD_TRACE;
     }
     const struct trace_process *root = trace->processes.items;

@@ -2,18 +2,18 @@
 
 #include <sysexits.h>
 
+#include "core/base/sys.h"
 #include "host/gdb/session.h"
 
 #define STATUS_FOR_SIGNAL(number) (128 + (number))
 
 static bool should_stop(void *context, uint64_t event) {
     struct session *session = context;
-    struct connection *connection = session->connection;
     progress_update(&session->progress, event);
-    bool is_interrupted = connection_take_interrupt(connection);
-    is_interrupted |= session->heeds_keyboard && connection->has_keyboard_interrupt;
-    connection->has_keyboard_interrupt = false;
-    return is_interrupted;
+    if (session->deadline != 0) {
+        return sys_clock(CLOCK_MONOTONIC) >= session->deadline;
+    }
+    return connection_take_interrupt(session->connection);
 }
 
 static bool has_arrived(const struct session *session, const struct starting_point *start) {

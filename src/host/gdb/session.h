@@ -41,6 +41,16 @@ struct deferred_stop {
     struct run_result result;
 };
 
+/* A `run` that has yet to report its stop. */
+struct restart {
+    char *goal; /* NULL if there is none */
+    uint32_t tid;
+    uint64_t origin;
+    struct run_result result;
+    char *error;
+    char *program; /* while the seek is unfinished: a description of what the client has seen */
+};
+
 struct sought_value {
     uint64_t address;
     uint64_t size;
@@ -68,14 +78,13 @@ struct client {
     struct trap_set traps;
     char *executable; /* the local path of the program whose symbols it has */
 
-    bool is_restarted;      /* its next resumption is part of `run`, and does not move */
-    char *restart_error;    /* to be shown then */
-    uint32_t restarted_tid; /* the thread that `run` is about; 0 for the general one */
+    struct restart restart;
     bool has_seen_end;
+    bool is_at_breakpoint;
     struct sought_value sought; /* if it has a size, the next resumption is `last` */
     bool has_found_change;
     struct deferred_stop deferred;
-    struct thread_view *ghost; /* a thread that ended in the step which the client thinks it has just taken */
+    struct thread_view *ghost; /* how one thread appears until the next resumption, or NULL */
     struct byte_buffer last_stop;
     struct byte_buffer libraries; /* the last list that it was given for this program */
 };
@@ -88,7 +97,7 @@ struct session {
     struct register_set registers;
     struct files files;
     struct progress progress;
-    bool heeds_keyboard; /* the client is waiting for an answer, and will not pass Ctrl-C on */
+    uint64_t deadline; /* if not 0, a movement stops when the clock reaches it */
 
     struct client client;
     struct diversion diversion;
@@ -146,7 +155,16 @@ void stops_report_exit(struct session *session);
 packet_handler handle_last_stop;
 
 /* commands.c */
-packet_handler handle_command, handle_monitor, handle_run;
+bool commands_parse_decimal(const char *text, uint64_t *value);
+struct bookmark *commands_find_bookmark(const struct session *session, const char *text);
+packet_handler handle_command, handle_monitor;
+
+/* restart.c */
+packet_handler handle_run;
+
+/* Answers the resumption that follows. */
+void restart_finish(struct session *session);
+void restart_forget(struct restart *restart);
 
 /* transfer.c */
 packet_handler handle_transfer;

@@ -4,11 +4,8 @@ bool threads_find(const struct session *session, uint32_t tid, struct thread_vie
     const struct client *client = &session->client;
     tid = tid != 0 ? tid : client->general_tid;
     tid = tid != 0 ? tid : debuggee_moment(session->debuggee).tid;
-    if (timeline_find_thread(session->timeline, tid, view)) {
-        return true;
-    }
     if (client->ghost == NULL || client->ghost->tid != tid) {
-        return false;
+        return timeline_find_thread(session->timeline, tid, view);
     }
     *view = *client->ghost;
     return true;

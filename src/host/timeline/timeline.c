@@ -125,6 +125,10 @@ struct run_result timeline_seek_ticks(struct timeline *timeline, uint32_t tid, u
     return travel_finish(timeline, result);
 }
 
+void timeline_forget_interrupt(struct timeline *timeline) {
+    timeline->is_interrupted = false;
+}
+
 bool timeline_pin(struct timeline *timeline) {
     if (!travel_save(timeline)) {
         return false;

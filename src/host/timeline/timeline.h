@@ -74,6 +74,9 @@ struct run_result timeline_seek_ticks(struct timeline *timeline, uint32_t tid, u
 /* Runs forwards with no traps, printing the program's output, until an event (if not 0) or an exec. */
 struct run_result timeline_play(struct timeline *timeline, uint64_t event);
 
+/* A request to stop that comes as a movement is ending anyway stops the next one, unless this is called. */
+void timeline_forget_interrupt(struct timeline *timeline);
+
 /* Makes the present moment quick to return to, for as long as the budget allows. Pins are counted. */
 bool timeline_pin(struct timeline *timeline);
 void timeline_unpin(struct timeline *timeline, uint64_t time);
