@@ -54,6 +54,7 @@ enum record_type {
     RECORD_IMAGE = 53,
     RECORD_STATUS = 54,
     RECORD_COMPLETE = 55, /* value_record: the number of the last event that counts */
+    RECORD_PROGRESS = 56, /* value_record: the same, should the trace be cut short */
 
     RECORD_TYPE_LIMIT
 };

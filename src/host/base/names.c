@@ -7,7 +7,7 @@
 
 const char *syscall_name(uint32_t number) {
     static const char *const names[] = {
-#include "syscall_names.inc"
+#include <syscall_names.inc>
     };
 #define NAME_OF(name, number) [number] = #name,
     static const char *const newer_names[] = {NEWER_SYSCALLS(NAME_OF)};

@@ -11,6 +11,8 @@
 struct drain {
     struct session *session;
     pthread_t thread;
+    uint64_t event_at_last_sweep;
+    uint64_t progress;
     _Atomic bool is_finishing;
     _Atomic bool is_retired[MAX_SPACES];
 };
@@ -53,6 +55,20 @@ static void visit_rings(struct drain *drain, bool takes_everything) {
     }
 }
 
+/* An event that had its number by the last sweep has had time to be finished, and so was emptied out by this
+ * one. */
+static void note_progress(struct drain *drain) {
+    struct session *session = drain->session;
+    if (drain->event_at_last_sweep > drain->progress) {
+        drain->progress = drain->event_at_last_sweep;
+        struct value_record record = {.value = (int64_t)drain->progress};
+        trace_writer_note(session->writer, RECORD_PROGRESS, &record, sizeof record, NULL, 0);
+        trace_writer_append(session->writer, LEDGER_STREAM, 0, NULL, 0, false);
+    }
+    uint64_t latest = session->arena->last_event;
+    drain->event_at_last_sweep = session->arena->closed ? 0 : latest;
+}
+
 static void *run(void *argument) {
     struct drain *drain = argument;
     struct arena *arena = drain->session->arena;
@@ -65,6 +81,9 @@ static void *run(void *argument) {
         bool sweeps = is_last || now - last_sweep >= LONG_ENOUGH;
         last_sweep = sweeps ? now : last_sweep;
         visit_rings(drain, sweeps);
+        if (sweeps && !is_last) {
+            note_progress(drain);
+        }
         if (!is_last) {
             futex_wait(&arena->drain_bell, bell, CLOCK_INTERVAL);
         }

@@ -26,11 +26,7 @@ bool autopilot_run(struct trace *trace, struct echo_options echo) {
     bool is_exact = replay_open(&replay, trace);
     replay.sink = echo.is_quiet ? NULL : replay_echo;
     replay.sink_context = &echo;
-    if (is_exact) {
-        /* Streams that are cut at different moments can look like a divergence, so that reason comes last. */
-        is_exact = autopilot_drive(&replay, NULL);
-        is_exact &= trace_check_complete(trace);
-    }
+    is_exact = is_exact && autopilot_drive(&replay, NULL) && trace_check_complete(trace);
     replay_close(&replay);
     return is_exact;
 }

@@ -76,7 +76,10 @@ static void check_before_event(struct run *run, const struct turn *turn) {
             stop(run, STOPPED_BEFORE_SIGNAL, event->tid);
         }
     }
-    bool executes = event->stop == STOP_SYSCALL || event->stop == STOP_INSTRUCTION;
+    bool exits =
+        event_find(event, RECORD_THREAD_EXIT) != NULL || event_find(event, RECORD_PROCESS_EXIT) != NULL;
+    bool executes = event->stop == STOP_SYSCALL || event->stop == STOP_INSTRUCTION ||
+                    (exits && event->stop == STOP_SYSCALL_ENTRY && signal == NULL);
     if (executes && counts(run) && lookout_has_breakpoint(&run->lookout, turn->replica, task)) {
         stop(run, STOPPED_AT_BREAKPOINT, event->tid);
     }

@@ -59,7 +59,8 @@ static bool add_entry(struct trace *trace, const struct record *record) {
     case RECORD_STATUS:
         return add_status(trace, any);
     case RECORD_COMPLETE:
-        trace->is_complete = true;
+    case RECORD_PROGRESS:
+        trace->is_complete = record->type == RECORD_COMPLETE;
         trace->last_event = (uint64_t)((const struct value_record *)any)->value;
         return true;
     default:

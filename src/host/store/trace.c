@@ -114,7 +114,6 @@ static bool gather_streams(struct trace *trace) {
 struct trace *trace_open(const char *name) {
     struct trace *trace = heap_allocate(sizeof *trace);
     trace->directory = trace->events = -1;
-    trace->last_event = UINT64_MAX;
     trace->decompressor = ZSTD_createDCtx();
     trace->path = locations_find_trace(name);
     if (trace->path == NULL || !open_files(trace) || !index_chunks(trace) || !gather_streams(trace) ||

@@ -42,7 +42,7 @@ struct trace {
     int directory;
     int events;
     bool is_complete;
-    uint64_t last_event; /* later ones were written as the recording ended, and are not to be trusted */
+    uint64_t last_event; /* some streams may have later ones, while others lack earlier */
     const struct header_record *header;
     VECTOR(struct trace_stream) streams;    /* by id */
     VECTOR(struct trace_file) files;        /* by id, from 1 */
