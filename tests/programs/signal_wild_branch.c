@@ -19,7 +19,7 @@ static void branch_to(uintptr_t address, bool by_return, int code) {
         if (by_return) {
             __asm__ volatile("sub $128, %%rsp; push %0; ret" : : "r"(address));
         }
-        call_code((void *)address);
+        __asm__ volatile("sub $128, %%rsp; call *%0" : : "r"(address));
     }
     CHECK(caught.si_code == code);
     SAY("%d faulted at %p", getpid(), caught.si_addr);
