@@ -3,6 +3,20 @@
 #include "support/check.h"
 
 #include <cpuid.h>
+#include <sys/shm.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+// We play the X server ourselves, at an abstract address that no real display has.
+static void expect_no_segment_for_x_client(void) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "/tmp/.X11-unix/test-%d", getpid());
+    int server = socket(AF_UNIX, SOCK_STREAM, 0);
+    CHECK(bind(server, (struct sockaddr *)&address, sizeof address) == 0 && listen(server, 1) == 0);
+    CHECK(shmctl(shmget(IPC_PRIVATE, 4096, 0600), IPC_RMID, NULL) == 0);
+    CHECK(connect(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr *)&address, sizeof address) == 0);
+    CHECK_FAILS(shmget(IPC_PRIVATE, 4096, 0600), ENOSYS);
+}
 
 int main(void) {
     static _Alignas(32) char area[32];
@@ -13,6 +27,7 @@ int main(void) {
     CHECK_FAILS(open("/dev/userfaultfd", O_RDONLY), ENOENT);
     CHECK_FAILS(syscall(SYS_memfd_create, "pulseaudio", 0), ENOSYS);
     CHECK_FAILS(syscall(SYS_madvise, (uintptr_t)area & -4096, 4096, 102), EINVAL);
+    expect_no_segment_for_x_client();
     unsigned eax;
     unsigned ebx;
     unsigned ecx;
