@@ -5,6 +5,7 @@
 
 #define NOBODY 65534
 #define KEPT_OUTPUT 200
+#define LIFELINE 201
 
 static void serve(void) {
     int null = open("/dev/null", O_RDWR);
@@ -27,7 +28,12 @@ static void detach(void) {
 int main(int argc, char **argv) {
     (void)argv;
     if (argc == 1) {
+        // The pipe closes when the daemon ends, by which time it has printed everything.
+        struct pipe_ends ends = make_pipe();
+        CHECK(dup2(ends.write, LIFELINE) == LIFELINE && close(ends.write) == 0);
         expect_exit(start_child(detach), 0);
+        char byte = 0;
+        CHECK(close(LIFELINE) == 0 && read(ends.read, &byte, 1) == 0);
     } else {
         SAY("nobody hears this");
         dprintf(KEPT_OUTPUT, "process %d of user %d\n", getpid(), geteuid());
