@@ -43,7 +43,6 @@ _Static_assert(REGISTERS_RSP == RSP * 8 && REGISTERS_RIP == RIP * 8 && REGISTERS
 #define FLAG_CARRY 0x1UL
 #define FLAG_TRAP 0x100UL
 #define FLAG_DIRECTION 0x400UL
-#define FLAG_RESUME 0x10000UL
 #define FLAG_ALIGNMENT_CHECK 0x40000UL
 #define FLAGS_ARITHMETIC 0x8d5UL
 #define FLAGS_ALWAYS_SET 0x202UL
@@ -53,6 +52,8 @@ _Static_assert(REGISTERS_RSP == RSP * 8 && REGISTERS_RIP == RIP * 8 && REGISTERS
 #define FLAGS_WRITABLE (FLAGS_COMPARED | 0x244000UL)
 
 #define SYSCALL_INSTRUCTION_BYTES 2
+#define CPUID_INSTRUCTION_BYTES 2
+#define LONGEST_INSTRUCTION 15
 
 /* Does what the processor does as it enters a syscall instruction at rip. */
 static inline void registers_enter_syscall(struct registers *registers) {

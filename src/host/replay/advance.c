@@ -6,8 +6,6 @@
 #include "host/replay/search.h"
 #include "host/replay/window.h"
 
-#define LONGEST_INSTRUCTION 15
-#define CPUID_BYTES 2
 #define MOST_INSTRUCTIONS_PER_NANOSECOND 40
 #define EXACT_CLOCK_SLACK (10 * MILLISECOND)
 #define COARSE_CLOCK_SLACK (200 * MILLISECOND)
@@ -101,7 +99,7 @@ static bool answer_cpuid(const struct leg *leg) {
         return false;
     }
     cpuid_table_answer(leg->replica->cpuid, &leg->task->state.registers);
-    leg->task->state.registers.value[RIP] += CPUID_BYTES;
+    leg->task->state.registers.value[RIP] += CPUID_INSTRUCTION_BYTES;
     leg->task->ticks++;
     leg->stride->steps++;
     return true;

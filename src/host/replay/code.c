@@ -3,8 +3,6 @@
 #include "host/replay/memory.h"
 #include "host/replay/replay.h"
 
-#define LONGEST_INSTRUCTION 15
-
 /* Region 0 is the volatile one. A file's contents stand for it, so two copies of one file share their
  * regions. */
 static uint32_t region_id(struct replay *replay, const struct stable_region *wanted) {

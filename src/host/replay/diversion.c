@@ -144,7 +144,7 @@ static int imitate(const struct debuggee *debuggee, struct task *task, enum exit
     struct registers *registers = &task->state.registers;
     if (kind == EXIT_CPUID) {
         cpuid_table_answer(&debuggee->replay.trace->header->cpuid, registers);
-        registers->value[RIP] += 2;
+        registers->value[RIP] += CPUID_INSTRUCTION_BYTES;
     } else if (kind != EXIT_SYSCALL) {
         return kind == EXIT_TRAP ? SIGTRAP : SIGILL;
     } else if (signal_of_syscall(registers->value) != 0) {
