@@ -18,6 +18,7 @@ include_directories(${SOURCES} ${GENERATED})
 include(cmake/libraries.cmake)
 include(cmake/guests.cmake)
 include(cmake/host.cmake)
+include(cmake/install.cmake)
 
 enable_testing()
 add_subdirectory(tests)

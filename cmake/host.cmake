@@ -1,4 +1,4 @@
-# The executable, and the library of everything in it but main, which unit tests link too.
+# The executable, and the library of everything in it but the commands, which unit tests link too.
 
 # Syscall names come from the kernel's headers.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include asm/unistd_64.h -x c /dev/null
@@ -9,7 +9,8 @@ string(JOIN "" rows ${definitions})
 file(GENERATE OUTPUT ${GENERATED}/syscall_names.inc CONTENT "${rows}")
 
 file(GLOB_RECURSE HOST_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/*.c)
-list(REMOVE_ITEM HOST_SOURCES ${SOURCES}/host/cli/main.c)
+file(GLOB_RECURSE COMMAND_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/cli/*.c)
+list(REMOVE_ITEM HOST_SOURCES ${COMMAND_SOURCES})
 
 add_library(images OBJECT ${SOURCES}/host/process/images.S ${GUEST_IMAGES})
 target_compile_options(images PRIVATE -Wa,-I${GENERATED})
@@ -21,10 +22,10 @@ function(add_host_library name)
     target_compile_definitions(${name} PUBLIC REPRISE_VERSION="${PROJECT_VERSION}")
     target_compile_options(${name} PUBLIC -UNDEBUG ${ARGN})
     target_link_options(${name} PUBLIC ${ARGN})
-    target_link_libraries(${name} PUBLIC Zydis Zstandard xxHash libelf Threads::Threads)
+    target_link_libraries(${name} PUBLIC Zydis Zstandard xxHash libelf Jansson Threads::Threads)
 endfunction()
 
 add_host_library(host)
-add_executable(reprise ${SOURCES}/host/cli/main.c)
+add_executable(reprise ${COMMAND_SOURCES})
 target_link_libraries(reprise PRIVATE host)
-install(TARGETS reprise)
+

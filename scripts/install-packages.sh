@@ -4,7 +4,8 @@
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
 
-packages=(gcc libc6-dev make cmake pkg-config libzydis-dev libzstd-dev libxxhash-dev libelf-dev libcmocka-dev)
+packages=(gcc libc6-dev make cmake pkg-config libzydis-dev libzstd-dev libxxhash-dev libelf-dev libcmocka-dev
+    libjansson-dev libarchive-dev)
 for job in "$@"; do
     case $job in
     build) ;;

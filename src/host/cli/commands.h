@@ -1,7 +1,9 @@
-/* The commands. Each gets the words from its own name on, and returns the status to exit with. */
+/* A command is a file of this directory that describes itself with COMMAND. Its flags are parsed, and its
+ * help is printed, from that description alone. */
 #pragma once
 
 #include <getopt.h>
+#include <stdio.h>
 #include <sysexits.h>
 
 #include "host/base/heap.h"
@@ -13,19 +15,63 @@ struct global_options {
     bool marks_output;
 };
 
-int command_record(int count, char **words, const struct global_options *global);
-int command_replay(int count, char **words, const struct global_options *global);
-int command_ps(int count, char **words, const struct global_options *global);
-int command_dump(int count, char **words, const struct global_options *global);
-int command_gdbinit(int count, char **words, const struct global_options *global);
+/* Keys below this are a flag's letter. */
+#define FIRST_LONG_FLAG 256
 
-/* getopt_long, except that it returns '?' only after reporting the flag. `letters` starts with ':', after any
- * '+'. */
-int flags_next(int count, char **words, const char *letters, const struct option *names);
+struct flag {
+    int key;
+    const char *name;  /* NULL for a heading */
+    const char *value; /* what the help calls its value, if it takes one */
+    const char *help;
+};
+
+#define FLAG_HEADING(text)                                                                                   \
+    { .help = (text) }
+
+struct example {
+    const char *line;
+    const char *meaning;
+};
+
+enum operand_order {
+    OPERANDS_LAST,      /* flags may come anywhere, and the operands are left from optind on */
+    OPERANDS_END_FLAGS, /* the first operand begins another command line */
+    OPERANDS_IN_PLACE,  /* flags_next returns FLAG_OPERAND for each one before `--` */
+};
+
+struct command {
+    const char *name;
+    int rank; /* its place in lists */
+    const char *operands;
+    const char *summary;
+    const char *description;
+    const struct flag *flags;       /* ends with {0}; may be NULL */
+    const struct example *examples; /* likewise */
+    enum operand_order order;
+    /* Gets the words from the command's name on, and returns the status to exit with. */
+    int (*run)(int count, char **words, const struct global_options *global);
+};
+
+#define COMMAND(word, ...)                                                                                   \
+    static const struct command this_command = {.name = (word), __VA_ARGS__};                                \
+    static const struct command *const listed_command __attribute__((used, section("commands"))) =           \
+        &this_command
+
+/* In order of rank, and then NULL. */
+const struct command *const *commands_list(void);
+const struct command *commands_find(const char *name);
+
+void help_print_command(const struct command *command, FILE *stream);
+
+enum { FLAGS_END = -1, FLAG_OPERAND = 1, FLAG_INVALID = '?' };
+
+/* Returns the next flag's key, with its value in optarg. A bad flag is reported. --help prints the help and
+ * exits. */
+int flags_next(int count, char **words);
 
 /* Reports, and returns false, unless `text` is a decimal number within the limits. */
 bool flags_parse_number(const char *flag, const char *text, uint64_t lowest, uint64_t highest,
                         uint64_t *value);
 
-/* For a command with no flags of its own but --help. Returns -1 to go on, or else the status to exit with. */
-int flags_expect_none(int count, char **words, const char *usage, int most_operands);
+/* Reports, and returns false, if there are more operands. */
+bool flags_limit_operands(int count, char **words, int most);

@@ -7,10 +7,6 @@
 
 #define LOWEST_ADDRESS_RESULT 0x10000000
 
-static const char usage[] = "Usage: reprise dump [TRACE] [N | N-M]\n"
-                            "\n"
-                            "Lists the events, or those numbered N to M, one to a line.\n";
-
 struct event_range {
     uint64_t first;
     uint64_t last;
@@ -89,11 +85,10 @@ static bool print_events(struct trace *trace, struct event_range range) {
     return is_read && (event != NULL || trace_check_complete(trace));
 }
 
-int command_dump(int count, char **words, const struct global_options *global) {
+static int run(int count, char **words, const struct global_options *global) {
     (void)global;
-    int status = flags_expect_none(count, words, usage, 2);
-    if (status >= 0) {
-        return status;
+    if (flags_next(count, words) != FLAGS_END || !flags_limit_operands(count, words, 2)) {
+        return EXIT_USAGE;
     }
     struct event_range range = {0, UINT64_MAX};
     int operands = count - optind;
@@ -106,7 +101,10 @@ int command_dump(int count, char **words, const struct global_options *global) {
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }
-    status = print_events(trace, range) ? 0 : failure_report(EX_DATAERR);
+    int status = print_events(trace, range) ? 0 : failure_report(EX_DATAERR);
     trace_close(trace);
     return status;
 }
+
+COMMAND("dump", .rank = 60, .operands = "[TRACE] [N | N-M]", .summary = "list the events of a trace",
+        .description = "Lists the events, or those numbered N to M, one to a line.", .run = run);

@@ -3,11 +3,6 @@
 #include "host/cli/commands.h"
 #include "host/store/trace.h"
 
-static const char usage[] =
-    "Usage: reprise ps [TRACE]\n"
-    "\n"
-    "EXIT is the exit code, minus the signal, or `none` if the process outlived the recording.\n";
-
 static void print_arguments(const struct image_record *image) {
     for (size_t index = 0; index + 1 < RECORD_TAIL_BYTES(image); index++) {
         unsigned char character = (unsigned char)image->arguments[index];
@@ -27,11 +22,10 @@ static void print_process(const struct trace_process *process) {
     putchar('\n');
 }
 
-int command_ps(int count, char **words, const struct global_options *global) {
+static int run(int count, char **words, const struct global_options *global) {
     (void)global;
-    int status = flags_expect_none(count, words, usage, 1);
-    if (status >= 0) {
-        return status;
+    if (flags_next(count, words) != FLAGS_END || !flags_limit_operands(count, words, 1)) {
+        return EXIT_USAGE;
     }
     struct trace *trace = trace_open(words[optind]);
     if (trace == NULL) {
@@ -42,7 +36,12 @@ int command_ps(int count, char **words, const struct global_options *global) {
         print_process(process);
     }
     fflush(stdout);
-    status = trace_check_complete(trace) ? 0 : failure_report(EX_DATAERR);
+    int status = trace_check_complete(trace) ? 0 : failure_report(EX_DATAERR);
     trace_close(trace);
     return status;
 }
+
+COMMAND("ps", .rank = 50, .operands = "[TRACE]", .summary = "list the processes of a trace",
+        .description =
+            "EXIT is the exit code, minus the signal, or `none` if the process outlived the recording.",
+        .run = run);

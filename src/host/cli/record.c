@@ -12,45 +12,30 @@
 #define SHORTEST_SLICE_MICROSECONDS 20
 #define LONGEST_SLICE_MICROSECONDS 60000000
 
-static const char usage[] =
-    "Usage: reprise record [FLAG...] COMMAND [ARGUMENT...]\n"
-    "\n"
-    "  -o, --output-trace-dir=DIR   put the trace in DIR, which must not exist\n"
-    "  -p, --print-trace-dir=FD     write the trace's path to a descriptor\n"
-    "  -v, --env=NAME=VALUE         add to the program's environment\n"
-    "  -w, --wait                   record until every descendant has ended\n"
-    "  -n, --no-syscall-buffer      patch no syscall sites, so that every call traps\n"
-    "      --num-cores=N            tell the program that it may use N cores\n"
-    "      --disable-avx-512        hide AVX-512 from the program\n"
-    "      --audit                  hash all writable memory at every event, for replay to check\n"
-    "      --time-slice=MICROSECONDS   how long a thread runs while others wait (4000)\n"
-    "      --without=pagemap-scan   behave as on a kernel before Linux 6.7\n";
-
 enum {
-    FLAG_AUDIT = 256,
+    FLAG_AUDIT = FIRST_LONG_FLAG,
     FLAG_CORES,
     FLAG_NO_AVX_512,
     FLAG_TIME_SLICE,
     FLAG_WITHOUT,
-    FLAG_NO_EFFECT,
-    FLAG_HELP
+    FLAG_NO_EFFECT
 };
 
-static const struct option names[] = {
-    {"output-trace-dir", required_argument, NULL, 'o'},
-    {"print-trace-dir", required_argument, NULL, 'p'},
-    {"env", required_argument, NULL, 'v'},
-    {"wait", no_argument, NULL, 'w'},
-    {"no-syscall-buffer", no_argument, NULL, 'n'},
-    {"num-cores", required_argument, NULL, FLAG_CORES},
-    {"disable-avx-512", no_argument, NULL, FLAG_NO_AVX_512},
-    {"audit", no_argument, NULL, FLAG_AUDIT},
-    {"time-slice", required_argument, NULL, FLAG_TIME_SLICE},
-    {"without", required_argument, NULL, FLAG_WITHOUT},
-    /* A trace never depends on a file outside it, which is all that these ask of rr. */
-    {"no-file-cloning", no_argument, NULL, FLAG_NO_EFFECT},
-    {"no-read-cloning", no_argument, NULL, FLAG_NO_EFFECT},
-    {"help", no_argument, NULL, FLAG_HELP},
+static const struct flag flags[] = {
+    {'o', "output-trace-dir", "DIR", "put the trace in DIR, which must not exist"},
+    {'p', "print-trace-dir", "FD", "write the trace's path to a descriptor"},
+    {'v', "env", "NAME=VALUE", "add to the program's environment"},
+    {'w', "wait", NULL, "record until every descendant has ended"},
+    FLAG_HEADING("The machine that the program sees"),
+    {FLAG_CORES, "num-cores", "N", "tell the program that it may use N cores"},
+    {FLAG_NO_AVX_512, "disable-avx-512", NULL, "hide AVX-512 from the program"},
+    FLAG_HEADING("How it is recorded"),
+    {'n', "no-syscall-buffer", NULL, "patch no syscall sites, so that every call traps"},
+    {FLAG_AUDIT, "audit", NULL, "hash all writable memory at every event, for replay to check"},
+    {FLAG_TIME_SLICE, "time-slice", "MICROSECONDS", "how long a thread runs while others wait (4000)"},
+    {FLAG_WITHOUT, "without", "pagemap-scan", "behave as on a kernel before Linux 6.7"},
+    {FLAG_NO_EFFECT, "no-file-cloning", NULL, "accepted for rr's sake"},
+    {FLAG_NO_EFFECT, "no-read-cloning", NULL, "likewise"},
     {0},
 };
 
@@ -118,11 +103,7 @@ static int die_of(int number) {
 }
 
 static int parse_and_record(int count, char **words, struct recording_options *options) {
-    for (int flag; (flag = flags_next(count, words, "+:o:p:v:wn", names)) != -1;) {
-        if (flag == FLAG_HELP) {
-            fputs(usage, stdout);
-            return 0;
-        }
+    for (int flag; (flag = flags_next(count, words)) != FLAGS_END;) {
         if (!apply_flag(flag, options)) {
             return EXIT_USAGE;
         }
@@ -136,10 +117,20 @@ static int parse_and_record(int count, char **words, struct recording_options *o
     return status >= 0 ? status : die_of(-status);
 }
 
-int command_record(int count, char **words, const struct global_options *global) {
+static int run(int count, char **words, const struct global_options *global) {
     (void)global;
     struct recording_options options = {.print_descriptor = -1, .time_slice = DEFAULT_TIME_SLICE};
     int status = parse_and_record(count, words, &options);
     free(options.environment.items);
     return status;
 }
+
+static const struct example examples[] = {
+    {"reprise record ./server --port 8080", "record a command, into the usual place"},
+    {"reprise record -o trace make check", "record a command and all that it starts, into ./trace"},
+    {0},
+};
+
+COMMAND("record", .rank = 10, .operands = "COMMAND [ARGUMENT...]", .summary = "run a command and record it",
+        .description = "Runs a command, records it and its descendants, and ends as the command did.",
+        .flags = flags, .examples = examples, .order = OPERANDS_END_FLAGS, .run = run);

@@ -6,60 +6,31 @@
 
 #define LARGEST_DEFAULT_BUDGET (4 * GIB)
 
-static const char usage[] =
-    "Usage: reprise replay [FLAG...] [TRACE] [-- DEBUGGER-ARGUMENT...]\n"
-    "\n"
-    "Opens gdb on a trace, by default the latest.\n"
-    "\n"
-    "  -a, --autopilot              replay everything, with no debugger\n"
-    "  -q, --no-redirect-output     do not print the program's output\n"
-    "\n"
-    "Where to start:\n"
-    "  -p, --onprocess=PID|COMMAND  in that process, after its exec\n"
-    "  -f, --onfork=PID             in that process, after its fork\n"
-    "  -g, --goto=EVENT             after that event\n"
-    "  -e, --goto-exit              just before the process ends\n"
-    "      --at-output=TEXT         after the first write of TEXT to stdout or stderr\n"
-    "\n"
-    "The debugger:\n"
-    "  -d, --debugger=PATH          start this one (gdb)\n"
-    "  -o, --debugger-option=WORD   pass it an argument\n"
-    "  -x, --gdb-x=FILE             have it run a file of commands\n"
-    "  -i, --interpreter=NAME       have it speak this interface, such as mi\n"
-    "      --fullname               have it print source positions for Emacs\n"
-    "  -s, --dbgport=PORT           start none, and wait for one on PORT; 0 picks a port\n"
-    "  -h, --dbghost=HOST           listen on this address (127.0.0.1)\n"
-    "  -k, --keep-listening         with -s, wait for another when it leaves\n"
-    "      --serve-files            send it every program and library, as one on another machine needs\n"
-    "\n"
-    "      --checkpoint-memory=MIB  the most that going backwards may hold (a quarter of memory, up to "
-    "4096)\n";
+enum { FLAG_AT_OUTPUT = FIRST_LONG_FLAG, FLAG_FULLNAME, FLAG_SERVE_FILES, FLAG_CHECKPOINT_MEMORY };
 
-enum { FLAG_AT_OUTPUT = 256, FLAG_FULLNAME, FLAG_SERVE_FILES, FLAG_CHECKPOINT_MEMORY, FLAG_HELP };
-
-/* What getopt returns for an operand, when its letters begin with a dash. */
-#define OPERAND 1
-
-static const struct option names[] = {
-    {"autopilot", no_argument, NULL, 'a'},
-    {"no-redirect-output", no_argument, NULL, 'q'},
-    {"onprocess", required_argument, NULL, 'p'},
-    {"onfork", required_argument, NULL, 'f'},
-    {"goto", required_argument, NULL, 'g'},
-    {"goto-exit", no_argument, NULL, 'e'},
-    {"at-output", required_argument, NULL, FLAG_AT_OUTPUT},
-    {"debugger", required_argument, NULL, 'd'},
-    {"debugger-option", required_argument, NULL, 'o'},
-    {"gdb-x", required_argument, NULL, 'x'},
-    {"interpreter", required_argument, NULL, 'i'},
-    {"fullname", no_argument, NULL, FLAG_FULLNAME},
-    {"dbgport", required_argument, NULL, 's'},
-    {"dbghost", required_argument, NULL, 'h'},
-    {"keep-listening", no_argument, NULL, 'k'},
-    {"serve-files", no_argument, NULL, FLAG_SERVE_FILES},
-    {"checkpoint-memory", required_argument, NULL, FLAG_CHECKPOINT_MEMORY},
-    {"mark-stdio", no_argument, NULL, 'M'},
-    {"help", no_argument, NULL, FLAG_HELP},
+static const struct flag flags[] = {
+    {'a', "autopilot", NULL, "replay everything, with no debugger"},
+    {'q', "no-redirect-output", NULL, "do not print the program's output"},
+    {'M', "mark-stdio", NULL, "prefix the output with its process and event"},
+    FLAG_HEADING("Where to start"),
+    {'p', "onprocess", "PID|COMMAND", "in that process, after its exec"},
+    {'f', "onfork", "PID", "in that process, after its fork"},
+    {'g', "goto", "EVENT", "after that event"},
+    {'e', "goto-exit", NULL, "just before the process ends"},
+    {FLAG_AT_OUTPUT, "at-output", "TEXT", "after the first write of TEXT to stdout or stderr"},
+    FLAG_HEADING("The debugger"),
+    {'d', "debugger", "PATH", "start this one (gdb)"},
+    {'o', "debugger-option", "WORD", "pass it an argument"},
+    {'x', "gdb-x", "FILE", "have it run a file of commands"},
+    {'i', "interpreter", "NAME", "have it speak this interface, such as mi"},
+    {FLAG_FULLNAME, "fullname", NULL, "have it print source positions for Emacs"},
+    {'s', "dbgport", "PORT", "start none, and wait for one on PORT; 0 picks a port"},
+    {'h', "dbghost", "HOST", "listen on this address (127.0.0.1)"},
+    {'k', "keep-listening", NULL, "with -s, wait for another when it leaves"},
+    {FLAG_SERVE_FILES, "serve-files", NULL,
+     "send it every program and library, as one on another machine needs"},
+    {FLAG_CHECKPOINT_MEMORY, "checkpoint-memory", "MIB",
+     "the most that going backwards may hold (a quarter of memory, up to 4096)"},
     {0},
 };
 
@@ -113,7 +84,7 @@ static bool apply_debugger_flag(int flag, struct server_options *server) {
 static bool apply_flag(int flag, struct replay_options *options) {
     uint64_t pid;
     switch (flag) {
-    case OPERAND:
+    case FLAG_OPERAND:
         if (options->trace != NULL) {
             report("unexpected argument '%s'; the debugger's go after --", optarg);
             return false;
@@ -177,11 +148,7 @@ static int replay_trace(struct trace *trace, struct replay_options *options) {
 }
 
 static int parse_and_replay(int count, char **words, struct replay_options *options) {
-    for (int flag; (flag = flags_next(count, words, "-:aqMp:f:g:ed:o:x:i:s:h:k", names)) != -1;) {
-        if (flag == FLAG_HELP) {
-            fputs(usage, stdout);
-            return 0;
-        }
+    for (int flag; (flag = flags_next(count, words)) != FLAGS_END;) {
         if (!apply_flag(flag, options)) {
             return EXIT_USAGE;
         }
@@ -201,7 +168,7 @@ static int parse_and_replay(int count, char **words, struct replay_options *opti
     return status;
 }
 
-int command_replay(int count, char **words, const struct global_options *global) {
+static int run(int count, char **words, const struct global_options *global) {
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
     struct replay_options options = {.server = {.debuggee.echo.marks_output = global->marks_output,
                                                 .memory_budget = min_u64(memory / 4, LARGEST_DEFAULT_BUDGET),
@@ -212,3 +179,14 @@ int command_replay(int count, char **words, const struct global_options *global)
     free(options.server.launch.arguments.items);
     return status;
 }
+
+static const struct example examples[] = {
+    {"reprise replay -e", "debug the latest trace, starting from its end"},
+    {"reprise replay -a trace", "run a trace again, with the same output"},
+    {0},
+};
+
+COMMAND("replay", .rank = 20, .operands = "[TRACE] [-- DEBUGGER-ARGUMENT...]",
+        .summary = "replay a trace, in gdb or with -a by itself",
+        .description = "Opens gdb on a trace, by default the latest.", .flags = flags, .examples = examples,
+        .order = OPERANDS_IN_PLACE, .run = run);

@@ -1,0 +1,3 @@
+# What `make install` and `make deb` deliver.
+
+install(TARGETS reprise)
