@@ -46,6 +46,7 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_STATUS] = FIXED(status_record),
     [RECORD_COMPLETE] = FIXED(value_record),
     [RECORD_PROGRESS] = FIXED(value_record),
+    [RECORD_SEED] = FIXED(value_record),
 };
 
 static bool has_valid_shape(const struct record *record) {

@@ -55,6 +55,7 @@ enum record_type {
     RECORD_STATUS = 54,
     RECORD_COMPLETE = 55, /* value_record: the number of the last event that counts */
     RECORD_PROGRESS = 56, /* value_record: the same, should the trace be cut short */
+    RECORD_SEED = 57,     /* value_record: the seed of a chaos recording */
 
     RECORD_TYPE_LIMIT
 };

@@ -63,6 +63,10 @@ static bool add_entry(struct trace *trace, const struct record *record) {
         trace->is_complete = record->type == RECORD_COMPLETE;
         trace->last_event = (uint64_t)((const struct value_record *)any)->value;
         return true;
+    case RECORD_SEED:
+        trace->has_seed = true;
+        trace->seed = (uint64_t)((const struct value_record *)any)->value;
+        return true;
     default:
         return false;
     }

@@ -43,6 +43,8 @@ struct trace {
     int events;
     bool is_complete;
     uint64_t last_event; /* some streams may have later ones, while others lack earlier */
+    bool has_seed;       /* it was recorded under chaos */
+    uint64_t seed;
     const struct header_record *header;
     VECTOR(struct trace_stream) streams;    /* by id */
     VECTOR(struct trace_file) files;        /* by id, from 1 */
