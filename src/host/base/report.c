@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "host/base/progress.h"
+#include "host/base/text.h"
+
 #define MESSAGE_BYTES 2048
 
 static _Thread_local char last_failure[MESSAGE_BYTES];
@@ -14,13 +17,8 @@ void report(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    /* Names come from traces and file systems, and must not break the line or drive the terminal. */
-    for (char *at = text; *at != '\0'; at++) {
-        if ((unsigned char)*at < ' ' || *at == '\x7f') {
-            *at = '?';
-        }
-    }
-    fprintf(stderr, "reprise: %s\n", text);
+    progress_hide();
+    fprintf(stderr, "reprise: %s\n", text_make_printable(text));
 }
 
 void failure_note(const char *format, ...) {

@@ -1,0 +1,17 @@
+/* What Jansson lacks for printing things that came from a trace. Build values with json_pack, and give it
+ * strings of unknown origin as "o" and json_text. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* A string value. Bytes that are not UTF-8 become U+FFFD. */
+json_t *json_text(const char *text);
+
+enum json_layout { JSON_ONE_LINE = JSON_COMPACT, JSON_INDENTED = JSON_INDENT(2) };
+
+/* Prints a value, with no newline after it and no raw control in its strings, and releases it. */
+void json_print(json_t *value, enum json_layout layout, FILE *stream);
+
+/* Prints an indented value and a newline on stdout, and releases the value. */
+void json_print_document(json_t *value);
