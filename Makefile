@@ -11,6 +11,9 @@ ONLY ?= .
 RUNS ?=
 ROUNDS ?= 5
 
+# Another recorder for bench to measure.
+RECORDER ?=
+
 # Examples and workloads are built as a user would build a program, with none of the project's flags.
 PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -pthread
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard bench/workloads/*.c))
@@ -19,7 +22,7 @@ MAKEFLAGS += --no-print-directory
 
 # Packages must be in place before the configure step, which is listed after them.
 .NOTPARALLEL:
-.PHONY: reprise configure everything demo test test-real soak bench lint format clean
+.PHONY: reprise configure everything demo test test-real test-faults fuzz soak bench bench-chaos lint format clean
 
 reprise: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target reprise
@@ -42,14 +45,24 @@ $(BUILD)/examples/use_after_free: PROGRAM_FLAGS += -O0
 test: packages-test everything
 	cd $(BUILD) && ctest -j2 --output-on-failure --no-tests=error -R '$(ONLY)'
 
-soak: packages-test everything
+soak: packages-test packages-soak everything
 	tests/soak.sh $(BUILD) '$(RUNS)' '$(ONLY)'
 
 test-real: packages-real everything
 	tests/run-real.sh $(BUILD) '$(RUNS)' '$(ONLY)'
 
+test-faults: packages-test everything
+	tests/faults/run.sh $(BUILD)
+
+fuzz: packages-fuzz everything
+	tests/fuzz/run.sh $(BUILD)
+
 bench: packages-bench reprise $(WORKLOADS)
-	$(PYTHON) -B bench/run.py --build $(BUILD) --rounds $(ROUNDS) --only '$(ONLY)'
+	$(PYTHON) -B bench/run.py --build $(BUILD) --rounds $(ROUNDS) --only '$(ONLY)' \
+	    $(if $(RECORDER),--recorder '$(RECORDER)')
+
+bench-chaos: packages-bench reprise
+	$(PYTHON) -B bench/chaos.py --build $(BUILD) --only '$(ONLY)'
 
 # clang-tidy needs the headers that the build generates.
 lint: reprise

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|demo|test|real|bench|lint]...
+# Usage: install-packages.sh [build|demo|test|soak|real|fuzz|bench|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -10,12 +10,14 @@ for job in "$@"; do
     case $job in
     build) ;;
     demo) packages+=(gdb) ;;
-    test) packages+=(binutils bsdutils gdb git openssl perl python3 util-linux) ;;
+    test) packages+=(binutils bsdutils gdb git openssl parallel perl python3 redis-server util-linux) ;;
+    soak) packages+=(nodejs) ;;
     real)
         packages+=(bsdutils chromium default-jdk-headless g++ golang-go nginx-light ninja-build nodejs postgresql
             python3-numpy redis-server rustc sqlite3 util-linux vim)
         ;;
-    bench) packages+=(gdb python3 sqlite3 util-linux xz-utils) ;;
+    fuzz) packages+=(clang libclang-rt-dev) ;;
+    bench) packages+=(gdb nodejs python3 redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
     *)
         echo "$0: unknown job '$job'" >&2
