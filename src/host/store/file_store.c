@@ -9,9 +9,11 @@
 #include <xxhash.h>
 
 #include "host/base/io.h"
+#include "host/store/directory.h"
 #include "host/store/locations.h"
 
 #define INCOMING_FILE "incoming"
+#define MEMO_PREFIX "memo"
 #define MAX_MEMO_BYTES (64 * MIB)
 
 /* What the store remembers under a key. The notes follow. */
@@ -34,17 +36,22 @@ void file_name_of(struct file_hash hash, char name[FILE_NAME_BYTES]) {
     format_name("file", hash, name);
 }
 
-void file_store_open(struct file_store *store, int trace_directory) {
-    *store = (struct file_store){trace_directory, -1};
+static int open_shared(bool makes_it) {
+    int shared = -1;
     char *home = locations_home();
     if (home != NULL) {
         char *path = heap_format("%s/.store", home);
-        if (locations_make_directories(path)) {
-            store->shared = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (!makes_it || locations_make_directories(path)) {
+            shared = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         }
         free(path);
     }
     free(home);
+    return shared;
+}
+
+void file_store_open(struct file_store *store, int trace_directory) {
+    *store = (struct file_store){trace_directory, open_shared(true)};
 }
 
 void file_store_close(struct file_store *store) {
@@ -193,7 +200,7 @@ void file_store_remember(const struct file_store *store, const void *key, size_t
 
     /* A reader that meets half a memo sees a wrong checksum. */
     char name[FILE_NAME_BYTES];
-    format_name("memo", file_hash_of(key, key_size), name);
+    format_name(MEMO_PREFIX, file_hash_of(key, key_size), name);
     int descriptor = create(store->shared, name);
     if (descriptor >= 0) {
         io_write_all(descriptor, memo.items, memo.count);
@@ -205,7 +212,7 @@ void file_store_remember(const struct file_store *store, const void *key, size_t
 bool file_store_recall(const struct file_store *store, const void *key, size_t key_size,
                        struct file_copy *copy, struct byte_buffer *notes) {
     char name[FILE_NAME_BYTES];
-    format_name("memo", file_hash_of(key, key_size), name);
+    format_name(MEMO_PREFIX, file_hash_of(key, key_size), name);
     struct byte_buffer bytes = {0};
     bool is_found =
         io_read_file(store->shared, name, MAX_MEMO_BYTES, &bytes) && bytes.count >= sizeof(struct memo);
@@ -224,4 +231,38 @@ bool file_store_recall(const struct file_store *store, const void *key, size_t k
     }
     free(bytes.items);
     return is_found;
+}
+
+static bool is_memo(const char *name) {
+    return strncmp(name, MEMO_PREFIX, strlen(MEMO_PREFIX)) == 0;
+}
+
+static bool has_lost_its_copy(const struct file_store *store, const char *name) {
+    struct byte_buffer memo = {0};
+    struct stat status;
+    bool has_copy = io_read_file(store->shared, name, sizeof(struct memo), &memo) &&
+                    memo.count == sizeof(struct memo) &&
+                    describe_shared(store, &((const struct memo *)memo.items)->copy, &status);
+    free(memo.items);
+    return !has_copy;
+}
+
+/* A recorder that loses a race with this either has its link already, or makes its own copy. */
+void file_store_prune(void) {
+    struct file_store store = {.trace = -1, .shared = open_shared(false)};
+    struct name_list names = directory_list(store.shared);
+    VECTOR_EACH(name, &names) {
+        struct stat status;
+        if (!is_memo(*name) && fstatat(store.shared, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            status.st_nlink == 1) {
+            unlinkat(store.shared, *name, 0);
+        }
+    }
+    VECTOR_EACH(name, &names) {
+        if (is_memo(*name) && has_lost_its_copy(&store, *name)) {
+            unlinkat(store.shared, *name, 0);
+        }
+    }
+    name_list_free(&names);
+    file_store_close(&store);
 }

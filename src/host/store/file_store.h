@@ -37,5 +37,8 @@ void file_store_remember(const struct file_store *store, const void *key, size_t
 bool file_store_recall(const struct file_store *store, const void *key, size_t key_size,
                        struct file_copy *copy, struct byte_buffer *notes);
 
+/* Frees the copies that no trace links to any more, and what was remembered about them. */
+void file_store_prune(void);
+
 struct file_hash file_hash_of(const void *bytes, size_t size);
 void file_name_of(struct file_hash hash, char name[FILE_NAME_BYTES]);

@@ -1,10 +1,13 @@
 #include "host/store/locations.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "host/store/directory.h"
 
 #define LATEST_LINK "latest-trace"
 
@@ -46,6 +49,19 @@ static const char *last_component(const char *path) {
     return slash == NULL ? path : slash + 1;
 }
 
+char *locations_tidy(const char *path) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/') {
+        length--;
+    }
+    return heap_format("%.*s", (int)length, path);
+}
+
+char *locations_parent(const char *path) {
+    const char *name = last_component(path);
+    return name == path ? heap_format(".") : heap_format("%.*s", (int)(name - path), path);
+}
+
 static char *create_numbered(const char *home, const char *program) {
     for (unsigned number = 0; locations_make_directories(home); number++) {
         char *path = heap_format("%s/%.200s-%u", home, last_component(program), number);
@@ -80,9 +96,27 @@ char *locations_create_trace(const char *requested, const char *program) {
     return NULL;
 }
 
+static char *link_beside(const char *trace) {
+    return heap_format("%.*s" LATEST_LINK, (int)(last_component(trace) - trace), trace);
+}
+
+bool locations_is_latest(const char *trace) {
+    char *link = link_beside(trace);
+    char target[NAME_MAX + 1] = "";
+    bool is_latest = readlink(link, target, NAME_MAX) > 0 && strcmp(target, last_component(trace)) == 0;
+    free(link);
+    return is_latest;
+}
+
+void locations_forget_latest(const char *directory) {
+    char *link = heap_format("%s/" LATEST_LINK, directory);
+    unlink(link);
+    free(link);
+}
+
 void locations_mark_latest(const char *trace) {
     const char *name = last_component(trace);
-    char *link = heap_format("%.*s" LATEST_LINK, (int)(name - trace), trace);
+    char *link = link_beside(trace);
     char *temporary = heap_format("%s.%d", link, getpid());
     if (symlink(name, temporary) != 0 || rename(temporary, link) != 0) {
         report("cannot update %s: %s", link, strerror(errno));
@@ -106,13 +140,6 @@ char *locations_find_trace(const char *name) {
     return path;
 }
 
-void locations_remove_trace(const char *trace) {
-    DIR *directory = opendir(trace);
-    if (directory != NULL) {
-        for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
-            unlinkat(dirfd(directory), entry->d_name, 0);
-        }
-        closedir(directory);
-    }
-    rmdir(trace);
+bool locations_remove_trace(const char *trace) {
+    return directory_remove(AT_FDCWD, trace) || failure("cannot remove %s: %s", trace, strerror(errno));
 }

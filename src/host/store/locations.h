@@ -12,10 +12,17 @@ bool locations_make_directories(const char *path);
 /* Makes the directory for a new trace: `requested`, or if that is NULL one named after `program`. */
 char *locations_create_trace(const char *requested, const char *program);
 
+/* A path without its trailing slashes, and the directory that such a path is in. */
+char *locations_tidy(const char *path);
+char *locations_parent(const char *path);
+
+/* These concern the `latest-trace` link in the trace's own directory. */
+bool locations_is_latest(const char *trace);
 void locations_mark_latest(const char *trace);
+void locations_forget_latest(const char *directory);
 
 /* The path of the trace that the user means by `name`, which may be NULL. */
 char *locations_find_trace(const char *name);
 
-/* Removes a directory that holds only files. */
-void locations_remove_trace(const char *trace);
+/* Leaves `latest-trace` alone, unlike catalog_remove. */
+bool locations_remove_trace(const char *trace);

@@ -24,6 +24,25 @@ bool trace_check_complete(const struct trace *trace) {
                    trace->path);
 }
 
+bool trace_is_ours(int directory) {
+    struct byte_buffer version = {0};
+    bool is_ours = io_read_file(directory, VERSION_FILE, MAX_VERSION_BYTES, &version) &&
+                   strncmp((const char *)version.items, VERSION_PREFIX, strlen(VERSION_PREFIX)) == 0;
+    free(version.items);
+    return is_ours;
+}
+
+bool trace_is_being_recorded(int directory) {
+    int events = openat(directory, EVENTS_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (events < 0) {
+        return false;
+    }
+    struct flock lock = {.l_type = F_RDLCK};
+    bool is_locked = fcntl(events, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(events);
+    return is_locked;
+}
+
 static bool check_version_text(const struct trace *trace, const char *text) {
     if (*text >= '0' && *text <= '9') {
         return failure("%s looks like a trace of rr's, which only rr can read", trace->path);

@@ -56,6 +56,12 @@ struct trace {
     struct ZSTD_DCtx_s *decompressor;
 };
 
+/* Whether a directory has one of Reprise's version files, of whatever format. */
+bool trace_is_ours(int directory);
+
+/* Whether a recorder still holds its lock on the trace in a directory. */
+bool trace_is_being_recorded(int directory);
+
 /* `name` is as the user gave it, or NULL for the latest. */
 struct trace *trace_open(const char *name);
 void trace_close(struct trace *trace);

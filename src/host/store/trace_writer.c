@@ -35,17 +35,32 @@ static int create(int directory, const char *name) {
     return openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }
 
-struct trace_writer *trace_writer_open(int directory) {
+/* The lock tells others that the trace is still growing, and goes however the recorder ends. It is taken
+ * before the version file makes the directory a trace. Some file systems have no locks. */
+static int create_locked_events(int directory) {
+    int events = create(directory, EVENTS_FILE);
+    if (events >= 0) {
+        fcntl(events, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    }
+    return events;
+}
+
+static bool write_version(int directory) {
     int version = create(directory, VERSION_FILE);
-    bool has_version = version >= 0 && dprintf(version, VERSION_PREFIX "%d\n", TRACE_FORMAT_VERSION) > 0;
-    int events = has_version ? create(directory, EVENTS_FILE) : -1;
-    if (events < 0) {
+    if (version < 0) {
+        return false;
+    }
+    bool is_written = dprintf(version, VERSION_PREFIX "%d\n", TRACE_FORMAT_VERSION) > 0;
+    return close(version) == 0 && is_written;
+}
+
+struct trace_writer *trace_writer_open(int directory) {
+    int events = create_locked_events(directory);
+    if (events < 0 || !write_version(directory)) {
         failure_note("cannot write the trace: %s", strerror(errno));
-    }
-    if (version >= 0) {
-        close(version);
-    }
-    if (events < 0) {
+        if (events >= 0) {
+            close(events);
+        }
         return NULL;
     }
     struct trace_writer *writer = heap_allocate(sizeof *writer);
