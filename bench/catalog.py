@@ -2,10 +2,16 @@
 
 import random
 import string
+from dataclasses import replace
 from pathlib import Path
 
 from debugging import Debugging
-from measure import Benchmark, Overhead, Search
+from measure import Benchmark
+from overhead import Overhead, Rivals
+from redis_server import RedisJob
+from runner import Program
+from scaling import Scaling
+from searching import Search
 
 SOURCES = Path(__file__).resolve().parent / "workloads"
 
@@ -48,40 +54,66 @@ def make_tree(directory: Path) -> None:
 
 
 def make_project(directory: Path) -> None:
-    """A library of 30 small C files."""
+    """A library of 40 small C files."""
     generator = random.Random(1)
     project = directory / "project"
     project.mkdir()
     (project / "Makefile").write_text(MAKEFILE)
     includes = "".join(f"#include <{header}.h>\n" for header in ("stdio", "stdlib", "string"))
-    for unit in range(30):
+    for unit in range(40):
         functions = (
             FUNCTION.format(unit=unit, index=index, seed=generator.getrandbits(30)) for index in range(2, 14)
         )
         (project / f"unit_{unit}.c").write_text(includes + "".join(functions))
 
 
-def all_benchmarks(build: Path) -> list[Benchmark]:
-    programs = build / "bench" / "workloads"
-    python = ["python3", str(SOURCES / "interpreter.py")]
-    compute = str(programs / "compute")
+PYTHON = ["python3", str(SOURCES / "interpreter.py")]
+# In MB for each native second.
+COMPUTING_TRACE_RATE = 0.1
+BUILDING_TRACE_RATE = 16
+
+
+def workloads(programs: Path, rivals: Rivals) -> list[Benchmark]:
+    copy = Program(["cp", "-a", "--reflink=never", "tree", "copy"], clean=["rm", "-rf", "copy"])
+    build = Program(["make", "-s", "-j2", "-C", "project"], clean=["find", "project", "-name", "*.*o", "-delete"])
+    overheads = [
+        Overhead("xz", Program(["xz", "-6", "-T1", "--stdout", "text"]), 1.05, 1.5, make_inputs=make_text),
+        Overhead("python3", Program([*PYTHON, "mixed", "0"]), 1.05, 2.5, COMPUTING_TRACE_RATE),
+        Overhead("sqlite3", Program(["sqlite3", ":memory:", f".read '{SOURCES / 'orders.sql'}'"]), 1.05, 2.5,
+                 COMPUTING_TRACE_RATE),
+        Overhead("cp", copy, 1.4, 0.7, make_inputs=make_tree),
+        Overhead("make", build, 1.4, 5, BUILDING_TRACE_RATE, make_inputs=make_project),
+        Overhead("node", Program(["node", str(SOURCES / "jit.js")]), 1.25, 4, baseline="one core"),
+        Overhead("redis", RedisJob(40_000), 1.4, 1),
+        Overhead("getppid", Program([str(programs / "getppid"), "1000000"]), 1.3, 0.25),
+        Overhead("true", Program(["/bin/true"]), 10, 25, repeats=20),
+    ]
+    return [replace(each, rivals=rivals) for each in overheads]
+
+
+def hard_cases(programs: Path) -> list[Benchmark]:
+    def compute(*arguments: str) -> Program:
+        return Program([str(programs / "compute"), *arguments], times_itself=True)
+
     return [
-        Overhead("xz", ["xz", "-6", "-T1", "--stdout", "text"], 1.1, 4, make_inputs=make_text),
-        Overhead("python3", [*python, "mixed", "0"], 1.1, 4),
-        Overhead("sqlite3", ["sqlite3", "database", f".read '{SOURCES / 'orders.sql'}'"], 1.1, 4,
-                 clean=["rm", "-f", "database"]),
-        Overhead("cp", ["cp", "-a", "--reflink=never", "tree", "copy"], 2,
-                 make_inputs=make_tree, clean=["rm", "-rf", "copy"]),
-        Overhead("make", ["make", "-s", "-j2", "-C", "project"], 2,
-                 make_inputs=make_project, clean=["find", "project", "-name", "*.*o", "-delete"]),
-        Overhead("getppid", [str(programs / "getppid")]),
-        Overhead("true", ["/bin/true"], repeats=20),
-        Overhead("threads-10MiB", [compute, "2", "10", "0"], 1.15, one_core=True, times_itself=True),
-        Overhead("threads-1GiB", [compute, "2", "1024", "0"], 1.15, one_core=True, times_itself=True),
+        *(Overhead(clock, Program([str(programs / "clocks"), clock, "2000000"]))
+          for clock in ("clock_gettime", "rdtsc")),
+        Overhead("threads-10MiB", compute("2", "10", "0"), 1.15, baseline="one core"),
+        Overhead("threads-1GiB", compute("2", "1024", "0"), 1.15, baseline="one core"),
         # Within 2x, the program gets most of the CPU.
-        Overhead("timer-1GiB", [compute, "1", "1024", "10000"], 2, times_itself=True),
-        Search("search-python3", [*python, "mixed"], 1.5),
-        Search("search-python3-empty", [*python, "empty"], 15),
+        Overhead("timer-1GiB", compute("1", "1024", "10000"), 2),
+        Search("search-python3", [*PYTHON, "mixed"], 1.5),
+        Search("search-python3-empty", [*PYTHON, "empty"], 15),
         Search("search-atomic-loop", [str(programs / "atomic_loop")], 15),
-        Debugging("gdb", build / "reprise", programs / "debugged"),
+    ]
+
+
+def all_benchmarks(build: Path, rivals: Rivals) -> list[Benchmark]:
+    programs = build / "bench" / "workloads"
+    return [
+        *workloads(programs, rivals),
+        *hard_cases(programs),
+        Scaling("scale-events", [str(programs / "getppid")], 300_000, is_weighed=True),
+        *(Scaling(f"scale-{kind}", [str(programs / "scale"), kind], 100) for kind in ("threads", "processes")),
+        Debugging("gdb", programs / "debugged"),
     ]

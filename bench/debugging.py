@@ -1,18 +1,15 @@
-"""Times commands in a real gdb, at the end of a long recording.
-
-The targets here are amounts of time, so each row's baseline is the time allowed, and its target is 1.
-"""
+"""Times commands in a real gdb, at the end of a long recording."""
 
 import re
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Ratio, RunFailed, Runner, Timings
+from measure import Figure, Readings, milliseconds
+from runner import RunFailed, Runner
 
 STEPS = 21
-STEP_ALLOWANCE = 0.02
-HIT_ALLOWANCE = 1e-6
+STEP_TARGET_MILLISECONDS = 20
 SEARCH_SLACK = 0.2
 STAMP = 'python import time; print("@", time.perf_counter())'
 
@@ -52,40 +49,36 @@ SEARCHES = ["hot", "near", "middle", "far"]
 @dataclass(frozen=True)
 class Debugging:
     name: str
-    reprise: Path
     program: Path
     seconds: int = 30
     calls: int = 10**7
     laps: int = 10**9
 
-    def ratios(self) -> list[Ratio]:
+    def figures(self) -> list[Figure]:
         return [
-            Ratio("reverse-stepi", "step", "step allowance", 1),
-            Ratio("the same after a loop", "step after loop", "step allowance", 1),
-            Ratio("the first of those", "first step after loop", "step allowance", 1),
-            *(Ratio(f"back to {each}", f"reverse {each}", f"{each} allowance", 1) for each in SEARCHES),
-            Ratio("false conditions", "conditions", "conditions allowance", 1),
+            milliseconds("reverse-stepi", "step", STEP_TARGET_MILLISECONDS),
+            milliseconds("the same after a loop", "step after loop", STEP_TARGET_MILLISECONDS),
+            milliseconds("the first of those", "first step after loop", STEP_TARGET_MILLISECONDS),
+            *(Figure(f"back to {each} / allowed", f"reverse {each}", f"{each} allowance", 1) for each in SEARCHES),
+            Figure("a false condition", "conditions", None, 1, "µs", 1e6 / self.calls),
         ]
 
     def prepare(self, runner: Runner) -> None:
-        runner.record([str(self.program), str(self.seconds), str(self.calls), str(self.laps)])
+        runner.run([*runner.recorder(), str(self.program), str(self.seconds), str(self.calls), str(self.laps)])
 
-    def run_round(self, runner: Runner, baseline_first: bool) -> Timings:
+    def run_round(self, runner: Runner, index: int) -> Readings:
         samples = self._time_actions(runner)
-        timings = {key: statistics.median(values) for key, values in samples.items()}
-        timings["first step after loop"] = samples["step after loop"][0]
-        timings["step allowance"] = STEP_ALLOWANCE
-        timings["conditions allowance"] = self.calls * HIT_ALLOWANCE
+        readings = {key: statistics.median(values) for key, values in samples.items()}
+        readings["first step after loop"] = samples["step after loop"][0]
         for each in SEARCHES:
-            timings[f"{each} allowance"] = 2 * timings[f"forward {each}"] + SEARCH_SLACK
-        return timings
+            readings[f"{each} allowance"] = 2 * readings[f"forward {each}"] + SEARCH_SLACK
+        return readings
 
     def _time_actions(self, runner: Runner) -> dict[str, list[float]]:
         script = runner.directory / "commands"
         lines = [line for each in ACTIONS for line in (*each.before, STAMP, each.command, STAMP)]
         script.write_text("\n".join(lines) + "\n")
-        trace = runner.directory / "trace"
-        run = runner.run([str(self.reprise), "replay", "-x", str(script), str(trace), "--", "-nx", "-batch"])
+        run = runner.run([runner.reprise, "replay", "-x", str(script), str(runner.trace), "--", "-nx", "-batch"])
         spans = re.findall(r"^@ (\S+)\n(.*?)^@ (\S+)\n", run.output.decode(), re.MULTILINE | re.DOTALL)
         if len(spans) != len(ACTIONS):
             raise RunFailed(f"gdb ran {len(spans)} of {len(ACTIONS)} commands")

@@ -1,22 +1,26 @@
 """Measures Reprise against its speed targets.
 
-Every figure is a ratio of two runs from the same round, so that a machine whose speed drifts affects
-both alike. The table gives the median over the rounds, and the lowest and highest.
+Every ratio is of two runs from the same round, so that a machine whose speed drifts affects both alike. The
+table gives the median over the rounds, and the lowest and highest.
 """
 
 import argparse
 import os
 import platform
 import re
+import shutil
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 from catalog import all_benchmarks
-from measure import Benchmark, Ratio, RunFailed, Runner, Timings
+from chart import CHARTED, draw_chart
+from measure import Benchmark, Figure, Readings
+from overhead import Rivals
+from runner import RunFailed, Runner
 
-ROW = "{:<22}{:<22}{:>10}{:>9}  {:<16}{}"
+ROW = "{:<22}{:<26}{:>9} {:<6}{:<20}{}"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -24,7 +28,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build directory")
     parser.add_argument("--rounds", type=int, default=5, help="how many rounds to count")
     parser.add_argument("--only", default=".", help="a pattern that picks benchmarks")
+    parser.add_argument("--rival-rounds", type=int, default=1, help="in how many of them other tools run")
+    parser.add_argument("--recorder", help="a program with rr's command line, to compare with")
     arguments = parser.parse_args()
+    if arguments.recorder:
+        arguments.recorder = os.path.abspath(shutil.which(arguments.recorder) or parser.error(
+            f"--recorder names no program that can be run: {arguments.recorder}"))
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     return arguments
@@ -36,46 +45,54 @@ def describe_machine() -> str:
     return f"{model[1] if model else 'Unknown CPU'}, {cores} cores, Linux {platform.release()}"
 
 
-def format_row(name: str, ratio: Ratio, rounds: list[Timings]) -> str:
-    values = [timings[ratio.measured] / timings[ratio.baseline] for timings in rounds]
+def format_number(value: float) -> str:
+    return f"{value:.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2 if abs(value) >= 0.1 else 3}f}"
+
+
+def format_row(name: str, figure: Figure, values: list[float]) -> str:
     median = statistics.median(values)
-    baseline = statistics.median(timings[ratio.baseline] for timings in rounds)
     verdict = ""
-    if ratio.target is not None:
-        verdict = f"{ratio.target:g}x {'met' if median <= ratio.target else 'MISSED'}"
-    spread = f"{min(values):.2f} - {max(values):.2f}"
-    return ROW.format(name, ratio.label, f"{baseline * 1000:.1f} ms", f"{median:.2f}x", spread, verdict)
+    if figure.target is not None:
+        verdict = f"{figure.target:g} {'met' if median <= figure.target else 'MISSED'}"
+    spread = f"{format_number(min(values))} - {format_number(max(values))}" if len(values) > 1 else ""
+    return ROW.format(name, figure.label, format_number(median), figure.unit, spread, verdict).rstrip()
 
 
-def run_benchmark(benchmark: Benchmark, build: Path, count: int) -> list[Timings]:
+def run_benchmark(benchmark: Benchmark, build: Path, count: int) -> list[Readings]:
     # Not in /tmp, which may be in memory and would flatter the cost of writing a trace.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as directory:
         runner = Runner(build / "reprise", Path(directory))
         benchmark.prepare(runner)
-        return [benchmark.run_round(runner, baseline_first=index % 2 == 0) for index in range(count)]
+        return [benchmark.run_round(runner, index) for index in range(count)]
 
 
 def main() -> int:
     arguments = parse_arguments()
     build = arguments.build.resolve()
-    benchmarks = [each for each in all_benchmarks(build) if re.search(arguments.only, each.name)]
+    benchmarks = [each for each in all_benchmarks(build, Rivals(arguments.rival_rounds, arguments.recorder))
+                  if re.search(arguments.only, each.name)]
     if not benchmarks:
         print(f"No benchmark matches '{arguments.only}'.", file=sys.stderr)
         return 2
 
     print(f"{describe_machine()}; rounds: {arguments.rounds}\n")
-    print(ROW.format("benchmark", "ratio", "baseline", "median", "spread", "target"), flush=True)
-    status = 0
+    print(ROW.format("benchmark", "figure", "median", "", "spread", "target"), flush=True)
+    results: dict[str, dict[str, list[float]]] = {}
     for benchmark in benchmarks:
         try:
             rounds = run_benchmark(benchmark, build, arguments.rounds)
         except RunFailed as failure:
             print(f"{benchmark.name}: {failure}", file=sys.stderr)
-            status = 1
             continue
-        for ratio in benchmark.ratios():
-            print(format_row(benchmark.name, ratio, rounds).rstrip(), flush=True)
-    return status
+        results[benchmark.name] = {}
+        for figure in benchmark.figures():
+            if values := figure.values(rounds):
+                results[benchmark.name][figure.label] = values
+                print(format_row(benchmark.name, figure, values), flush=True)
+    if all(name in results for name in CHARTED):
+        (build / "performance.svg").write_text(draw_chart(results))
+        print(f"\nThe chart is in {build / 'performance.svg'}")
+    return 0 if len(results) == len(benchmarks) else 1
 
 
 if __name__ == "__main__":

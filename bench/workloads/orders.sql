@@ -1,6 +1,5 @@
--- Fills, indexes, joins and updates a database on disk. Waiting for the disk would hide the recorder's
--- cost, so nothing is synced.
-PRAGMA synchronous = OFF;
+-- Fills, indexes, joins and updates a database.
+PRAGMA temp_store = MEMORY;
 
 CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT, region INTEGER);
 CREATE TABLE orders (id INTEGER PRIMARY KEY, customer INTEGER, amount INTEGER, note TEXT);
