@@ -55,6 +55,7 @@ static void set_up_space(struct arena *arena, struct space *space, const struct 
     if (arena->groups[space->group].members++ == 0) {
         arena->groups[space->group].fingerprint_time = arena->start_time + arena->now;
         arena->groups[space->group].fingerprint_cost = 0;
+        arena->groups[space->group].overrun = 0;
     }
     if (parent != NULL) {
         space->forked_from = parent->stream;

@@ -123,6 +123,9 @@ struct group {
     /* The last fingerprint: when it ended, or else when the group began, and how long it took. */
     uint64_t fingerprint_time;
     uint64_t fingerprint_cost;
+    /* The last thread to keep others waiting well past its slice, and for how long. */
+    uint32_t overrunner;
+    uint64_t overrun;
 };
 
 enum message_kind {

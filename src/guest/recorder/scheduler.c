@@ -9,6 +9,12 @@
 #include "guest/recorder/token.h"
 
 #define GRACE_PERIOD (100 * MICROSECOND)
+/* A thread hands over to those that it wakes this often at most, over a burst of this length. Otherwise
+ * threads that wake each other all the time would do little but switch. */
+#define OFFER_INTERVAL (200 * MICROSECOND)
+#define OFFER_BURST (16 * OFFER_INTERVAL)
+/* The most that a slice grows by, to make up for one that overran. */
+#define LONGEST_EXTENSION (200 * MILLISECOND)
 /* After a fingerprint, the program runs for this many times its cost before the next. */
 #define PACE_OF_PREEMPTION 16
 #define PACE_OF_SIGNALS 4
@@ -65,6 +71,38 @@ static bool can_wait(struct thread *thread, uint64_t now, bool is_for_signal) {
     return now < due;
 }
 
+/* Linux lets a thread that it wakes run soon. Here it would wait until the waker's next event or fingerprint,
+ * which may be long in coming, while a switch at this event is nearly free. */
+static bool favours_woken_thread(struct thread *thread, uint64_t now) {
+    bool offers = thread->has_woken_another && thread->is_at_event && now >= thread->next_offer;
+    thread->has_woken_another = false;
+    if (offers) {
+        thread->next_offer = max_u64(thread->next_offer, now - OFFER_BURST) + OFFER_INTERVAL;
+    }
+    return offers;
+}
+
+/* A thread with few events overruns its slices, as fingerprints are paced. One with many would always stop on
+ * time, and be starved, if it were not allowed as long. */
+static uint64_t slice_of(const struct thread *thread) {
+    const struct group *group = thread->held_group;
+    if (has_short_slices() || group->overrunner == thread->tid) {
+        return ARENA->time_slice;
+    }
+    return ARENA->time_slice + group->overrun;
+}
+
+static void note_overrun(const struct thread *thread, uint64_t now) {
+    struct group *group = thread->held_group;
+    uint64_t turn = now - thread->slice_start;
+    if (turn > 2 * slice_of(thread)) {
+        group->overrunner = thread->tid;
+        group->overrun = min_u64(turn, LONGEST_EXTENSION);
+    } else if (turn >= slice_of(thread)) {
+        group->overrun /= 2;
+    }
+}
+
 static void attend(struct thread *thread) {
     bool has_signal = thread->interrupt;
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
@@ -73,7 +111,8 @@ static void attend(struct thread *thread) {
     if (now - ARENA->start_time > ARENA->now + 2 * TICK_INTERVAL) {
         ARENA->now = now - ARENA->start_time;
     }
-    bool must_yield = now - thread->slice_start >= ARENA->time_slice && token_is_wanted();
+    bool must_offer = favours_woken_thread(thread, now);
+    bool must_yield = must_offer || (now - thread->slice_start >= slice_of(thread) && token_is_wanted());
     bool needs_fingerprint = (has_signal || must_yield) && !thread->is_at_event && runtime_is_recording();
     if (needs_fingerprint && can_wait(thread, now, has_signal)) {
         return;
@@ -92,7 +131,8 @@ static void attend(struct thread *thread) {
         event_end();
     }
     if (must_yield) {
-        token_yield();
+        note_overrun(thread, now);
+        must_offer ? token_offer() : token_yield();
         if (objects_have_changed()) {
             event_begin(STOP_HERE, 0);
             event_end();

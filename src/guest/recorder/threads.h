@@ -52,6 +52,8 @@ struct thread {
     /* Scheduling. */
     struct group *held_group;
     uint64_t slice_start;
+    bool has_woken_another; /* by the syscall that it has just made */
+    uint64_t next_offer;
     uint64_t grace_end; /* 0 unless something waits for an event */
     int32_t tick_timer;
     int32_t alarm_timer;

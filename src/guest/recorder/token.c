@@ -4,6 +4,8 @@
 
 /* How long an offered token waits for its taker, who may have been stopped since it was woken. */
 #define OFFER_PATIENCE (10 * MILLISECOND)
+/* The same for a thread that has yet to come back from its own wait. */
+#define WAKING_PATIENCE (1 * MILLISECOND)
 /* How long a waiter sleeps before it looks for a lost wake-up or a dead holder. */
 #define WAIT_PATIENCE (1 * SECOND)
 
@@ -92,6 +94,14 @@ void token_yield(void) {
     if (futex_wake(&group->token, 1) > 0) {
         futex_wait(&group->token, TOKEN_OFFERED, OFFER_PATIENCE);
     }
+    acquire(TOKEN_WANTED);
+}
+
+void token_offer(void) {
+    struct group *group = thread_current()->held_group;
+    group->token = TOKEN_OFFERED;
+    futex_wake(&group->token, 1);
+    futex_wait(&group->token, TOKEN_OFFERED, WAKING_PATIENCE);
     acquire(TOKEN_WANTED);
 }
 

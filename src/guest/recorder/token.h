@@ -14,6 +14,9 @@ void token_release(void);
 /* Lets a waiter run first, if there is one. */
 void token_yield(void);
 
+/* The same for a thread that has just been woken, and may not be a waiter yet. */
+void token_offer(void);
+
 /* Whether a thread is asleep waiting for it. */
 bool token_is_wanted(void);
 

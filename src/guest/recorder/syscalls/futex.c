@@ -128,4 +128,8 @@ void perform_futex(struct call *call) {
         break;
     }
     call_perform(call);
+    if (call->result > 0 && key_kind(call) != 0) {
+        thread_current()->has_woken_another = true;
+        thread_current()->attention = true;
+    }
 }
