@@ -49,12 +49,16 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_SEED] = FIXED(value_record),
 };
 
+bool record_type_is_known(uint32_t type) {
+    return type < RECORD_TYPE_LIMIT && shapes[type].fixed != 0;
+}
+
 static bool has_valid_shape(const struct record *record) {
-    if (record->type >= RECORD_TYPE_LIMIT || record->size > RECORD_MAX_BYTES) {
+    if (!record_type_is_known(record->type) || record->size > RECORD_MAX_BYTES) {
         return false;
     }
     struct record_shape shape = shapes[record->type];
-    if (shape.fixed == 0 || record->size < shape.fixed) {
+    if (record->size < shape.fixed) {
         return false;
     }
     return shape.unit == 0 ? record->size == shape.fixed : (record->size - shape.fixed) % shape.unit == 0;
@@ -92,6 +96,17 @@ static bool is_valid_map(const struct map_record *map) {
     return are_user_pages(map->start, map->end) && map->kind <= MAPPING_OBJECT &&
            map->protection <= ANY_PROTECTION && map->offset % PAGE_BYTES == 0 &&
            map->offset < MAX_BACKING_OFFSET;
+}
+
+static bool is_valid_header(const struct header_record *header) {
+    const struct xstate_layout *layout = &header->xstate;
+    for (unsigned component = 0; component < XSTATE_COMPONENTS; component++) {
+        if ((uint64_t)layout->offset[component] + layout->length[component] > layout->size) {
+            return false;
+        }
+    }
+    return layout->size <= XSTATE_MAX_BYTES && (layout->mask & ~XSTATE_SUPPORTED) == 0 &&
+           header->cpuid.count <= CPUID_TABLE_CAPACITY;
 }
 
 bool record_is_valid(const struct record *record) {
@@ -137,7 +152,7 @@ bool record_is_valid(const struct record *record) {
     case RECORD_CPUID:
         return ((const struct cpuid_record *)any)->table.count <= CPUID_TABLE_CAPACITY;
     case RECORD_HEADER:
-        return ((const struct header_record *)any)->cpuid.count <= CPUID_TABLE_CAPACITY;
+        return is_valid_header(any);
     case RECORD_FILE:
     case RECORD_IMAGE:
         return record->size > shapes[record->type].fixed && ((const char *)any)[record->size - 1] == '\0';

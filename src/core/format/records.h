@@ -215,6 +215,8 @@ static inline const struct record *record_next(const struct record *record) {
     for (const struct record *item /* NOLINT(bugprone-macro-parentheses) */ = record_next(&(event)->header); \
          (item)->type != RECORD_END; (item) = record_next(item))
 
+bool record_type_is_known(uint32_t type);
+
 /* Whether a record, all of whose `size` bytes are readable, is one that this version understands and has
  * fields that are in range. */
 bool record_is_valid(const struct record *record);

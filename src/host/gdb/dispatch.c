@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "host/base/text.h"
 #include "host/gdb/session.h"
 
 #define SHOWN_PACKET_BYTES 40
@@ -17,11 +18,13 @@ void session_refuse(struct session *session, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     session->reply.count = 0;
-    packet_add(&session->reply, "E.%s", text);
+    packet_add(&session->reply, "E.%s", text_make_printable(text));
 }
 
 void session_say(struct session *session, const char *text) {
-    char *line = heap_format("reprise: %s\n", text);
+    char *printable = text_make_printable(heap_format("%s", text));
+    char *line = heap_format("reprise: %s\n", printable);
+    free(printable);
     struct byte_buffer body = {0};
     packet_add(&body, "O");
     packet_add_hex(&body, line, strlen(line));

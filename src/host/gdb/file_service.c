@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <stdio.h>
 
+#include "host/base/text.h"
 #include "host/gdb/program.h"
 #include "host/gdb/session.h"
 
@@ -34,10 +35,12 @@ static void add_mapping(const struct session *session, struct mapping mapping, c
     if (name == NULL) {
         name = is_file ? session->trace->files.items[mapping.id - 1].record->path : "";
     }
+    char *printable = text_make_printable(heap_format("%s", name));
     packet_add(text, "%08lx-%08lx %c%c%c%c %08lx 00:00 %u %s\n", mapping.start, mapping.end,
                mapping.protection & PROT_READ ? 'r' : '-', mapping.protection & PROT_WRITE ? 'w' : '-',
                mapping.protection & PROT_EXEC ? 'x' : '-', mapping.kind == MAPPING_OBJECT ? 's' : 'p',
-               mapping.kind == MAPPING_ANONYMOUS ? 0 : mapping.offset, is_file ? mapping.id : 0, name);
+               mapping.kind == MAPPING_ANONYMOUS ? 0 : mapping.offset, is_file ? mapping.id : 0, printable);
+    free(printable);
 }
 
 /* gdb finds the vDSO's symbols by looking here for a mapping that starts at its address. */
@@ -55,6 +58,16 @@ static void describe_mappings(const struct session *session, struct byte_buffer 
         }
         add_mapping(session, mapping_clip(mapping, vdso, UINT64_MAX), "[vdso]", text);
     }
+}
+
+/* gdb prints them as they come. */
+static struct served_file describe_arguments(const struct image_record *image) {
+    size_t size = RECORD_TAIL_BYTES(image);
+    char *arguments = heap_copy(image->arguments, size);
+    for (size_t at = 0; at < size; at += strlen(arguments + at) + 1) {
+        text_make_printable(arguments + at);
+    }
+    return (struct served_file){(const uint8_t *)arguments, size, true};
 }
 
 static bool is_process_file(const struct session *session, const char *path, const char *name) {
@@ -85,11 +98,15 @@ static struct served_file find_contents(struct session *session, const char *pat
         return (struct served_file){text.items, text.count, true};
     }
     if (is_process_file(session, path, "cmdline")) {
-        return (struct served_file){(const uint8_t *)image->arguments, RECORD_TAIL_BYTES(image), false};
+        return describe_arguments(image);
     }
     uint32_t id = is_process_file(session, path, "exe") ? image->executable : resolve(session, path);
-    const struct trace_file *file = id == 0 ? NULL : trace_load_file(session->trace, id);
-    if (id != 0 && file == NULL) {
+    if (id == 0) {
+        struct file_view debug_file = debug_view_resolve(&session->files.debug, path);
+        return (struct served_file){debug_file.bytes, debug_file.size, false};
+    }
+    const struct trace_file *file = trace_load_file(session->trace, id);
+    if (file == NULL) {
         report("%s", failure_text());
     }
     return file == NULL ? (struct served_file){0}

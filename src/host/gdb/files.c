@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "host/base/io.h"
+#include "host/base/text.h"
 #include "host/gdb/program.h"
 #include "host/store/file_store.h"
 
@@ -53,6 +54,8 @@ static bool is_intact(struct files *files, uint32_t id, const char *path) {
     if (!is_same_version(&status, &name->compared)) {
         name->compared = status;
         name->is_intact = has_recorded_contents(files, id, path);
+        name->lacks_debug_file =
+            name->is_intact && debug_view_is_only_source(&files->debug, trace_load_file(files->trace, id));
     }
     return name->is_intact;
 }
@@ -60,20 +63,30 @@ static bool is_intact(struct files *files, uint32_t id, const char *path) {
 static char *path_of_copy(struct files *files, uint32_t id) {
     char name[FILE_NAME_BYTES];
     file_name_of(record_of(files, id)->hash, name);
-    char *directory = realpath(files->trace->path, NULL);
-    char *path = heap_format("%s/%s", directory != NULL ? directory : files->trace->path, name);
+    char *directory = trace_directory_path(files->trace);
+    char *path = heap_format("%s/%s", directory, name);
     free(directory);
     learn_name(files, id, path);
     return path;
 }
 
+/* A path goes into gdb's arguments, its commands and its output, and must be nothing but a path there. */
+static bool is_plain_path(const char *path) {
+    char *printable = text_make_printable(heap_format("%s", path));
+    bool is_plain = *path == '/' && strcmp(path, printable) == 0;
+    free(printable);
+    return is_plain;
+}
+
 static char *choose_path(struct files *files, uint32_t id, const char *name, bool is_served) {
     if (record_of(files, id) == NULL) {
-        return heap_format("%s", name != NULL ? name : "");
+        return text_make_printable(heap_format("%s", name != NULL ? name : ""));
     }
     const char *path = name != NULL && *name == '/' ? name : record_of(files, id)->path;
     learn_name(files, id, path);
-    return is_served || is_intact(files, id, path) ? heap_format("%s", path) : path_of_copy(files, id);
+    bool will_do = is_plain_path(path) &&
+                   (is_served || (is_intact(files, id, path) && !learn_name(files, id, path)->lacks_debug_file));
+    return will_do ? heap_format("%s", path) : path_of_copy(files, id);
 }
 
 char *files_local_path(struct files *files, uint32_t id, const char *name) {
@@ -141,6 +154,7 @@ void files_free(struct files *files) {
     VECTOR_EACH(name, &files->names) {
         free(name->path);
     }
+    debug_view_close(&files->debug);
     free(files->names.items);
     free(files->open.items);
 }

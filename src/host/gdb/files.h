@@ -1,10 +1,11 @@
 /* Which file a debugger should read for the symbols of a recorded one. That is the original while it is
  * unchanged, since separate debug information and pretty-printers are found by its path, and otherwise the
- * trace's copy. */
+ * trace's copy. It is also the copy if only that has its debug file beside it. */
 #pragma once
 
 #include <sys/stat.h>
 
+#include "host/gdb/debug_view.h"
 #include "host/replay/debuggee.h"
 
 /* A path by which a recorded file has been known. */
@@ -13,6 +14,7 @@ struct file_name {
     uint32_t id;
     struct stat compared; /* what was at the path when `is_intact` was decided */
     bool is_intact;
+    bool lacks_debug_file; /* here, while the trace has one */
 };
 
 /* A file that the client has open through the protocol. */
@@ -25,6 +27,7 @@ struct served_file {
 struct files {
     struct trace *trace;
     struct debuggee *debuggee;
+    struct debug_view debug;
     bool are_served; /* the client fetches every file from us, under its recorded name */
     VECTOR(struct file_name) names;
     VECTOR(struct served_file) open;

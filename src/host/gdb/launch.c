@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "host/base/io.h"
+#include "host/store/debug_search.h"
 
 /* Seconds that gdb waits for a reply. A seek has no bound. */
 #define REPLY_TIMEOUT "10000"
@@ -33,6 +34,10 @@ static struct command_line compose(const struct launch_options *options, const s
     add(&line, options->debugger);
     add(&line, "-l");
     add(&line, REPLY_TIMEOUT);
+    if (target->debug_directory != NULL) {
+        add(&line, "-iex");
+        VECTOR_PUSH(&line.words, heap_format("set debug-file-directory %s:" DEBUG_SYSTEM_ROOT, target->debug_directory));
+    }
     add(&line, "-ex");
     add(&line, target->serves_files ? "set sysroot target:" : "set sysroot /");
     if (script >= 0) {

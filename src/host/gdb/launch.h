@@ -15,6 +15,7 @@ struct launch_target {
     uint16_t port;
     const char *executable;
     bool serves_files;
+    const char *debug_directory; /* one more for gdb to search, or NULL */
 };
 
 struct debugger {

@@ -50,9 +50,10 @@ static void serve_clients(struct session *session, const struct server_options *
 
 static int meet_debugger(struct session *session, const struct server_options *options) {
     struct connection *connection = session->connection;
+    debug_view_open(&session->files.debug, session->trace);
     session->files.are_served = options->serves_files || !files_is_linker_intact(&session->files);
     char *executable = files_local_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
-    struct launch_target target = {options->host, connection->port, executable, session->files.are_served};
+    struct launch_target target = {options->host, connection->port, executable, session->files.are_served, session->files.debug.tree.path};
     struct debugger debugger = {.pidfd = -1};
     int status = 0;
     if (!options->launches_debugger) {

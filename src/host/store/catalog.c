@@ -10,6 +10,7 @@
 #include "host/store/directory.h"
 #include "host/store/locations.h"
 #include "host/store/trace.h"
+#include "host/store/version.h"
 
 const char *trace_state_name(enum trace_state state) {
     static const char *const names[] = {[TRACE_COMPLETE] = "complete",
@@ -19,24 +20,11 @@ const char *trace_state_name(enum trace_state state) {
     return names[state];
 }
 
-static uint64_t total_bytes(int directory) {
-    struct name_list names = directory_list(directory);
-    uint64_t total = 0;
-    VECTOR_EACH(name, &names) {
-        struct stat status;
-        if (fstatat(directory, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
-            total += (uint64_t)status.st_size;
-        }
-    }
-    name_list_free(&names);
-    return total;
-}
-
 static void describe(int directory, struct catalog_entry *entry) {
     struct stat version = {0};
     fstatat(directory, VERSION_FILE, &version, 0);
     entry->start_time = (uint64_t)version.st_mtim.tv_sec * SECOND + (uint64_t)version.st_mtim.tv_nsec;
-    entry->bytes = total_bytes(directory);
+    entry->bytes = directory_bytes(directory);
     entry->state = trace_is_being_recorded(directory) ? TRACE_BEING_RECORDED : TRACE_UNREADABLE;
     struct trace *trace = trace_open(entry->path);
     if (trace == NULL) {
@@ -65,7 +53,7 @@ static void add_entries(int parent, const char *parent_path, struct catalog *cat
         if (directory < 0) {
             continue;
         }
-        if (trace_is_ours(directory)) {
+        if (version_is_ours(directory)) {
             struct catalog_entry entry = {.name = heap_format("%s", *name),
                                           .path = heap_format("%s/%s", parent_path, *name)};
             entry.is_latest = locations_is_latest(entry.path);
@@ -105,25 +93,27 @@ void catalog_free(struct catalog *catalog) {
     free(catalog->entries.items);
 }
 
-/* The latest trace is no longer at `trace`, so the newest of its neighbours takes its place. */
-static void choose_latest(const char *trace) {
+/* The newest trace takes the place of one that has gone. It may go too, before the link is made. */
+void catalog_repair_latest(const char *trace) {
     char *parent = locations_parent(trace);
-    struct catalog catalog;
-    if (catalog_list(parent, &catalog) && catalog.entries.count > 0) {
-        locations_mark_latest(catalog.entries.items[catalog.entries.count - 1].path);
-    } else {
-        locations_forget_latest(parent);
+    while (locations_is_latest_gone(parent)) {
+        struct catalog catalog;
+        bool has_traces = catalog_list(parent, &catalog) && catalog.entries.count > 0;
+        bool is_changed = has_traces ? locations_mark_latest(catalog.entries.items[catalog.entries.count - 1].path)
+                                     : locations_forget_latest(parent);
+        catalog_free(&catalog);
+        if (!is_changed) {
+            break;
+        }
     }
-    catalog_free(&catalog);
     free(parent);
 }
 
 bool catalog_remove(const char *trace) {
     char *path = locations_tidy(trace);
-    bool was_latest = locations_is_latest(path);
     bool is_removed = locations_remove_trace(path);
-    if (is_removed && was_latest) {
-        choose_latest(path);
+    if (is_removed) {
+        catalog_repair_latest(path);
     }
     free(path);
     return is_removed;

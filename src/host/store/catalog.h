@@ -1,4 +1,4 @@
-/* A directory of traces: listing, removing and moving them. Its `latest-trace` link is kept right throughout.
+/* A directory of traces: listing and removing them. Its `latest-trace` link is kept right throughout.
  */
 #pragma once
 
@@ -31,6 +31,9 @@ void catalog_free(struct catalog *catalog);
 
 /* "complete", "cut short" and so on. */
 const char *trace_state_name(enum trace_state state);
+
+/* Puts `latest-trace` right after a trace has left the path that it had. */
+void catalog_repair_latest(const char *trace);
 
 /* Removes a trace's directory and all that it holds, asking no questions. The store keeps its copies of the
  * mapped files, for the next recording, until file_store_prune. */

@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct name_list directory_list(int directory) {
@@ -25,6 +27,31 @@ void name_list_free(struct name_list *names) {
         free(*name);
     }
     free(names->items);
+}
+
+uint64_t directory_bytes(int directory) {
+    struct name_list names = directory_list(directory);
+    uint64_t total = 0;
+    VECTOR_EACH(name, &names) {
+        struct stat status;
+        if (fstatat(directory, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
+            total += (uint64_t)status.st_size;
+        }
+    }
+    name_list_free(&names);
+    return total;
+}
+
+bool directory_rename_to_new(int parent, const char *from, const char *to) {
+    if (renameat2(parent, from, parent, to, RENAME_NOREPLACE) == 0) {
+        return true;
+    }
+    /* NFS, for one, does not know the flag. */
+    if (errno == EINVAL && faccessat(parent, to, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
+        errno = EEXIST;
+        return false;
+    }
+    return errno == ENOENT && renameat(parent, from, parent, to) == 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree, and each level holds a descriptor */

@@ -13,5 +13,11 @@ struct name_list {
 struct name_list directory_list(int directory);
 void name_list_free(struct name_list *names);
 
+/* The sum of the sizes of its plain files. */
+uint64_t directory_bytes(int directory);
+
+/* Renames, unless that would replace something. On failure errno says why. */
+bool directory_rename_to_new(int parent, const char *from, const char *to);
+
 /* Removes a file, or a directory with all that it holds. On failure errno says why. */
 bool directory_remove(int parent, const char *name);

@@ -11,6 +11,7 @@
 #include "host/base/io.h"
 #include "host/store/directory.h"
 #include "host/store/locations.h"
+#include "host/store/whole_file.h"
 
 #define INCOMING_FILE "incoming"
 #define MEMO_PREFIX "memo"
@@ -106,8 +107,8 @@ static bool link_or_copy(int from, int to, const char *name) {
     if (linkat(from, name, to, name, 0) == 0 || errno == EEXIST) {
         return true;
     }
-    char temporary[FILE_NAME_BYTES];
-    snprintf(temporary, sizeof temporary, INCOMING_FILE "-%d", getpid());
+    char temporary[UNIQUE_NAME_BYTES];
+    unique_name(temporary);
     int source = openat(from, name, O_RDONLY | O_CLOEXEC);
     int destination = source < 0 ? -1 : create(to, temporary);
     bool is_copied =

@@ -42,3 +42,7 @@ void file_store_prune(void);
 
 struct file_hash file_hash_of(const void *bytes, size_t size);
 void file_name_of(struct file_hash hash, char name[FILE_NAME_BYTES]);
+
+static inline bool file_hashes_equal(struct file_hash a, struct file_hash b) {
+    return a.high == b.high && a.low == b.low;
+}

@@ -10,6 +10,14 @@ static struct trace_process *find_process(const struct trace *trace, uint32_t pi
     return NULL;
 }
 
+static bool add_file(struct trace *trace, const struct file_record *file) {
+    if (file->id != trace->files.count + 1 || file->id > TRACE_MAX_FILES) {
+        return false;
+    }
+    VECTOR_PUSH(&trace->files, (struct trace_file){.record = file});
+    return true;
+}
+
 static void add_process(struct trace *trace, const struct process_record *process) {
     VECTOR_PUSH(
         &trace->processes,
@@ -49,8 +57,7 @@ static bool add_entry(struct trace *trace, const struct record *record) {
         trace->header = any;
         return true;
     case RECORD_FILE:
-        VECTOR_PUSH(&trace->files, (struct trace_file){any, NULL});
-        return ((const struct file_record *)any)->id == trace->files.count;
+        return add_file(trace, any);
     case RECORD_PROCESS:
         add_process(trace, any);
         return true;
@@ -79,7 +86,7 @@ bool ledger_parse(struct trace *trace) {
             break;
         }
         if (!record_is_valid(record) || !add_entry(trace, record)) {
-            return trace_damaged(trace, "its ledger has a bad entry");
+            return trace_refuse_record(trace, record);
         }
         at += record_span(record);
     }

@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "host/store/directory.h"
-
-#define LATEST_LINK "latest-trace"
+#include "host/store/whole_file.h"
 
 static const char *setting(const char *name) {
     const char *value = getenv(name);
@@ -44,7 +43,7 @@ bool locations_make_directories(const char *path) {
     return mkdir(path, S_IRWXU) == 0 || errno == EEXIST;
 }
 
-static const char *last_component(const char *path) {
+const char *locations_last_component(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash == NULL ? path : slash + 1;
 }
@@ -58,13 +57,13 @@ char *locations_tidy(const char *path) {
 }
 
 char *locations_parent(const char *path) {
-    const char *name = last_component(path);
+    const char *name = locations_last_component(path);
     return name == path ? heap_format(".") : heap_format("%.*s", (int)(name - path), path);
 }
 
 static char *create_numbered(const char *home, const char *program) {
     for (unsigned number = 0; locations_make_directories(home); number++) {
-        char *path = heap_format("%s/%.200s-%u", home, last_component(program), number);
+        char *path = heap_format("%s/%.200s-%u", home, locations_last_component(program), number);
         if (mkdir(path, S_IRWXU) == 0) {
             return path;
         }
@@ -97,33 +96,48 @@ char *locations_create_trace(const char *requested, const char *program) {
 }
 
 static char *link_beside(const char *trace) {
-    return heap_format("%.*s" LATEST_LINK, (int)(last_component(trace) - trace), trace);
+    return heap_format("%.*s" LATEST_LINK, (int)(locations_last_component(trace) - trace), trace);
 }
 
 bool locations_is_latest(const char *trace) {
     char *link = link_beside(trace);
     char target[NAME_MAX + 1] = "";
-    bool is_latest = readlink(link, target, NAME_MAX) > 0 && strcmp(target, last_component(trace)) == 0;
+    bool is_latest = readlink(link, target, NAME_MAX) > 0 && strcmp(target, locations_last_component(trace)) == 0;
     free(link);
     return is_latest;
 }
 
-void locations_forget_latest(const char *directory) {
+bool locations_is_latest_gone(const char *directory) {
     char *link = heap_format("%s/" LATEST_LINK, directory);
-    unlink(link);
+    struct stat status;
+    bool is_gone = lstat(link, &status) == 0 && stat(link, &status) != 0 && errno == ENOENT;
     free(link);
+    return is_gone;
 }
 
-void locations_mark_latest(const char *trace) {
-    const char *name = last_component(trace);
+bool locations_forget_latest(const char *directory) {
+    char *link = heap_format("%s/" LATEST_LINK, directory);
+    bool is_forgotten = unlink(link) == 0;
+    free(link);
+    return is_forgotten;
+}
+
+bool locations_mark_latest(const char *trace) {
+    if (access(trace, F_OK) != 0) {
+        return true; /* somebody has removed or moved it meanwhile */
+    }
     char *link = link_beside(trace);
-    char *temporary = heap_format("%s.%d", link, getpid());
-    if (symlink(name, temporary) != 0 || rename(temporary, link) != 0) {
+    char suffix[UNIQUE_NAME_BYTES];
+    unique_name(suffix);
+    char *temporary = heap_format("%s.%s", link, suffix);
+    bool is_marked = symlink(locations_last_component(trace), temporary) == 0 && rename(temporary, link) == 0;
+    if (!is_marked) {
         report("cannot update %s: %s", link, strerror(errno));
         unlink(temporary);
     }
     free(temporary);
     free(link);
+    return is_marked;
 }
 
 char *locations_find_trace(const char *name) {

@@ -1,6 +1,9 @@
 #include "host/store/stream_reader.h"
 
+#include <unistd.h>
+
 #define NOTHING_CHECKED UINT64_MAX
+#define ALWAYS_FITS_BYTES (64 * MIB)
 
 struct stream_reader stream_reader_open(struct trace *trace, const struct trace_stream *stream) {
     return (struct stream_reader){.trace = trace, .stream = stream, .checked_offset = NOTHING_CHECKED};
@@ -58,8 +61,19 @@ static bool belongs_at(const struct record *record, size_t size) {
            (record->type == RECORD_EVENT) == (size == 0);
 }
 
+/* An event is held whole, and may be as large as the memory that one syscall wrote or mapped. */
+static bool fits_in_memory(const struct trace *trace, size_t size) {
+    if (size < ALWAYS_FITS_BYTES) {
+        return true;
+    }
+    uint64_t limit = (uint64_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES / 2;
+    return size <= limit || failure("%s has an event of more than %lu MiB, half of this machine's memory; "
+                                    "replay it on a larger one",
+                                    trace->path, limit / MIB);
+}
+
 static enum fill_result check_event(struct stream_reader *reader) {
-    for (size_t size = 0;;) {
+    for (size_t size = 0; fits_in_memory(reader->trace, size);) {
         enum fill_result result = fill(reader, size + sizeof(struct record));
         if (result != FILLED) {
             return result;
@@ -70,7 +84,7 @@ static enum fill_result check_event(struct stream_reader *reader) {
             return result;
         }
         if (!belongs_at(at(reader, size), size)) {
-            trace_damaged(reader->trace, "one of its events has a bad record");
+            trace_refuse_record(reader->trace, at(reader, size));
             return FAILED;
         }
         if (size == 0 && ((const struct event_record *)at(reader, 0))->number > reader->trace->last_event) {
@@ -83,6 +97,7 @@ static enum fill_result check_event(struct stream_reader *reader) {
             return FILLED;
         }
     }
+    return FAILED;
 }
 
 bool stream_reader_peek(struct stream_reader *reader, const struct event_record **event) {

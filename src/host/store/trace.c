@@ -7,29 +7,32 @@
 #include <zstd.h>
 
 #include "host/base/io.h"
+#include "host/store/archive.h"
 #include "host/store/chunk.h"
 #include "host/store/file_store.h"
 #include "host/store/ledger.h"
 #include "host/store/locations.h"
-
-#define MAX_VERSION_BYTES 64
+#include "host/store/version.h"
 
 bool trace_damaged(const struct trace *trace, const char *what) {
     return failure("%s is damaged: %s; copy or record it again", trace->path, what);
 }
 
-bool trace_check_complete(const struct trace *trace) {
-    return trace->is_complete ||
-           failure("%s is truncated: its recorder was stopped or is still running, or the copy is incomplete",
-                   trace->path);
+bool trace_refuse_record(const struct trace *trace, const struct record *record) {
+    if (!record_type_is_known(record->type)) {
+        return failure("%s has a record of type %u, which this Reprise does not know; upgrade Reprise",
+                       trace->path, record->type);
+    }
+    failure_note("it has a bad record of type %u and %u bytes", record->type, record->size);
+    return trace_damaged(trace, failure_text());
 }
 
-bool trace_is_ours(int directory) {
-    struct byte_buffer version = {0};
-    bool is_ours = io_read_file(directory, VERSION_FILE, MAX_VERSION_BYTES, &version) &&
-                   strncmp((const char *)version.items, VERSION_PREFIX, strlen(VERSION_PREFIX)) == 0;
-    free(version.items);
-    return is_ours;
+bool trace_check_complete(const struct trace *trace) {
+    return trace->is_complete ||
+           failure("%s is truncated: it was cut short after event %lu, because %s", trace->path, trace->last_event,
+                   trace_is_being_recorded(trace->directory)
+                       ? "it is still being recorded"
+                       : "its recorder was killed, the disk filled or the copy is incomplete");
 }
 
 bool trace_is_being_recorded(int directory) {
@@ -43,36 +46,43 @@ bool trace_is_being_recorded(int directory) {
     return is_locked;
 }
 
-static bool check_version_text(const struct trace *trace, const char *text) {
-    if (*text >= '0' && *text <= '9') {
-        return failure("%s looks like a trace of rr's, which only rr can read", trace->path);
+static bool open_directory(struct trace *trace) {
+    struct stat status;
+    const char *place = trace->path;
+    if (stat(place, &status) == 0 && S_ISREG(status.st_mode)) {
+        if (!scratch_open(&trace->unpacked) || !archive_unpack(trace->path, trace->unpacked.directory)) {
+            return false;
+        }
+        place = trace->unpacked.path;
     }
-    if (strncmp(text, VERSION_PREFIX, strlen(VERSION_PREFIX)) != 0) {
-        return failure("%s is not a trace: its version file is not one of Reprise's", trace->path);
+    trace->directory = open(place, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (trace->directory < 0 && errno == EACCES) {
+        return failure("cannot open %s: %s; a trace is private, so ask its owner for a copy", place, strerror(errno));
     }
-    unsigned long version = strtoul(text + strlen(VERSION_PREFIX), NULL, 10);
-    return version == TRACE_FORMAT_VERSION ||
-           failure("%s is in trace format %lu, and this Reprise reads format %d; upgrade Reprise",
-                   trace->path, version, TRACE_FORMAT_VERSION);
+    return trace->directory >= 0 ||
+           failure("%s is not a trace: %s; name a directory that `reprise record` made", place, strerror(errno));
 }
 
 static bool open_files(struct trace *trace) {
-    trace->directory = open(trace->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (trace->directory < 0) {
-        return failure("%s is not a trace: %s; name a directory that `reprise record` made", trace->path,
-                       strerror(errno));
-    }
-    struct byte_buffer version = {0};
-    bool is_ours =
-        io_read_file(trace->directory, VERSION_FILE, MAX_VERSION_BYTES, &version)
-            ? check_version_text(trace, (const char *)version.items)
-            : failure("%s is not a trace: cannot read its version file: %s", trace->path, strerror(errno));
-    free(version.items);
-    if (!is_ours) {
+    if (!open_directory(trace) || !version_check(trace->directory, trace->path)) {
         return false;
     }
     trace->events = openat(trace->directory, EVENTS_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (trace->events < 0 && errno == ENOENT) {
+        return trace_damaged(trace, "its events file is missing");
+    }
     return trace->events >= 0 || failure("cannot open %s/" EVENTS_FILE ": %s", trace->path, strerror(errno));
+}
+
+char *trace_directory_path(const struct trace *trace) {
+    const char *place = trace->unpacked.path != NULL ? trace->unpacked.path : trace->path;
+    char *absolute = realpath(place, NULL);
+    return absolute != NULL ? absolute : heap_format("%s", place);
+}
+
+static bool chunk_damaged(const struct trace *trace, uint64_t position, const char *what) {
+    failure_note("the chunk at byte %lu of its events file %s", position, what);
+    return trace_damaged(trace, failure_text());
 }
 
 static bool is_sound(const struct chunk_header *header) {
@@ -86,9 +96,10 @@ static bool index_chunks(struct trace *trace) {
     struct stat status = {0};
     fstat(trace->events, &status);
     struct chunk_header header;
-    for (uint64_t position = 0; io_read_at(trace->events, &header, sizeof header, position);) {
+    uint64_t position = 0;
+    while (io_read_at(trace->events, &header, sizeof header, position)) {
         if (!is_sound(&header)) {
-            return trace_damaged(trace, "a chunk of its events has a bad header");
+            return chunk_damaged(trace, position, "has a bad header");
         }
         uint64_t end = position + sizeof header + header.packed_size;
         if (end > (uint64_t)status.st_size) {
@@ -98,6 +109,7 @@ static bool index_chunks(struct trace *trace) {
                     (struct trace_chunk){header.stream, header.size, header.first_event, position, 0});
         position = end;
     }
+    trace->has_loose_end = position < (uint64_t)status.st_size;
     return errno == 0 || failure("cannot read %s/" EVENTS_FILE ": %s", trace->path, strerror(errno));
 }
 
@@ -108,6 +120,14 @@ static int compare_chunks(const void *left, const void *right) {
         return a->stream < b->stream ? -1 : 1;
     }
     return a->position < b->position ? -1 : 1;
+}
+
+static bool check_ledger_size(const struct trace *trace) {
+    uint64_t size = 0;
+    VECTOR_EACH(chunk, &trace->chunks) {
+        size += chunk->stream == LEDGER_STREAM ? chunk->size : 0;
+    }
+    return size <= TRACE_MAX_LEDGER_BYTES || trace_damaged(trace, "its ledger is larger than the limit of 1 GiB");
 }
 
 static bool gather_streams(struct trace *trace) {
@@ -135,7 +155,7 @@ struct trace *trace_open(const char *name) {
     trace->directory = trace->events = -1;
     trace->decompressor = ZSTD_createDCtx();
     trace->path = locations_find_trace(name);
-    if (trace->path == NULL || !open_files(trace) || !index_chunks(trace) || !gather_streams(trace) ||
+    if (trace->path == NULL || !open_files(trace) || !index_chunks(trace) || !check_ledger_size(trace) || !gather_streams(trace) ||
         !ledger_parse(trace)) {
         trace_close(trace);
         return NULL;
@@ -143,11 +163,17 @@ struct trace *trace_open(const char *name) {
     return trace;
 }
 
+void trace_unload_file(struct trace *trace, uint32_t id) {
+    struct trace_file *file = &trace->files.items[id - 1];
+    if (file->contents != NULL) {
+        munmap((void *)file->contents, max_u64(file->record->size, 1));
+        file->contents = NULL;
+    }
+}
+
 void trace_close(struct trace *trace) {
-    VECTOR_EACH(file, &trace->files) {
-        if (file->contents != NULL) {
-            munmap((void *)file->contents, max_u64(file->record->size, 1));
-        }
+    for (uint32_t id = 1; id <= trace->files.count; id++) {
+        trace_unload_file(trace, id);
     }
     if (trace->events >= 0) {
         close(trace->events);
@@ -155,6 +181,7 @@ void trace_close(struct trace *trace) {
     if (trace->directory >= 0) {
         close(trace->directory);
     }
+    scratch_close(&trace->unpacked);
     ZSTD_freeDCtx(trace->decompressor);
     free(trace->streams.items);
     free(trace->files.items);
@@ -185,27 +212,36 @@ bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, stru
     if (!io_read_at(trace->events, &header, sizeof header, chunk->position) || !is_sound(&header) ||
         !io_read_at(trace->events, VECTOR_RESERVE(&trace->packed, header.packed_size), header.packed_size,
                     chunk->position + sizeof header)) {
-        return trace_damaged(trace, "its events cannot be read");
+        return chunk_damaged(trace, chunk->position, "cannot be read");
     }
     if (XXH3_64bits(trace->packed.items, header.packed_size) != header.packed_hash) {
-        return trace_damaged(trace, "a chunk of its events fails its checksum");
+        return chunk_damaged(trace, chunk->position, "fails its checksum");
     }
     VECTOR_RESERVE(buffer, buffer->count + chunk->size);
     if (ZSTD_decompressDCtx(trace->decompressor, buffer->items + buffer->count, chunk->size,
                             trace->packed.items, header.packed_size) != chunk->size) {
-        return trace_damaged(trace, "a chunk of its events does not decompress");
+        return chunk_damaged(trace, chunk->position, "does not decompress");
     }
     buffer->count += chunk->size;
     return true;
+}
+
+static void file_damaged(const struct trace *trace, const struct trace_file *file, const char *what) {
+    char name[FILE_NAME_BYTES];
+    file_name_of(file->record->hash, name);
+    failure_note("%s, its copy of %.1000s, %s", name, file->record->path, what);
+    trace_damaged(trace, failure_text());
 }
 
 int trace_open_file(const struct trace *trace, const struct trace_file *file) {
     char name[FILE_NAME_BYTES];
     file_name_of(file->record->hash, name);
     int descriptor = openat(trace->directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
-        failure_note("cannot open %s/%s, the copy of %s: %s; copy or record the trace again", trace->path,
-                     name, file->record->path, strerror(errno));
+    if (descriptor < 0 && errno == ENOENT) {
+        file_damaged(trace, file, "is missing");
+    } else if (descriptor < 0) {
+        failure_note("cannot open %s/%s, the copy of %s: %s", trace->path, name, file->record->path,
+                     strerror(errno));
     }
     return descriptor;
 }
@@ -220,8 +256,7 @@ static const uint8_t *map_if_intact(int descriptor, const struct file_record *re
     if (contents == MAP_FAILED) {
         return NULL;
     }
-    struct file_hash hash = file_hash_of(contents, record->size);
-    if (hash.high != record->hash.high || hash.low != record->hash.low) {
+    if (!file_hashes_equal(file_hash_of(contents, record->size), record->hash)) {
         munmap(contents, max_u64(record->size, 1));
         return NULL;
     }
@@ -239,8 +274,7 @@ const struct trace_file *trace_load_file(struct trace *trace, uint32_t id) {
         file->contents = map_if_intact(descriptor, file->record);
         close(descriptor);
         if (file->contents == NULL) {
-            failure_note("its copy of %s has changed", file->record->path);
-            trace_damaged(trace, failure_text());
+            file_damaged(trace, file, "has changed and fails its checksum");
         }
     }
     return file->contents == NULL ? NULL : file;

@@ -4,6 +4,11 @@
 
 #include "core/format/records.h"
 #include "host/base/heap.h"
+#include "host/store/scratch.h"
+
+/* Limits on what a trace may ask for; docs/traces.md lists them all. */
+#define TRACE_MAX_LEDGER_BYTES (1 * GIB)
+#define TRACE_MAX_FILES 65536
 
 struct trace_chunk {
     uint32_t stream;
@@ -38,10 +43,12 @@ struct trace_process {
 };
 
 struct trace {
-    char *path;
+    char *path;              /* for messages */
+    struct scratch unpacked; /* where a packed trace's files are */
     int directory;
     int events;
     bool is_complete;
+    bool has_loose_end; /* the events end with part of a chunk */
     uint64_t last_event; /* some streams may have later ones, while others lack earlier */
     bool has_seed;       /* it was recorded under chaos */
     uint64_t seed;
@@ -56,15 +63,15 @@ struct trace {
     struct ZSTD_DCtx_s *decompressor;
 };
 
-/* Whether a directory has one of Reprise's version files, of whatever format. */
-bool trace_is_ours(int directory);
-
 /* Whether a recorder still holds its lock on the trace in a directory. */
 bool trace_is_being_recorded(int directory);
 
-/* `name` is as the user gave it, or NULL for the latest. */
+/* `name` is as the user gave it, or NULL for the latest. It may be a packed trace. */
 struct trace *trace_open(const char *name);
 void trace_close(struct trace *trace);
+
+/* The absolute path of the directory that holds its files, which is the caller's to free. */
+char *trace_directory_path(const struct trace *trace);
 
 /* Fails, with the remedy, if the trace was cut short. */
 bool trace_check_complete(const struct trace *trace);
@@ -76,9 +83,13 @@ bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, stru
 
 /* A file with its contents in place, or NULL. */
 const struct trace_file *trace_load_file(struct trace *trace, uint32_t id);
+void trace_unload_file(struct trace *trace, uint32_t id);
 
 /* A new descriptor for a file that has been loaded, or -1. */
 int trace_open_file(const struct trace *trace, const struct trace_file *file);
 
 /* Notes that the trace is damaged, and returns false. */
 bool trace_damaged(const struct trace *trace, const char *what);
+
+/* The same for a record that passed its chunk's checksum, and is not valid where it stands. */
+bool trace_refuse_record(const struct trace *trace, const struct record *record);

@@ -1,0 +1,47 @@
+#include "host/store/verify.h"
+
+#include "host/base/text.h"
+#include "host/cli/commands.h"
+
+static bool verify_one(const char *name) {
+    struct trace *trace = trace_open(name);
+    if (trace == NULL) {
+        return false;
+    }
+    struct verification found;
+    bool is_sound = verify_trace(trace, &found) &&
+                    (trace_check_complete(trace) || failure("%s; what it holds is sound", failure_text()));
+    if (is_sound) {
+        char *path = text_make_printable(heap_format("%s", trace->path));
+        printf("%s: ok (events: %lu, processes: %zu, mapped files: %zu, debug files: %zu)\n", path,
+               found.event_count, trace->processes.count, trace->files.count, found.debug_file_count);
+        fflush(stdout);
+        free(path);
+    }
+    trace_close(trace);
+    return is_sound;
+}
+
+static int run(int count, char **words, const struct global_options *global) {
+    (void)global;
+    if (flags_next(count, words) != FLAGS_END) {
+        return EXIT_USAGE;
+    }
+    int status = 0;
+    int index = optind;
+    do {
+        status = verify_one(words[index]) ? status : failure_report(EX_DATAERR);
+    } while (++index < count);
+    return status;
+}
+
+static const struct example examples[] = {
+    {"reprise verify", "check the latest trace"},
+    {"reprise verify crash.tar.zst", "check a packed trace that was sent to you"},
+    {0},
+};
+
+COMMAND("verify", .rank = 70, .operands = "[TRACE...]", .summary = "check a trace for damage, without running it",
+        .description = "Reads all of each trace and checks it against its checksums. The exit status is 65 if "
+                       "one is damaged, cut short or not a trace, and the message says which.",
+        .examples = examples, .run = run);
