@@ -5,6 +5,17 @@
 
 #include "host/base/io.h"
 
+/* The kernel writes a newline in a name as \012. */
+static char *restore_newlines(char *name) {
+    static const char escape[] = "\\012";
+    for (char *at = strstr(name, escape); at != NULL; at = strstr(at, escape)) {
+        const char *rest = at + strlen(escape);
+        *at++ = '\n';
+        memmove(at, rest, strlen(rest) + 1);
+    }
+    return name;
+}
+
 /* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". */
 static struct proc_mapping parse_line(char *at) {
     struct proc_mapping mapping;
@@ -17,7 +28,7 @@ static struct proc_mapping parse_line(char *at) {
     unsigned major = (unsigned)strtoul(at, &at, 16);
     mapping.device = makedev(major, (unsigned)strtoul(at + 1, &at, 16));
     mapping.inode = strtoul(at, &at, 10);
-    mapping.name = at + strspn(at, " ");
+    mapping.name = restore_newlines(at + strspn(at, " "));
     return mapping;
 }
 
