@@ -62,6 +62,7 @@ void event_add(enum record_type type, void *fixed, size_t fixed_size, const void
 
 void event_begin(enum event_stop stop, int64_t result) {
     struct thread *thread = thread_current();
+    messages_check_supervisor();
     bool is_syscall = stop == STOP_SYSCALL || stop == STOP_SYSCALL_ENTRY;
     struct event_record event = {
         .number = ++ARENA->last_event,

@@ -1,16 +1,45 @@
 #include "guest/recorder/messages.h"
 
-#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include "guest/recorder/threads.h"
 
 #define LIVENESS_INTERVAL (100 * MILLISECOND)
 
-void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected) {
-    if (futex_wait(word, expected, LIVENESS_INTERVAL) != 0 && !thread_current()->process->is_foreign &&
-        sys(SYS_kill, ARENA->supervisor, 0) == -ESRCH) {
-        ARENA->closed = true;
+/* A value of the arena's `closed`: the supervisor has died, and nobody has said so yet. */
+#define CLOSED_UNANNOUNCED 2
+
+/* A descriptor for the stderr that the recording began with, if writing to it would neither block nor raise
+ * SIGPIPE; otherwise -1. */
+static int find_error_stream(void) {
+    const uint8_t *tags = thread_current()->process->output_tags;
+    for (int descriptor = 0; descriptor < TAGGED_DESCRIPTORS; descriptor++) {
+        struct pollfd state = {.fd = descriptor, .events = POLLOUT};
+        if (tags[descriptor] == STDERR_FILENO && sys(SYS_poll, &state, 1, 0) == 1 &&
+            state.revents == POLLOUT) {
+            return descriptor;
+        }
     }
+    return -1;
+}
+
+void messages_mourn_supervisor(void) {
+    static const char warning[] = "reprise: the recorder has died; the program carries on unrecorded\n";
+    uint32_t state = false;
+    if (!atomic_compare_exchange_strong(&ARENA->closed, &state, CLOSED_UNANNOUNCED) &&
+        state != CLOSED_UNANNOUNCED) {
+        return;
+    }
+    int descriptor = find_error_stream();
+    if (descriptor >= 0 && atomic_exchange(&ARENA->closed, true) == CLOSED_UNANNOUNCED) {
+        sys(SYS_write, descriptor, warning, sizeof warning - 1);
+    }
+}
+
+void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected) {
+    futex_wait(word, expected, LIVENESS_INTERVAL);
+    messages_check_supervisor();
 }
 
 static uint32_t claim_slot(void) {

@@ -13,3 +13,13 @@ int64_t messages_ask(enum message_kind kind, int64_t value, const struct inherit
 
 /* Sleeps on a word that the supervisor changes, and closes the arena if it turns out to have died. */
 void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected);
+
+/* Ends the recording for every process. The first that still has the user's stderr warns there. */
+void messages_mourn_supervisor(void);
+
+/* Does that if the supervisor has died, which the kernel marks in place of its pid. */
+static inline void messages_check_supervisor(void) {
+    if (__atomic_load_n(&ARENA->supervisor, __ATOMIC_RELAXED) & FUTEX_OWNER_DIED) {
+        messages_mourn_supervisor();
+    }
+}

@@ -1,6 +1,9 @@
 #include "guest/recorder/token.h"
 
 #include <errno.h>
+#include <sys/uio.h>
+
+#include "guest/recorder/messages.h"
 
 /* How long an offered token waits for its taker, who may have been stopped since it was woken. */
 #define OFFER_PATIENCE (10 * MILLISECOND)
@@ -25,12 +28,20 @@ static void release(struct group *group) {
     }
 }
 
+/* Whether a process has ended, even if it is still a zombie, or has left for a program with no runtime. */
+static bool has_gone(uint32_t pid) {
+    uint8_t byte;
+    const struct iovec ours = {&byte, sizeof byte};
+    const struct iovec theirs = {as_pointer(RUNTIME_CODE), sizeof byte};
+    long result = sys(SYS_process_vm_readv, pid, &ours, 1, &theirs, 1);
+    return result == -ESRCH || result == -EFAULT || sys(SYS_kill, pid, 0) == -ESRCH;
+}
+
 /* Freeing a dead holder's token is the supervisor's job for as long as there is one. */
 static void free_if_abandoned(struct group *group, uint32_t seen) {
-    if (sys(SYS_kill, ARENA->supervisor, 0) == -ESRCH && !thread_current()->process->is_foreign) {
-        ARENA->closed = true;
-    }
-    if (!runtime_is_recording() && sys(SYS_kill, seen & TOKEN_PID_MASK, 0) == -ESRCH) {
+    uint32_t holder = seen & TOKEN_PID_MASK;
+    messages_check_supervisor();
+    if (!runtime_is_recording() && holder != thread_current()->process->pid && has_gone(holder)) {
         atomic_compare_exchange_strong(&group->token, &seen, TOKEN_FREE);
     }
 }

@@ -36,6 +36,7 @@ static const struct example examples[] = {
 };
 
 COMMAND("mv", .rank = 100, .operands = "TRACE NAME|PATH|DIRECTORY/", .summary = "rename or move a trace",
-        .description = "A plain name renames the trace where it is. A path moves it there, and a directory with a "
-                       "slash at its end takes it in. Nothing is ever replaced.",
+        .description =
+            "A plain name renames the trace where it is. A path moves it there, and a directory with a "
+            "slash at its end takes it in. Nothing is ever replaced.",
         .flags = flags, .examples = examples, .run = run);

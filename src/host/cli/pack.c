@@ -10,7 +10,8 @@
 enum { FLAG_DEBUG_DIRECTORY = FIRST_LONG_FLAG };
 
 static const struct flag flags[] = {
-    {'o', "output", "FILE.tar.zst", "write one file, which every command accepts, and leave the trace as it is"},
+    {'o', "output", "FILE.tar.zst",
+     "write one file, which every command accepts, and leave the trace as it is"},
     {FLAG_DEBUG_DIRECTORY, "debug-dir", "DIR", "look for debug files here as well as in " DEBUG_SYSTEM_ROOT},
     {0},
 };
@@ -44,7 +45,8 @@ static int write_pack(const struct pack *pack, const char *output) {
     size_t count = pack->debug.files.count;
     report("packed %s, with %zu separate debug file%s", output != NULL ? output : pack->trace->path, count,
            count == 1 ? "" : "s");
-    report("it holds the program's secrets: its environment, and all that it read or mapped; share it with care");
+    report("it holds the program's secrets: its environment, and all that it read or mapped; share it with "
+           "care");
     return 0;
 }
 
@@ -100,7 +102,8 @@ static const struct example examples[] = {
 };
 
 COMMAND("pack", .rank = 80, .operands = "[TRACE]", .summary = "ready a trace for another machine",
-        .description = "A trace already holds the programs and libraries that it needs. This checks it, and adds "
-                       "their separate debug files, found by build-id and debuglink. A trace holds the program's "
-                       "secrets: its environment, and all that it read or mapped.",
+        .description =
+            "A trace already holds the programs and libraries that it needs. This checks it, and adds "
+            "their separate debug files, found by build-id and debuglink. A trace holds the program's "
+            "secrets: its environment, and all that it read or mapped.",
         .flags = flags, .examples = examples, .run = run);

@@ -52,6 +52,7 @@ static const struct example examples[] = {
     {0},
 };
 
-COMMAND("rm", .rank = 90, .operands = "TRACE...", .summary = "remove traces",
-        .description = "Removes traces, and frees the copies of programs and libraries that no other trace uses.",
-        .flags = flags, .examples = examples, .run = run);
+COMMAND(
+    "rm", .rank = 90, .operands = "TRACE...", .summary = "remove traces",
+    .description = "Removes traces, and frees the copies of programs and libraries that no other trace uses.",
+    .flags = flags, .examples = examples, .run = run);

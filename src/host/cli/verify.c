@@ -41,7 +41,8 @@ static const struct example examples[] = {
     {0},
 };
 
-COMMAND("verify", .rank = 70, .operands = "[TRACE...]", .summary = "check a trace for damage, without running it",
-        .description = "Reads all of each trace and checks it against its checksums. The exit status is 65 if "
-                       "one is damaged, cut short or not a trace, and the message says which.",
-        .examples = examples, .run = run);
+COMMAND(
+    "verify", .rank = 70, .operands = "[TRACE...]", .summary = "check a trace for damage, without running it",
+    .description = "Reads all of each trace and checks it against its checksums. The exit status is 65 if "
+                   "one is damaged, cut short or not a trace, and the message says which.",
+    .examples = examples, .run = run);

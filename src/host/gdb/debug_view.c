@@ -24,9 +24,9 @@ void debug_view_open(struct debug_view *view, const struct trace *trace) {
     bool is_open = debug_files_load(trace, &view->debug);
     char *directory = trace_directory_path(trace);
     VECTOR_EACH(file, &view->debug.files) {
-        is_open = is_open && (*file->entry.build_id == '\0' ||
-                              ((view->tree.path != NULL || scratch_open(&view->tree)) &&
-                               add_link(view, directory, &file->entry)));
+        is_open = is_open &&
+                  (*file->entry.build_id == '\0' || ((view->tree.path != NULL || scratch_open(&view->tree)) &&
+                                                     add_link(view, directory, &file->entry)));
     }
     free(directory);
     if (!is_open) {

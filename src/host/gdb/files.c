@@ -84,8 +84,9 @@ static char *choose_path(struct files *files, uint32_t id, const char *name, boo
     }
     const char *path = name != NULL && *name == '/' ? name : record_of(files, id)->path;
     learn_name(files, id, path);
-    bool will_do = is_plain_path(path) &&
-                   (is_served || (is_intact(files, id, path) && !learn_name(files, id, path)->lacks_debug_file));
+    bool will_do =
+        is_plain_path(path) &&
+        (is_served || (is_intact(files, id, path) && !learn_name(files, id, path)->lacks_debug_file));
     return will_do ? heap_format("%s", path) : path_of_copy(files, id);
 }
 

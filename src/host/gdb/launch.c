@@ -36,7 +36,8 @@ static struct command_line compose(const struct launch_options *options, const s
     add(&line, REPLY_TIMEOUT);
     if (target->debug_directory != NULL) {
         add(&line, "-iex");
-        VECTOR_PUSH(&line.words, heap_format("set debug-file-directory %s:" DEBUG_SYSTEM_ROOT, target->debug_directory));
+        VECTOR_PUSH(&line.words,
+                    heap_format("set debug-file-directory %s:" DEBUG_SYSTEM_ROOT, target->debug_directory));
     }
     add(&line, "-ex");
     add(&line, target->serves_files ? "set sysroot target:" : "set sysroot /");

@@ -4,6 +4,7 @@
 
 #include "core/base/sys.h"
 #include "host/gdb/session.h"
+#include "host/store/ending.h"
 
 #define STATUS_FOR_SIGNAL(number) (128 + (number))
 
@@ -53,7 +54,8 @@ static int meet_debugger(struct session *session, const struct server_options *o
     debug_view_open(&session->files.debug, session->trace);
     session->files.are_served = options->serves_files || !files_is_linker_intact(&session->files);
     char *executable = files_local_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
-    struct launch_target target = {options->host, connection->port, executable, session->files.are_served, session->files.debug.tree.path};
+    struct launch_target target = {options->host, connection->port, executable, session->files.are_served,
+                                   session->files.debug.tree.path};
     struct debugger debugger = {.pidfd = -1};
     int status = 0;
     if (!options->launches_debugger) {
@@ -99,6 +101,7 @@ int server_run(struct trace *trace, const struct server_options *options) {
     if (session.connection == NULL) {
         return failure_report(EX_UNAVAILABLE);
     }
+    ending_report_if_killed(trace);
     register_set_build(&session.registers, &trace->header->xstate);
     int status = replay(&session, options);
     if (session.connection->ending_signal != 0) {

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "host/record/lifeline.h"
+
 #define CLOCK_INTERVAL (5 * MILLISECOND)
 /* Larger chunks compress better, and older ones lose more if the recorder is killed. */
 #define ENOUGH_BYTES (RING_BYTES / 8)
@@ -94,6 +96,7 @@ static void *run(void *argument) {
 struct drain *drain_start(struct session *session) {
     struct drain *drain = heap_allocate(sizeof *drain);
     drain->session = session;
+    lifeline_hold(session->arena);
     int error = pthread_create(&drain->thread, NULL, run, drain);
     if (error != 0) {
         failure_note("cannot start a thread: %s; check ulimit -u", strerror(error));

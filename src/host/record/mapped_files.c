@@ -1,6 +1,7 @@
 #include "host/record/mapped_files.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -46,7 +47,9 @@ static uint32_t enter(struct session *session, const struct file_copy *copy, con
         session->site_count += file->site_count;
     }
     struct file_record record = {.id = id, .size = copy->size, .hash = copy->hash};
-    trace_writer_note(session->writer, RECORD_FILE, &record, sizeof record, path, strlen(path) + 1);
+    if (!session->has_failed) {
+        trace_writer_note(session->writer, RECORD_FILE, &record, sizeof record, path, strlen(path) + 1);
+    }
     return id;
 }
 
@@ -62,11 +65,19 @@ static bool has_reliable_identity(int descriptor, const struct file_identity *id
            identity->changed + (identity->changed % SECOND == 0 ? COARSE_SETTLING_TIME : SETTLING_TIME);
 }
 
+/* After any other failure, the file's pages go into the events. */
+static bool is_lack_of_room(int error) {
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
 static bool copy_and_scan(struct session *session, int descriptor, const struct cache_key *key,
                           struct file_copy *copy, struct byte_buffer *notes, bool *is_reliable) {
     uint64_t copy_time = sys_clock(CLOCK_REALTIME);
     const void *contents;
     if (!file_store_add(&session->store, descriptor, copy, &contents)) {
+        if (is_lack_of_room(errno)) {
+            session_abandon(session);
+        }
         return false;
     }
     scan_to_notes(contents, copy->size, notes);
@@ -88,7 +99,7 @@ static void path_of(int descriptor, char name[PATH_MAX]) {
 
 uint32_t mapped_files_add(struct session *session, int descriptor) {
     struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+    if (session->has_failed || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
         return 0;
     }
     const struct cache_key key = {file_identity_of(&status), SCAN_VERSION};
@@ -128,14 +139,18 @@ uint32_t mapped_files_add_remote(struct session *session, pid_t pid, pid_t tid, 
     return id;
 }
 
+/* The program cannot start without an id for it, and must start even if there is no room for the copy. */
 uint32_t mapped_files_add_vdso(struct session *session) {
-    struct file_copy copy;
-    if (session->vdso_file == 0 &&
-        file_store_add_bytes(&session->store, vdso_image, IMAGE_BYTES(vdso_image), &copy)) {
-        struct byte_buffer notes = {0};
-        scan_to_notes(vdso_image, IMAGE_BYTES(vdso_image), &notes);
-        session->vdso_file = enter(session, &copy, "[vdso]", &notes);
-        free(notes.items);
+    if (session->vdso_file != 0) {
+        return session->vdso_file;
     }
+    struct file_copy copy;
+    if (!file_store_add_bytes(&session->store, vdso_image, IMAGE_BYTES(vdso_image), &copy)) {
+        session_abandon(session);
+    }
+    struct byte_buffer notes = {0};
+    scan_to_notes(vdso_image, IMAGE_BYTES(vdso_image), &notes);
+    session->vdso_file = enter(session, &copy, "[vdso]", &notes);
+    free(notes.items);
     return session->vdso_file;
 }

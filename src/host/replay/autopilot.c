@@ -2,6 +2,7 @@
 
 #include "host/replay/advance.h"
 #include "host/replay/effects.h"
+#include "host/store/ending.h"
 
 bool autopilot_drive(struct replay *replay, const bool *is_done) {
     struct turn turn;
@@ -28,5 +29,8 @@ bool autopilot_run(struct trace *trace, struct echo_options echo) {
     replay.sink_context = &echo;
     is_exact = is_exact && autopilot_drive(&replay, NULL) && trace_check_complete(trace);
     replay_close(&replay);
+    if (is_exact) {
+        ending_report_if_killed(trace);
+    }
     return is_exact;
 }

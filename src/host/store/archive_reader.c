@@ -115,7 +115,8 @@ static bool next_member(struct reader *reader, struct member *member) {
             return is_unreadable(reader);
         }
         if (++reader->member_count > ARCHIVE_MAX_FILES) {
-            return failure("%s holds more than %lu files, which no trace does", reader->path, ARCHIVE_MAX_FILES);
+            return failure("%s holds more than %lu files, which no trace does", reader->path,
+                           ARCHIVE_MAX_FILES);
         }
         if (!admit(reader, entry, member)) {
             return false;
@@ -139,7 +140,8 @@ static bool copy_out(const struct reader *reader, const struct member *member, i
         if (!io_write_all(destination, block, (size_t)size)) {
             return cannot_unpack(reader, member);
         }
-        progress_show_share("Unpacking", (uint64_t)libarchive.filter_bytes(reader->archive, -1), reader->size);
+        progress_show_share("Unpacking", (uint64_t)libarchive.filter_bytes(reader->archive, -1),
+                            reader->size);
     }
     return size == 0 || is_unreadable(reader);
 }
@@ -183,7 +185,8 @@ bool archive_holds_trace(const char *path) {
         is_sound = next_member(&reader, &member);
     }
     char text[sizeof VERSION_PREFIX];
-    la_ssize_t size = is_sound && member.name != NULL ? libarchive.read_data(reader.archive, text, sizeof text) : 0;
+    la_ssize_t size =
+        is_sound && member.name != NULL ? libarchive.read_data(reader.archive, text, sizeof text) : 0;
     reader_close(&reader);
     return is_sound && ((size > 0 && version_text_is_ours(text, (size_t)size)) ||
                         failure("%s is not a trace: it holds no version file of Reprise's", path));

@@ -99,8 +99,9 @@ void catalog_repair_latest(const char *trace) {
     while (locations_is_latest_gone(parent)) {
         struct catalog catalog;
         bool has_traces = catalog_list(parent, &catalog) && catalog.entries.count > 0;
-        bool is_changed = has_traces ? locations_mark_latest(catalog.entries.items[catalog.entries.count - 1].path)
-                                     : locations_forget_latest(parent);
+        bool is_changed = has_traces
+                              ? locations_mark_latest(catalog.entries.items[catalog.entries.count - 1].path)
+                              : locations_forget_latest(parent);
         catalog_free(&catalog);
         if (!is_changed) {
             break;

@@ -49,7 +49,8 @@ bool debug_files_load(const struct trace *trace, struct debug_files *debug) {
     *debug = (struct debug_files){0};
     struct file_view index;
     if (!file_view_open(trace->directory, DEBUG_INDEX_FILE, &index)) {
-        return errno == ENOENT || failure("cannot read %s/" DEBUG_INDEX_FILE ": %s", trace->path, strerror(errno));
+        return errno == ENOENT ||
+               failure("cannot read %s/" DEBUG_INDEX_FILE ": %s", trace->path, strerror(errno));
     }
     bool is_loaded = load_listed(trace, index, debug);
     file_view_close(&index);

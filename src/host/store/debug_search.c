@@ -108,7 +108,8 @@ static bool try_candidates(const struct debug_links *wanted, struct name_list *c
                            struct found_file *found) {
     *found = (struct found_file){0};
     for (size_t index = 0; index < candidates->count && found->path == NULL; index++) {
-        if (file_view_open(AT_FDCWD, candidates->items[index], &found->view) && is_wanted(wanted, found->view)) {
+        if (file_view_open(AT_FDCWD, candidates->items[index], &found->view) &&
+            is_wanted(wanted, found->view)) {
             found->path = heap_format("%s", candidates->items[index]);
         } else {
             file_view_close(&found->view);
@@ -156,7 +157,8 @@ bool debug_search_common(const struct debug_links *links, const char *path, cons
         /* A relative link starts from where the file really is, and `path` is often a symbolic link. */
         char *real = realpath(path, NULL);
         char *parent = locations_parent(real != NULL ? real : path);
-        VECTOR_PUSH(&candidates, heap_format("%s/%s", *links->common_path == '/' ? "" : parent, links->common_path));
+        VECTOR_PUSH(&candidates,
+                    heap_format("%s/%s", *links->common_path == '/' ? "" : parent, links->common_path));
         add_under_roots(&candidates, roots, debug_build_id_path(wanted.build_id));
         free(parent);
         free(real);

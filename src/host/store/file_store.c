@@ -142,8 +142,10 @@ static bool settle_incoming(const struct file_store *store, const void *bytes, c
 }
 
 static bool give_up(const struct file_store *store) {
-    failure_note("cannot copy a mapped file into the trace: %s", strerror(errno));
+    int error = errno;
+    failure_note("cannot copy a mapped file into the trace: %s", strerror(error));
     unlinkat(store->trace, INCOMING_FILE, 0);
+    errno = error;
     return false;
 }
 

@@ -21,7 +21,8 @@ struct file_copy {
 void file_store_open(struct file_store *store, int trace_directory);
 void file_store_close(struct file_store *store);
 
-/* Copies a file into the trace, and maps the copy at *contents for the caller to unmap. */
+/* Copies a file into the trace, and maps the copy at *contents for the caller to unmap. On failure errno says
+ * why. */
 bool file_store_add(const struct file_store *store, int source, struct file_copy *copy,
                     const void **contents);
 

@@ -102,7 +102,8 @@ static char *link_beside(const char *trace) {
 bool locations_is_latest(const char *trace) {
     char *link = link_beside(trace);
     char target[NAME_MAX + 1] = "";
-    bool is_latest = readlink(link, target, NAME_MAX) > 0 && strcmp(target, locations_last_component(trace)) == 0;
+    bool is_latest =
+        readlink(link, target, NAME_MAX) > 0 && strcmp(target, locations_last_component(trace)) == 0;
     free(link);
     return is_latest;
 }

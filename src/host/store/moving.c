@@ -19,7 +19,8 @@ static bool is_flat(int directory) {
     bool has_only_files = true;
     VECTOR_EACH(name, &names) {
         struct stat status;
-        has_only_files &= fstatat(directory, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(status.st_mode);
+        has_only_files &=
+            fstatat(directory, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(status.st_mode);
     }
     name_list_free(&names);
     return has_only_files;
@@ -33,9 +34,10 @@ static bool check_directory(int directory, const char *path, bool is_forced) {
     if (!is_flat(directory)) {
         return failure("%s is not a trace, and holds directories, as no trace does", path);
     }
-    return is_forced || failure("%s is not a trace: it has no version file of Reprise's; if it is what is left "
-                                "of one, use --force",
-                                path);
+    return is_forced ||
+           failure("%s is not a trace: it has no version file of Reprise's; if it is what is left "
+                   "of one, use --force",
+                   path);
 }
 
 static bool check_trace(const char *path, bool is_forced) {
@@ -98,7 +100,8 @@ static bool copy_trace(const char *trace, int parent, const char *name) {
     if (from < 0) {
         return copy_file(AT_FDCWD, trace, parent, name);
     }
-    int to = mkdirat(parent, name, S_IRWXU) == 0 ? openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    int to =
+        mkdirat(parent, name, S_IRWXU) == 0 ? openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     bool is_copied = to >= 0 && copy_files(from, to);
     if (to >= 0) {
         close(to);
@@ -145,7 +148,8 @@ static bool is_plain_directory(const char *path) {
 static char *choose_target(const char *trace, const char *destination) {
     const char *name = locations_last_component(trace);
     const char *last = locations_last_component(destination);
-    if ((*last == '\0' || strcmp(last, ".") == 0 || strcmp(last, "..") == 0) && is_plain_directory(destination)) {
+    if ((*last == '\0' || strcmp(last, ".") == 0 || strcmp(last, "..") == 0) &&
+        is_plain_directory(destination)) {
         return heap_format("%s%s%s", destination, *last == '\0' ? "" : "/", name);
     }
     char *tidy = locations_tidy(destination);
@@ -161,15 +165,16 @@ static bool move_to(const char *trace, const char *target) {
     if (faccessat(AT_FDCWD, target, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
         return failure("%s already exists; remove it, or choose another name", target);
     }
-    return directory_rename_to_new(AT_FDCWD, trace, target) || (errno == EXDEV && move_across(trace, target)) ||
+    return directory_rename_to_new(AT_FDCWD, trace, target) ||
+           (errno == EXDEV && move_across(trace, target)) ||
            failure("cannot move %s to %s: %s", trace, target, strerror(errno));
 }
 
 static bool are_neighbours(const char *trace, const char *target) {
     char *real = realpath(target, NULL);
     size_t length = (size_t)(locations_last_component(trace) - trace);
-    bool are_beside = real != NULL && locations_last_component(real) == real + length &&
-                      strncmp(real, trace, length) == 0;
+    bool are_beside =
+        real != NULL && locations_last_component(real) == real + length && strncmp(real, trace, length) == 0;
     free(real);
     return are_beside;
 }

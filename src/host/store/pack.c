@@ -42,7 +42,8 @@ static bool is_free_name(const struct pack *pack, const char *name, struct file_
 static void add_debug_file(struct pack *pack, struct file_hash owner, const struct debug_links *links,
                            struct found_file *found) {
     struct file_view view = found->view;
-    struct debug_entry entry = {.owner = owner, .hash = file_hash_of(view.bytes, view.size), .size = view.size};
+    struct debug_entry entry = {
+        .owner = owner, .hash = file_hash_of(view.bytes, view.size), .size = view.size};
     memcpy(entry.build_id, links->build_id, sizeof entry.build_id);
     if (!is_reserved_name(links->name) && debug_links_match_crc(links, view) &&
         is_free_name(pack, links->name, view)) {
@@ -138,7 +139,8 @@ static bool write_to_trace(void *context, const char *name, struct file_view con
     const struct trace *trace = context;
     progress_show("Adding %s", name);
     return whole_file_write(trace->directory, name, contents) ||
-           failure("cannot add %s to %s: %s; use -o to pack it elsewhere", name, trace->path, strerror(errno));
+           failure("cannot add %s to %s: %s; use -o to pack it elsewhere", name, trace->path,
+                   strerror(errno));
 }
 
 bool pack_write_in_place(const struct pack *pack) {
@@ -153,7 +155,8 @@ static bool write_to_archive(void *context, const char *name, struct file_view c
 
 static bool is_superseded(const struct pack *pack, const char *name) {
     for (size_t index = pack->first_new; index < pack->debug.files.count; index++) {
-        if (strcmp(name, pack->debug.files.items[index].entry.name) == 0 || strcmp(name, DEBUG_INDEX_FILE) == 0) {
+        if (strcmp(name, pack->debug.files.items[index].entry.name) == 0 ||
+            strcmp(name, DEBUG_INDEX_FILE) == 0) {
             return true;
         }
     }

@@ -29,7 +29,8 @@ bool trace_refuse_record(const struct trace *trace, const struct record *record)
 
 bool trace_check_complete(const struct trace *trace) {
     return trace->is_complete ||
-           failure("%s is truncated: it was cut short after event %lu, because %s", trace->path, trace->last_event,
+           failure("%s is truncated: it was cut short after event %lu, because %s", trace->path,
+                   trace->last_event,
                    trace_is_being_recorded(trace->directory)
                        ? "it is still being recorded"
                        : "its recorder was killed, the disk filled or the copy is incomplete");
@@ -57,10 +58,12 @@ static bool open_directory(struct trace *trace) {
     }
     trace->directory = open(place, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (trace->directory < 0 && errno == EACCES) {
-        return failure("cannot open %s: %s; a trace is private, so ask its owner for a copy", place, strerror(errno));
+        return failure("cannot open %s: %s; a trace is private, so ask its owner for a copy", place,
+                       strerror(errno));
     }
     return trace->directory >= 0 ||
-           failure("%s is not a trace: %s; name a directory that `reprise record` made", place, strerror(errno));
+           failure("%s is not a trace: %s; name a directory that `reprise record` made", place,
+                   strerror(errno));
 }
 
 static bool open_files(struct trace *trace) {
@@ -127,7 +130,8 @@ static bool check_ledger_size(const struct trace *trace) {
     VECTOR_EACH(chunk, &trace->chunks) {
         size += chunk->stream == LEDGER_STREAM ? chunk->size : 0;
     }
-    return size <= TRACE_MAX_LEDGER_BYTES || trace_damaged(trace, "its ledger is larger than the limit of 1 GiB");
+    return size <= TRACE_MAX_LEDGER_BYTES ||
+           trace_damaged(trace, "its ledger is larger than the limit of 1 GiB");
 }
 
 static bool gather_streams(struct trace *trace) {
@@ -155,8 +159,8 @@ struct trace *trace_open(const char *name) {
     trace->directory = trace->events = -1;
     trace->decompressor = ZSTD_createDCtx();
     trace->path = locations_find_trace(name);
-    if (trace->path == NULL || !open_files(trace) || !index_chunks(trace) || !check_ledger_size(trace) || !gather_streams(trace) ||
-        !ledger_parse(trace)) {
+    if (trace->path == NULL || !open_files(trace) || !index_chunks(trace) || !check_ledger_size(trace) ||
+        !gather_streams(trace) || !ledger_parse(trace)) {
         trace_close(trace);
         return NULL;
     }

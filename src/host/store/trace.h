@@ -48,7 +48,7 @@ struct trace {
     int directory;
     int events;
     bool is_complete;
-    bool has_loose_end; /* the events end with part of a chunk */
+    bool has_loose_end;  /* the events end with part of a chunk */
     uint64_t last_event; /* some streams may have later ones, while others lack earlier */
     bool has_seed;       /* it was recorded under chaos */
     uint64_t seed;

@@ -28,7 +28,8 @@ static const char *fault_of(const struct stream_reader *reader, const struct rec
     if (record->type == RECORD_MAP && is_reserved(map->start, map->end)) {
         return "uses the range that replay reserves";
     }
-    if (record->type == RECORD_MAP && map->kind == MAPPING_FILE && map->id - 1 >= reader->trace->files.count) {
+    if (record->type == RECORD_MAP && map->kind == MAPPING_FILE &&
+        map->id - 1 >= reader->trace->files.count) {
         return "names a file that the trace does not list";
     }
     if (record->type != RECORD_FORK) {

@@ -25,7 +25,8 @@ bool version_is_ours(int directory) {
 /* The number that a line consists of, or 0. */
 static unsigned long number_on_line(const char *line) {
     size_t digits = strspn(line, "0123456789");
-    return digits <= MAX_DIGITS && (line[digits] == '\n' || line[digits] == '\0') ? strtoul(line, NULL, 10) : 0;
+    return digits <= MAX_DIGITS && (line[digits] == '\n' || line[digits] == '\0') ? strtoul(line, NULL, 10)
+                                                                                  : 0;
 }
 
 static bool has_file(int directory, const char *name) {
@@ -33,7 +34,8 @@ static bool has_file(int directory, const char *name) {
 }
 
 static bool refuse_as_rrs(const char *name) {
-    return failure("%s looks like a trace of rr's, which only rr can read; record it again with Reprise", name);
+    return failure("%s looks like a trace of rr's, which only rr can read; record it again with Reprise",
+                   name);
 }
 
 static bool check_text(int directory, const char *name, const struct byte_buffer *bytes) {
@@ -43,9 +45,10 @@ static bool check_text(int directory, const char *name, const struct byte_buffer
     }
     unsigned long format = version_text_is_ours(text, bytes->count) ? number_on_line(text + PREFIX_BYTES) : 0;
     if (format > TRACE_FORMAT_VERSION) {
-        return failure("%s is in trace format %lu, which is newer than the format %d that this Reprise reads; "
-                       "upgrade Reprise",
-                       name, format, TRACE_FORMAT_VERSION);
+        return failure(
+            "%s is in trace format %lu, which is newer than the format %d that this Reprise reads; "
+            "upgrade Reprise",
+            name, format, TRACE_FORMAT_VERSION);
     }
     if (format == 0 && has_file(directory, EVENTS_FILE)) {
         return failure("%s is damaged: its version file names no format; copy or record it again", name);

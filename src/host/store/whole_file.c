@@ -18,7 +18,8 @@ bool file_view_open(int directory, const char *path, struct file_view *view) {
         return false;
     }
     errno = S_ISDIR(status.st_mode) ? EISDIR : ENODEV;
-    int descriptor = S_ISREG(status.st_mode) ? openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    int descriptor =
+        S_ISREG(status.st_mode) ? openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (descriptor < 0) {
         return false;
     }
