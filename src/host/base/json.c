@@ -44,3 +44,12 @@ void json_print_document(json_t *value) {
     json_print(value, JSON_INDENTED, stdout);
     putchar('\n');
 }
+
+void json_list_add(struct json_list *list, json_t *item) {
+    fputs(list->count++ == 0 ? "[\n" : ",\n", stdout);
+    json_print(item, JSON_ONE_LINE, stdout);
+}
+
+void json_list_finish(const struct json_list *list) {
+    puts(list->count == 0 ? "[]" : "\n]");
+}

@@ -15,3 +15,12 @@ void json_print(json_t *value, enum json_layout layout, FILE *stream);
 
 /* Prints an indented value and a newline on stdout, and releases the value. */
 void json_print_document(json_t *value);
+
+/* An array that goes to stdout as it is made, an item to a line. All zeros is one that has not begun. */
+struct json_list {
+    size_t count;
+};
+
+/* Releases the item. */
+void json_list_add(struct json_list *list, json_t *item);
+void json_list_finish(const struct json_list *list);

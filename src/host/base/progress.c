@@ -2,11 +2,11 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "core/base/sys.h"
+#include "host/base/colour.h"
 #include "host/base/text.h"
 
 #define QUIET_TIME (500 * MILLISECOND)
@@ -18,17 +18,12 @@
 static uint64_t next_drawing; /* 0 before the work starts */
 static atomic_bool is_drawn;
 
-static bool can_draw(void) {
-    const char *terminal = getenv("TERM");
-    return isatty(STDERR_FILENO) && (terminal == NULL || strcmp(terminal, "dumb") != 0);
-}
-
 static bool is_due(void) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
     uint64_t now = (uint64_t)clock.tv_sec * SECOND + (uint64_t)clock.tv_nsec;
     if (next_drawing == 0) {
-        next_drawing = can_draw() ? now + QUIET_TIME : NEVER;
+        next_drawing = colour_has_terminal(STDERR_FILENO) ? now + QUIET_TIME : NEVER;
     }
     if (now < next_drawing) {
         return false;
