@@ -89,6 +89,27 @@ static void handle_kill_and_leave(struct session *session, struct cursor *packet
     }
 }
 
+static void handle_read_feature(struct session *session, struct cursor *packet) {
+    struct cursor name = cursor_field(packet, '.');
+    cursor_expect(packet, "xml:");
+    uint64_t offset = cursor_number(packet);
+    cursor_expect(packet, ",");
+    uint64_t wanted = cursor_number(packet);
+    if (!cursor_finish(packet)) {
+        return;
+    }
+    VECTOR_EACH(feature, &session->registers.features) {
+        if (cursor_equals(name, feature->name)) {
+            size_t start = min_u64(offset, feature->text.count);
+            size_t size = min_u64(wanted, feature->text.count - start);
+            packet_add(&session->reply, start + size < feature->text.count ? "m" : "l");
+            byte_buffer_append(&session->reply, feature->text.items + start, size);
+            return;
+        }
+    }
+    session_refuse(session, "no such annex");
+}
+
 /* The first whose name begins the packet takes it. One with no handler has a fixed reply. */
 static const struct route {
     const char *name;
@@ -122,6 +143,7 @@ static const struct route {
     {"vKill;", handle_kill, NULL},
     {"vFile:", handle_file, NULL},
     {"qXfer:siginfo:write::", handle_write_siginfo, NULL},
+    {"qXfer:features:read:feature-", handle_read_feature, NULL},
     {"qXfer:", handle_transfer, NULL},
     {"qfThreadInfo", handle_list_threads, NULL},
     {"qsThreadInfo", NULL, "l"},

@@ -17,17 +17,21 @@ enum source { FROM_GENERAL, FROM_XSTATE, FROM_TAGS, FROM_CONSTANT, FROM_MINUS_ON
 enum component { X87, SSE, AVX, OPMASK = 5, ZMM_HIGH_HALVES, ZMM_UPPER_SIXTEEN, PKRU = 9 };
 enum x87_tag { TAG_VALID, TAG_ZERO, TAG_SPECIAL, TAG_EMPTY };
 
+static struct byte_buffer *feature_text(const struct register_set *set) {
+    return &set->features.items[set->features.count - 1].text;
+}
+
 static struct gdb_register *add(struct register_set *set, const char *name, const char *type,
                                 const char *group, uint8_t size, enum source source, uint32_t place) {
     struct gdb_register entry = {
         .type = type, .group = group, .size = size, .source = source, .stored_size = size, .place = place};
     snprintf(entry.name, sizeof entry.name, "%s", name);
-    packet_add(&set->description, "<reg name=\"%s\" bitsize=\"%d\" type=\"%s\" regnum=\"%zu\"", name,
+    packet_add(feature_text(set), "<reg name=\"%s\" bitsize=\"%d\" type=\"%s\" regnum=\"%zu\"", name,
                size * 8, type, set->registers.count);
     if (group != NULL) {
-        packet_add(&set->description, " group=\"%s\"", group);
+        packet_add(feature_text(set), " group=\"%s\"", group);
     }
-    packet_add(&set->description, "/>\n");
+    packet_add(feature_text(set), "/>\n");
     VECTOR_PUSH(&set->registers, entry);
     return &set->registers.items[set->registers.count - 1];
 }
@@ -55,23 +59,25 @@ static void add_series(struct register_set *set, const struct xstate_layout *lay
 }
 
 static void begin_feature(struct register_set *set, const char *name) {
-    packet_add(&set->description, "<feature name=\"org.gnu.gdb.i386.%s\">\n", name);
+    packet_add(&set->description, "<xi:include href=\"feature-%s.xml\"/>\n", name);
+    VECTOR_PUSH(&set->features, (struct register_feature){.name = name});
+    packet_add(feature_text(set), "<feature name=\"org.gnu.gdb.i386.%s\">\n", name);
 }
 
 static void end_feature(struct register_set *set) {
-    packet_add(&set->description, "</feature>\n");
+    packet_add(feature_text(set), "</feature>\n");
 }
 
 /* `names` has one for each bit, or NULL. */
 static void define_flags(struct register_set *set, const char *type, const char *const *names, size_t count) {
-    packet_add(&set->description, "<flags id=\"%s\" size=\"4\">", type);
+    packet_add(feature_text(set), "<flags id=\"%s\" size=\"4\">", type);
     for (size_t bit = 0; bit < count; bit++) {
         if (names[bit] != NULL) {
-            packet_add(&set->description, "<field name=\"%s\" start=\"%zu\" end=\"%zu\"/>", names[bit], bit,
+            packet_add(feature_text(set), "<field name=\"%s\" start=\"%zu\" end=\"%zu\"/>", names[bit], bit,
                        bit);
         }
     }
-    packet_add(&set->description, "</flags>\n");
+    packet_add(feature_text(set), "</flags>\n");
 }
 
 /* The fields are named as in a native session, so that `$xmm0.v4_float` works. */
@@ -83,15 +89,15 @@ static void define_vector(struct register_set *set) {
     } views[] = {{"v4_float", "ieee_single", 4}, {"v2_double", "ieee_double", 2}, {"v16_int8", "int8", 16},
                  {"v8_int16", "int16", 8},       {"v4_int32", "int32", 4},        {"v2_int64", "int64", 2}};
     for (size_t index = 0; index < COUNT_OF(views); index++) {
-        packet_add(&set->description, "<vector id=\"%s\" type=\"%s\" count=\"%u\"/>\n", views[index].field,
+        packet_add(feature_text(set), "<vector id=\"%s\" type=\"%s\" count=\"%u\"/>\n", views[index].field,
                    views[index].element, views[index].count);
     }
-    packet_add(&set->description, "<union id=\"vec128\">");
+    packet_add(feature_text(set), "<union id=\"vec128\">");
     for (size_t index = 0; index < COUNT_OF(views); index++) {
-        packet_add(&set->description, "<field name=\"%s\" type=\"%s\"/>", views[index].field,
+        packet_add(feature_text(set), "<field name=\"%s\" type=\"%s\"/>", views[index].field,
                    views[index].field);
     }
-    packet_add(&set->description, "<field name=\"uint128\" type=\"uint128\"/></union>\n");
+    packet_add(feature_text(set), "<field name=\"uint128\" type=\"uint128\"/></union>\n");
 }
 
 static void add_general(struct register_set *set) {
@@ -150,7 +156,7 @@ static void add_sse(struct register_set *set, const struct xstate_layout *layout
 static void add_avx512(struct register_set *set, const struct xstate_layout *layout) {
     begin_feature(set, "avx512");
     define_vector(set);
-    packet_add(&set->description, "<vector id=\"v2ui128\" type=\"uint128\" count=\"2\"/>\n");
+    packet_add(feature_text(set), "<vector id=\"v2ui128\" type=\"uint128\" count=\"2\"/>\n");
     add_series(set, layout, (struct series){"xmm", "", 16, 16, "vec128", 16, 64, ZMM_UPPER_SIXTEEN, 0});
     add_series(set, layout, (struct series){"ymm", "h", 16, 16, "uint128", 16, 64, ZMM_UPPER_SIXTEEN, 16});
     add_series(set, layout, (struct series){"k", "", 0, 8, "uint64", 8, 8, OPMASK, 0});
@@ -201,6 +207,10 @@ void register_set_build(struct register_set *set, const struct xstate_layout *la
 }
 
 void register_set_free(struct register_set *set) {
+    VECTOR_EACH(feature, &set->features) {
+        free(feature->text.items);
+    }
+    free(set->features.items);
     free(set->registers.items);
     free(set->description.items);
 }

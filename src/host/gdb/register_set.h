@@ -18,9 +18,17 @@ struct gdb_register {
     uint32_t place; /* an index, an offset or a constant, as the source has it */
 };
 
+/* One file of the target description. */
+struct register_feature {
+    const char *name;
+    struct byte_buffer text;
+};
+
 struct register_set {
     VECTOR(struct gdb_register) registers; /* by gdb's number */
     struct byte_buffer description;        /* target.xml */
+    /* What that includes, as feature-NAME.xml. Delve finds registers only at the top level of a file. */
+    VECTOR(struct register_feature) features;
 };
 
 void register_set_build(struct register_set *set, const struct xstate_layout *layout);

@@ -158,18 +158,20 @@ void handle_write_binary(struct session *session, struct cursor *packet) {
     handle_write(session, packet, true);
 }
 
-/* gdb puts back what it saved, after a call. A diversion delivers no signals, so there is nothing to keep. */
+/* gdb puts back what it saved, after a call. A diversion delivers no signals, so there is nothing to keep.
+ * Delve marks the end of a call by writing nothing. */
 void handle_write_siginfo(struct session *session, struct cursor *packet) {
     struct byte_buffer wanted = {0};
     struct thread_view view;
     uint64_t offset = cursor_number(packet);
     cursor_expect(packet, ":");
     cursor_binary(packet, &wanted);
-    packet->is_malformed |=
-        wanted.count == 0 || offset > sizeof view.signal || wanted.count > sizeof view.signal - offset;
+    packet->is_malformed |= offset > sizeof view.signal || wanted.count > sizeof view.signal - offset;
     if (cursor_finish(packet) && find_general_thread(session, &view)) {
-        if (session->diversion.is_active ||
-            memcmp((const uint8_t *)&view.signal + offset, wanted.items, wanted.count) == 0) {
+        if (wanted.count == 0 && !diversion_end(session)) {
+            session_refuse(session, "%s", failure_text());
+        } else if (wanted.count == 0 || session->diversion.is_active ||
+                   memcmp((const uint8_t *)&view.signal + offset, wanted.items, wanted.count) == 0) {
             packet_add(&session->reply, "%zx", wanted.count);
         } else {
             diversion_refuse(session, "$_siginfo");
