@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|demo|test|soak|real|fuzz|bench|lint]...
+# Usage: install-packages.sh [build|deb|demo|test|soak|real|fuzz|bench|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -9,8 +9,9 @@ packages=(gcc libc6-dev make cmake pkg-config libzydis-dev libzstd-dev libxxhash
 for job in "$@"; do
     case $job in
     build) ;;
+    deb) packages+=(dpkg-dev git) ;;
     demo) packages+=(gdb) ;;
-    test) packages+=(binutils bsdutils gdb git openssl parallel perl python3 redis-server util-linux) ;;
+    test) packages+=(binutils bsdutils gdb git groff-base openssl parallel perl python3 redis-server util-linux zsh) ;;
     soak) packages+=(nodejs) ;;
     real)
         packages+=(bsdutils chromium default-jdk-headless g++ golang-go nginx-light ninja-build nodejs postgresql

@@ -126,3 +126,16 @@ use_private_trace_directory() {
 on_terminal() {
     SHELL=/bin/bash script --quiet --return --command "exec $(printf '%q ' "$@")" /dev/null
 }
+
+# expect_json NAME [ARGUMENT...] <SCRIPT: stdout is JSON in UTF-8, about which the Python script asserts things.
+# It finds the document in `data`, and the arguments in `arguments`.
+expect_json() {
+    python3 -c 'import json, sys
+data, arguments = json.loads(open(sys.argv[1], "rb").read().decode()), sys.argv[2:]
+exec(sys.stdin.read())' "$WORK/$1.out" "${@:2}" || fail "line ${BASH_LINENO[0]}: the JSON from $1 is wrong"
+}
+
+# expect_mention NAME TEXT: stderr has the text.
+expect_mention() {
+    grep -aqF -- "$2" "$WORK/$1.err" || fail "no mention of '$2' in: $(<"$WORK/$1.err")"
+}

@@ -4,6 +4,29 @@
 extern const struct command *const first_command[] __asm__("__start_commands");
 extern const struct command *const end_of_commands[] __asm__("__stop_commands");
 
+static const struct flag program_flags[] = {
+    {'M', "mark-stdio", NULL, "prefix replayed output with its process and event"},
+    {FIRST_LONG_FLAG, "version", NULL, "print the version"},
+    {0},
+};
+
+static const struct example program_examples[] = {
+    {"reprise record ./server --port 8080", "record a command"},
+    {"reprise replay", "debug that recording in gdb, forwards and backwards"},
+    {0},
+};
+
+const struct command commands_program = {
+    .name = "reprise",
+    .operands = "[-M] COMMAND [FLAG...] [ARGUMENT...]",
+    .summary = "record a program, and debug the recording forwards and backwards",
+    .description =
+        "With no command, a directory or a packed trace is replayed and anything else is recorded.\n"
+        "A TRACE is a path, or a name that `reprise ls` lists; by default it is the latest.\n"
+        "`reprise COMMAND --help` describes a command.",
+    .flags = program_flags,
+    .examples = program_examples};
+
 static int compare_ranks(const void *first, const void *second) {
     return (*(const struct command *const *)first)->rank - (*(const struct command *const *)second)->rank;
 }
@@ -12,7 +35,9 @@ const struct command *const *commands_list(void) {
     static VECTOR(const struct command *) sorted;
     if (sorted.count == 0) {
         for (const struct command *const *command = first_command; command != end_of_commands; command++) {
-            VECTOR_PUSH(&sorted, *command);
+            if (!(*command)->is_internal) {
+                VECTOR_PUSH(&sorted, *command);
+            }
         }
         VECTOR_PUSH(&sorted, NULL);
         qsort(sorted.items, sorted.count - 1, sizeof(void *), compare_ranks);
@@ -21,9 +46,10 @@ const struct command *const *commands_list(void) {
 }
 
 const struct command *commands_find(const char *name) {
-    const struct command *const *command = commands_list();
-    while (*command != NULL && strcmp(name, (*command)->name) != 0) {
-        command++;
+    for (const struct command *const *command = first_command; command != end_of_commands; command++) {
+        if (strcmp(name, (*command)->name) == 0) {
+            return *command;
+        }
     }
-    return *command;
+    return NULL;
 }

@@ -1,5 +1,5 @@
 /* A command is a file of this directory that describes itself with COMMAND. Its flags are parsed, and its
- * help is printed, from that description alone. */
+ * help, its part of the man page and its completions are made, from that description alone. */
 #pragma once
 
 #include <getopt.h>
@@ -21,7 +21,7 @@ struct global_options {
 struct flag {
     int key;
     const char *name;  /* NULL for a heading */
-    const char *value; /* what the help calls its value, if it takes one */
+    const char *value; /* what the help calls its value, if it takes one; complete.c goes by this */
     const char *help;
 };
 
@@ -41,7 +41,8 @@ enum operand_order {
 
 struct command {
     const char *name;
-    int rank; /* its place in lists */
+    int rank;         /* its place in lists */
+    bool is_internal; /* in no list: it is for Reprise's own scripts */
     const char *operands;
     const char *summary;
     const char *description;
@@ -57,10 +58,23 @@ struct command {
     static const struct command *const listed_command __attribute__((used, section("commands"))) =           \
         &this_command
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_FLAG(item, command)                                                                         \
+    for (const struct flag *item = (command)->flags; (item) != NULL && (item)->help != NULL; (item)++)
+#define FOR_EACH_EXAMPLE(item, command)                                                                      \
+    for (const struct example *item = (command)->examples; (item) != NULL && (item)->line != NULL; (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Reprise as a whole, with the flags that come before a command. It cannot be run. */
+extern const struct command commands_program;
+
 /* In order of rank, and then NULL. */
 const struct command *const *commands_list(void);
 const struct command *commands_find(const char *name);
 
+/* The command's name and what follows it. The caller frees it. */
+char *help_synopsis(const struct command *command);
+void help_print_program(FILE *stream);
 void help_print_command(const struct command *command, FILE *stream);
 
 enum { FLAGS_END = -1, FLAG_OPERAND = 1, FLAG_INVALID = '?' };
@@ -68,6 +82,9 @@ enum { FLAGS_END = -1, FLAG_OPERAND = 1, FLAG_INVALID = '?' };
 /* Returns the next flag's key, with its value in optarg. A bad flag is reported. --help prints the help and
  * exits. */
 int flags_next(int count, char **words);
+
+/* Reads all the flags of a command that has only one, which takes no value. Returns false after a bad one. */
+bool flags_read_switch(int count, char **words, bool *is_given);
 
 /* Reports, and returns false, unless `text` is a decimal number within the limits. */
 bool flags_parse_number(const char *flag, const char *text, uint64_t lowest, uint64_t highest,

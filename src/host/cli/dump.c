@@ -1,11 +1,31 @@
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "core/base/sys.h"
 #include "host/base/names.h"
+#include "host/base/progress.h"
 #include "host/cli/commands.h"
+#include "host/cli/describe.h"
+#include "host/cli/perfetto.h"
 #include "host/store/event_merge.h"
 
 #define LOWEST_ADDRESS_RESULT 0x10000000
+
+enum format { AS_TEXT, AS_JSON = FIRST_LONG_FLAG, AS_PERFETTO };
+
+static const struct flag flags[] = {
+    {AS_JSON, "json", NULL, "print a JSON array, with an event on each line"},
+    {AS_PERFETTO, "perfetto", NULL, "print a timeline for the Perfetto viewer"},
+    {0},
+};
+
+static const char *const stop_names[STOP_LIMIT] = {[STOP_HERE] = "here",
+                                                   [STOP_START] = "start",
+                                                   [STOP_SYSCALL_ENTRY] = "enter",
+                                                   [STOP_SYSCALL] = "syscall",
+                                                   [STOP_INSTRUCTION] = "instruction",
+                                                   [STOP_FAULT] = "fault",
+                                                   [STOP_FINGERPRINT] = "fingerprint"};
 
 struct event_range {
     uint64_t first;
@@ -29,7 +49,7 @@ static bool parse_range(const char *text, struct event_range *range) {
 }
 
 static void print_result(int64_t result) {
-    const char *error = sys_failed(result) ? strerrorname_np((int)-result) : NULL;
+    const char *error = describe_error(result);
     if (error != NULL) {
         printf(" = %ld %s", result, error);
     } else {
@@ -38,14 +58,7 @@ static void print_result(int64_t result) {
 }
 
 static void print_stop(const struct event_record *event) {
-    static const char *const names[STOP_LIMIT] = {[STOP_HERE] = "here",
-                                                  [STOP_START] = "start",
-                                                  [STOP_SYSCALL_ENTRY] = "enter",
-                                                  [STOP_SYSCALL] = "syscall",
-                                                  [STOP_INSTRUCTION] = "instruction",
-                                                  [STOP_FAULT] = "fault",
-                                                  [STOP_FINGERPRINT] = "fingerprint"};
-    printf("%lu pid %u tid %u %s", event->number, event->pid, event->tid, names[event->stop]);
+    printf("%lu pid %u tid %u %s", event->number, event->pid, event->tid, stop_names[event->stop]);
     if (event->stop == STOP_SYSCALL || event->stop == STOP_SYSCALL_ENTRY) {
         printf(" %s", syscall_name(event->syscall));
     } else {
@@ -61,7 +74,7 @@ static void print_event(const struct event_record *event) {
     FOR_EACH_RECORD(record, event) {
         const void *any = record;
         if (record->type == RECORD_SIGNAL) {
-            printf(" signal %s", signal_name((int)load_u32(((const struct signal_record *)any)->info)));
+            printf(" signal %s", describe_signal(any));
         } else if (record->type == RECORD_PROCESS_EXIT) {
             printf(" exit %ld", ((const struct value_record *)any)->value);
         } else if (record->type == RECORD_THREAD_EXIT) {
@@ -71,23 +84,91 @@ static void print_event(const struct event_record *event) {
     putchar('\n');
 }
 
-static bool print_events(struct trace *trace, struct event_range range) {
+static json_t *describe_event(const struct event_record *event) {
+    json_t *object =
+        json_pack("{sI sI sI sI ss so}", "event", (json_int_t)event->number, "time_ns",
+                  (json_int_t)event->time, "pid", (json_int_t)event->pid, "tid", (json_int_t)event->tid,
+                  "stop", stop_names[event->stop], "pc", describe_hex(event->pc));
+    if (event->stop == STOP_SYSCALL || event->stop == STOP_SYSCALL_ENTRY) {
+        json_object_set_new(object, "syscall", json_string(syscall_name(event->syscall)));
+    }
+    if (event->stop == STOP_SYSCALL) {
+        json_object_update_new(object, describe_result(event->result));
+    }
+    FOR_EACH_RECORD(record, event) {
+        const void *any = record;
+        if (record->type == RECORD_SIGNAL) {
+            if (json_object_get(object, "signals") == NULL) {
+                json_object_set_new(object, "signals", json_array());
+            }
+            json_array_append_new(json_object_get(object, "signals"), json_string(describe_signal(any)));
+        } else if (record->type == RECORD_PROCESS_EXIT) {
+            json_object_set_new(object, "exit", json_integer(((const struct value_record *)any)->value));
+        } else if (record->type == RECORD_THREAD_EXIT) {
+            json_object_set_new(object, "thread_exit", json_true());
+        }
+    }
+    return object;
+}
+
+/* A terminal shows the events themselves, and a pipe may lead to a pager that is using it. */
+static bool is_output_unseen(void) {
+    struct stat status;
+    return fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* JSON is closed properly even if the trace ends early. */
+static bool print_events(struct trace *trace, struct event_range range, enum format format) {
+    const bool shows_progress = is_output_unseen();
+    struct json_list list = {0};
+    struct perfetto timeline = {0};
     struct event_merge merge = {.trace = trace};
     const struct event_record *event;
     bool is_read;
-    while ((is_read = event_merge_next(&merge, &event)) && event != NULL && event->number <= range.last) {
-        if (event->number >= range.first) {
+    while ((is_read = event_merge_next(&merge, &event)) && event != NULL && event->number <= range.last &&
+           !ferror(stdout)) {
+        if (shows_progress) {
+            progress_show_share("Listing events", event->number, min_u64(range.last, trace->last_event));
+        }
+        if (event->number < range.first) {
+            continue;
+        }
+        if (format == AS_TEXT) {
             print_event(event);
+        } else if (format == AS_JSON) {
+            json_list_add(&list, describe_event(event));
+        } else {
+            perfetto_add(&timeline, merge.last, event);
         }
     }
+    if (format == AS_JSON) {
+        json_list_finish(&list);
+    } else if (format == AS_PERFETTO) {
+        perfetto_finish(&timeline);
+    }
+    progress_finish();
     fflush(stdout);
     event_merge_close(&merge);
     return is_read && (event != NULL || trace_check_complete(trace));
 }
 
+static bool read_format(int count, char **words, enum format *format) {
+    for (int flag; (flag = flags_next(count, words)) != FLAGS_END; *format = (enum format)flag) {
+        if (flag == FLAG_INVALID) {
+            return false;
+        }
+        if (*format != AS_TEXT && *format != (enum format)flag) {
+            report("--json and --perfetto each choose a format; give only one");
+            return false;
+        }
+    }
+    return true;
+}
+
 static int run(int count, char **words, const struct global_options *global) {
     (void)global;
-    if (flags_next(count, words) != FLAGS_END || !flags_limit_operands(count, words, 2)) {
+    enum format format = AS_TEXT;
+    if (!read_format(count, words, &format) || !flags_limit_operands(count, words, 2)) {
         return EXIT_USAGE;
     }
     struct event_range range = {0, UINT64_MAX};
@@ -101,10 +182,17 @@ static int run(int count, char **words, const struct global_options *global) {
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }
-    int status = print_events(trace, range) ? 0 : failure_report(EX_DATAERR);
+    int status = print_events(trace, range, format) ? 0 : failure_report(EX_DATAERR);
     trace_close(trace);
     return status;
 }
 
+static const struct example examples[] = {
+    {"reprise dump 100-120", "list some events of the latest trace, to choose one for `replay -g`"},
+    {"reprise dump --perfetto make-0 > timeline.json", "write a timeline to open at ui.perfetto.dev"},
+    {0},
+};
+
 COMMAND("dump", .rank = 60, .operands = "[TRACE] [N | N-M]", .summary = "list the events of a trace",
-        .description = "Lists the events, or those numbered N to M, one to a line.", .run = run);
+        .description = "Lists the events, or those numbered N to M, one to a line.", .flags = flags,
+        .examples = examples, .run = run);

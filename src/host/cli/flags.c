@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "host/cli/commands.h"
+#include "host/cli/suggest.h"
 
 #define FLAG_HELP (FIRST_LONG_FLAG - 1)
 
@@ -11,7 +12,7 @@ static int next_of_getopt(const struct command *command, int count, char **words
     struct byte_buffer letters = {0};
     VECTOR(struct option) names = {0};
     byte_buffer_append(&letters, prefixes[command->order], strlen(prefixes[command->order]));
-    for (const struct flag *flag = command->flags; flag != NULL && flag->help != NULL; flag++) {
+    FOR_EACH_FLAG(flag, command) {
         if (flag->name == NULL) {
             continue;
         }
@@ -30,21 +31,51 @@ static int next_of_getopt(const struct command *command, int count, char **words
     return key;
 }
 
+static void report_unknown_name(const struct command *command, const char *word) {
+    char *name = heap_format("%.*s", (int)strcspn(word + 2, "="), word + 2);
+    struct suggestion suggestion = {.typed = name};
+    FOR_EACH_FLAG(flag, command) {
+        if (flag->name != NULL) {
+            suggestion_consider(&suggestion, flag->name);
+        }
+    }
+    suggestion_consider(&suggestion, "help");
+    if (suggestion.best != NULL) {
+        report("unknown flag --%s; did you mean --%s?", name, suggestion.best);
+    } else {
+        report("unknown flag --%s; see `reprise %s --help`", name, command->name);
+    }
+    free(name);
+}
+
 int flags_next(int count, char **words) {
     const struct command *command = commands_find(words[0]);
+    const int first = optind;
     int flag = next_of_getopt(command, count, words);
     if (flag == FLAG_HELP) {
         help_print_command(command, stdout);
         exit(0);
     }
+    /* Within a group of letters, getopt has not yet passed the word. */
+    const char *word = optind > first ? words[optind - 1] : "";
     if (flag == ':') {
-        report("%s needs a value; see `reprise %s --help`", words[optind - 1], words[0]);
-    } else if (flag == '?' && optopt != 0 && strncmp(words[optind - 1], "--", 2) != 0) {
+        report("%s needs a value; see `reprise %s --help`", word, words[0]);
+    } else if (flag == '?' && strncmp(word, "--", 2) != 0) {
         report("unknown flag -%c; see `reprise %s --help`", optopt, words[0]);
+    } else if (flag == '?' && optopt != 0) {
+        report("%.*s takes no value; see `reprise %s --help`", (int)strcspn(word, "="), word, words[0]);
     } else if (flag == '?') {
-        report("unknown flag %s; see `reprise %s --help`", words[optind - 1], words[0]);
+        report_unknown_name(command, word);
     }
     return flag == ':' ? FLAG_INVALID : flag;
+}
+
+bool flags_read_switch(int count, char **words, bool *is_given) {
+    int flag;
+    while ((flag = flags_next(count, words)) != FLAGS_END && flag != FLAG_INVALID) {
+        *is_given = true;
+    }
+    return flag == FLAGS_END;
 }
 
 bool flags_parse_number(const char *flag, const char *text, uint64_t lowest, uint64_t highest,

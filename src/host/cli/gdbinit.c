@@ -12,9 +12,14 @@ static int run(int count, char **words, const struct global_options *global) {
     return 0;
 }
 
+static const struct example examples[] = {
+    {"reprise gdbinit > reprise.gdb", "save the script, for `gdb -x reprise.gdb`"},
+    {0},
+};
+
 COMMAND("gdbinit", .rank = 130, .operands = "",
         .summary = "print the script that adds Reprise's commands to gdb",
         .description =
             "Prints the script that adds `when`, `checkpoint`, `last` and the rest to gdb. `reprise replay`\n"
             "loads it by itself; source it when you connect to `reprise replay -s`.",
-        .run = run);
+        .examples = examples, .run = run);

@@ -1,39 +1,51 @@
 #include <stdio.h>
 
 #include "host/cli/commands.h"
-#include "host/store/trace.h"
+#include "host/cli/describe.h"
 
-static void print_arguments(const struct image_record *image) {
-    for (size_t index = 0; index + 1 < RECORD_TAIL_BYTES(image); index++) {
-        unsigned char character = (unsigned char)image->arguments[index];
-        putchar(character < ' ' || character == 0x7f ? ' ' : character);
+static const struct flag flags[] = {
+    {FIRST_LONG_FLAG, "json", NULL, "print a JSON array"},
+    {0},
+};
+
+static void print_table(const struct trace *trace) {
+    puts("PID\tPPID\tEXIT\tCMD");
+    VECTOR_EACH(process, &trace->processes) {
+        char *command = process->first_image != NULL ? describe_command(process->first_image) : NULL;
+        printf("%u\t", process->pid);
+        printf(process->parent == 0 ? "--\t" : "%u\t", process->parent);
+        printf(process->has_status ? "%d\t" : "none\t", process->status);
+        puts(command != NULL ? command : "(forked without exec)");
+        free(command);
     }
 }
 
-static void print_process(const struct trace_process *process) {
-    printf("%u\t", process->pid);
-    printf(process->parent == 0 ? "--\t" : "%u\t", process->parent);
-    printf(process->has_status ? "%d\t" : "none\t", process->status);
-    if (process->first_image != NULL) {
-        print_arguments(process->first_image);
-    } else {
-        fputs("(forked without exec)", stdout);
+static void print_json(const struct trace *trace) {
+    struct json_list list = {0};
+    VECTOR_EACH(process, &trace->processes) {
+        json_t *parent = process->parent == 0 ? json_null() : json_integer(process->parent);
+        json_list_add(&list,
+                      json_pack("{sI so so so so}", "pid", (json_int_t)process->pid, "ppid", parent, "exit",
+                                describe_exit(process), "command", describe_arguments(process->first_image),
+                                "executable", describe_executable(trace, process->first_image)));
     }
-    putchar('\n');
+    json_list_finish(&list);
 }
 
 static int run(int count, char **words, const struct global_options *global) {
     (void)global;
-    if (flags_next(count, words) != FLAGS_END || !flags_limit_operands(count, words, 1)) {
+    bool is_json = false;
+    if (!flags_read_switch(count, words, &is_json) || !flags_limit_operands(count, words, 1)) {
         return EXIT_USAGE;
     }
     struct trace *trace = trace_open(words[optind]);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }
-    puts("PID\tPPID\tEXIT\tCMD");
-    VECTOR_EACH(process, &trace->processes) {
-        print_process(process);
+    if (is_json) {
+        print_json(trace);
+    } else {
+        print_table(trace);
     }
     fflush(stdout);
     int status = trace_check_complete(trace) ? 0 : failure_report(EX_DATAERR);
@@ -41,7 +53,14 @@ static int run(int count, char **words, const struct global_options *global) {
     return status;
 }
 
+static const struct example examples[] = {
+    {"reprise ps", "list the processes of the latest trace, to choose one for `replay -p`"},
+    {"reprise ps --json make-0 | jq '.[] | select(.exit != 0)'", "find those that failed"},
+    {0},
+};
+
 COMMAND("ps", .rank = 50, .operands = "[TRACE]", .summary = "list the processes of a trace",
         .description =
-            "EXIT is the exit code, minus the signal, or `none` if the process outlived the recording.",
-        .run = run);
+            "Lists each process with its parent, its way of ending and its command. EXIT is the exit code,\n"
+            "minus the signal, or `none` if the process outlived the recording.",
+        .flags = flags, .examples = examples, .run = run);
