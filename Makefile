@@ -5,6 +5,10 @@ BUILD_TYPE ?= RelWithDebInfo
 JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 
+# install puts its files in $(DESTDIR)$(PREFIX).
+PREFIX ?= /usr/local
+DESTDIR ?=
+
 # ONLY is a regular expression that picks tests or workloads by name. RUNS is how often soak and
 # test-real repeat each test, if not 200 and 10 times.
 ONLY ?= .
@@ -22,10 +26,11 @@ MAKEFLAGS += --no-print-directory
 
 # Packages must be in place before the configure step, which is listed after them.
 .NOTPARALLEL:
-.PHONY: reprise configure everything demo test test-real test-faults fuzz soak bench bench-chaos lint format clean
+.PHONY: reprise manual configure everything install deb lint format clean
+.PHONY: demo test test-install test-real test-faults fuzz soak bench bench-chaos
 
-reprise: configure
-	cmake --build $(BUILD) --parallel $(JOBS) --target reprise
+reprise manual: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target $@
 
 everything: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
@@ -36,6 +41,12 @@ configure: $(BUILD)/cmake_install.cmake
 $(BUILD)/cmake_install.cmake:
 	cmake -S . -B $(BUILD) -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 
+install: manual
+	DESTDIR='$(DESTDIR)' cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+deb: packages-deb manual
+	packaging/deb.sh $(BUILD)
+
 demo: packages-demo reprise $(BUILD)/examples/race $(BUILD)/examples/use_after_free
 	@scripts/demo.sh $(BUILD)/reprise $(BUILD)/examples
 
@@ -44,6 +55,9 @@ $(BUILD)/examples/use_after_free: PROGRAM_FLAGS += -O0
 
 test: packages-test everything
 	cd $(BUILD) && ctest -j2 --output-on-failure --no-tests=error -R '$(ONLY)'
+
+test-install: packages-deb
+	tests/install/run.sh
 
 soak: packages-test packages-soak everything
 	tests/soak.sh $(BUILD) '$(RUNS)' '$(ONLY)'
