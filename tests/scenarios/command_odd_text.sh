@@ -7,7 +7,7 @@ odd=$'\e[2J\a"\\\n\x7f\xc2\x9b\xff\xed\xa0\x80é'
 run record "$REPRISE" './日本 語' "$odd" ''
 expect_outcome record exit=0
 
-for trace in '日本 語-0' '日本 語-0/' "$_RR_TRACE_DIR日本 語-0/"; do
+for trace in '日本 語-0' '../мои traces/日本 語-0/' "$_RR_TRACE_DIR日本 語-0/"; do
     expect_replay "$trace"
     for command in ps dump traceinfo; do
         run listing "$REPRISE" "$command" "$trace"
@@ -16,6 +16,9 @@ for trace in '日本 語-0' '日本 語-0/' "$_RR_TRACE_DIR日本 語-0/"; do
     done
 done
 run implied "$REPRISE" "$_RR_TRACE_DIR日本 語-0/" -a
+expect_same "$WORK/record.out" "$WORK/implied.out"
+"$REPRISE" pack -o 'packed 語.tar.zst' 2>/dev/null
+run implied "$REPRISE" 'packed 語.tar.zst' -a
 expect_same "$WORK/record.out" "$WORK/implied.out"
 check [ "$("$REPRISE" ls)" = '日本 語-0' ]
 
