@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/base/sys.h"
+#include "core/channel/chaos_board.h"
 #include "core/channel/layout.h"
 #include "core/channel/sites.h"
 #include "core/format/records.h"
@@ -25,6 +26,8 @@ enum record_option {
     OPTION_NO_PATCHING = 2,
     OPTION_NO_PAGEMAP_SCAN = 4,
     OPTION_NO_AVX_512 = 8,
+    OPTION_CHAOS = 256,
+    OPTION_NO_BREAKPOINTS = 512,
 };
 
 /* Devices that no file system has. */
@@ -47,6 +50,7 @@ struct file_identity {
 /* A file that the supervisor has copied into the trace. Its index is its id there; 0 is none. */
 struct stored_file {
     struct file_identity identity;
+    struct file_hash hash;
     uint32_t first_site;
     uint32_t site_count; /* sorted by offset */
     bool may_hide_cpuid; /* the scan could not account for every match */
@@ -84,6 +88,7 @@ struct launch {
     struct inheritance inherited;
     struct registers registers;
     uint64_t stack_end;
+    uint32_t executable; /* a file id */
     uint32_t mapping_count;
     struct launch_mapping mappings[MAX_LAUNCH_MAPPINGS];
 };
@@ -137,6 +142,7 @@ enum message_kind {
     MESSAGE_STORE_FILE,  /* `value` is a descriptor; the reply is a file id */
     MESSAGE_EXEC,        /* the reply is 0 once the supervisor traces the thread */
     MESSAGE_EXEC_FAILED, /* the reply comes once it no longer does */
+    MESSAGE_SURVEY,      /* `value` has a file id above a stretch; the reply is a survey's index, or -1 */
 };
 
 enum warning {
@@ -204,6 +210,7 @@ struct arena {
     struct group groups[MAX_SPACES];
     struct space spaces[MAX_SPACES];
     struct object objects[MAX_OBJECTS];
+    struct chaos_board chaos;
 
     /* Only the supervisor writes these, and only by adding. */
     _Atomic uint32_t file_index[2 * MAX_FILES];

@@ -52,6 +52,22 @@ LABEL(entry_resume_start)
     EACH_REGISTER(LOAD, IN_THREAD)
     mov %gs:REGISTERS_RSP, %rsp
     jmp *%gs:REGISTERS_RIP
+
+/* After popf the trap would come in the runtime. iret sets the flags and jumps at once. */
+LABEL(entry_step)
+    cmpb $0, %gs:THREAD_ATTENTION
+    jne entry_leave
+    pushq $0
+    popfq
+    mov %ss, %eax
+    push %rax
+    pushq %gs:REGISTERS_RSP
+    push %rdi
+    mov %cs, %eax
+    push %rax
+    pushq %gs:REGISTERS_RIP
+    EACH_REGISTER(LOAD, IN_THREAD)
+    iretq
 LABEL(entry_resume_end)
 
 .macro load_syscall

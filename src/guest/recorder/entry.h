@@ -28,6 +28,9 @@ void entry_from_patch(void);
 void entry_from_trap(void);
 _Noreturn void entry_leave(void);
 
+/* Goes back to the program with other flags. */
+_Noreturn void entry_step(uint64_t flags);
+
 /* From the last look at `attention` to the jump into the program. It may be restarted at entry_leave. */
 extern const char entry_resume_start[], entry_resume_end[];
 

@@ -1,5 +1,6 @@
 #include "guest/recorder/exiting.h"
 
+#include "guest/recorder/chaos/chaos.h"
 #include "guest/recorder/events.h"
 #include "guest/recorder/messages.h"
 #include "guest/recorder/timers.h"
@@ -46,6 +47,9 @@ static void end_thread(struct thread *thread, bool memory_lives_on) {
     if (thread->clear_tid_address != 0 && memory_lives_on) {
         event_store(thread->clear_tid_address, &zero, sizeof zero);
         sys(SYS_futex, thread->clear_tid_address, FUTEX_WAKE, 1);
+    }
+    if (chaos_is_on()) {
+        chaos_end_thread(thread);
     }
     threads_remove(thread);
 }

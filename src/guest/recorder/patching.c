@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "guest/recorder/chaos/breakpoints.h"
 #include "guest/recorder/events.h"
 #include "guest/recorder/jump_pages.h"
 #include "guest/recorder/mappings.h"
@@ -11,7 +12,6 @@
 /* Patching costs about as much as this many traps, and most sites in a short program run less often. */
 #define TRAPS_BEFORE_DETOUR 4
 
-#define OPCODE_HLT 0xf4
 #define OPCODE_JUMP 0xe9
 #define OPCODE_SHORT_JUMP 0xeb
 
@@ -64,12 +64,12 @@ static const struct site *site_at(const struct mapping *mapping, uint64_t pc) {
 }
 
 /* The whole mapping changes, since the kernel will not split the vDSO. */
-static bool set_writable(const struct mapping *mapping, bool is_writable) {
+bool patching_set_writable(const struct mapping *mapping, bool is_writable) {
     int protection = mapping->protection | (is_writable ? PROT_READ | PROT_WRITE : 0);
     return sys(SYS_mprotect, mapping->start, mapping->end - mapping->start, protection) == 0;
 }
 
-static void write_code(uint64_t address, const uint8_t *bytes, size_t size) {
+void patching_write_code(uint64_t address, const uint8_t *bytes, size_t size) {
     struct patch_record record = {.address = address, .size = size};
     memcpy(record.patched, bytes, size);
     if (user_read(record.original, address, size) && user_write(address, bytes, size)) {
@@ -83,17 +83,17 @@ void patching_add_traps(const struct mapping *mapping) {
     const struct site *end;
     for (const struct site *site = sites_from(mapping, mapping->start, &end);
          site < end && address_of(site, mapping) < mapping->end; site++) {
-        if (site->kind < SITE_FIRST_UNTRAPPED || !(is_writable || set_writable(mapping, true))) {
+        if (site->kind < SITE_FIRST_UNTRAPPED || !(is_writable || patching_set_writable(mapping, true))) {
             continue;
         }
         is_writable = true;
         uint8_t present;
         if (user_read(&present, address_of(site, mapping), 1) && present == site->first_byte) {
-            write_code(address_of(site, mapping), &trap, 1);
+            patching_write_code(address_of(site, mapping), &trap, 1);
         }
     }
     if (is_writable) {
-        set_writable(mapping, false);
+        patching_set_writable(mapping, false);
     }
 }
 
@@ -141,10 +141,10 @@ static void install(struct detour *detour) {
     uint8_t long_jump[JUMP_BYTES] = {OPCODE_JUMP};
     const uint32_t displacement = (uint32_t)(target - (jump + JUMP_BYTES));
     memcpy(long_jump + 1, &displacement, sizeof displacement);
-    write_code(jump, long_jump, JUMP_BYTES);
+    patching_write_code(jump, long_jump, JUMP_BYTES);
     if (site->detour == DETOUR_HOP) {
         const uint8_t short_jump[] = {OPCODE_SHORT_JUMP, (uint8_t)(site->distance - SHORT_JUMP_BYTES)};
-        write_code(detour->address, short_jump, SHORT_JUMP_BYTES);
+        patching_write_code(detour->address, short_jump, SHORT_JUMP_BYTES);
     }
 }
 
@@ -161,9 +161,9 @@ void patching_add_detours(void) {
         *detour = (struct detour){.address = pc, .site = site};
         uint64_t jump = jump_address(detour);
         if (jump >= mapping->start && max_u64(jump + JUMP_BYTES, pc + site->length) <= mapping->end &&
-            set_writable(mapping, true)) {
+            patching_set_writable(mapping, true)) {
             install(detour);
-            set_writable(mapping, false);
+            patching_set_writable(mapping, false);
         }
     }
 }
@@ -183,15 +183,16 @@ bool patching_is_in_detour(uint64_t pc) {
 }
 
 void patching_remove_detours(void) {
+    breakpoints_remove_all();
     for (; detour_count > 0; detour_count--) {
         const struct detour *detour = &detours[detour_count - 1];
         const struct mapping *mapping = address_map_find(&mappings, detour->address);
-        if (detour->address != 0 && mapping != NULL && set_writable(mapping, true)) {
-            write_code(jump_address(detour), detour->under_jump, JUMP_BYTES);
+        if (detour->address != 0 && mapping != NULL && patching_set_writable(mapping, true)) {
+            patching_write_code(jump_address(detour), detour->under_jump, JUMP_BYTES);
             if (detour->site->detour == DETOUR_HOP) {
-                write_code(detour->address, detour->under_short_jump, SHORT_JUMP_BYTES);
+                patching_write_code(detour->address, detour->under_short_jump, SHORT_JUMP_BYTES);
             }
-            set_writable(mapping, false);
+            patching_set_writable(mapping, false);
         }
     }
     jump_pages_unmap_all();
@@ -203,10 +204,11 @@ bool patching_has_detours_in(uint64_t start, uint64_t end) {
             return true;
         }
     }
-    return false;
+    return breakpoints_are_in(start, end);
 }
 
 void patching_forget(uint64_t start, uint64_t end) {
+    breakpoints_forget(start, end);
     for (struct detour *detour = detours; detour < detours + detour_count; detour++) {
         if (detour->address >= start && detour->address < end) {
             detour->address = 0;

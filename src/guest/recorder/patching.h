@@ -5,8 +5,14 @@
 
 #include "guest/recorder/runtime.h"
 
+#define OPCODE_HLT 0xf4
+
 /* Whether a mapping still holds the code that the supervisor scanned, and can be changed privately. */
 bool patching_accepts(const struct mapping *mapping);
+
+/* Code is written between two calls of the first. */
+bool patching_set_writable(const struct mapping *mapping, bool is_writable);
+void patching_write_code(uint64_t address, const uint8_t *bytes, size_t size);
 
 void patching_add_traps(const struct mapping *mapping);
 
@@ -23,7 +29,7 @@ const struct site *patching_site_of_detour(uint32_t detour, uint64_t *address);
 /* Whether a thread at `pc` is on its way into the runtime. */
 bool patching_is_in_detour(uint64_t pc);
 
-/* Removes every detour and jump page, when they are in the program's way. */
+/* Removes every detour, jump page and breakpoint, when they are in the program's way. */
 void patching_remove_detours(void);
 bool patching_has_detours_in(uint64_t start, uint64_t end);
 

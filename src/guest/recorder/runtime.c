@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "guest/recorder/chaos/chaos.h"
 #include "guest/recorder/events.h"
 #include "guest/recorder/instructions.h"
 #include "guest/recorder/mappings.h"
@@ -60,6 +61,9 @@ void runtime_start(uint32_t space) {
     sys(SYS_madvise, RUNTIME_CODE, SEGMENT_END - RUNTIME_CODE, MADV_DONTDUMP);
     runtime.first_key_rights = keys_read();
     runtime.program_break = (uint64_t)sys(SYS_brk, 0);
+    if (chaos_is_on()) {
+        chaos_start_image();
+    }
 
     struct thread *thread = threads_start_first();
     thread->registers = launch->registers;
@@ -115,6 +119,9 @@ static const struct site *trapped_site(struct thread *thread) {
 
 void runtime_enter_from_trap(void) {
     struct thread *thread = thread_current();
+    if (chaos_is_on() && chaos_claims_trap()) {
+        return;
+    }
     const struct site *site = trapped_site(thread);
     if (site == NULL) {
         signal_deliver_fault();

@@ -1,5 +1,8 @@
 /* Decides, on each way out of the runtime, whether the thread takes a signal or lets another run. Either
  * needs an event. One that comes by itself is free; a fingerprint is not, so it is put off and paced. */
+#include "guest/recorder/scheduler.h"
+
+#include "guest/recorder/chaos/chaos.h"
 #include "guest/recorder/events.h"
 #include "guest/recorder/objects.h"
 #include "guest/recorder/page_digests.h"
@@ -43,7 +46,7 @@ static uint64_t earliest_fingerprint(const struct thread *thread, bool is_for_si
     return max_u64(thread->grace_end, group->fingerprint_time + run_time);
 }
 
-static void begin_fingerprint(struct thread *thread, uint64_t now) {
+void scheduler_begin_fingerprint(struct thread *thread, uint64_t now) {
     uint64_t cpu_before = sys_clock(CLOCK_THREAD_CPUTIME_ID);
     event_begin(STOP_FINGERPRINT, (int64_t)(now - ARENA->start_time - thread->last_event_time));
     event_add_registers(RECORD_STOP_REGISTERS, ALL_REGISTERS);
@@ -57,6 +60,13 @@ static void begin_fingerprint(struct thread *thread, uint64_t now) {
     page_digests_record(RECORD_STOP_PAGES);
     thread->held_group->fingerprint_cost = sys_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     thread->held_group->fingerprint_time = sys_clock(CLOCK_MONOTONIC);
+}
+
+void scheduler_catch_up(void) {
+    if (objects_have_changed()) {
+        event_begin(STOP_HERE, 0);
+        event_end();
+    }
 }
 
 /* Whether to go on waiting for an event to come by itself. */
@@ -121,7 +131,7 @@ static void attend(struct thread *thread) {
     timers_cancel_alarm();
     if (needs_fingerprint || has_signal) {
         if (needs_fingerprint) {
-            begin_fingerprint(thread, now);
+            scheduler_begin_fingerprint(thread, now);
         } else {
             event_begin(STOP_HERE, 0);
         }
@@ -133,20 +143,23 @@ static void attend(struct thread *thread) {
     if (must_yield) {
         note_overrun(thread, now);
         must_offer ? token_offer() : token_yield();
-        if (objects_have_changed()) {
-            event_begin(STOP_HERE, 0);
-            event_end();
-        }
+        scheduler_catch_up();
     }
 }
 
 void scheduler_leave(void) {
     struct thread *thread = thread_current();
+    if (chaos_is_on()) {
+        chaos_intervene();
+    }
     while (thread->attention || (thread->grace_end != 0 && thread->is_at_event)) {
         thread->attention = false;
         attend(thread);
     }
     thread->has_wait_mask = false;
+    if (chaos_is_on()) {
+        chaos_resume();
+    }
     if (has_short_slices() && !thread->is_alarm_set && token_is_shared()) {
         timers_set_alarm(ARENA->time_slice);
     }

@@ -2,6 +2,7 @@
 
 #include <ucontext.h>
 
+#include "guest/recorder/chaos/stepping.h"
 #include "guest/recorder/patching.h"
 #include "guest/recorder/timers.h"
 
@@ -50,6 +51,14 @@ static void handle_fault(struct thread *thread, const siginfo_t *info, greg_t *c
     }
 }
 
+/* A step into a detour is on its way into the runtime already. */
+static void end_step(struct thread *thread, greg_t *context) {
+    context[REG_EFL] &= ~(greg_t)FLAG_TRAP;
+    if (!patching_is_in_detour((uint64_t)context[REG_RIP])) {
+        divert(thread, context, entry_leave);
+    }
+}
+
 static void hold(struct thread *thread, const siginfo_t *info, ucontext_t *context) {
     int number = info->si_signo;
     if (!is_owned(number)) {
@@ -72,6 +81,10 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
     struct thread *thread = thread_current();
     greg_t *slots = context->uc_mcontext.gregs;
     uint64_t pc = (uint64_t)slots[REG_RIP];
+    if (stepping_sent(thread, info)) {
+        end_step(thread, slots);
+        return;
+    }
     /* A crash handler may send itself the fault that it caught, details and all. */
     bool is_resent = pc == as_address(entry_syscall_end) && number != SIGSYS;
     if (is_owned(number) && info->si_code > 0 && !is_resent) {
@@ -84,6 +97,9 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
         hold(thread, info, context);
     }
     thread->attention = true;
+    if (thread->chaos.is_stepping) {
+        slots[REG_EFL] &= ~(greg_t)FLAG_TRAP; /* a signal that the program sent may have displaced the trap */
+    }
     if (is_between(pc, entry_resume_start, entry_resume_end)) {
         slots[REG_RIP] = (greg_t)entry_leave;
     } else if (is_between(pc, entry_syscall_start, entry_syscall_end)) {

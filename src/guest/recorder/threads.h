@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "guest/recorder/chaos/state.h"
 #include "guest/recorder/entry.h"
 #include "guest/recorder/runtime.h"
 
@@ -78,6 +79,8 @@ struct thread {
     struct trap trap;
     siginfo_t held;
     siginfo_t owned_info[OWNED_SIGNAL_COUNT];
+
+    struct chaos_state chaos;
 };
 
 _Static_assert(offsetof(struct thread, self) == THREAD_SELF &&

@@ -1,39 +1,23 @@
-#include <signal.h>
-#include <stdio.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "core/channel/arena.h"
-#include "host/cli/commands.h"
-#include "host/record/recording.h"
+#include "host/cli/recording_flags.h"
+#include "host/process/dying.h"
+#include "host/record/chaos.h"
 
-#define DEFAULT_TIME_SLICE (4 * MILLISECOND)
-#define MOST_CORES 64 /* what the kernel's smallest affinity mask holds */
 #define SHORTEST_SLICE_MICROSECONDS 20
 #define LONGEST_SLICE_MICROSECONDS 60000000
+#define NO_SEED UINT64_MAX
 
-enum {
-    FLAG_AUDIT = FIRST_LONG_FLAG,
-    FLAG_CORES,
-    FLAG_NO_AVX_512,
-    FLAG_TIME_SLICE,
-    FLAG_WITHOUT,
-    FLAG_NO_EFFECT
-};
+enum { FLAG_KEEP_ON_FAILURE = FIRST_OWN_FLAG, FLAG_SEED, FLAG_AUDIT, FLAG_TIME_SLICE, FLAG_NO_EFFECT };
 
 static const struct flag flags[] = {
     {'o', "output-trace-dir", "DIR", "put the trace in DIR, which must not exist"},
     {'p', "print-trace-dir", "FD", "write the trace's path to a descriptor"},
-    {'v', "env", "NAME=VALUE", "add to the program's environment"},
-    {'w', "wait", NULL, "record until every descendant has ended"},
-    FLAG_HEADING("The machine that the program sees"),
-    {FLAG_CORES, "num-cores", "N", "tell the program that it may use N cores"},
-    {FLAG_NO_AVX_512, "disable-avx-512", NULL, "hide AVX-512 from the program"},
-    FLAG_HEADING("How it is recorded"),
-    {'n', "no-syscall-buffer", NULL, "patch no syscall sites, so that every call traps"},
+    {FLAG_KEEP_ON_FAILURE, "keep-on-failure", NULL, "remove the trace if the command succeeds"},
+    {'h', "chaos", NULL, "vary the schedule at random, to bring out races"},
+    {FLAG_SEED, "seed", "N", "with --chaos, take the random choices from N"},
+    RECORDING_FLAGS,
     {FLAG_AUDIT, "audit", NULL, "hash all writable memory at every event, for replay to check"},
     {FLAG_TIME_SLICE, "time-slice", "MICROSECONDS", "how long a thread runs while others wait (4000)"},
-    {FLAG_WITHOUT, "without", "pagemap-scan", "behave as on a kernel before Linux 6.7"},
     {FLAG_NO_EFFECT, "no-file-cloning", NULL, "accepted for rr's sake"},
     {FLAG_NO_EFFECT, "no-read-cloning", NULL, "likewise"},
     {0},
@@ -50,25 +34,14 @@ static bool apply_flag(int flag, struct recording_options *options) {
         is_valid = flags_parse_number("--print-trace-dir", optarg, 0, INT32_MAX, &number);
         options->print_descriptor = (int)number;
         break;
-    case 'v':
-        VECTOR_PUSH(&options->environment, optarg);
-        if (strchr(optarg, '=') == NULL || *optarg == '=') {
-            report("--env takes NAME=VALUE, not '%s'", optarg);
-            is_valid = false;
-        }
+    case FLAG_KEEP_ON_FAILURE:
+        options->keeps_only_failure = true;
         break;
-    case 'w':
-        options->waits_for_all = true;
+    case 'h':
+        options->runtime_options |= OPTION_CHAOS;
         break;
-    case 'n':
-        options->runtime_options |= OPTION_NO_PATCHING;
-        break;
-    case FLAG_CORES:
-        is_valid = flags_parse_number("--num-cores", optarg, 1, MOST_CORES, &number);
-        options->shown_cores = (uint32_t)number;
-        break;
-    case FLAG_NO_AVX_512:
-        options->runtime_options |= OPTION_NO_AVX_512;
+    case FLAG_SEED:
+        is_valid = flags_parse_number("--seed", optarg, 0, LARGEST_SEED, &options->seed);
         break;
     case FLAG_AUDIT:
         options->runtime_options |= OPTION_AUDIT;
@@ -78,28 +51,20 @@ static bool apply_flag(int flag, struct recording_options *options) {
                                       LONGEST_SLICE_MICROSECONDS, &number);
         options->time_slice = number * MICROSECOND;
         break;
-    case FLAG_WITHOUT:
-        options->runtime_options |= OPTION_NO_PAGEMAP_SCAN;
-        if (strcmp(optarg, "pagemap-scan") != 0) {
-            report("--without takes pagemap-scan, not '%s'", optarg);
-            is_valid = false;
-        }
-        break;
     default:
-        is_valid = flag == FLAG_NO_EFFECT;
+        is_valid = flag == FLAG_NO_EFFECT || recording_flags_apply(flag, options);
     }
     return is_valid;
 }
 
-/* Ends as the program did. Its core dump is the one that matters, and ours must not replace it. */
-static int die_of(int number) {
-    const struct kernel_sigaction by_default = {0};
-    const uint64_t set = SIGNAL_BIT(number);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    sys(SYS_rt_sigaction, number, &by_default, NULL, sizeof set);
-    sys(SYS_rt_sigprocmask, SIG_UNBLOCK, &set, NULL, sizeof set);
-    kill(getpid(), number);
-    return 128 + number;
+static bool settle_seed(struct recording_options *options) {
+    if (options->seed == NO_SEED) {
+        options->seed = chaos_pick_seed();
+    } else if (!(options->runtime_options & OPTION_CHAOS)) {
+        report("--seed has a meaning only under chaos scheduling; add --chaos");
+        return false;
+    }
+    return true;
 }
 
 static int parse_and_record(int count, char **words, struct recording_options *options) {
@@ -108,18 +73,17 @@ static int parse_and_record(int count, char **words, struct recording_options *o
             return EXIT_USAGE;
         }
     }
-    if (optind == count) {
-        report("record needs a command to run; see `reprise record --help`");
+    if (!recording_flags_take_command(count, words, options) || !settle_seed(options)) {
         return EXIT_USAGE;
     }
-    options->command = words + optind;
-    int status = recording_run(options);
-    return status >= 0 ? status : die_of(-status);
+    int status = recording_run(options).status;
+    return status >= 0 ? status : dying_of_signal(-status);
 }
 
 static int run(int count, char **words, const struct global_options *global) {
     (void)global;
-    struct recording_options options = {.print_descriptor = -1, .time_slice = DEFAULT_TIME_SLICE};
+    struct recording_options options = recording_defaults();
+    options.seed = NO_SEED;
     int status = parse_and_record(count, words, &options);
     free(options.environment.items);
     return status;
@@ -128,6 +92,8 @@ static int run(int count, char **words, const struct global_options *global) {
 static const struct example examples[] = {
     {"reprise record ./server --port 8080", "record a command, into the usual place"},
     {"reprise record -o trace make check", "record a command and all that it starts, into ./trace"},
+    {"reprise record --chaos --keep-on-failure ./test",
+     "shake a test's threads, and keep the trace if it fails"},
     {0},
 };
 

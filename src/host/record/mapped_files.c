@@ -39,6 +39,7 @@ static uint32_t enter(struct session *session, const struct file_copy *copy, con
     struct stored_file *file = &arena->files[id];
     size_t site_count = notes->count / sizeof(struct site);
     bool has_room = site_count <= MAX_SITES - session->site_count;
+    file->hash = copy->hash;
     file->may_hide_cpuid = notes->items[notes->count - 1] || !has_room;
     if (has_room) {
         file->first_site = session->site_count;

@@ -12,6 +12,7 @@
 #include "host/base/io.h"
 #include "host/process/images.h"
 #include "host/process/proc_maps.h"
+#include "host/record/chaos.h"
 #include "host/record/mapped_files.h"
 
 #define CODE_SEGMENT_64 0x33
@@ -70,7 +71,7 @@ static void identify_file(struct image *image, const struct proc_mapping *found,
     }
     sys(SYS_close, descriptor);
     if (is_executable) {
-        image->planted->executable = described->mapping.id;
+        image->planted->executable = image->launch.executable = described->mapping.id;
     }
 }
 
@@ -169,6 +170,9 @@ static bool open_image(struct image *image) {
         !io_read_file(image->directory, "cmdline", RECORD_MAX_PAYLOAD - 1, &image->planted->arguments)) {
         return failure("%s cannot be read: %s; /proc must be mounted, and the program readable", path,
                        strerror(errno));
+    }
+    if (image->session->arena->options & OPTION_CHAOS) {
+        image->registers.rsp = chaos_shift_stack(image->session->arena, image->memory, image->registers.rsp);
     }
     return true;
 }

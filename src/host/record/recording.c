@@ -13,10 +13,12 @@
 #include <unistd.h>
 
 #include "host/process/cpu.h"
+#include "host/record/chaos.h"
 #include "host/record/supervisor.h"
 #include "host/store/locations.h"
 
 #define KERNEL_SIGNAL_COUNT 64
+#define DEFAULT_TIME_SLICE (4 * MILLISECOND)
 
 /* For the signal handlers. */
 static _Atomic uint32_t *bell;
@@ -53,6 +55,9 @@ static _Noreturn void become_root(const struct recording_options *options, const
             putenv(*setting);
         }
         personality((unsigned)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
+        if ((options->runtime_options & OPTION_CHAOS) && options->shown_cores == 0) {
+            chaos_choose_cores(options->seed);
+        }
         execvp(options->command[0], options->command);
         int error = errno;
         sys(SYS_write, pipes->error[1], &error, sizeof error);
@@ -105,7 +110,10 @@ static void take_charge_of_signals(void) {
 }
 
 /* Whoever reads the program's output must see its end when the program closes it. */
-static void step_aside(void) {
+static void step_aside(const struct recording_options *options) {
+    if (options->message_descriptor >= 0) {
+        dup2(options->message_descriptor, STDERR_FILENO);
+    }
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int descriptor = STDIN_FILENO; null >= 0 && descriptor <= STDOUT_FILENO; descriptor++) {
         if (fcntl(descriptor, F_GETFD) == 0) {
@@ -142,10 +150,10 @@ static bool supervise(const struct recording_options *options, struct session *s
     bell = &session->arena->message_bell;
     root_pid = root->pid;
     take_charge_of_signals();
-    step_aside();
+    step_aside(options);
     sys(SYS_write, pipes.go[1], "", 1);
     failure_note("it was killed as it started");
-    supervisor_run(session, processes, root, options->waits_for_all);
+    supervisor_run(session, processes, root, options);
     processes_close(processes);
     drain_finish(drain);
     if (!root->has_started) {
@@ -166,31 +174,56 @@ static bool announce(const struct recording_options *options, const char *path) 
     return is_printed;
 }
 
-static int record_into(const struct recording_options *options, const char *path) {
+static struct recording_result refuse(int status) {
+    return (struct recording_result){.end = RECORDING_REFUSED, .status = failure_report(status)};
+}
+
+static void keep_or_remove(const struct recording_options *options, const char *path, int status) {
+    if (options->keeps_only_failure && status == 0) {
+        if (!locations_remove_trace(path)) {
+            failure_report(0);
+        }
+        return;
+    }
+    if (options->output == NULL) {
+        locations_mark_latest(path);
+    }
+    if (options->keeps_only_failure) {
+        report("the command failed, so its trace is kept in %s", path);
+    }
+}
+
+static struct recording_result record_into(const struct recording_options *options, const char *path) {
     static struct session session; /* the watcher outlives this call */
     struct root root = {0};
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!session_open(&session, directory, options) || !announce(options, path) ||
         !supervise(options, &session, &root)) {
         locations_remove_trace(path);
-        return failure_report(EX_UNAVAILABLE);
+        return refuse(EX_UNAVAILABLE);
     }
-    session_close(&session);
-    if (options->output == NULL) {
-        locations_mark_latest(path);
-    }
-    return WIFEXITED(root.wait_status) ? WEXITSTATUS(root.wait_status) : -WTERMSIG(root.wait_status);
+    struct recording_result result = {.end = root.has_timed_out ? RECORDING_TIMED_OUT : RECORDING_ENDED,
+                                      .status = WIFEXITED(root.wait_status) ? WEXITSTATUS(root.wait_status)
+                                                                            : -WTERMSIG(root.wait_status),
+                                      .is_complete = session_close(&session)};
+    keep_or_remove(options, path, result.status);
+    return result;
 }
 
-int recording_run(const struct recording_options *options) {
+struct recording_options recording_defaults(void) {
+    return (struct recording_options){
+        .print_descriptor = -1, .message_descriptor = -1, .time_slice = DEFAULT_TIME_SLICE};
+}
+
+struct recording_result recording_run(const struct recording_options *options) {
     if (!kernel_is_supported() || !cpu_is_supported()) {
-        return failure_report(EX_UNAVAILABLE);
+        return refuse(EX_UNAVAILABLE);
     }
     char *path = locations_create_trace(options->output, options->command[0]);
     if (path == NULL) {
-        return failure_report(EX_CANTCREAT);
+        return refuse(EX_CANTCREAT);
     }
-    int status = record_into(options, path);
+    struct recording_result result = record_into(options, path);
     free(path);
-    return status;
+    return result;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "host/process/images.h"
+#include "host/record/chaos.h"
 
 static bool create_segment(struct session *session) {
     session->segment = shmget(IPC_PRIVATE, SEGMENT_END - RUNTIME_CODE, IPC_CREAT | SHM_NORESERVE | S_IRWXU);
@@ -59,6 +60,9 @@ bool session_open(struct session *session, int directory, const struct recording
         }
     }
     describe_machine(session);
+    if (arena->options & OPTION_CHAOS) {
+        chaos_begin(session, options->seed);
+    }
     return true;
 }
 

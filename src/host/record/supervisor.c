@@ -4,9 +4,13 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "host/record/chaos.h"
 #include "host/record/mapped_files.h"
 #include "host/record/outsiders.h"
 #include "host/record/warnings.h"
+
+/* How long the threads get to halt, which one that has been stopped never does. */
+#define HALT_PATIENCE (5 * SECOND)
 
 /* A thread that is traced until its exec succeeds or fails. */
 struct tracee {
@@ -76,6 +80,9 @@ static void handle_message(struct supervisor *supervisor, uint32_t slot) {
         answer(arena, slot,
                mapped_files_add_remote(supervisor->session, (pid_t)message.pid, (pid_t)message.tid,
                                        (int)message.value));
+        return;
+    case MESSAGE_SURVEY:
+        answer(arena, slot, chaos_survey(supervisor->session, (uint64_t)message.value));
         return;
     case MESSAGE_EXEC:
         begin_exec(supervisor, &message, slot);
@@ -210,8 +217,20 @@ static void handle_processes(struct supervisor *supervisor) {
     processes_bury_ended(supervisor->processes);
 }
 
+static void halt(struct supervisor *supervisor) {
+    struct arena *arena = supervisor->session->arena;
+    uint64_t deadline = sys_clock(CLOCK_MONOTONIC) + HALT_PATIENCE;
+    supervisor->root->has_timed_out = true;
+    while (!chaos_halt(arena) && sys_clock(CLOCK_MONOTONIC) < deadline) {
+        futex_wait(&arena->message_bell, arena->message_bell, MILLISECOND);
+        handle_processes(supervisor);
+    }
+}
+
 void supervisor_run(struct session *session, struct processes *processes, struct root *root,
-                    bool waits_for_all) {
+                    const struct recording_options *options) {
+    const bool waits_for_all = options->waits_for_all;
+    uint64_t deadline = UINT64_MAX;
     struct supervisor supervisor = {.session = session, .processes = processes, .root = root};
     VECTOR_PUSH(&supervisor.tracees, (struct tracee){root->pid, root->inherited, NO_SLOT});
     processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT);
@@ -225,7 +244,15 @@ void supervisor_run(struct session *session, struct processes *processes, struct
             break;
         }
         if (is_over || !supervisor.has_root_ended || (waits_for_all && supervisor.has_children)) {
-            futex_wait(bell, rung, SECOND);
+            uint64_t now = sys_clock(CLOCK_MONOTONIC);
+            if (options->time_limit != 0 && root->has_started) {
+                deadline = min_u64(deadline, now + options->time_limit);
+            }
+            if (now >= deadline) {
+                halt(&supervisor);
+                break;
+            }
+            futex_wait(bell, rung, min_u64(deadline - now, SECOND));
         }
     }
     session_stop(session);

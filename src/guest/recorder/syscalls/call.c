@@ -1,5 +1,6 @@
 #include "guest/recorder/syscalls/call.h"
 
+#include "guest/recorder/chaos/chaos.h"
 #include "guest/recorder/messages.h"
 #include "guest/recorder/page_digests.h"
 #include "guest/recorder/patching.h"
@@ -147,6 +148,9 @@ void call_dispatch(void) {
     call.number = (uint32_t)thread->registers.value[RAX];
     for (unsigned index = 0; index < COUNT_OF(call.argument); index++) {
         call.argument[index] = call_original(index);
+    }
+    if (chaos_is_on()) {
+        chaos_before_syscall(&call);
     }
     const struct syscall_row *row = syscall_row(call.number);
     if (thread->interrupt) {

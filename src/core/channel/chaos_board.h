@@ -1,0 +1,48 @@
+/* The part of the arena that serves chaos scheduling. Runners are read and written without a lock: they only
+ * say who had better wait, and every wait has a limit, so a stale one costs no more than a little time. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "core/base/bytes.h"
+
+#define MAX_RUNNERS 1024
+#define MAX_SURVEYS 1024
+#define SURVEY_BYTES (16 * KIB)
+
+/* What each of the seed's sequences is for. Threads take those from SEQUENCE_THREADS on. */
+enum chaos_sequence { SEQUENCE_TEMPER, SEQUENCE_CORES, SEQUENCE_STACK, SEQUENCE_LAYOUT, SEQUENCE_THREADS };
+
+/* A thread of any recorded process, in the place that its id gives it. */
+struct runner {
+    _Atomic uint32_t tid;
+    _Atomic int64_t priority;
+    _Atomic uint64_t blocked_since; /* 0 while it can run */
+    _Atomic uint64_t wake_time;     /* when its sleep or time-out ends, if that may be waited for; or 0 */
+};
+
+/* The instructions in one stretch of a file at which a switch of threads could matter. */
+struct code_survey {
+    uint32_t file;
+    uint32_t stretch;                   /* its offset over SURVEY_BYTES */
+    uint64_t starts[SURVEY_BYTES / 64]; /* a bit for each byte */
+};
+
+struct chaos_board {
+    uint64_t seed;
+    /* The recording has timed out. Each thread records where it is, and runs no more. */
+    _Atomic bool is_halting;
+    _Atomic uint64_t threads_started;
+    _Atomic int64_t last_extreme; /* the size of the latest priority that was below or above all others */
+    _Atomic uint64_t paid_until;  /* see budget.h */
+    _Atomic uint64_t live_runners[MAX_RUNNERS / 64];
+    struct runner runners[MAX_RUNNERS];
+
+    /* Only the supervisor writes these, and only by adding. */
+    _Atomic uint32_t survey_count;
+    struct code_survey surveys[MAX_SURVEYS];
+};
+
+static inline bool survey_has_start(const struct code_survey *survey, uint64_t offset) {
+    return survey->starts[offset / 64] >> (offset % 64) & 1;
+}

@@ -1,0 +1,15 @@
+/* Runs the program one instruction at a time, by the trap flag, for slices too short for a timer. The flag is
+ * set only on the way out of the runtime, and is never among the thread's saved registers. */
+#pragma once
+
+#include "guest/recorder/threads.h"
+
+/* Whether the next instruction can run without the program's seeing the flag, or losing a trap of its own. */
+bool stepping_is_possible(void);
+
+_Noreturn void stepping_take_step(void);
+
+/* For the real signal handler. */
+static inline bool stepping_sent(const struct thread *thread, const siginfo_t *info) {
+    return info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE && thread->chaos.is_stepping;
+}

@@ -1,0 +1,24 @@
+/* The supervisor's part in chaos scheduling. */
+#pragma once
+
+#include "host/record/session.h"
+
+/* A seed that nobody asked for. It is short enough to type. */
+uint64_t chaos_pick_seed(void);
+
+/* Tells the runtimes the seed, and puts it in the trace. */
+void chaos_begin(struct session *session, uint64_t seed);
+
+/* Confines the calling process to some of its cores. More than it has would be a lie that a correct program
+ * could trip over. */
+void chaos_choose_cores(uint64_t seed);
+
+/* At an exec stop: moves the arguments' pointers down the stack, as the kernel's randomisation does, and
+ * returns the new stack pointer. `memory` is the process's. */
+uint64_t chaos_shift_stack(const struct arena *arena, int memory, uint64_t stack_pointer);
+
+/* Answers MESSAGE_SURVEY. */
+int64_t chaos_survey(struct session *session, uint64_t request);
+
+/* Asks every thread to record where it is and run no more. Returns whether they all have. */
+bool chaos_halt(struct arena *arena);
