@@ -1,6 +1,7 @@
 #include "host/record/survey.h"
 
 #include <Zydis/Zydis.h>
+#include <sys/syscall.h>
 
 /* What a byte of a function is known to be. Code may jump past a prefix, and then one is both. */
 enum { BYTE_STARTS = 1, BYTE_CONTINUES = 2, BYTE_MATTERS = 4 };
@@ -76,11 +77,17 @@ static bool follow(struct walk *walk, uint64_t at) {
     return true;
 }
 
+/* The unwind entry of the code that a signal handler returns to begins a byte early, inside other padding. */
+static bool returns_from_signal(const struct walk *walk) {
+    static const uint8_t number_then_syscall[] = {SYS_rt_sigreturn, 0, 0, 0, 0x0f, 0x05};
+    return memmem(walk->code, walk->size, number_then_syscall, sizeof number_then_syscall) != NULL;
+}
+
 static void survey_function(struct walk *walk, struct code_range function, struct code_survey *survey) {
     walk->size = function.end - function.start;
     walk->roles = heap_allocate(walk->size);
     walk->pending.count = 0;
-    bool is_code = follow(walk, 0);
+    bool is_code = !returns_from_signal(walk) && follow(walk, 0);
     while (is_code && walk->pending.count > 0) {
         is_code = follow(walk, walk->pending.items[--walk->pending.count]);
     }
