@@ -8,6 +8,7 @@ umask 022
 build=$(realpath "$1")
 version=$("$build/reprise" --version)
 version=${version##* }
+maintainer="${DEBFULLNAME:-The Reprise authors} <${DEBEMAIL:-reprise@example.invalid}>"
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 root=$stage/debian/reprise
@@ -17,6 +18,13 @@ cd "$root"
 gzip -9n usr/share/man/man1/reprise.1
 mv usr/share/zsh/{site-functions,vendor-completions}
 mv usr/share/doc/reprise/{LICENSE,copyright}
+gzip -9n >usr/share/doc/reprise/changelog.gz <<END
+reprise ($version) unstable; urgency=medium
+
+  * Built from source. The git log has the history.
+
+ -- $maintainer  $(date -R -d "@${SOURCE_DATE_EPOCH:-$EPOCHSECONDS}")
+END
 mkdir DEBIAN
 find usr -type f -print0 | LC_ALL=C sort -z | xargs -0 md5sum >DEBIAN/md5sums
 
@@ -30,7 +38,7 @@ cat >"$root/DEBIAN/control" <<END
 Package: reprise
 Version: $version
 Architecture: amd64
-Maintainer: ${DEBFULLNAME:-The Reprise authors} <${DEBEMAIL:-reprise@example.invalid}>
+Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
 Depends: ${libraries#shlibs:Depends=}, libarchive13
 Recommends: gdb

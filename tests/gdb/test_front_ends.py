@@ -202,8 +202,9 @@ class FrontEnds(DebuggerTest):
     def test_the_documented_vs_code_configuration(self) -> None:
         """The commands are those of the C/C++ extension's launch, in its order."""
         text = GUIDE.read_text().partition("```json")[2].partition("```")[0]
-        for documented, here in (("${workspaceFolder}/build/app", PROGRAMS / "basics"), ("50505", free_port()),
-                                 ("${workspaceFolder}", self.work), ("/usr/local/bin/reprise", REPRISE)):
+        places = {"50505": free_port(), "${workspaceFolder}/build/app": PROGRAMS / "basics",
+                  "${workspaceFolder}": self.work, "/usr/local/bin/reprise": REPRISE}
+        for documented, here in places.items():
             text = text.replace(documented, str(here))
         launch = json.loads(text)["configurations"][0]
         self.environment["_RR_TRACE_DIR"] = str(self.work / "traces")
