@@ -41,6 +41,18 @@ static void offer_values(const char *name) {
     }
 }
 
+/* A flag's help may name choices too, as single words in backquotes. */
+static void offer_values_of(const struct flag *flag) {
+    offer_values(flag->value);
+    for (const char *at = flag->help; (at = strchr(at, '`')) != NULL && strchr(at + 1, '`') != NULL;) {
+        int length = (int)strcspn(++at, "`");
+        if (memchr(at, ' ', (size_t)length) == NULL) {
+            printf("%.*s\n", length, at);
+        }
+        at += length + 1;
+    }
+}
+
 static void offer_flags(const struct command *command) {
     puts("nothing\n--help\tdescribe the command");
     FOR_EACH_FLAG(flag, command) {
@@ -92,13 +104,13 @@ static void complete_command(const struct command *command, char **words, int fi
         const bool may_take_next = words[index][0] == '-' && strchr(words[index], '=') == NULL;
         const struct flag *flag = may_take_next ? flag_of(command, words[index]) : NULL;
         if (flag != NULL && ++index == last) {
-            offer_values(flag->value);
+            offer_values_of(flag);
             return;
         }
     }
     if (words[last][0] == '-') {
         const struct flag *flag = strchr(words[last], '=') != NULL ? flag_of(command, words[last]) : NULL;
-        flag != NULL ? offer_values(flag->value) : offer_flags(command);
+        flag != NULL ? offer_values_of(flag) : offer_flags(command);
     } else if (runs_program) {
         printf("command %d\n", last);
     } else {
