@@ -12,8 +12,15 @@ file(GLOB_RECURSE HOST_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/*.c)
 file(GLOB_RECURSE COMMAND_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/cli/*.c)
 list(REMOVE_ITEM HOST_SOURCES ${COMMAND_SOURCES})
 
+# The fuzzers are built by clang, and take the guests from an ordinary build.
+set(images ${GENERATED})
+if(FUZZ_IMAGES)
+    set(images ${FUZZ_IMAGES})
+    list(TRANSFORM GUEST_IMAGES REPLACE "^.*/" ${images}/)
+endif()
+
 add_library(images OBJECT ${SOURCES}/host/process/images.S ${GUEST_IMAGES})
-target_compile_options(images PRIVATE -Wa,-I${GENERATED})
+target_compile_options(images PRIVATE -Wa,-I${images})
 set_source_files_properties(${SOURCES}/host/process/images.S PROPERTIES OBJECT_DEPENDS "${GUEST_IMAGES}")
 
 # add_host_library(NAME FLAG...): the flags apply to whatever links it as well.
@@ -31,3 +38,7 @@ add_host_library(host)
 add_executable(reprise ${COMMAND_SOURCES})
 target_link_libraries(reprise PRIVATE host)
 
+
+if(FUZZ_IMAGES)
+    include(cmake/fuzz.cmake)
+endif()

@@ -1,5 +1,7 @@
 # unit/       tests of single modules
 # timeline/   the same for the debugger, whose timeline runs over a fake replay
+# fuzz/       fuzz targets, run here on seeded mutations and by `make fuzz` under libFuzzer
+# faults/     runs the scenarios that inject faults at every point, for `make test-faults`
 # gdb/        sessions in a real gdb, and clients that speak its protocol
 # programs/   self-checking C programs, each run natively, then recorded and replayed
 # scenarios/  shell scripts that use the command line as a person would
@@ -11,6 +13,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
     add_subdirectory(unit)
 endif()
 add_subdirectory(timeline)
+add_subdirectory(fuzz)
 
 # What follows stands in for other people's programs, so it takes none of the project's flags.
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")

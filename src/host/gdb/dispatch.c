@@ -213,3 +213,12 @@ bool session_serve(struct session *session) {
     forget_client(session);
     return has_finished;
 }
+
+void session_free(struct session *session) {
+    VECTOR_EACH(bookmark, &session->bookmarks) {
+        free(bookmark->where);
+    }
+    free(session->bookmarks.items);
+    free(session->reply.items);
+    register_set_free(&session->registers);
+}

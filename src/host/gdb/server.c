@@ -107,12 +107,7 @@ int server_run(struct trace *trace, const struct server_options *options) {
     if (session.connection->ending_signal != 0) {
         status = STATUS_FOR_SIGNAL(session.connection->ending_signal);
     }
-    VECTOR_EACH(bookmark, &session.bookmarks) {
-        free(bookmark->where);
-    }
-    free(session.bookmarks.items);
-    free(session.reply.items);
-    register_set_free(&session.registers);
+    session_free(&session);
     connection_close(session.connection);
     return status;
 }

@@ -113,6 +113,10 @@ typedef void packet_handler(struct session *session, struct cursor *packet);
 
 /* Answers one client's packets until it goes. Returns whether it meant to. */
 bool session_serve(struct session *session);
+
+/* Frees what outlasts a client. */
+void session_free(struct session *session);
+
 void session_ok(struct session *session);
 void session_refuse(struct session *session, const char *format, ...) PRINTF_LIKE(2);
 

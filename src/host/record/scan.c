@@ -214,14 +214,13 @@ static bool has_match(const uint8_t *file, uint64_t start, uint64_t end, bool (*
 
 /* `code` stops two bytes short of the file's end, as far as a match looks ahead. */
 static void scan_code(struct scanner *scanner, const struct code_layout *layout, struct code_range code) {
-    const struct code_range *end = layout->functions.items + layout->functions.count;
     uint64_t accounted = code.start;
     VECTOR_EACH(function, &layout->functions) {
         if (function->start < accounted || function->start >= code.end) {
             continue;
         }
-        uint64_t gap_end =
-            max_u64(function->end, function + 1 < end ? min_u64(function[1].start, code.end) : code.end);
+        bool has_next = function + 1 < layout->functions.items + layout->functions.count;
+        uint64_t gap_end = max_u64(function->end, has_next ? min_u64(function[1].start, code.end) : code.end);
         if (!has_match(scanner->file, function->start, min_u64(function->end, code.end), could_be_site) ||
             scan_function(scanner, *function, gap_end)) {
             scanner->result.may_hide_cpuid |= has_match(scanner->file, accounted, function->start, is_cpuid);

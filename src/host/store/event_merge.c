@@ -33,9 +33,11 @@ bool event_merge_next(struct event_merge *merge, const struct event_record **eve
         if (!find_earliest(merge, event)) {
             return false;
         }
-        const struct trace_stream *next = trace->streams.items + merge->streams_opened;
-        if (merge->streams_opened == trace->streams.count ||
-            (*event != NULL && (*event)->number <= next->first_event)) {
+        if (merge->streams_opened == trace->streams.count) {
+            return true;
+        }
+        const struct trace_stream *next = &trace->streams.items[merge->streams_opened];
+        if (*event != NULL && (*event)->number <= next->first_event) {
             return true;
         }
         VECTOR_PUSH(&merge->readers, stream_reader_open(trace, next));
