@@ -17,7 +17,11 @@
 #define LOAD(register, place) mov place, register
 
 /* Makes the flags fit for C, given a copy of the program's. popf is slow, and seldom needed. */
-#define TAME_FLAGS(copy) testl $0x40400, copy; jz 9f; pushq $0; popfq; 9:
+#define UNUSUAL_FLAGS 0x244500
+#define TAME_FLAGS(copy) testl $UNUSUAL_FLAGS, copy; jz 9f; pushq $0; popfq; 9:
+/* The reverse, by way of rax. Adding to bit 11, the overflow flag, overflows exactly if that is set. */
+#define RESTORE_FLAGS(copy) mov copy, %rax; test $UNUSUAL_FLAGS, %eax; jz 8f; push %rax; popfq; jmp 9f; \
+    8: xchg %al, %ah; and $8, %al; add $0x78, %al; sahf; 9:
 /* clang-format on */
 #endif
 

@@ -181,6 +181,7 @@ struct message_slot {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what is written often has a line to itself */
 struct arena {
     _Alignas(64) _Atomic uint64_t last_event;
+    _Atomic uint64_t last_timestamp;
 
     _Alignas(64) _Atomic uint64_t now;
     _Atomic uint32_t closed; /* nobody is listening; programs carry on unrecorded */

@@ -173,6 +173,7 @@ const void *event_find(const struct event_record *event, enum record_type type) 
 void event_describe_registers(struct event_record *event, const struct registers *registers) {
     event->pc = registers->value[RIP];
     event->flags = (uint16_t)(registers->value[RFLAGS] & FLAGS_COMPARED);
+#pragma GCC unroll 16
     for (unsigned index = 0; index < GENERAL_REGISTER_COUNT; index++) {
         event->digests[index] = digest_register(registers->value[index]);
     }
@@ -180,8 +181,9 @@ void event_describe_registers(struct event_record *event, const struct registers
 
 uint32_t event_check_registers(const struct event_record *event, const struct registers *registers) {
     uint32_t wrong = 0;
+#pragma GCC unroll 16
     for (unsigned index = 0; index < GENERAL_REGISTER_COUNT; index++) {
-        if (event->digests[index] != digest_register(registers->value[index])) {
+        if (__builtin_expect(event->digests[index] != digest_register(registers->value[index]), 0)) {
             wrong |= REGISTER_BIT(index);
         }
     }

@@ -47,8 +47,7 @@ LABEL(entry_leave)
 LABEL(entry_resume_start)
     cmpb $0, %gs:THREAD_ATTENTION
     jne entry_leave
-    pushq %gs:REGISTERS_RFLAGS
-    popfq
+    RESTORE_FLAGS(%gs:REGISTERS_RFLAGS)
     EACH_REGISTER(LOAD, IN_THREAD)
     mov %gs:REGISTERS_RSP, %rsp
     jmp *%gs:REGISTERS_RIP

@@ -52,12 +52,21 @@ static void put(const void *bytes, uint64_t size) {
     }
 }
 
-void event_add(enum record_type type, void *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
+/* Inline, so that a fixed part of known size is copied by a few moves. */
+inline __attribute__((always_inline)) void event_add(enum record_type type, void *fixed, size_t fixed_size,
+                                                     const void *tail, size_t tail_size) {
     static const uint64_t padding;
     *(struct record *)fixed = (struct record){type, (uint32_t)(fixed_size + tail_size)};
-    put(fixed, fixed_size);
-    put(tail, tail_size);
-    put(&padding, -tail_size % sizeof padding);
+    if (limit - position >= fixed_size) {
+        memcpy(ring + position % RING_BYTES, fixed, fixed_size);
+        position += fixed_size;
+    } else {
+        put(fixed, fixed_size);
+    }
+    if (tail_size > 0) {
+        put(tail, tail_size);
+        put(&padding, -tail_size % sizeof padding);
+    }
 }
 
 void event_begin(enum event_stop stop, int64_t result) {

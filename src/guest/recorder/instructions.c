@@ -1,12 +1,12 @@
 #include "guest/recorder/instructions.h"
 
 #include <errno.h>
-#include <sys/prctl.h>
 
 #include "guest/recorder/events.h"
 #include "guest/recorder/messages.h"
 #include "guest/recorder/patching.h"
 #include "guest/recorder/signal_delivery.h"
+#include "guest/recorder/timestamp.h"
 #include "guest/recorder/user_memory.h"
 
 const struct site *instructions_recognise_clock(uint64_t pc) {
@@ -27,20 +27,18 @@ const struct site *instructions_recognise_clock(uint64_t pc) {
     return NULL;
 }
 
+static uint32_t current_core(void) {
+    unsigned core = 0;
+    unsigned node = 0;
+    sys(SYS_getcpu, &core, &node);
+    return node << 12 | core;
+}
+
 static uint32_t read_clock(uint64_t *value, bool with_core) {
-    uint32_t low;
-    uint32_t high;
-    uint32_t core = 0;
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
-    if (with_core) {
-        __asm__ volatile("rdtscp" : "=a"(low), "=d"(high), "=c"(core));
-        value[RCX] = core;
-    } else {
-        __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
-    }
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
-    value[RAX] = low;
-    value[RDX] = high;
+    uint64_t count = timestamp_read();
+    value[RAX] = (uint32_t)count;
+    value[RDX] = count >> 32;
+    value[RCX] = with_core ? current_core() : value[RCX];
     return REGISTER_BIT(RAX) | REGISTER_BIT(RDX) | REGISTER_BIT(RCX);
 }
 
@@ -50,14 +48,6 @@ static uint32_t draw_random(uint64_t *value, const struct site *site) {
     value[site->operand] = random | (site->operand_bytes == 2 ? value[site->operand] & ~0xffffUL : 0);
     value[RFLAGS] = (value[RFLAGS] & ~FLAGS_ARITHMETIC) | FLAG_CARRY;
     return REGISTER_BIT(site->operand) | REGISTER_BIT(RFLAGS);
-}
-
-static uint32_t read_core(uint64_t *value, const struct site *site) {
-    unsigned core = 0;
-    unsigned node = 0;
-    sys(SYS_getcpu, &core, &node);
-    value[site->operand] = node << 12 | core;
-    return REGISTER_BIT(site->operand);
 }
 
 /* Returns the registers that it sets. */
@@ -72,7 +62,8 @@ static uint32_t emulate(struct registers *registers, const struct site *site) {
     case SITE_RANDOM:
         return draw_random(registers->value, site);
     case SITE_RDPID:
-        return read_core(registers->value, site);
+        registers->value[site->operand] = current_core();
+        return REGISTER_BIT(site->operand);
     default:
         messages_warn(WARNING_LEGACY_SYSCALL, 0);
         registers->value[RAX] = (uint64_t)-ENOSYS;

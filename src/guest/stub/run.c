@@ -11,6 +11,7 @@ static int64_t counter_start;
 static void fill_counters(void) {
     uint64_t left = RUN->step_limit > RUN->steps ? RUN->step_limit - RUN->steps : 0;
     counter_start = -(int64_t)min_u64(left / COUNTER_COUNT, LARGEST_SHARE) - 1;
+#pragma GCC unroll 8
     for (unsigned index = 0; index < COUNTER_COUNT; index++) {
         CONTEXT->counters[index] = counter_start;
     }
@@ -18,6 +19,7 @@ static void fill_counters(void) {
 
 static uint64_t steps_so_far(void) {
     uint64_t steps = RUN->steps;
+#pragma GCC unroll 8
     for (unsigned index = 0; index < COUNTER_COUNT; index++) {
         steps += (uint64_t)(CONTEXT->counters[index] - counter_start);
     }

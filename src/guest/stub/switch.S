@@ -23,8 +23,7 @@ FUNCTION(stub_enter_cache)
     push %\register
     .endr
     mov %rsp, stub_rsp(%rip)
-    pushq IN_CONTEXT(REGISTERS_RFLAGS)
-    popfq
+    RESTORE_FLAGS(IN_CONTEXT(REGISTERS_RFLAGS))
     EACH_REGISTER(LOAD, IN_CONTEXT)
     mov IN_CONTEXT(REGISTERS_RSP), %rsp
     jmp *IN_CONTEXT(CONTEXT_TARGET)

@@ -133,7 +133,9 @@ static void record(struct call *call, const struct syscall_row *row) {
     event_end();
 }
 
-void call_dispatch(void) {
+/* The kernel leaves the processor unable to predict returns, so as few frames as possible lie across a
+ * syscall. */
+__attribute__((flatten)) void call_dispatch(void) {
     struct thread *thread = thread_current();
     /* A trap has already lost two registers, so a detour and replay must lose them too. */
     registers_enter_syscall(&thread->registers);
@@ -142,10 +144,14 @@ void call_dispatch(void) {
         patching_add_detours();
         event_end();
     }
-    /* Only a part of the call is cleared, as its buffers are many. */
+    /* Only a part of the call is cleared, as its buffers are many, and by a loop, as memset is slow to start.
+     */
     struct call call;
-    memset(&call, 0, offsetof(struct call, buffers));
+    for (volatile uint64_t *word = (uint64_t *)&call; word < (uint64_t *)call.buffers; word++) {
+        *word = 0;
+    }
     call.number = (uint32_t)thread->registers.value[RAX];
+#pragma GCC unroll 6
     for (unsigned index = 0; index < COUNT_OF(call.argument); index++) {
         call.argument[index] = call_original(index);
     }
