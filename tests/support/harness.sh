@@ -13,6 +13,8 @@ export LC_ALL=C
 export PATH=/usr/bin:/bin:/usr/sbin:/sbin
 export HOME=$WORK
 TRACE=$WORK/trace
+# shellcheck disable=SC2034 # For tests that start a shell of their own.
+HARNESS=${BASH_SOURCE[0]}
 read -ra extra_flags <<<"$RECORD_FLAGS"
 
 mkdir "$WORK/cwd"

@@ -45,6 +45,22 @@ static inline void digest_lines(const uint8_t *page, uint16_t lines[LINES_PER_PA
     }
 }
 
+/* For any number of bytes, without vector registers. */
+static inline uint64_t digest_bytes(const uint8_t *bytes, size_t size) {
+    uint64_t chains[4] = {size};
+    size_t at = 0;
+    for (; at + sizeof chains <= size; at += sizeof chains) {
+#pragma GCC unroll 4
+        for (size_t chain = 0; chain < COUNT_OF(chains); chain++) {
+            chains[chain] = digest_crc(chains[chain], load_u64(bytes + at + chain * sizeof *chains));
+        }
+    }
+    for (; at < size; at++) {
+        chains[0] = digest_crc(chains[0], bytes[at]);
+    }
+    return digest_crc(chains[0], chains[1] << 32) << 32 | digest_crc(chains[2], chains[3] << 32);
+}
+
 /* One byte a register, so that a mismatch can name it. */
 static inline uint8_t digest_register(uint64_t value) {
     return (uint8_t)digest_crc(0, value);

@@ -3,6 +3,9 @@
 enum { UNLOCKED, LOCKED, CONTENDED };
 
 #define ARENA_LOCK_PATIENCE (2 * SECOND)
+/* A file could change again within one tick of its file system's clock, and keep its identity. */
+#define SETTLING_TIME (20 * MILLISECOND)
+#define COARSE_SETTLING_TIME (2 * SECOND)
 
 void arena_lock_word(_Atomic uint32_t *word, uint64_t patience) {
     uint32_t expected = UNLOCKED;
@@ -115,6 +118,10 @@ struct file_identity file_identity_of(const struct stat *status) {
         .modified = (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec,
         .changed = (uint64_t)status->st_ctim.tv_sec * SECOND + (uint64_t)status->st_ctim.tv_nsec,
     };
+}
+
+bool file_identity_has_settled(const struct file_identity *identity, uint64_t now) {
+    return now > identity->changed + (identity->changed % SECOND == 0 ? COARSE_SETTLING_TIME : SETTLING_TIME);
 }
 
 /* The index slot that holds the identity, or the empty one where it belongs. */

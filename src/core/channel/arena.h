@@ -26,8 +26,9 @@ enum record_option {
     OPTION_NO_PATCHING = 2,
     OPTION_NO_PAGEMAP_SCAN = 4,
     OPTION_NO_AVX_512 = 8,
-    OPTION_CHAOS = 256,
-    OPTION_NO_BREAKPOINTS = 512,
+    OPTION_CHAOS = 16,
+    OPTION_NO_BREAKPOINTS = 32,
+    OPTION_CLONE_READS = 64,
 };
 
 /* Devices that no file system has. */
@@ -140,6 +141,7 @@ enum message_kind {
     MESSAGE_SHARING, /* `value` and `detail` are the device and inode of an object that can now be written */
     MESSAGE_WARNING, /* `value` is an enum warning */
     MESSAGE_STORE_FILE,  /* `value` is a descriptor; the reply is a file id */
+    MESSAGE_CLONE_FILE,  /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
     MESSAGE_EXEC,        /* the reply is 0 once the supervisor traces the thread */
     MESSAGE_EXEC_FAILED, /* the reply comes once it no longer does */
     MESSAGE_SURVEY,      /* `value` has a file id above a stretch; the reply is a survey's index, or -1 */
@@ -169,6 +171,7 @@ struct message {
     uint32_t space;
     int64_t value;
     uint64_t detail;
+    uint64_t end;
     struct inheritance inherited;
 };
 
@@ -262,6 +265,9 @@ void arena_retire_space(struct arena *arena, uint32_t space);
 void arena_recover_token(struct arena *arena, uint32_t space, uint32_t pid);
 
 struct file_identity file_identity_of(const struct stat *status);
+
+/* Whether the file's next change, after this time on the real-time clock, will give it another identity. */
+bool file_identity_has_settled(const struct file_identity *identity, uint64_t now);
 
 /* The id of the stored file with this identity, or 0. */
 uint32_t arena_find_file(const struct arena *arena, const struct file_identity *identity);

@@ -105,6 +105,7 @@ struct replay_channel {
     int64_t result;
     _Atomic uint32_t controller_core;
     _Atomic uint32_t stub_core;
+    bool are_cores_busy; /* with other replays */
 
     _Alignas(64) struct cache_routines routines;
     struct xstate_layout layout;
@@ -129,6 +130,10 @@ static inline uint32_t channel_core(void) {
     uint32_t core;
     __asm__ volatile("rdtscp" : "=c"(core) : : "rax", "rdx");
     return core;
+}
+
+static inline bool channel_may_spin(const struct replay_channel *channel) {
+    return channel->stub_core != channel->controller_core && !channel->are_cores_busy;
 }
 
 static inline void channel_ring(_Atomic uint32_t *bell) {

@@ -37,6 +37,7 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_THREAD_EXIT] = FIXED(record),
     [RECORD_PROCESS_EXIT] = FIXED(value_record),
     [RECORD_CPUID] = FIXED(cpuid_record),
+    [RECORD_CLONED_WRITE] = FIXED(cloned_write_record),
     [RECORD_AUDIT_PAGES] = WITH_TAIL(record, sizeof(struct page_digest)),
     [RECORD_AUDIT_REGISTERS] = WITH_TAIL(registers_record, 8),
     [RECORD_HEADER] = FIXED(header_record),
@@ -109,6 +110,11 @@ static bool is_valid_header(const struct header_record *header) {
            header->cpuid.count <= CPUID_TABLE_CAPACITY;
 }
 
+static bool is_valid_cloned_write(const struct cloned_write_record *write) {
+    return write->size <= RECORD_MAX_PAYLOAD && are_user_bytes(write->address, write->size) &&
+           write->offset < MAX_BACKING_OFFSET;
+}
+
 bool record_is_valid(const struct record *record) {
     if (!has_valid_shape(record)) {
         return false;
@@ -135,6 +141,8 @@ bool record_is_valid(const struct record *record) {
         return are_valid_pages(record);
     case RECORD_PATCH:
         return patch->size <= PATCH_MAX_BYTES && are_user_bytes(patch->address, patch->size);
+    case RECORD_CLONED_WRITE:
+        return is_valid_cloned_write(any);
     case RECORD_MAP:
         return is_valid_map(any);
     case RECORD_UNMAP:

@@ -42,6 +42,7 @@ enum record_type {
     RECORD_THREAD_EXIT = 33,  /* record */
     RECORD_PROCESS_EXIT = 34, /* value_record: the exit code, or minus the signal */
     RECORD_CPUID = 35,        /* cpuid_record */
+    RECORD_CLONED_WRITE = 36, /* cloned_write_record */
 
     /* The state after the effects, in an audited trace. */
     RECORD_AUDIT_PAGES = 40,     /* record, then page digests */
@@ -102,6 +103,18 @@ struct bytes_record {
     struct record header;
     uint64_t address;
     uint8_t bytes[];
+};
+
+/* No file system that shares blocks has larger ones. */
+#define CLONE_ALIGNMENT (64 * KIB)
+
+/* A write whose bytes are in the trace's `reads` file. */
+struct cloned_write_record {
+    struct record header;
+    uint64_t address;
+    uint64_t size;
+    uint64_t offset;
+    uint64_t hash; /* digest_bytes */
 };
 
 #define PATCH_MAX_BYTES 8

@@ -144,6 +144,17 @@ void event_add_memory(enum record_type type, uint64_t address, uint64_t size) {
     }
 }
 
+void event_add_cloned_write(uint64_t address, uint64_t size, uint64_t offset) {
+    size = user_readable(address, size);
+    for (uint64_t done = 0; done < size; done += RECORD_MAX_PAYLOAD) {
+        struct cloned_write_record record = {.address = address + done,
+                                             .size = min_u64(size - done, RECORD_MAX_PAYLOAD),
+                                             .offset = offset + done};
+        record.hash = digest_bytes(as_pointer(record.address), record.size);
+        EVENT_ADD(RECORD_CLONED_WRITE, &record);
+    }
+}
+
 bool event_store(uint64_t address, const void *bytes, size_t size) {
     bool is_stored = user_write(address, bytes, size);
     event_add_write(address, size); /* a write that fails may still have begun */

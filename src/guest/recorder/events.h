@@ -28,6 +28,9 @@ static inline void event_add_write(uint64_t address, uint64_t size) {
     event_add_memory(RECORD_WRITE, address, size);
 }
 
+/* The same for bytes that are in the trace's reads already. */
+void event_add_cloned_write(uint64_t address, uint64_t size, uint64_t offset);
+
 /* Writes to the program's memory, and adds that as an effect. */
 bool event_store(uint64_t address, const void *bytes, size_t size);
 

@@ -55,19 +55,15 @@ static uint32_t claim_slot(void) {
     return NO_SLOT;
 }
 
-static uint32_t send(enum message_kind kind, int64_t value, uint64_t detail,
-                     const struct inheritance *inherited) {
+static uint32_t send(struct message message) {
     uint32_t slot = claim_slot();
     if (slot == NO_SLOT) {
         return NO_SLOT;
     }
-    const struct thread *thread = thread_current();
-    struct message *message = &ARENA->messages[slot].message;
-    *message =
-        (struct message){kind, thread->process->pid, thread->tid, runtime.space_index, value, detail, {0}};
-    if (inherited != NULL) {
-        message->inherited = *inherited;
-    }
+    message.pid = thread_current()->process->pid;
+    message.tid = thread_current()->tid;
+    message.space = runtime.space_index;
+    ARENA->messages[slot].message = message;
     ARENA->messages[slot].sequence = ++ARENA->last_message;
     ARENA->message_states[slot] = SLOT_POSTED;
     arena_ring_bell(&ARENA->message_bell);
@@ -75,11 +71,11 @@ static uint32_t send(enum message_kind kind, int64_t value, uint64_t detail,
 }
 
 void messages_post(enum message_kind kind, int64_t value) {
-    send(kind, value, 0, NULL);
+    send((struct message){.kind = kind, .value = value});
 }
 
 void messages_post_sharing(struct inode_key key) {
-    send(MESSAGE_SHARING, (int64_t)key.device, key.inode, NULL);
+    send((struct message){.kind = MESSAGE_SHARING, .value = (int64_t)key.device, .detail = key.inode});
 }
 
 void messages_warn(enum warning warning, uint64_t detail) {
@@ -88,12 +84,11 @@ void messages_warn(enum warning warning, uint64_t detail) {
     uint64_t key = detail << 8 | (warning + 1);
     if (key != last_sent) {
         last_sent = key;
-        send(MESSAGE_WARNING, warning, detail, NULL);
+        send((struct message){.kind = MESSAGE_WARNING, .value = warning, .detail = detail});
     }
 }
 
-int64_t messages_ask(enum message_kind kind, int64_t value, const struct inheritance *inherited) {
-    uint32_t slot = send(kind, value, 0, inherited);
+static int64_t await_reply(uint32_t slot) {
     if (slot == NO_SLOT) {
         return -1;
     }
@@ -107,4 +102,17 @@ int64_t messages_ask(enum message_kind kind, int64_t value, const struct inherit
     int64_t reply = ARENA->messages[slot].reply;
     *state = SLOT_FREE;
     return reply;
+}
+
+int64_t messages_ask(enum message_kind kind, int64_t value, const struct inheritance *inherited) {
+    struct message message = {.kind = kind, .value = value};
+    if (inherited != NULL) {
+        message.inherited = *inherited;
+    }
+    return await_reply(send(message));
+}
+
+int64_t messages_ask_for_clone(int descriptor, uint64_t start, uint64_t end) {
+    return await_reply(
+        send((struct message){.kind = MESSAGE_CLONE_FILE, .value = descriptor, .detail = start, .end = end}));
 }

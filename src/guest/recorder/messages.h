@@ -10,6 +10,7 @@ void messages_warn(enum warning warning, uint64_t detail);
 
 /* Returns the reply, or -1 if there is no supervisor. `inherited` may be NULL. */
 int64_t messages_ask(enum message_kind kind, int64_t value, const struct inheritance *inherited);
+int64_t messages_ask_for_clone(int descriptor, uint64_t start, uint64_t end);
 
 /* Sleeps on a word that the supervisor changes, and closes the arena if it turns out to have died. */
 void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected);

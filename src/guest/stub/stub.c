@@ -69,7 +69,7 @@ static void die_with_controller(void) {
 
 static void await_command(void) {
     _Atomic uint32_t *bell = &CHANNEL->bells[own_bell];
-    if (CHANNEL->stub_core != CHANNEL->controller_core) {
+    if (channel_may_spin(CHANNEL)) {
         for (int spins = 0; spins < BELL_SPINS && *bell != BELL_RUNG && CHANNEL->listener == own_bell;
              spins++) {
             __builtin_ia32_pause();

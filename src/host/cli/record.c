@@ -7,7 +7,14 @@
 #define LONGEST_SLICE_MICROSECONDS 60000000
 #define NO_SEED UINT64_MAX
 
-enum { FLAG_KEEP_ON_FAILURE = FIRST_OWN_FLAG, FLAG_SEED, FLAG_AUDIT, FLAG_TIME_SLICE, FLAG_NO_EFFECT };
+enum {
+    FLAG_KEEP_ON_FAILURE = FIRST_OWN_FLAG,
+    FLAG_SEED,
+    FLAG_AUDIT,
+    FLAG_TIME_SLICE,
+    FLAG_COPY_FILES,
+    FLAG_COPY_READS
+};
 
 static const struct flag flags[] = {
     {'o', "output-trace-dir", "DIR", "put the trace in DIR, which must not exist"},
@@ -18,8 +25,8 @@ static const struct flag flags[] = {
     RECORDING_FLAGS,
     {FLAG_AUDIT, "audit", NULL, "hash all writable memory at every event, for replay to check"},
     {FLAG_TIME_SLICE, "time-slice", "MICROSECONDS", "how long a thread runs while others wait (4000)"},
-    {FLAG_NO_EFFECT, "no-file-cloning", NULL, "accepted for rr's sake"},
-    {FLAG_NO_EFFECT, "no-read-cloning", NULL, "likewise"},
+    {FLAG_COPY_FILES, "no-file-cloning", NULL, "copy mapped files, even where their blocks could be shared"},
+    {FLAG_COPY_READS, "no-read-cloning", NULL, "the same for large reads"},
     {0},
 };
 
@@ -51,8 +58,14 @@ static bool apply_flag(int flag, struct recording_options *options) {
                                       LONGEST_SLICE_MICROSECONDS, &number);
         options->time_slice = number * MICROSECOND;
         break;
+    case FLAG_COPY_FILES:
+        options->copies_files = true;
+        break;
+    case FLAG_COPY_READS:
+        options->copies_reads = true;
+        break;
     default:
-        is_valid = flag == FLAG_NO_EFFECT || recording_flags_apply(flag, options);
+        is_valid = recording_flags_apply(flag, options);
     }
     return is_valid;
 }

@@ -12,10 +12,6 @@
 #include "host/process/images.h"
 #include "host/record/scan.h"
 
-/* A file could change again within one tick of its file system's clock, and keep its identity. */
-#define SETTLING_TIME (20 * MILLISECOND)
-#define COARSE_SETTLING_TIME (2 * SECOND)
-
 struct cache_key {
     struct file_identity identity;
     uint64_t scan_version;
@@ -62,8 +58,7 @@ static bool has_reliable_identity(int descriptor, const struct file_identity *id
     if (fstatfs(descriptor, &system) != 0 || (system.f_type == TMPFS_MAGIC && !is_elf)) {
         return false;
     }
-    return copy_time >
-           identity->changed + (identity->changed % SECOND == 0 ? COARSE_SETTLING_TIME : SETTLING_TIME);
+    return file_identity_has_settled(identity, copy_time);
 }
 
 /* After any other failure, the file's pages go into the events. */
@@ -125,7 +120,7 @@ uint32_t mapped_files_add(struct session *session, int descriptor) {
     return id;
 }
 
-uint32_t mapped_files_add_remote(struct session *session, pid_t pid, pid_t tid, int descriptor) {
+static int open_remote(pid_t pid, pid_t tid, int descriptor) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, descriptor);
     int local = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -135,9 +130,21 @@ uint32_t mapped_files_add_remote(struct session *session, pid_t pid, pid_t tid, 
         local = process < 0 ? -1 : (int)sys(SYS_pidfd_getfd, process, descriptor, 0);
         sys(SYS_close, process);
     }
+    return local;
+}
+
+uint32_t mapped_files_add_remote(struct session *session, pid_t pid, pid_t tid, int descriptor) {
+    int local = open_remote(pid, tid, descriptor);
     uint32_t id = local < 0 ? 0 : mapped_files_add(session, local);
     sys(SYS_close, local);
     return id;
+}
+
+int64_t mapped_files_clone_remote(struct session *session, const struct message *request) {
+    int local = open_remote((pid_t)request->pid, (pid_t)request->tid, (int)request->value);
+    int64_t place = local < 0 ? -1 : cloned_reads_add(&session->reads, local, request->detail, request->end);
+    sys(SYS_close, local);
+    return place;
 }
 
 /* The program cannot start without an id for it, and must start even if there is no room for the copy. */

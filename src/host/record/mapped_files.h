@@ -10,3 +10,6 @@ uint32_t mapped_files_add(struct session *session, int descriptor);
 uint32_t mapped_files_add_remote(struct session *session, pid_t pid, pid_t tid, int descriptor);
 
 uint32_t mapped_files_add_vdso(struct session *session);
+
+/* Answers a MESSAGE_CLONE_FILE. */
+int64_t mapped_files_clone_remote(struct session *session, const struct message *request);

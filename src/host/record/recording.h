@@ -11,6 +11,9 @@ struct recording_options {
     VECTOR(char *) environment;
     bool waits_for_all;
     bool keeps_only_failure;
+    /* Even where the file system could share their blocks. */
+    bool copies_files;
+    bool copies_reads;
     uint32_t runtime_options; /* enum record_option */
     uint32_t shown_cores;     /* or 0 */
     uint64_t time_slice;

@@ -48,7 +48,11 @@ bool session_open(struct session *session, int directory, const struct recording
     }
     file_store_open(&session->store, directory);
     struct arena *arena = session->arena;
+    session->store.may_clone = !options->copies_files;
     arena->options = options->runtime_options;
+    if (cloned_reads_open(&session->reads, directory) && !options->copies_reads) {
+        arena->options |= OPTION_CLONE_READS;
+    }
     arena->time_slice = options->time_slice;
     arena->shown_cores = options->shown_cores;
     arena->supervisor = (uint32_t)getpid();
@@ -97,6 +101,7 @@ void session_abandon(struct session *session) {
 
 bool session_close(struct session *session) {
     file_store_close(&session->store);
+    cloned_reads_close(&session->reads);
     if (!session->has_failed) {
         struct value_record complete = {.value = (int64_t)session->last_event};
         trace_writer_note(session->writer, RECORD_COMPLETE, &complete, sizeof complete, NULL, 0);

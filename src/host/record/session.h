@@ -3,6 +3,7 @@
 
 #include "core/channel/arena.h"
 #include "host/record/recording.h"
+#include "host/store/cloned_reads.h"
 #include "host/store/file_store.h"
 #include "host/store/trace_writer.h"
 
@@ -12,6 +13,7 @@ struct session {
     uid_t segment_owner;
     struct trace_writer *writer;
     struct file_store store;
+    struct cloned_reads reads;
     uint32_t file_count;
     uint32_t site_count;
     uint32_t vdso_file;

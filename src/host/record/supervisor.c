@@ -84,6 +84,9 @@ static void handle_message(struct supervisor *supervisor, uint32_t slot) {
     case MESSAGE_SURVEY:
         answer(arena, slot, chaos_survey(supervisor->session, (uint64_t)message.value));
         return;
+    case MESSAGE_CLONE_FILE:
+        answer(arena, slot, mapped_files_clone_remote(supervisor->session, &message));
+        return;
     case MESSAGE_EXEC:
         begin_exec(supervisor, &message, slot);
         return;

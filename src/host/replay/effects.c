@@ -5,6 +5,7 @@
 #include "host/base/names.h"
 #include "host/replay/memory.h"
 #include "host/replay/pages.h"
+#include "host/store/cloned_reads.h"
 
 #define OUTPUT_PIECE_BYTES (64 * KIB)
 #define MAX_AUXILIARY_WORDS 512
@@ -54,6 +55,11 @@ static bool apply_output(struct application *application, const struct range_rec
         emit_output(application, range->argument, bytes, size);
     }
     return true;
+}
+
+static bool apply_cloned_write(struct replica *replica, const struct cloned_write_record *record) {
+    const uint8_t *bytes = cloned_reads_fetch(replica->replay->trace, record);
+    return bytes != NULL && memory_write(replica, record->address, bytes, record->size);
 }
 
 /* A fork that failed, or whose child was killed at once, has no stream. */
@@ -124,6 +130,8 @@ static bool apply_record(struct application *application, const struct record *r
     switch (record->type) {
     case RECORD_WRITE:
         return memory_write(replica, bytes->address, bytes->bytes, RECORD_TAIL_BYTES(bytes));
+    case RECORD_CLONED_WRITE:
+        return apply_cloned_write(replica, any);
     case RECORD_PATCH:
         return memory_patch(replica, any);
     case RECORD_MAP:

@@ -22,7 +22,7 @@ static bool has_died(pid_t pid) {
 
 static bool await_answer(struct engine *engine, pid_t pid) {
     struct replay_channel *channel = engine->channel;
-    if (channel->stub_core != channel->controller_core) {
+    if (channel_may_spin(channel)) {
         for (int spins = 0; spins < BELL_SPINS && channel->done != BELL_RUNG; spins++) {
             __builtin_ia32_pause();
         }
@@ -44,6 +44,10 @@ bool machine_command(struct engine *engine, const struct machine *machine, enum 
     channel->listener = machine->bell;
     channel->controller_core = channel_core();
     channel_ring(&channel->bells[machine->bell]);
+    if (engine->chore != NULL) {
+        engine->chore(engine->chore_context);
+        engine->chore = NULL;
+    }
     return await_answer(engine, machine->pid);
 }
 

@@ -36,6 +36,10 @@ struct engine {
     /* Polled during a long run. Returning true asks for the run to end. */
     bool (*poll)(void *context);
     void *poll_context;
+
+    /* Done once, while the next command runs. */
+    void (*chore)(void *context);
+    void *chore_context;
 };
 
 bool engine_open(struct engine *engine);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "host/base/io.h"
+#include "host/replay/crew.h"
 
 bool replay_open(struct replay *replay, struct trace *trace) {
     *replay = (struct replay){.trace = trace};
@@ -63,6 +64,9 @@ static bool begin_image(struct replay *replay, const struct trace_stream *stream
             replica_remove_tasks(*other, stream->image->pid, 0);
         }
     }
+    if (replay->crew != NULL && !crew_claim(replay->crew, stream)) {
+        return true;
+    }
     struct replica *replica = replica_create(replay, stream);
     if (replica != NULL) {
         VECTOR_PUSH(&replay->replicas, replica);
@@ -81,16 +85,21 @@ static const struct trace_stream *next_image(struct replay *replay) {
     return NULL;
 }
 
-/* Forks are kept in order only so that children do not pile up unrun. */
-static bool needs_order(const struct replica *replica, const struct event_record *event) {
+bool replay_event_reaches_out(const struct event_record *event) {
     FOR_EACH_RECORD(record, event) {
         const struct map_record *map = (const void *)record;
         if (record->type == RECORD_OUTPUT || record->type == RECORD_OUTPUT_BYTES ||
-            record->type == RECORD_FORK || (record->type == RECORD_MAP && map->kind == MAPPING_OBJECT)) {
+            (record->type == RECORD_MAP && map->kind == MAPPING_OBJECT)) {
             return true;
         }
     }
-    return replica->may_share_memory;
+    return false;
+}
+
+/* Forks are kept in order only so that children do not pile up unrun. */
+static bool needs_order(const struct replica *replica, const struct event_record *event) {
+    return replica->may_share_memory || replay_event_reaches_out(event) ||
+           event_find(event, RECORD_FORK) != NULL;
 }
 
 bool replay_next_turn(struct replay *replay, struct turn *turn) {

@@ -29,6 +29,7 @@ struct replay {
     VECTOR(struct replica *) replicas;
     size_t streams_passed; /* those before this have begun, or begin with a fork */
     bool *is_wanted;       /* for each stream; NULL for all */
+    struct crew *crew;     /* that shares the work; or NULL */
     struct replica *kept;  /* stays when its stream ends */
     struct replica *last;  /* goes on while order does not matter, which saves switching */
 
@@ -37,6 +38,7 @@ struct replay {
     bool can_go_back;                              /* so nothing that was learnt or made is dropped */
     VECTOR(struct found_fingerprint) fingerprints; /* by event */
 
+    bool shows_progress;
     output_sink *sink; /* or NULL */
     void *sink_context;
 };
@@ -55,6 +57,9 @@ void replay_close(struct replay *replay);
 bool replay_next_turn(struct replay *replay, struct turn *turn);
 
 bool replay_wants(const struct replay *replay, const struct trace_stream *stream);
+
+/* Whether an event prints something, or maps memory that others may share. */
+bool replay_event_reaches_out(const struct event_record *event);
 
 /* An output_sink whose context is a struct echo_options. */
 void replay_echo(void *context, const struct event_record *event, int stream, const uint8_t *bytes,

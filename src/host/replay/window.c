@@ -1,5 +1,12 @@
 #include "host/replay/window.h"
 
+/* The stub takes long enough over this much for the next chunk to be unpacked meanwhile. */
+#define LARGE_WINDOW_BYTES (16 * KIB)
+
+static void read_ahead(void *reader) {
+    stream_reader_read_ahead(reader);
+}
+
 static bool is_watched(const struct replay_channel *channel, uint64_t start, uint64_t end) {
     for (uint32_t index = 0; index < channel->run.watchpoint_count; index++) {
         if (start < channel->watchpoints[index].end && end > channel->watchpoints[index].start) {
@@ -64,6 +71,9 @@ void window_fill(const struct turn *turn, uint64_t horizon, uint64_t most) {
     if (whole > 0) {
         memcpy(channel->window, turn->event, whole);
     }
+    struct engine *engine = &turn->replica->replay->engine;
+    engine->chore = whole >= LARGE_WINDOW_BYTES ? read_ahead : NULL;
+    engine->chore_context = reader;
     channel->run.window_size = whole;
     channel->run.window_used = 0;
     channel->run.entries_applied = 0;

@@ -52,7 +52,7 @@ static int open_shared(bool makes_it) {
 }
 
 void file_store_open(struct file_store *store, int trace_directory) {
-    *store = (struct file_store){trace_directory, open_shared(true)};
+    *store = (struct file_store){trace_directory, open_shared(true), true};
 }
 
 void file_store_close(struct file_store *store) {
@@ -61,11 +61,12 @@ void file_store_close(struct file_store *store) {
     }
 }
 
-/* Neither way moves the source's file offset, which the program may share. */
-static bool copy_contents(int source, int destination) {
+/* The first way shares blocks where it can. Neither moves the source's file offset, which the program may
+ * share. */
+static bool copy_contents(int source, int destination, bool may_clone) {
     off_t offset = 0;
-    ssize_t copied;
-    while ((copied = copy_file_range(source, &offset, destination, NULL, GIB, 0)) > 0) {
+    ssize_t copied = -1;
+    while (may_clone && (copied = copy_file_range(source, &offset, destination, NULL, GIB, 0)) > 0) {
     }
     while (copied != 0 && (copied = sendfile(destination, source, &offset, GIB)) > 0) {
     }
@@ -111,8 +112,8 @@ static bool link_or_copy(int from, int to, const char *name) {
     unique_name(temporary);
     int source = openat(from, name, O_RDONLY | O_CLOEXEC);
     int destination = source < 0 ? -1 : create(to, temporary);
-    bool is_copied =
-        destination >= 0 && copy_contents(source, destination) && renameat(to, temporary, to, name) == 0;
+    bool is_copied = destination >= 0 && copy_contents(source, destination, true) &&
+                     renameat(to, temporary, to, name) == 0;
     if (destination >= 0) {
         unlinkat(to, temporary, 0);
         close(destination);
@@ -155,7 +156,7 @@ bool file_store_add(const struct file_store *store, int source, struct file_copy
     if (incoming < 0) {
         return give_up(store);
     }
-    *contents = copy_contents(source, incoming) ? map_whole(incoming, &copy->size) : NULL;
+    *contents = copy_contents(source, incoming, store->may_clone) ? map_whole(incoming, &copy->size) : NULL;
     close(incoming);
     if (*contents == NULL) {
         return give_up(store);

@@ -11,6 +11,7 @@
 struct file_store {
     int trace;
     int shared; /* -1 if there is none */
+    bool may_clone;
 };
 
 struct file_copy {

@@ -121,3 +121,9 @@ const struct event_record *stream_reader_peek_buffered(struct stream_reader *rea
     reader->next_chunk = next_chunk;
     return is_there ? at(reader, 0) : NULL;
 }
+
+void stream_reader_read_ahead(const struct stream_reader *reader) {
+    if (reader->next_chunk < reader->stream->chunk_count) {
+        trace_read_ahead(reader->trace, &reader->stream->chunks[reader->next_chunk]);
+    }
+}

@@ -29,6 +29,9 @@ bool stream_reader_peek(struct stream_reader *reader, const struct event_record 
  * NULL. */
 const struct event_record *stream_reader_peek_buffered(struct stream_reader *reader);
 
+/* For a moment with nothing else to do. No event moves. */
+void stream_reader_read_ahead(const struct stream_reader *reader);
+
 /* The size of the event that was last peeked, END included. */
 static inline size_t stream_reader_event_size(const struct stream_reader *reader) {
     return reader->checked_size;

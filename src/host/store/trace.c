@@ -156,7 +156,7 @@ static bool gather_streams(struct trace *trace) {
 
 struct trace *trace_open(const char *name) {
     struct trace *trace = heap_allocate(sizeof *trace);
-    trace->directory = trace->events = -1;
+    trace->directory = trace->events = trace->reads = -1;
     trace->decompressor = ZSTD_createDCtx();
     trace->path = locations_find_trace(name);
     if (trace->path == NULL || !open_files(trace) || !index_chunks(trace) || !check_ledger_size(trace) ||
@@ -182,6 +182,9 @@ void trace_close(struct trace *trace) {
     if (trace->events >= 0) {
         close(trace->events);
     }
+    if (trace->reads >= 0) {
+        close(trace->reads);
+    }
     if (trace->directory >= 0) {
         close(trace->directory);
     }
@@ -193,6 +196,7 @@ void trace_close(struct trace *trace) {
     free(trace->chunks.items);
     free(trace->ledger.items);
     free(trace->packed.items);
+    free(trace->ahead.items);
     free(trace->path);
     free(trace);
 }
@@ -212,6 +216,10 @@ struct trace_stream *trace_find_stream(const struct trace *trace, uint32_t id) {
 }
 
 bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, struct byte_buffer *buffer) {
+    if (chunk == trace->chunk_ahead) {
+        byte_buffer_append(buffer, trace->ahead.items, trace->ahead.count);
+        return true;
+    }
     struct chunk_header header;
     if (!io_read_at(trace->events, &header, sizeof header, chunk->position) || !is_sound(&header) ||
         !io_read_at(trace->events, VECTOR_RESERVE(&trace->packed, header.packed_size), header.packed_size,
@@ -228,6 +236,14 @@ bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, stru
     }
     buffer->count += chunk->size;
     return true;
+}
+
+void trace_read_ahead(struct trace *trace, const struct trace_chunk *chunk) {
+    if (chunk != trace->chunk_ahead) {
+        trace->chunk_ahead = NULL;
+        trace->ahead.count = 0;
+        trace->chunk_ahead = trace_read_chunk(trace, chunk, &trace->ahead) ? chunk : NULL;
+    }
 }
 
 static void file_damaged(const struct trace *trace, const struct trace_file *file, const char *what) {

@@ -47,6 +47,7 @@ struct trace {
     struct scratch unpacked; /* where a packed trace's files are */
     int directory;
     int events;
+    int reads; /* -1 until it is needed */
     bool is_complete;
     bool has_loose_end;  /* the events end with part of a chunk */
     uint64_t last_event; /* some streams may have later ones, while others lack earlier */
@@ -60,6 +61,8 @@ struct trace {
     VECTOR(struct trace_chunk) chunks;
     struct byte_buffer ledger;
     struct byte_buffer packed;
+    const struct trace_chunk *chunk_ahead; /* whose contents are in `ahead`; or NULL */
+    struct byte_buffer ahead;
     struct ZSTD_DCtx_s *decompressor;
 };
 
@@ -80,6 +83,9 @@ struct trace_stream *trace_find_stream(const struct trace *trace, uint32_t id);
 
 /* Appends what a chunk holds. */
 bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, struct byte_buffer *buffer);
+
+/* Does most of that work now, for a chunk that will soon be wanted. */
+void trace_read_ahead(struct trace *trace, const struct trace_chunk *chunk);
 
 /* A file with its contents in place, or NULL. */
 const struct trace_file *trace_load_file(struct trace *trace, uint32_t id);

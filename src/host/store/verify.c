@@ -2,6 +2,7 @@
 
 #include "core/channel/layout.h"
 #include "host/base/progress.h"
+#include "host/store/cloned_reads.h"
 #include "host/store/debug_files.h"
 #include "host/store/stream_reader.h"
 
@@ -46,6 +47,10 @@ static bool check_event(const struct stream_reader *reader, const struct event_r
     const char *fault = event->number <= last ? "is out of order" : NULL;
     FOR_EACH_RECORD(record, event) {
         fault = fault != NULL ? fault : fault_of(reader, record);
+        if (record->type == RECORD_CLONED_WRITE &&
+            cloned_reads_fetch(reader->trace, (const void *)record) == NULL) {
+            return false;
+        }
     }
     if (fault != NULL) {
         failure_note("event %lu %s", event->number, fault);

@@ -142,6 +142,10 @@ void buffers_record(struct call *call) {
         if (buffer->is_scratch_mapped) {
             sys(SYS_munmap, buffer->scratch, buffer->size);
         }
-        event_add_write(buffer->address, size);
+        if (call->is_cloned) {
+            event_add_cloned_write(buffer->address, size, call->input_offset);
+        } else {
+            event_add_write(buffer->address, size);
+        }
     }
 }

@@ -37,6 +37,7 @@ struct call {
     struct mapping mapping;
     uint32_t output_stream; /* 1 or 2 if the call writes to the recording's stdout or stderr */
     uint64_t input_offset;
+    bool is_cloned; /* what it read is in the trace's reads, at `input_offset` */
     const uint8_t *transferred;
 
     _Atomic uint32_t *output_lock; /* held until the event has its number */

@@ -6,6 +6,9 @@
 
 typedef void call_step(struct call *call);
 
+/* reads.c */
+call_step perform_read;
+
 /* writes.c */
 call_step perform_write, perform_vmsplice, perform_transfer, perform_resize;
 call_step record_write, record_vector_write, record_message_write, record_transfer;

@@ -35,8 +35,8 @@
 /* clang-format off */
 static const struct syscall_row rows[] = {
     /* Reading and writing. */
-    [SYS_read] = {MAY_BLOCK, {OUT_BYTES(1, 2)}},
-    [SYS_pread64] = {MAY_BLOCK, {OUT_BYTES(1, 2)}},
+    [SYS_read] = {MAY_BLOCK, {OUT_BYTES(1, 2)}, perform_read},
+    [SYS_pread64] = {MAY_BLOCK, {OUT_BYTES(1, 2)}, perform_read},
     [SYS_readv] = {MAY_BLOCK, {OUT_VECTOR(1, 2)}},
     [SYS_preadv] = {MAY_BLOCK, {OUT_VECTOR(1, 2)}},
     [SYS_preadv2] = {MAY_BLOCK, {OUT_VECTOR(1, 2)}},

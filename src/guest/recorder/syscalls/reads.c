@@ -1,0 +1,86 @@
+/* Large reads of files. Where the file system can share blocks, the supervisor clones a window of the file
+ * into the trace before the read, and the event only says where in that the bytes are. They are the same
+ * bytes if the file has kept its identity. */
+#include <unistd.h>
+
+#include "guest/recorder/messages.h"
+#include "guest/recorder/syscalls/families.h"
+
+/* Below these, copying costs less than asking for a clone. */
+#define SMALLEST_READ (64 * KIB)
+#define SMALLEST_FILE (1 * MIB)
+/* Windows double while a file is read in order, so no more is cloned in vain than has been read. */
+#define LARGEST_WINDOW (64 * MIB)
+
+struct window {
+    struct file_identity identity;
+    uint64_t start;
+    uint64_t end;
+    int64_t place; /* in the trace's reads, or -1 if the file cannot be cloned */
+};
+
+static struct window windows[8];
+
+static bool identify(uint64_t descriptor, struct file_identity *identity) {
+    struct stat status;
+    if (sys(SYS_fstat, descriptor, &status) != 0) {
+        return false;
+    }
+    *identity = file_identity_of(&status);
+    return S_ISREG(status.st_mode) && identity->size >= SMALLEST_FILE;
+}
+
+static uint64_t position_of(const struct call *call) {
+    return call->number == SYS_read ? (uint64_t)sys(SYS_lseek, call->argument[0], 0, SEEK_CUR)
+                                    : call->argument[3];
+}
+
+static void move_window(struct window *window, const struct call *call, const struct file_identity *identity,
+                        uint64_t start, uint64_t end) {
+    bool is_same_file = memcmp(&window->identity, identity, sizeof *identity) == 0;
+    if (is_same_file && (window->place < 0 || (start >= window->start && end <= window->end))) {
+        return;
+    }
+    if (is_same_file && start >= window->start && start <= window->end) {
+        end = max_u64(end, start + min_u64(2 * (window->end - window->start), LARGEST_WINDOW));
+    }
+    *window = (struct window){*identity, align_down(start, CLONE_ALIGNMENT),
+                              min_u64(align_up(end, CLONE_ALIGNMENT), identity->size), -1};
+    window->place = messages_ask_for_clone((int)call->argument[0], window->start, window->end);
+}
+
+/* Finds or makes a window that holds all that the call could read. */
+static bool find_window(const struct call *call, uint64_t *position, struct window *found) {
+    struct file_identity identity;
+    if (!identify(call->argument[0], &identity) ||
+        !file_identity_has_settled(&identity, sys_clock(CLOCK_REALTIME))) {
+        return false;
+    }
+    *position = position_of(call);
+    uint64_t size = min_u64(call->argument[2], identity.size - min_u64(identity.size, *position));
+    if (size < SMALLEST_READ) {
+        return false;
+    }
+    struct window *window = &windows[identity.key.inode % COUNT_OF(windows)];
+    move_window(window, call, &identity, *position, *position + size);
+    *found = *window;
+    return window->place >= 0;
+}
+
+void perform_read(struct call *call) {
+    struct window window;
+    uint64_t position;
+    if (call->argument[2] < SMALLEST_READ || !runtime_has_option(OPTION_CLONE_READS) ||
+        !runtime_is_recording() || !find_window(call, &position, &window)) {
+        call_perform(call);
+        return;
+    }
+    call_perform(call);
+    /* Another thread or process may have moved the position, changed the file or reused the descriptor. */
+    struct file_identity after;
+    uint64_t moved = call->number == SYS_read ? (uint64_t)call->result : 0;
+    call->is_cloned = call->result > 0 && position_of(call) == position + moved &&
+                      identify(call->argument[0], &after) &&
+                      memcmp(&after, &window.identity, sizeof after) == 0;
+    call->input_offset = (uint64_t)window.place + (position - window.start);
+}
