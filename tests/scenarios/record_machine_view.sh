@@ -11,3 +11,18 @@ END
 gcc -o features features.c
 round_trip exit=0 --disable-avx-512 ./features
 expect_line replay '^1 0$'
+
+# The lazy binder's xsave must store the same components while recording and in replay.
+cat >levels.c <<'END'
+#include <stdio.h>
+#define HAS(name) !!__builtin_cpu_supports(name)
+int main(void) { printf("%d %d %d %d\n", HAS("sse4.2"), HAS("avx2"), HAS("aes"), HAS("avx512f")); }
+END
+gcc -Wl,-z,lazy -o levels levels.c
+round_trip exit=0 --audit --cpu x86-64-v2 ./levels
+expect_line replay '^1 0 0 0$'
+round_trip exit=0 --audit --cpu x86-64-v3 ./levels
+expect_line replay "^1 $(./levels | cut -d' ' -f2) 0 0$"
+
+run level "$REPRISE" record --cpu pentium true
+expect_complaint level exit=2

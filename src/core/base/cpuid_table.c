@@ -48,6 +48,16 @@ void cpuid_table_capture(struct cpuid_table *table) {
     }
 }
 
+void cpuid_table_capture_features(struct cpuid_table *table) {
+    table->count = 0;
+    capture_leaf(table, 0);
+    capture_leaf(table, 1);
+    capture_leaf(table, 0x80000001);
+    if (table->entries[0].eax >= 7) {
+        capture_leaf(table, 7);
+    }
+}
+
 #define BIT(number) (1U << (number))
 
 /* The bits to clear. */
@@ -79,7 +89,7 @@ static size_t find(const struct cpuid_table *table, uint32_t leaf, uint32_t subl
     return index;
 }
 
-static void clear_bits(struct cpuid_table *table, const struct cpuid_entry *list, size_t count) {
+void cpuid_table_clear(struct cpuid_table *table, const struct cpuid_entry *list, size_t count) {
     for (const struct cpuid_entry *bits = list; bits < list + count; bits++) {
         size_t index = find(table, bits->leaf, bits->subleaf);
         if (index < table->count) {
@@ -92,11 +102,11 @@ static void clear_bits(struct cpuid_table *table, const struct cpuid_entry *list
 }
 
 void cpuid_table_hide_features(struct cpuid_table *table) {
-    clear_bits(table, hidden, COUNT_OF(hidden));
+    cpuid_table_clear(table, hidden, COUNT_OF(hidden));
 }
 
 void cpuid_table_hide_avx_512(struct cpuid_table *table) {
-    clear_bits(table, avx_512, COUNT_OF(avx_512));
+    cpuid_table_clear(table, avx_512, COUNT_OF(avx_512));
 }
 
 void cpuid_table_answer(const struct cpuid_table *table, struct registers *registers) {

@@ -21,6 +21,12 @@ struct cpuid_table {
 /* The caller holds itself to one core if the table must be consistent. */
 void cpuid_table_capture(struct cpuid_table *table);
 
+/* Only the maker and the instructions, as each question is slow in a virtual machine. */
+void cpuid_table_capture_features(struct cpuid_table *table);
+
+/* Clears the bits that are set in the list. */
+void cpuid_table_clear(struct cpuid_table *table, const struct cpuid_entry *list, size_t count);
+
 /* Clears the features whose results cannot be replayed. */
 void cpuid_table_hide_features(struct cpuid_table *table);
 void cpuid_table_hide_avx_512(struct cpuid_table *table);

@@ -15,6 +15,7 @@ void xstate_layout_of_this_cpu(struct xstate_layout *layout) {
     *layout = (struct xstate_layout){
         .mask = low & XSTATE_SUPPORTED,
         .size = XSTATE_HEADER_END,
+        .enabled = low,
         .offset = {XSTATE_X87_REGISTERS, XSTATE_XMM_REGISTERS},
         .length = {XSTATE_XMM_REGISTERS - XSTATE_X87_REGISTERS, XSTATE_XMM_END - XSTATE_XMM_REGISTERS},
     };

@@ -29,7 +29,7 @@ struct xstate {
 struct xstate_layout {
     uint64_t mask; /* XCR0, cut down to XSTATE_SUPPORTED */
     uint32_t size;
-    uint32_t unused;
+    uint32_t enabled; /* XCR0 as xgetbv gives it; 0 if that is not known */
     uint32_t offset[XSTATE_COMPONENTS];
     uint32_t length[XSTATE_COMPONENTS];
 };

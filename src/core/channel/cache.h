@@ -38,6 +38,8 @@ struct cache_context {
     uint64_t search_key;
     uint64_t line_address;
     uint64_t line_hash;
+
+    uint64_t xsave_mask; /* the components that the recorded program could store */
 };
 
 _Static_assert(offsetof(struct cache_context, spill) == CONTEXT_SPILL &&
@@ -80,6 +82,7 @@ enum exit_kind {
     EXIT_XSAVE, /* after these three, `operand` is what to normalise */
     EXIT_FXSAVE,
     EXIT_FNSTENV,
+    EXIT_XGETBV, /* after it, to give the recorded answer */
     EXIT_SEARCH, /* for a rep instruction, `detail` is its element size and a callable copy follows the note
                   */
     EXIT_BREAKPOINT,

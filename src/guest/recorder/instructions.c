@@ -74,7 +74,7 @@ static uint32_t emulate(struct registers *registers, const struct site *site) {
 /* Replay normalises in the same way, so this needs no event. Returns false if the instruction faults. */
 static bool store_state(const uint64_t *value, const struct site *site) {
     uint64_t address = value[site->operand] + (uint64_t)(int64_t)site->displacement;
-    uint64_t mask = (uint32_t)value[RAX] & ARENA->xstate.mask;
+    uint64_t mask = (uint32_t)value[RAX] & ARENA->xsave_mask;
     if (site->kind == SITE_XSAVE && entry_xsave(address, mask)) {
         xstate_normalise(&ARENA->xstate, as_pointer(address), mask);
     } else if (site->kind == SITE_FXSAVE && entry_fxsave(address)) {

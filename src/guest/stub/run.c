@@ -58,7 +58,7 @@ static bool follow_branch(void) {
 static void normalise(const struct exit_note *note) {
     uint8_t *area = as_pointer(CONTEXT->operand);
     if (note->kind == EXIT_XSAVE) {
-        xstate_normalise(&CHANNEL->layout, area, (uint32_t)CONTEXT->registers.value[RAX]);
+        xstate_normalise(&CHANNEL->layout, area, CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask);
     } else if (note->kind == EXIT_FXSAVE) {
         xstate_normalise_legacy(area);
     } else {
@@ -76,6 +76,11 @@ static bool can_resume(const struct exit_note *note) {
     case EXIT_FXSAVE:
     case EXIT_FNSTENV:
         normalise(note);
+        return true;
+    case EXIT_XGETBV:
+        if ((uint32_t)CONTEXT->registers.value[RCX] == 0) {
+            CONTEXT->registers.value[RAX] = CHANNEL->layout.enabled;
+        }
         return true;
     case EXIT_SEARCH:
         return !filter_search(note);

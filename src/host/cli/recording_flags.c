@@ -13,6 +13,15 @@ static bool add_setting(char *setting, struct recording_options *options) {
     return true;
 }
 
+static bool choose_level(const char *name, struct recording_options *options) {
+    options->cpu_level = strcmp(name, "x86-64-v2") == 0 ? LEVEL_V2 : LEVEL_V3;
+    if (options->cpu_level == LEVEL_V3 && strcmp(name, "x86-64-v3") != 0) {
+        report("--cpu takes x86-64-v2 or x86-64-v3, not '%s'", name);
+        return false;
+    }
+    return true;
+}
+
 static bool do_without(const char *feature, struct recording_options *options) {
     if (strcmp(feature, "pagemap-scan") == 0) {
         options->runtime_options |= OPTION_NO_PAGEMAP_SCAN;
@@ -41,6 +50,8 @@ bool recording_flags_apply(int flag, struct recording_options *options) {
         is_valid = flags_parse_number("--num-cores", optarg, 1, MOST_CORES, &number);
         options->shown_cores = (uint32_t)number;
         return is_valid;
+    case FLAG_CPU:
+        return choose_level(optarg, options);
     case FLAG_NO_AVX_512:
         options->runtime_options |= OPTION_NO_AVX_512;
         return true;

@@ -6,7 +6,7 @@
 
 #define LARGEST_SEED ((uint64_t)INT64_MAX)
 
-enum { FLAG_CORES = FIRST_LONG_FLAG, FLAG_NO_AVX_512, FLAG_WITHOUT, FIRST_OWN_FLAG };
+enum { FLAG_CORES = FIRST_LONG_FLAG, FLAG_CPU, FLAG_NO_AVX_512, FLAG_WITHOUT, FIRST_OWN_FLAG };
 
 /* clang-format off */
 #define RECORDING_FLAGS                                                                                      \
@@ -14,6 +14,7 @@ enum { FLAG_CORES = FIRST_LONG_FLAG, FLAG_NO_AVX_512, FLAG_WITHOUT, FIRST_OWN_FL
     {'v', "env", "NAME=VALUE", "add to the program's environment"},                                          \
     {'w', "wait", NULL, "record until every descendant has ended"},                                          \
     {FLAG_CORES, "num-cores", "N", "tell the program that it may use N cores"},                              \
+    {FLAG_CPU, "cpu", "LEVEL", "hide instructions newer than `x86-64-v2` or `x86-64-v3`"},                   \
     {FLAG_NO_AVX_512, "disable-avx-512", NULL, "hide AVX-512 from the program"},                             \
     FLAG_HEADING("How it is recorded"),                                                                      \
     {'n', "no-syscall-buffer", NULL, "patch no syscall sites, so that every call traps"},                    \

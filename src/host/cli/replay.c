@@ -3,6 +3,8 @@
 
 #include "host/cli/commands.h"
 #include "host/gdb/selection.h"
+#include "host/process/cpu.h"
+#include "host/replay/processor.h"
 
 #define LARGEST_DEFAULT_BUDGET (4 * GIB)
 
@@ -131,6 +133,9 @@ static bool check_combination(const struct replay_options *options) {
 }
 
 static int replay_trace(struct trace *trace, struct replay_options *options) {
+    if (!cpu_is_supported() || !processor_check_this(trace)) {
+        return failure_report(EX_DATAERR);
+    }
     enum selection_outcome outcome = selection_resolve(trace, &options->selection, &options->server);
     if (outcome != SELECTION_MADE) {
         return failure_report(outcome == SELECTION_NOT_FOUND ? EXIT_USAGE : EX_DATAERR);

@@ -1,6 +1,7 @@
 /* Runs a command under the recorder. A process can do so once. */
 #pragma once
 
+#include "core/base/cpu_levels.h"
 #include "host/base/heap.h"
 
 struct recording_options {
@@ -16,6 +17,7 @@ struct recording_options {
     bool copies_reads;
     uint32_t runtime_options; /* enum record_option */
     uint32_t shown_cores;     /* or 0 */
+    enum cpu_level cpu_level;
     uint64_t time_slice;
     /* These two are for chaos scheduling. A time-out leaves the processes halted, for the caller to kill. */
     uint64_t seed;

@@ -24,7 +24,7 @@ static bool create_segment(struct session *session) {
     return true;
 }
 
-static void describe_machine(struct session *session) {
+static void describe_machine(struct session *session, enum cpu_level level) {
     struct arena *arena = session->arena;
     xstate_layout_of_this_cpu(&arena->xstate);
     cpuid_table_capture(&arena->cpuid);
@@ -32,6 +32,10 @@ static void describe_machine(struct session *session) {
     if (arena->options & OPTION_NO_AVX_512) {
         cpuid_table_hide_avx_512(&arena->cpuid);
     }
+    if (level != LEVEL_OF_THIS_CPU) {
+        cpu_level_impose(&arena->cpuid, level);
+    }
+    arena->xsave_mask = arena->xstate.mask & cpu_xsave_components(&arena->cpuid);
     struct header_record header = {.flags = arena->options & OPTION_AUDIT ? HEADER_AUDITED : 0,
                                    .start_time = sys_clock(CLOCK_REALTIME),
                                    .reserved_start = RESERVED_START,
@@ -63,7 +67,7 @@ bool session_open(struct session *session, int directory, const struct recording
             arena->outputs[stream - 1] = inode_key_of(&status);
         }
     }
-    describe_machine(session);
+    describe_machine(session, options->cpu_level);
     if (arena->options & OPTION_CHAOS) {
         chaos_begin(session, options->seed);
     }

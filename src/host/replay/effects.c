@@ -160,7 +160,7 @@ static bool apply_record(struct application *application, const struct record *r
     case RECORD_AUDIT_REGISTERS:
         return audit(application, any);
     default:
-        apply_to_thread(application->task, &replica->replay->trace->header->xstate, record);
+        apply_to_thread(application->task, &replica->replay->engine.channel->layout, record);
         return true;
     }
 }

@@ -200,6 +200,7 @@ bool engine_open(struct engine *engine) {
     }
     struct replay_channel *channel = engine->channel;
     xstate_layout_of_this_cpu(&channel->layout);
+    channel->context.xsave_mask = channel->layout.mask;
     uint64_t *empty_table = (uint64_t *)(shared + (BRANCH_TABLE_START - CHANNEL_START));
     for (size_t index = 0; index < BRANCH_TABLE_BYTES / sizeof *empty_table; index++) {
         empty_table[index] = channel->routines.miss;

@@ -3,19 +3,20 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/base/cpu_levels.h"
 #include "host/base/io.h"
 #include "host/replay/crew.h"
+#include "host/replay/processor.h"
 
 bool replay_open(struct replay *replay, struct trace *trace) {
     *replay = (struct replay){.trace = trace};
     if (!engine_open(&replay->engine)) {
         return false;
     }
-    return memcmp(&trace->header->xstate, &replay->engine.channel->layout, sizeof(struct xstate_layout)) ==
-               0 ||
-           failure(
-               "%s was recorded on a processor with other vector registers; replay it on one of that kind",
-               trace->path);
+    struct replay_channel *channel = replay->engine.channel;
+    processor_fit_layout(&trace->header->xstate, &channel->layout);
+    channel->context.xsave_mask = channel->layout.mask & cpu_xsave_components(&trace->header->cpuid);
+    return true;
 }
 
 void replay_close(struct replay *replay) {

@@ -192,14 +192,37 @@ static void emit_indirect(struct block *block, const struct instruction *instruc
     emit_lookup(block);
 }
 
+/* This processor may have components that the program was not told of. rcx is spilled, and holds the address.
+ */
+static void emit_masked_xsave(const struct block *block, const struct instruction *instruction) {
+    struct emitter *out = block->out;
+    emit_spill(out, RAX);
+    emit_spill(out, RDX);
+    emit_move(out, RDX, RAX);
+    emit_and_by_way_of_rax(out, RDX, CONTEXT_ADDRESS(xsave_mask));
+    emit_move(out, RAX, RDX);
+    emit_constant(out, RDX, 0);
+    block_mark(block, instruction->pc, REGISTER_BIT(RAX) | REGISTER_BIT(RCX) | REGISTER_BIT(RDX));
+    emit_xsave(out, at_register(RCX, 0), instruction->decoded.mnemonic == ZYDIS_MNEMONIC_XSAVE64);
+    emit_unspill(out, RAX);
+    emit_unspill(out, RCX);
+    emit_unspill(out, RDX);
+}
+
 static void emit_normalised(const struct block *block, const struct instruction *instruction) {
-    struct operands operands;
-    decode_operands(instruction, &operands);
     emit_spill(block->out, RCX);
-    operands_load_address(block, instruction, &operands.items[0]);
-    emit_store(block->out, CONTEXT_ADDRESS(operand), RCX);
-    emit_unspill(block->out, RCX);
-    operands_emit_instruction(block, instruction);
+    if (instruction->exit_kind != EXIT_XGETBV) {
+        struct operands operands;
+        decode_operands(instruction, &operands);
+        operands_load_address(block, instruction, &operands.items[0]);
+        emit_store(block->out, CONTEXT_ADDRESS(operand), RCX);
+    }
+    if (instruction->exit_kind == EXIT_XSAVE) {
+        emit_masked_xsave(block, instruction);
+    } else {
+        emit_unspill(block->out, RCX);
+        operands_emit_instruction(block, instruction);
+    }
     struct exit_note *note;
     emit_jump(block->out,
               block_add_exit(block, (struct exit_note){.kind = instruction->exit_kind}, 0, &note));

@@ -70,6 +70,9 @@ static void classify_special(struct instruction *instruction) {
     case ZYDIS_MNEMONIC_XSAVE64:
         set_exit(instruction, CLASS_NORMALISED, EXIT_XSAVE);
         break;
+    case ZYDIS_MNEMONIC_XGETBV:
+        set_exit(instruction, CLASS_NORMALISED, EXIT_XGETBV);
+        break;
     case ZYDIS_MNEMONIC_FXSAVE:
     case ZYDIS_MNEMONIC_FXSAVE64:
         set_exit(instruction, CLASS_NORMALISED, EXIT_FXSAVE);

@@ -10,10 +10,14 @@
 
 /* An opcode of up to three bytes, the first of which is highest. */
 enum opcode {
+    OP_ADD_TO_AL = 0x04,
+    OP_AND = 0x23,
     OP_ADD_IMMEDIATE_8 = 0x83,
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
     OP_LEA = 0x8d,
+    OP_SAHF = 0x9e,
+    OP_LAHF = 0x9f,
     OP_POP = 0x58,
     OP_PUSH_IMMEDIATE = 0x68,
     OP_CONSTANT = 0xb8,
@@ -25,13 +29,15 @@ enum opcode {
     OP_GROUP_5 = 0xff,
     OP_UNDEFINED = 0x0f0b,
     OP_JUMP_IF = 0x0f80,
+    OP_SET_IF_OVERFLOW = 0x0f90,
+    OP_GROUP_15 = 0x0fae,
     OP_EXTEND_8 = 0x0fb6,
     OP_EXTEND_16 = 0x0fb7,
     OP_CRC_8 = 0x0f38f0,
     OP_CRC = 0x0f38f1,
 };
 
-enum { GROUP_5_JUMP = 4, GROUP_5_PUSH = 6 };
+enum { GROUP_5_JUMP = 4, GROUP_5_PUSH = 6, GROUP_15_XSAVE = 4 };
 enum width { NARROW, WIDE };
 
 void emit_bytes(struct emitter *out, const void *bytes, size_t size) {
@@ -190,6 +196,19 @@ void emit_crc(struct emitter *out, unsigned destination, struct memory_operand o
     emit_byte(out, PREFIX_REPNE);
     emit_on_memory(out, size == sizeof(uint64_t) ? WIDE : NARROW, size == 1 ? OP_CRC_8 : OP_CRC, destination,
                    operand);
+}
+
+/* The flags wait in rax. */
+void emit_and_by_way_of_rax(struct emitter *out, unsigned destination, uint64_t address) {
+    emit_byte(out, OP_LAHF);
+    emit_on_register(out, NARROW, OP_SET_IF_OVERFLOW, 0, RAX);
+    emit_on_address(out, WIDE, OP_AND, destination, address, 0);
+    const uint8_t restore[] = {OP_ADD_TO_AL, INT8_MAX, OP_SAHF};
+    emit_bytes(out, restore, sizeof restore);
+}
+
+void emit_xsave(struct emitter *out, struct memory_operand operand, bool is_wide) {
+    emit_on_memory(out, is_wide ? WIDE : NARROW, OP_GROUP_15, GROUP_15_XSAVE, operand);
 }
 
 void emit_push_constant(struct emitter *out, int32_t value) {
