@@ -164,6 +164,16 @@ struct cpuid_record {
 /* Set in the address of a page digest: the page has left the set. */
 #define PAGE_DIGEST_GONE 1UL
 
+#define PAGE_CELL_BYTES 128UL
+
+/* A page of memory, and its place in a file of pages. */
+struct stored_page {
+    uint64_t address;
+    uint64_t hash; /* the low half of its 128-bit XXH3 */
+    uint32_t cell; /* its offset, in units of PAGE_CELL_BYTES */
+    uint32_t size; /* of its zstd frame; or PAGE_BYTES if it is not compressed */
+};
+
 #define HEADER_AUDITED 1UL
 
 struct header_record {
