@@ -34,7 +34,10 @@ struct chaos_board {
     _Atomic bool is_halting;
     _Atomic uint64_t threads_started;
     _Atomic int64_t last_extreme; /* the size of the latest priority that was below or above all others */
-    _Atomic uint64_t paid_until;  /* see budget.h */
+    /* Times on the monotonic clock, for the budget. */
+    _Atomic uint64_t debt_start;
+    _Atomic uint64_t paid_until;
+    _Atomic uint64_t calm_until;
     _Atomic uint64_t live_runners[MAX_RUNNERS / 64];
     struct runner runners[MAX_RUNNERS];
 

@@ -93,13 +93,12 @@ static void add_rival(struct rivals *rivals, struct runner *runner, uint64_t now
     }
 }
 
-static struct rivals find_rivals(uint64_t now) {
+static struct rivals find_rivals(int64_t above, uint64_t now) {
     struct rivals rivals = {.first_wake_time = UINT64_MAX};
-    int64_t own = own_runner()->priority;
     for (size_t word = 0; word < COUNT_OF(BOARD->live_runners) && rivals.running == NULL; word++) {
         for (uint64_t bits = BOARD->live_runners[word]; bits != 0; bits &= bits - 1) {
             struct runner *runner = &BOARD->runners[word * 64 + (size_t)__builtin_ctzl(bits)];
-            if (runner->priority > own) {
+            if (runner->priority > above && runner != own_runner()) {
                 add_rival(&rivals, runner, now);
             }
         }
@@ -108,7 +107,7 @@ static struct rivals find_rivals(uint64_t now) {
 }
 
 bool priorities_is_outranked(void) {
-    return find_rivals(0).running != NULL;
+    return find_rivals(own_runner()->priority, 0).running != NULL;
 }
 
 /* Whether there is reason to go on waiting while nobody else runs. */
@@ -132,8 +131,8 @@ static void lose_patience(const struct rivals *rivals) {
     }
 }
 
-/* Nobody has to wake the waiter, since anybody might be killed first. Time in which others ran is no loss,
- * unless they never stopped, and so may have been spinning for it. */
+/* Nobody has to wake the waiter, since anybody might be killed first. Time in which others ran until they blocked
+ * is no loss. If they can still run, they may have been spinning for it. */
 static void wait_for_turn(uint64_t stall) {
     const struct thread *thread = thread_current();
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
@@ -144,7 +143,7 @@ static void wait_for_turn(uint64_t stall) {
         struct timespec nap = sys_timespec(min_u64(SHORTEST_NAP + (now - wait.start) / 8, LONGEST_NAP));
         sys(SYS_nanosleep, &nap);
         now = sys_clock(CLOCK_MONOTONIC);
-        struct rivals rivals = find_rivals(now);
+        struct rivals rivals = find_rivals(own_runner()->priority, now);
         is_over = rivals.running == NULL && !awaits_anything(&wait, &rivals, now);
         lost += rivals.running == NULL ? now - before : 0;
         if (!is_over && now >= max_u64(wait.stall_end, wait.sleep_end) + temper.patience) {
@@ -153,7 +152,7 @@ static void wait_for_turn(uint64_t stall) {
             is_over = true;
         }
     }
-    budget_charge(now, lost);
+    budget_charge(now, find_rivals(INT64_MIN, now).running == NULL ? lost : now - wait.start);
 }
 
 void priorities_give_way(uint64_t stall) {
