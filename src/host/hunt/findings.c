@@ -112,7 +112,7 @@ static void print_last_output(const struct hunt_result *result) {
 
 static void print_cause(const struct hunt_options *options, const struct hunt_result *result) {
     const struct run_outcome *failure = &result->failure;
-    printf("Run %lu, with seed %lu, failed: ", result->runs, failure->seed);
+    printf("Run %lu, with seed %lu, failed: ", failure->seed - options->first_seed + 1, failure->seed);
     if (failure->verdict == RUN_EXITED) {
         printf("it exited with status %d.\n", failure->status);
     } else if (failure->verdict == RUN_SIGNALLED) {

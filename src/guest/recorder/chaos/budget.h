@@ -1,6 +1,6 @@
-/* Keeps chaos from stopping a program's progress. Time that goes on fingerprints, steps and waits is a debt, to be
- * paid by as long again of plain scheduling. Once the debt passes the temper's allowance, all of it is paid at a
- * stretch. Until then anything may be begun, so that costly things still happen in a long run. */
+/* Keeps chaos from stopping a program's progress. Time that goes on fingerprints, steps and waits is a debt,
+ * to be paid by as long again of plain scheduling. Once the debt passes the temper's allowance, all of it is
+ * paid at a stretch. Until then anything may be begun, so that costly things still happen in a long run. */
 #pragma once
 
 #include "guest/recorder/chaos/temper.h"

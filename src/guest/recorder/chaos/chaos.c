@@ -5,6 +5,7 @@
 #include "guest/recorder/chaos/breakpoints.h"
 #include "guest/recorder/chaos/budget.h"
 #include "guest/recorder/chaos/priorities.h"
+#include "guest/recorder/chaos/spinning.h"
 #include "guest/recorder/chaos/stepping.h"
 #include "guest/recorder/chaos/waits.h"
 #include "guest/recorder/scheduler.h"
@@ -17,9 +18,12 @@
 #define STEP_COST (8 * MICROSECOND)
 #define SHORTEST_STALL (32 * MICROSECOND)
 #define STALL_DOUBLINGS 9
+#define SHORTEST_SIGNAL_DELAY (128 * MICROSECOND)
+#define SIGNAL_DELAY_DOUBLINGS 6
 #define LARGEST_SHIFT (64 * MIB)
 
 static bool has_planted;
+static bool has_had_signal;
 static uint64_t timer_delay; /* of the program's latest timer, if that is short enough to wait for */
 
 /* The kernel's own randomisation would owe nothing to the seed, and might use the reserved range. */
@@ -56,7 +60,8 @@ static bool handles_signals(void) {
 
 /* Whether anything could tell a stop between two instructions from one at the next syscall. */
 static bool has_observers(void) {
-    return token_is_shared() || ((timer_delay != 0 || priorities_has_company()) && handles_signals());
+    return token_is_shared() ||
+           ((timer_delay != 0 || has_had_signal || priorities_has_company()) && handles_signals());
 }
 
 static uint64_t choose_stall(void) {
@@ -83,7 +88,7 @@ static void plant(void) {
 
 /* The thread is at an event. One that has only just been woken may outrank it too, so it always pauses. */
 static void change_priority(void) {
-    if (random_one_in(dice(), 4)) {
+    if (random_one_in(dice(), 8)) {
         priorities_redraw();
     } else {
         priorities_demote();
@@ -217,21 +222,54 @@ static void keep_order(void) {
     }
 }
 
+static void replant(void) {
+    if (!has_planted || random_one_in(dice(), temper.replant_odds)) {
+        plant();
+    }
+}
+
+static bool slice_ends_in_change(struct chaos_state *state, uint64_t now) {
+    if (now < state->slice_end || state->steps_left > 0 || !has_observers()) {
+        return false;
+    }
+    begin_slice(state);
+    return random_one_in(dice(), temper.slice_odds);
+}
+
 static void disturb(struct thread *thread, uint64_t now, bool is_change_point) {
     struct chaos_state *state = &thread->chaos;
-    if (is_change_point || (now >= state->slice_end && state->steps_left == 0 && has_observers())) {
+    if (is_change_point || slice_ends_in_change(state, now)) {
         stop(thread, now);
-        if (random_one_in(dice(), temper.replant_odds)) {
-            plant();
-        }
+        replant();
         change_priority();
         begin_slice(state);
         consider_stepping(state);
-    } else if (thread->is_at_event) {
+        return;
+    }
+    if (state->steps_left == 0 && priorities_has_contender() && spinning_is_likely()) {
+        stop(thread, now);
+        priorities_demote();
+    }
+    if (thread->is_at_event) {
         if (!has_planted) {
             plant();
         }
         keep_order();
+    }
+}
+
+/* A signal that came while the program ran lands where it struck, or is held for a breakpoint or a syscall.
+ */
+static void place_signal(struct thread *thread, uint64_t now) {
+    has_had_signal = true;
+    if (thread->is_at_event || thread->grace_end != 0 || signals_next_is_fatal()) {
+        return;
+    }
+    if (random_one_in(dice(), 2)) {
+        thread->grace_end = now + random_magnitude(dice(), SHORTEST_SIGNAL_DELAY, SIGNAL_DELAY_DOUBLINGS);
+    } else {
+        stop(thread, now);
+        replant();
     }
 }
 
@@ -254,10 +292,10 @@ void chaos_intervene(void) {
     is_change_point |= finish_syscall(thread);
     if (!budget_is_open(now)) {
         state->steps_left = 0;
-    } else if (!thread->interrupt) {
+    } else if (thread->interrupt) {
+        place_signal(thread, now);
+    } else {
         disturb(thread, now, is_change_point);
-    } else if (random_one_in(dice(), 2)) {
-        stop(thread, now); /* so the signal lands here, and not where its grace period would take it */
     }
 }
 
@@ -277,7 +315,8 @@ void chaos_resume(void) {
     if (!thread->is_alarm_set && has_observers()) {
         uint64_t now = sys_clock(CLOCK_MONOTONIC);
         if (budget_is_open(now)) {
-            timers_set_alarm(max_u64(state->slice_end, now + temper.shortest_slice) - now);
+            uint64_t left = max_u64(state->slice_end, now + temper.shortest_slice) - now;
+            timers_set_alarm(temper.slice_odds == 0 ? SPINNING_INTERVAL : min_u64(left, SPINNING_INTERVAL));
         }
     }
 }

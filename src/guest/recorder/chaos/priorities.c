@@ -110,6 +110,10 @@ bool priorities_is_outranked(void) {
     return find_rivals(own_runner()->priority, 0).running != NULL;
 }
 
+bool priorities_has_contender(void) {
+    return find_rivals(INT64_MIN, 0).running != NULL;
+}
+
 /* Whether there is reason to go on waiting while nobody else runs. */
 static bool awaits_anything(struct wait *wait, const struct rivals *rivals, uint64_t now) {
     /* A sleeper wakes late, and the later the longer it has slept. */
@@ -131,8 +135,8 @@ static void lose_patience(const struct rivals *rivals) {
     }
 }
 
-/* Nobody has to wake the waiter, since anybody might be killed first. Time in which others ran until they blocked
- * is no loss. If they can still run, they may have been spinning for it. */
+/* Nobody has to wake the waiter, since anybody might be killed first. Time in which others ran until they
+ * blocked is no loss. If they can still run, they may have been spinning for it. */
 static void wait_for_turn(uint64_t stall) {
     const struct thread *thread = thread_current();
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
@@ -152,7 +156,7 @@ static void wait_for_turn(uint64_t stall) {
             is_over = true;
         }
     }
-    budget_charge(now, find_rivals(INT64_MIN, now).running == NULL ? lost : now - wait.start);
+    budget_charge(now, priorities_has_contender() ? now - wait.start : lost);
 }
 
 void priorities_give_way(uint64_t stall) {

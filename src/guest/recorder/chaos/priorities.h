@@ -12,6 +12,9 @@ void priorities_leave(uint32_t tid);
 /* Whether the recording has any thread but the caller. */
 bool priorities_has_company(void);
 
+/* Whether any thread but the caller can run. */
+bool priorities_has_contender(void);
+
 /* `wake_time` is as in struct runner. */
 void priorities_note_blocked(uint64_t now, uint64_t wake_time);
 void priorities_note_running(void);

@@ -10,6 +10,7 @@
 
 struct temper {
     uint64_t syscall_odds;    /* of a change of priority before a syscall, and again after it */
+    uint64_t slice_odds;      /* of one at the end of a slice that is counted in time */
     uint64_t step_odds;       /* that a slice is counted in instructions */
     uint64_t breakpoint_odds; /* that a surveyed instruction gets a breakpoint */
     uint64_t replant_odds;    /* that a change of priority brings more breakpoints */
