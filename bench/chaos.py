@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,17 +78,20 @@ class Bench:
         started = time.perf_counter()
 
         def attempt(index: int) -> Optional[Search]:
-            return Search(index + 1, time.perf_counter() - started, True) if self.fails(command, timeout) else None
+            has_failed = self.fails(command, timeout)
+            return Search(index + 1, time.perf_counter() - started, True) if has_failed else None
 
         with ThreadPoolExecutor(jobs) as pool:
             failures = [failure for failure in pool.map(attempt, range(self.runs)) if failure]
-        return failures[0] if failures else Search(self.runs, time.perf_counter() - started, False), len(failures)
+        whole = Search(self.runs, time.perf_counter() - started, False)
+        return failures[0] if failures else whole, len(failures)
 
     def hunt(self, program: str, timeout: float, first_seed: int) -> Any:
-        shutil.rmtree(self.directory / "caught", ignore_errors=True)
+        trace = self.directory / "caught"
+        shutil.rmtree(trace, ignore_errors=True)
         hunt = subprocess.run(
             [self.reprise, "hunt", "--json", f"--jobs={self.jobs}", f"--timeout={timeout}",
-             f"--seeds={first_seed}..{first_seed + self.runs - 1}", "-o", str(self.directory / "caught"), program],
+             f"--seeds={first_seed}..{first_seed + self.runs - 1}", "-o", str(trace), program],
             env=self.environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if hunt.returncode not in (0, 1):
             raise RunFailed(f"the hunt ended with status {hunt.returncode}\n{hunt.stderr}")
@@ -123,10 +127,12 @@ def measure(bench: Bench, source: Path) -> Row:
     timeout = HANG_SECONDS if source.stem in HANGING else PATIENCE_SECONDS
     native, native_failures = bench.repeat([program], timeout, 1)
     plain, _ = bench.repeat([bench.reprise, "record", "--keep-on-failure", program], timeout, bench.jobs)
-    hunts = sorted((bench.catch(program, timeout, 1 + index * bench.runs) for index in range(bench.hunts)),
+    # Seeds of its own, or one lucky seed would flatter every row.
+    seed = zlib.crc32(source.stem.encode())
+    hunts = sorted((bench.catch(program, timeout, seed + index * bench.runs) for index in range(bench.hunts)),
                    key=lambda search: (not search.is_found, search.runs))
     median = hunts[len(hunts) // 2]
-    fixed = bench.hunt(bench.build(source, "-DFIXED"), PATIENCE_SECONDS, 1)
+    fixed = bench.hunt(bench.build(source, "-DFIXED"), PATIENCE_SECONDS, seed)
     cells = [f"`{source.stem}`", f"{native_failures} in {bench.runs:,}", str(native), str(plain), str(median),
              str(hunts[-1]), f"{int(bool(fixed['failure']))} in {fixed['runs']:,}",
              f"{fixed['runs_per_second']:.0f}"]
@@ -165,7 +171,8 @@ def main() -> int:
     rows = []
     for source in sources:
         with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as directory:
-            bench = Bench(str(build / "reprise"), Path(directory), arguments.runs, arguments.hunts, arguments.jobs)
+            bench = Bench(str(build / "reprise"), Path(directory), arguments.runs, arguments.hunts,
+                          arguments.jobs)
             try:
                 rows.append(measure(bench, source))
                 print_row(rows[-1].cells)

@@ -1,8 +1,17 @@
 #!/bin/bash
-# Usage: run-program.sh BUILD NAME PROGRAM OUTCOME [--native | RECORD-FLAG...]
+# Usage: run-program.sh BUILD NAME PROGRAM OUTCOME [--native | [--seeds=N] RECORD-FLAG...]
 #
-# Records and replays one of tests/programs, or with --native just runs it.
+# Records and replays one of tests/programs, or with --native just runs it. With --seeds it does so
+# under chaos scheduling, once for each seed from 1 to N.
 set -euo pipefail
+
+if [[ ${5-} == --seeds=* ]]; then
+    for ((seed = 1; seed <= ${5#*=}; seed++)); do
+        echo "Seed $seed"
+        "$0" "${@:1:4}" --chaos --seed="$seed" "${@:6}"
+    done
+    exit
+fi
 
 support=$(realpath "$(dirname "$0")/support")
 program=$(realpath "$3")

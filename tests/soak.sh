@@ -2,7 +2,8 @@
 # Usage: soak.sh BUILD [RUNS [PATTERN]]
 #
 # Records and replays the thread, signal and memory tests over and over, with a very short time slice and
-# every core busy, to reach interleavings that one run seldom does. A failed run keeps its trace.
+# every core busy, to reach interleavings that one run seldom does. Each also runs under chaos scheduling, as
+# NAME.chaos, with a new seed every time. A failed run keeps its trace, and that has the seed.
 set -euo pipefail
 
 build=$(realpath "$1")

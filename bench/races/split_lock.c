@@ -3,7 +3,7 @@
 #include "race.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static int queued = 5;
+static int queued = 3;
 
 static bool pop(void) {
     pthread_mutex_lock(&mutex);

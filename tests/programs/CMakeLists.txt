@@ -1,6 +1,8 @@
 # Every C file here is a test. It runs natively (NAME.native), which checks the test itself against Linux,
 # and is recorded and replayed plainly (NAME.plain), with --audit (NAME.audit) and with -n (NAME.unpatched).
-# Files named thread_*, signal_*, memory_* and hard_* are also part of `make soak`.
+# Files named chaos_*, thread_*, signal_*, memory_* and hard_* are also part of `make soak`, plainly and under
+# chaos scheduling with random seeds. The first kind, and a sample of the rest, have a test with fixed seeds
+# too (NAME.chaos).
 #
 # A line "// test: WORD..." in the file changes that:
 #
@@ -13,6 +15,8 @@
 #   no-native                  it checks something that holds only under recording
 #
 # A program that exits with 77 is reported as skipped.
+
+set(chaos_sample "^(thread_(condition|signals|fork|futex_pi_mutex|exec)|signal_(frame|nested|queued))$")
 
 set(link_option_static -static)
 set(link_option_stripped -s)
@@ -55,12 +59,16 @@ function(add_program_test mode)
     add_end_to_end_test(${name}.${mode} program run-program.sh ${program} ${outcome} ${ARGN})
 endfunction()
 
-function(add_soaked_program_test mode)
-    add_program_test(${mode} ${ARGN})
-    if(name MATCHES "^(thread|signal|memory|hard)_")
+function(add_to_soak mode)
+    if(name MATCHES "^(chaos|thread|signal|memory|hard)_")
         string(JOIN " " line ${name}.${mode} ${name} ${outcome} ${ARGN})
         file(APPEND ${TEST_BINARIES}/soak.list "${line}\n")
     endif()
+endfunction()
+
+function(add_soaked_program_test mode)
+    add_program_test(${mode} ${ARGN})
+    add_to_soak(${mode} ${ARGN})
 endfunction()
 
 file(WRITE ${TEST_BINARIES}/soak.list "")
@@ -86,6 +94,12 @@ foreach(source ${sources})
             add_program_test(native --native)
         endif()
         add_soaked_program_test(plain ${flags})
+        add_to_soak(chaos ${flags} --chaos)
+        if(name MATCHES "^chaos_")
+            add_program_test(chaos --seeds=12 ${flags})
+        elseif(name MATCHES "${chaos_sample}")
+            add_program_test(chaos --seeds=4 ${flags})
+        endif()
         add_program_test(unpatched ${flags} -n)
         if(audit)
             add_program_test(audit ${flags} --audit)

@@ -5,10 +5,13 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/process/dying.h"
+#include "host/store/directory.h"
+#include "host/store/locations.h"
 
 struct run_files {
     int input;
@@ -74,9 +77,18 @@ static enum run_verdict judge(const struct recording_result *result) {
     return RUN_PASSED;
 }
 
+/* The hunt has been killed. The last of its runs to get here removes the directory that they shared. */
+static _Noreturn void clear_up(const char *directory) {
+    directory_remove(AT_FDCWD, directory);
+    rmdir(locations_parent(locations_tidy(directory)));
+    _exit(0);
+}
+
 /* In a process group of its own, the command neither hears Ctrl-C nor reaches the hunt with `kill 0`. */
 static _Noreturn void record_and_judge(const struct run_plan *plan, const char *directory,
                                        const struct run_files *files, struct run_outcome *outcome) {
+    pid_t hunt = getppid();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
     setpgid(0, 0);
     dup2(files->input, STDIN_FILENO);
     dup2(files->output, STDOUT_FILENO);
@@ -89,6 +101,9 @@ static _Noreturn void record_and_judge(const struct run_plan *plan, const char *
     options.seed = outcome->seed;
     struct recording_result result = recording_run(&options);
     dying_end_descendants();
+    if (getppid() != hunt) {
+        clear_up(directory);
+    }
 
     enum run_verdict verdict = judge(&result);
     char *output = heap_format("%s/" RUN_OUTPUT, directory);
