@@ -1,5 +1,8 @@
 /* The memory that the controller shares with every replay process. One process runs at a time, on a command
- * from the controller, so they all use the same fields. */
+ * from the controller, so they all use the same fields.
+ *
+ * A doctored trace's code can write anything here at any time. So the controller keeps its own copy of what
+ * it relies on, reads each answer once, and checks it. */
 #pragma once
 
 #include <signal.h>
@@ -125,6 +128,8 @@ struct replay_channel {
 _Static_assert(sizeof(struct replay_channel) <= CHANNEL_BYTES, "the channel fits before the branch table");
 
 #define BELL_SPINS 2000
+
+#define CHANNEL_READ_ONCE(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
 static inline uint32_t channel_core(void) {
     uint32_t core;

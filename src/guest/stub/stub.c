@@ -154,10 +154,13 @@ void stub_main(void) {
     map_shared_part(CHANNEL_START, CHANNEL_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED);
     /* Discarding this process's own pages of the table empties it. */
     map_shared_part(BRANCH_TABLE_START, BRANCH_TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE);
-    map_shared_part(CODE_CACHE_START, CODE_CACHE_BYTES, PROT_READ | PROT_EXEC, MAP_SHARED);
+    /* A private view shows the controller's writes for as long as it has none of its own, and mprotect cannot
+     * turn it into a way to change the cache. */
+    map_shared_part(CODE_CACHE_START, CODE_CACHE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE);
     sys(SYS_close, STUB_MEMORY_DESCRIPTOR);
     CHANNEL->routines = (struct cache_routines){as_address(stub_exit), as_address(stub_miss),
                                                 as_address(stub_mismatch), as_address(stub_check_line)};
+    CHANNEL->result = confine();
     answer();
     for (;;) {
         await_command();

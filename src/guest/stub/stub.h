@@ -16,6 +16,10 @@ extern const char stub_exit[], stub_miss[], stub_mismatch[], stub_check_line[], 
 /* stub.c */
 _Noreturn void stub_main(void);
 
+/* confinement.c: from now on any syscall that the stub has no need of kills the process. Returns 0 or a
+ * negative errno. */
+long confine(void);
+
 /* run.c */
 enum run_end run_program(void);
 

@@ -195,9 +195,8 @@ static bool plan_search(struct leg *leg, uint64_t *limit) {
 static struct run_report run(struct leg *leg) {
     static struct probe probes[MAX_BREAKPOINTS + 1];
     const struct stride *stride = leg->stride;
-    struct run_plan plan = {
-        code_source_of(leg->replica), stride->mode,   probes,      stride->breakpoint_count,
-        stride->step_limit,           search_matches, &leg->search};
+    struct run_plan plan = {code_source_of(leg->replica), stride->mode, probes,      stride->breakpoint_count,
+                            stride->step_limit,           NULL,         &leg->search};
     struct run_report report = {.outcome = RAN_INTO_FAILURE};
     search_end(leg->channel);
     if (!plan_search(leg, &plan.step_limit)) {
@@ -208,6 +207,7 @@ static struct run_report run(struct leg *leg) {
     }
     if (leg->is_searching) {
         probes[plan.probe_count++] = (struct probe){leg->event->pc, EXIT_SEARCH};
+        plan.matches = search_matches;
     }
     uint64_t hidden = as_address(leg->fault.si_addr);
     bool hides = leg->event->stop == STOP_FAULT && needs_hidden_page(leg);
@@ -221,20 +221,28 @@ static struct run_report run(struct leg *leg) {
 }
 
 /* Returns whether the stub applied any events. */
-static bool account_for(struct leg *leg, struct run_report report) {
+static bool account_for(struct leg *leg, struct run_report *report) {
     const struct run_state *state = &leg->channel->run;
-    leg->stride->steps = report.steps;
-    leg->task->ticks += report.steps - state->entries_applied;
-    if (state->window_used == 0) {
+    const uint64_t entries = CHANNEL_READ_ONCE(state->entries_applied);
+    const uint64_t used = CHANNEL_READ_ONCE(state->window_used);
+    const uint64_t last_offset = used == 0 ? 0 : CHANNEL_READ_ONCE(state->last_applied);
+    if (entries > report->steps || used > WINDOW_BYTES || (used | last_offset) % sizeof(uint64_t) != 0 ||
+        last_offset > WINDOW_BYTES - sizeof(struct event_record)) {
+        report->outcome = RAN_INTO_FAILURE;
+        return machine_misbehaved();
+    }
+    leg->stride->steps = report->steps;
+    leg->task->ticks += report->steps - entries;
+    if (used == 0) {
         return false;
     }
-    const struct event_record *last = (const void *)(leg->channel->window + state->last_applied);
+    const struct event_record *last = (const void *)(leg->channel->window + last_offset);
     leg->stride->passed_event = last->number;
     leg->stride->passed_time = last->time;
     leg->task->ticks_at_event = leg->task->ticks;
     leg->task->time_at_event = last->time;
     leg->is_bounded = false;
-    leg->replica->reader.offset += state->window_used;
+    leg->replica->reader.offset += used;
     return true;
 }
 
@@ -266,7 +274,7 @@ enum advance_result advance(const struct turn *turn, struct stride *stride) {
     struct run_report report = run(&leg);
     replica->replay->engine.chore = NULL; /* the replica may not outlive it */
     bool is_surprise = report.outcome >= RAN_TO_EXIT && report.outcome <= RAN_TO_NO_CODE;
-    if (account_for(&leg, report) && is_surprise) {
+    if (account_for(&leg, &report) && is_surprise) {
         return ADVANCE_PAUSED; /* it is for a later event to make sense of */
     }
     enum advance_result result = conclude(&leg, report);

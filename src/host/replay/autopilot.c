@@ -40,9 +40,6 @@ static bool replay_share(struct trace *trace, struct crew *crew, void *echo) {
         is_exact = autopilot_drive(&replay, NULL);
     }
     replay_close(&replay);
-    if (is_exact) {
-        ending_report_if_killed(trace);
-    }
     return is_exact;
 }
 
@@ -51,5 +48,8 @@ bool autopilot_run(struct trace *trace, struct echo_options echo) {
     bool is_exact = replay_share(trace, crew, &echo);
     is_exact = (crew == NULL ? is_exact : crew_finish(crew, is_exact)) && trace_check_complete(trace);
     progress_finish();
+    if (is_exact) {
+        ending_report_if_killed(trace);
+    }
     return is_exact;
 }

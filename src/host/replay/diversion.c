@@ -36,7 +36,7 @@ bool debuggee_set_thread(struct debuggee *debuggee, const struct thread_view *vi
     if (!check_diverted(debuggee)) {
         return false;
     }
-    const struct xstate_layout *layout = &debuggee->replay.engine.channel->layout;
+    const struct xstate_layout *layout = &debuggee->replay.engine.layout;
     task->state = (struct thread_state){view->registers, view->xstate};
     task->state.registers.value[RFLAGS] = (view->registers.value[RFLAGS] & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET;
     task->state.registers.value[GS_BASE] = 0;

@@ -160,7 +160,7 @@ static bool apply_record(struct application *application, const struct record *r
     case RECORD_AUDIT_REGISTERS:
         return audit(application, any);
     default:
-        apply_to_thread(application->task, &replica->replay->engine.channel->layout, record);
+        apply_to_thread(application->task, &replica->replay->engine.layout, record);
         return true;
     }
 }
@@ -185,6 +185,9 @@ static void keep_auxiliary_vector(struct replica *replica, uint64_t stack) {
 
 static bool reach(struct application *application) {
     const struct event_record *event = application->event;
+    if (event->stop == STOP_START && application->replica->tasks.count >= MAX_THREADS) {
+        return trace_damaged(application->replica->replay->trace, "it has more threads than can be recorded");
+    }
     if (event->stop == STOP_START) {
         application->task = replica_add_task(application->replica, event->pid, event->tid);
         return true;

@@ -13,11 +13,25 @@
 
 #define POLL_INTERVAL (5 * MILLISECOND)
 #define MEMFD_EXECUTABLE 0x10U
+#define IMAGE_DESCRIPTOR (STUB_SOCKET_DESCRIPTOR + 1)
 #define FIRST_SPARE_DESCRIPTOR 10
 
-static bool has_died(pid_t pid) {
+bool machine_misbehaved(void) {
+    return failure(
+        "the replayed code has interfered with Reprise's own memory, so the trace is damaged or doctored");
+}
+
+/* Fails if the machine has died. */
+static bool check_alive(pid_t pid) {
     siginfo_t info = {0};
-    return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+    if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0) {
+        return true;
+    }
+    if (info.si_code != CLD_EXITED && info.si_status == SIGSYS) {
+        return failure(
+            "the replayed code tried to make a real syscall, and was stopped; the trace is doctored");
+    }
+    return failure("a replay process has died; it may have run out of memory");
 }
 
 static bool await_answer(struct engine *engine, pid_t pid) {
@@ -28,8 +42,8 @@ static bool await_answer(struct engine *engine, pid_t pid) {
         }
     }
     while (!channel_sleep(&channel->done, POLL_INTERVAL)) {
-        if (has_died(pid)) {
-            return failure("a replay process has died; it may have run out of memory");
+        if (!check_alive(pid)) {
+            return false;
         }
         if (engine->poll != NULL && engine->poll(engine->poll_context)) {
             channel->run.should_stop = true;
@@ -54,7 +68,7 @@ bool machine_command(struct engine *engine, const struct machine *machine, enum 
 static int64_t call(struct engine *engine, const struct machine *machine, enum stub_command command,
                     const uint64_t arguments[7]) {
     memcpy(engine->channel->arguments, arguments, sizeof engine->channel->arguments);
-    return machine_command(engine, machine, command) ? engine->channel->result : -ESRCH;
+    return machine_command(engine, machine, command) ? CHANNEL_READ_ONCE(engine->channel->result) : -ESRCH;
 }
 
 int64_t machine_syscall(struct engine *engine, const struct machine *machine, const uint64_t arguments[7]) {
@@ -92,27 +106,45 @@ static void reap(struct engine *engine, int flags) {
     for (size_t index = engine->dying.count; index-- > 0;) {
         struct dying_machine dying = engine->dying.items[index];
         if (waitpid(dying.pid, NULL, flags) != 0) {
+            engine->listeners.items[dying.bell] = 0;
             VECTOR_PUSH(&engine->free_bells, dying.bell);
             VECTOR_REMOVE(&engine->dying, index);
         }
     }
 }
 
+/* The pid is a machine's word, and we are going to write to that process's memory and to kill it. */
+static bool is_new_machine(const struct engine *engine, int64_t pid) {
+    VECTOR_EACH(known, &engine->listeners) {
+        if (*known == pid) {
+            return false;
+        }
+    }
+    return pid <= INT32_MAX && getpgid((pid_t)pid) == engine->blank.pid;
+}
+
 bool machine_fork(struct engine *engine, const struct machine *original, struct machine *copy) {
     *copy = (struct machine){0};
     reap(engine, WNOHANG);
-    if (engine->free_bells.count == 0 && engine->bells_used == MAX_MACHINES) {
+    if (engine->free_bells.count == 0 && engine->listeners.count == MAX_MACHINES) {
         return failure("the replay needs more than %d processes at once", MAX_MACHINES);
     }
-    uint32_t bell = engine->free_bells.count > 0 ? engine->free_bells.items[--engine->free_bells.count]
-                                                 : engine->bells_used++;
+    if (engine->free_bells.count == 0) {
+        VECTOR_PUSH(&engine->free_bells, (uint32_t)engine->listeners.count);
+        VECTOR_PUSH(&engine->listeners, 0);
+    }
+    uint32_t bell = engine->free_bells.items[engine->free_bells.count - 1];
     engine->channel->bells[bell] = BELL_QUIET;
     int64_t pid = call(engine, original, COMMAND_FORK, (const uint64_t[7]){bell});
-    if (pid <= 0) {
-        VECTOR_PUSH(&engine->free_bells, bell);
+    if (sys_failed(pid)) {
         return failure("cannot start a replay process: %s; check ulimit -u and free memory",
                        strerror((int)-pid));
     }
+    if (pid <= 0 || !is_new_machine(engine, pid)) {
+        return machine_misbehaved();
+    }
+    engine->free_bells.count--;
+    engine->listeners.items[bell] = (pid_t)pid;
     *copy = *original;
     copy->pid = (pid_t)pid;
     copy->bell = bell;
@@ -129,17 +161,21 @@ void machine_destroy(struct engine *engine, struct machine *machine) {
     *machine = (struct machine){0};
 }
 
+/* It must inherit no other descriptor, since it could map one. */
 static _Noreturn void become_stub(int image, int memory, int socket) {
     image = fcntl(image, F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR);
     memory = fcntl(memory, F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR);
     socket = fcntl(socket, F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR);
     dup2(memory, STUB_MEMORY_DESCRIPTOR);
     dup2(socket, STUB_SOCKET_DESCRIPTOR);
+    dup3(image, IMAGE_DESCRIPTOR, O_CLOEXEC);
+    closefrom(IMAGE_DESCRIPTOR + 1);
+    setpgid(0, 0);
     for (int descriptor = 0; descriptor < STUB_MEMORY_DESCRIPTOR; descriptor++) {
         close(descriptor);
     }
     char *const arguments[] = {"reprise-replay", NULL};
-    fexecve(image, arguments, arguments + 1);
+    fexecve(IMAGE_DESCRIPTOR, arguments, arguments + 1);
     _exit(1);
 }
 
@@ -166,9 +202,14 @@ static bool start_blank(struct engine *engine, int memory) {
         return failure("cannot start a replay process: %s", strerror(error));
     }
     engine->blank.pid = pid;
-    engine->bells_used = 1;
+    VECTOR_PUSH(&engine->listeners, pid);
     if (!await_answer(engine, pid)) {
         return failure("a replay process could not start; check vm.memfd_noexec and ulimit -v");
+    }
+    if (engine->channel->result != 0) {
+        return failure(
+            "cannot confine the replay with seccomp: %s; it needs a kernel with CONFIG_SECCOMP_FILTER",
+            strerror((int)-engine->channel->result));
     }
     uint64_t word;
     return machine_read(&engine->blank, STUB_START, &word, sizeof word) == sizeof word ||
@@ -199,7 +240,8 @@ bool engine_open(struct engine *engine) {
         return false;
     }
     struct replay_channel *channel = engine->channel;
-    xstate_layout_of_this_cpu(&channel->layout);
+    xstate_layout_of_this_cpu(&engine->layout);
+    channel->layout = engine->layout;
     channel->context.xsave_mask = channel->layout.mask;
     uint64_t *empty_table = (uint64_t *)(shared + (BRANCH_TABLE_START - CHANNEL_START));
     for (size_t index = 0; index < BRANCH_TABLE_BYTES / sizeof *empty_table; index++) {
@@ -211,8 +253,15 @@ bool engine_open(struct engine *engine) {
 }
 
 void engine_close(struct engine *engine) {
+    /* The whole group goes, with any process that doctored code has started. */
+    pid_t group = engine->blank.pid;
+    if (group > 0) {
+        kill(-group, SIGKILL);
+    }
     machine_destroy(engine, &engine->blank);
     reap(engine, 0);
+    while (group > 0 && waitpid(-group, NULL, 0) > 0) {
+    }
     if (engine->translator != NULL) {
         translator_close(engine->translator);
     }
@@ -220,6 +269,7 @@ void engine_close(struct engine *engine) {
         munmap(engine->channel, SHARED_BYTES);
     }
     sys(SYS_close, engine->socket);
+    free(engine->listeners.items);
     free(engine->free_bells.items);
     free(engine->dying.items);
     free(engine->marked_regions.items);

@@ -1,5 +1,5 @@
 /* Replay processes. A machine is a blank process that holds one program's memory, and does as it is told. All
- * are children of the controller, and die with it. */
+ * are children of the controller, in a process group of their own, and die with it. */
 #pragma once
 
 #include <sys/types.h>
@@ -25,10 +25,11 @@ struct dying_machine {
 /* What all the machines of a replay share. */
 struct engine {
     struct replay_channel *channel;
+    struct xstate_layout layout; /* the channel has a copy */
     struct translator *translator;
     int socket;
     struct machine blank;
-    uint32_t bells_used;
+    VECTOR(pid_t) listeners; /* for each bell, its machine, or 0 */
     VECTOR(uint32_t) free_bells;
     VECTOR(struct dying_machine) dying;
     VECTOR(uint32_t) marked_regions; /* those that the index now takes to be present */
@@ -46,6 +47,9 @@ bool engine_open(struct engine *engine);
 
 /* Every machine has been destroyed. */
 void engine_close(struct engine *engine);
+
+/* Notes that a machine has given an answer that the stub never would, and returns false. */
+bool machine_misbehaved(void);
 
 /* `original` may be the engine's blank. */
 bool machine_fork(struct engine *engine, const struct machine *original, struct machine *copy);

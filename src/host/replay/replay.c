@@ -14,7 +14,8 @@ bool replay_open(struct replay *replay, struct trace *trace) {
         return false;
     }
     struct replay_channel *channel = replay->engine.channel;
-    processor_fit_layout(&trace->header->xstate, &channel->layout);
+    processor_fit_layout(&trace->header->xstate, &replay->engine.layout);
+    channel->layout = replay->engine.layout;
     channel->context.xsave_mask = channel->layout.mask & cpu_xsave_components(&trace->header->cpuid);
     return true;
 }

@@ -77,6 +77,11 @@ static void finish(struct runner *runner, enum run_outcome outcome) {
     runner->report.outcome = outcome;
 }
 
+static void distrust(struct runner *runner) {
+    machine_misbehaved();
+    finish(runner, RAN_INTO_FAILURE);
+}
+
 static uint64_t steps_left(const struct runner *runner) {
     return runner->plan->step_limit - runner->channel->run.steps;
 }
@@ -115,6 +120,10 @@ static void refresh(struct runner *runner) {
 }
 
 static void judge_candidate(struct runner *runner, const struct exit_note *note) {
+    if (runner->plan->matches == NULL) {
+        distrust(runner);
+        return;
+    }
     enum verdict verdict = runner->plan->matches(runner->plan->context);
     if (verdict == VERDICT_NO) {
         runner->target = CODE_CACHE_START + note->host;
@@ -180,6 +189,23 @@ static void handle_fault(struct runner *runner) {
     }
 }
 
+/* Any bytes of the cache might be passed off as a note, and the program's constants are among them. */
+static void read_note(struct runner *runner) {
+    struct replay_channel *channel = runner->channel;
+    const uint8_t *cache = (const uint8_t *)channel + (CODE_CACHE_START - CHANNEL_START);
+    uint64_t offset = CHANNEL_READ_ONCE(channel->context.exit);
+    struct exit_note note = {.host = UINT32_MAX};
+    if (offset <= CODE_CACHE_BYTES - sizeof note) {
+        memcpy(&note, cache + offset, sizeof note);
+    }
+    if (note.host > CODE_CACHE_BYTES - sizeof(uint32_t)) {
+        distrust(runner);
+        return;
+    }
+    channel->run.steps += (uint64_t)(int64_t)note.correction;
+    handle_exit(runner, &note);
+}
+
 static void run_once(struct runner *runner) {
     struct replay_channel *channel = runner->channel;
     channel->context.target = runner->target;
@@ -187,11 +213,7 @@ static void run_once(struct runner *runner) {
     if (!machine_command(runner->engine, runner->machine, COMMAND_RUN)) {
         finish(runner, RAN_INTO_FAILURE);
     } else if (channel->result == END_AT_EXIT) {
-        const uint8_t *cache = (const uint8_t *)channel + (CODE_CACHE_START - CHANNEL_START);
-        const struct exit_note note =
-            *(const struct exit_note *)(cache + channel->context.exit % CODE_CACHE_BYTES);
-        channel->run.steps += (uint64_t)(int64_t)note.correction;
-        handle_exit(runner, &note);
+        read_note(runner);
     } else if (channel->result == END_AT_MISS) {
         runner->is_branch_target = true;
     } else if (channel->result == END_AT_FAULT) {
@@ -211,7 +233,7 @@ struct run_report runner_run(struct engine *engine, struct machine *machine, str
     translator_set_probes(engine->translator, plan->probes, plan->probe_count);
 
     channel->context.registers = thread->registers;
-    memcpy(&channel->xstate, &thread->xstate, channel->layout.size);
+    memcpy(&channel->xstate, &thread->xstate, engine->layout.size);
     channel->run.steps = 0;
     channel->run.step_limit = plan->step_limit > MARGIN ? plan->step_limit - MARGIN : 0;
     channel->run.gs_base =
@@ -224,7 +246,12 @@ struct run_report runner_run(struct engine *engine, struct machine *machine, str
         }
     }
     thread->registers = channel->context.registers;
-    memcpy(&thread->xstate, &channel->xstate, channel->layout.size);
-    runner.report.steps = channel->run.steps;
+    memcpy(&thread->xstate, &channel->xstate, engine->layout.size);
+    runner.report.steps = CHANNEL_READ_ONCE(channel->run.steps);
+    bool is_stopped_by_nobody = runner.report.outcome == RAN_UNTIL_ASKED && engine->poll == NULL;
+    if (runner.report.steps > plan->step_limit || is_stopped_by_nobody) {
+        runner.report.steps = 0;
+        distrust(&runner);
+    }
     return runner.report;
 }

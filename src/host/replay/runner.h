@@ -18,7 +18,7 @@ struct run_plan {
     const struct probe *probes;
     size_t probe_count;
     uint64_t step_limit;
-    /* Decides about a state that has passed the search filter. */
+    /* Decides about a state that has passed the search filter. NULL if there is no search. */
     enum verdict (*matches)(void *context);
     void *context;
 };

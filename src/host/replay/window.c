@@ -8,7 +8,7 @@ static void read_ahead(void *reader) {
 }
 
 static bool is_watched(const struct replay_channel *channel, uint64_t start, uint64_t end) {
-    for (uint32_t index = 0; index < channel->run.watchpoint_count; index++) {
+    for (uint32_t index = 0; index < channel->run.watchpoint_count && index < MAX_WATCHPOINTS; index++) {
         if (start < channel->watchpoints[index].end && end > channel->watchpoints[index].start) {
             return true;
         }
@@ -17,7 +17,7 @@ static bool is_watched(const struct replay_channel *channel, uint64_t start, uin
 }
 
 static bool has_breakpoint(const struct replay_channel *channel, uint64_t pc) {
-    for (uint32_t index = 0; index < channel->run.breakpoint_count; index++) {
+    for (uint32_t index = 0; index < channel->run.breakpoint_count && index < MAX_BREAKPOINTS; index++) {
         if (channel->breakpoints[index].address == pc) {
             return true;
         }

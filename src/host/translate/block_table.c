@@ -5,9 +5,9 @@
 /* Small, since every process that touches a page of the index pays for it. */
 #define FIRST_CAPACITY 4096U
 
-static void resize_index(struct cache_index *index, uint32_t capacity) {
-    memset(index->entries, 0, capacity * sizeof *index->entries);
-    index->mask = capacity - 1;
+static void resize_index(struct block_table *table, uint32_t capacity) {
+    memset(table->index->entries, 0, capacity * sizeof *table->index->entries);
+    table->index->mask = table->index_mask = capacity - 1;
 }
 
 void block_table_reset(struct block_table *table, struct cache_index *index) {
@@ -15,7 +15,7 @@ void block_table_reset(struct block_table *table, struct cache_index *index) {
     *table = (struct block_table){.entries = heap_allocate(FIRST_CAPACITY * sizeof *table->entries),
                                   .mask = FIRST_CAPACITY - 1,
                                   .index = index};
-    resize_index(index, FIRST_CAPACITY);
+    resize_index(table, FIRST_CAPACITY);
 }
 
 void block_table_free(struct block_table *table) {
@@ -65,24 +65,26 @@ struct block_entry *block_table_add(struct block_table *table, const struct bloc
     return place(table, entry);
 }
 
-static void place_in_index(struct cache_index *index, const struct block_entry *entry) {
+static void place_in_index(const struct block_table *table, const struct block_entry *entry) {
+    struct index_entry *entries = table->index->entries;
     uint32_t slot = cache_hash(entry->pc);
-    while (index->entries[slot & index->mask].header != 0) {
+    for (uint32_t left = table->index_mask; left > 0 && entries[slot & table->index_mask].header != 0;
+         left--) {
         slot++;
     }
-    index->entries[slot & index->mask] =
+    entries[slot & table->index_mask] =
         (struct index_entry){entry->pc, entry->key, entry->header, entry->body};
 }
 
 void block_table_publish(struct block_table *table, const struct block_entry *entry) {
-    if (++table->indexed_count <= table->index->mask / 2) {
-        place_in_index(table->index, entry);
+    if (++table->indexed_count <= table->index_mask / 2) {
+        place_in_index(table, entry);
         return;
     }
-    resize_index(table->index, 4 * (table->index->mask + 1));
+    resize_index(table, 4 * (table->index_mask + 1));
     for (uint32_t slot = 0; slot <= table->mask; slot++) {
         if (table->entries[slot].header != 0) {
-            place_in_index(table->index, &table->entries[slot]);
+            place_in_index(table, &table->entries[slot]);
         }
     }
 }

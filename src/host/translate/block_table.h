@@ -15,7 +15,8 @@ struct block_table {
     struct block_entry *entries;
     uint32_t mask;
     uint32_t count;
-    struct cache_index *index;
+    struct cache_index *index; /* replayed code can write to it, so nothing there is relied on */
+    uint32_t index_mask;
     uint32_t indexed_count;
 };
 
