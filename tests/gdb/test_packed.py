@@ -53,6 +53,9 @@ class PackedTest(DebuggerTest):
         shutil.rmtree(self.trace)
         self.trace = packed
 
+    def refusal(self) -> str:
+        return self.run_command(REPRISE, "verify", self.trace, status=65)
+
     def test_debuglink(self) -> None:
         self.split_by_link()
         self.send()
@@ -82,10 +85,10 @@ class PackedTest(DebuggerTest):
             file = self.trace / name
             sound = file.read_bytes()
             file.write_bytes(sound[:100] + bytes([sound[100] ^ 1]) + sound[101:])
-            self.assertIn(f"{name} fails its checksum", self.run_command(REPRISE, "verify", self.trace, status=65))
+            self.assertIn(f"{name} fails its checksum", self.refusal())
             file.write_bytes(sound)
         (self.trace / "program.debug").unlink()
-        self.assertIn("program.debug cannot be read", self.run_command(REPRISE, "verify", self.trace, status=65))
+        self.assertIn("program.debug cannot be read", self.refusal())
 
     def test_scripts_in_debug_files_do_not_run(self) -> None:
         program = self.build("-Wl,--build-id=0xabcdef12")[1]
@@ -99,9 +102,13 @@ class PackedTest(DebuggerTest):
         self.record(program)
         self.send()
         for flags in [], ["--serve-files"]:
-            self.assertIn("program.c", self.run_command(REPRISE, "replay", "-d", GDB, *flags, self.trace, "--",
-                                                        "-nx", "-batch", "-ex", "info line main"))
+            output = self.run_command(REPRISE, "replay", "-d", GDB, *flags, self.trace, "--", "-nx", "-batch",
+                                      "-ex", "info line main")
+            self.assertIn("program.c", output)
             self.assertFalse((self.work / "ran").exists())
+        self.run_command(REPRISE, "replay", "-d", GDB, self.trace, "--", "-nx", "-batch",
+                         "-iex", "set auto-load safe-path /")
+        self.assertTrue((self.work / "ran").exists(), "the script should run once it is trusted")
 
     def test_names_stay_text(self) -> None:
         name = self.work / "a\nshell touch ran\n\x1b[31m'\"<&"
