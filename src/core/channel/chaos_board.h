@@ -33,7 +33,8 @@ struct chaos_board {
     /* The recording has timed out. Each thread records where it is, and runs no more. */
     _Atomic bool is_halting;
     _Atomic uint64_t threads_started;
-    _Atomic int64_t last_extreme; /* the size of the latest priority that was below or above all others */
+    _Atomic int64_t last_extreme;   /* the size of the latest priority that was below or above all others */
+    _Atomic uint64_t last_upheaval; /* when a process last began or ended */
     /* Times on the monotonic clock, for the budget. */
     _Atomic uint64_t debt_start;
     _Atomic uint64_t paid_until;

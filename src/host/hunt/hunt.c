@@ -212,6 +212,18 @@ static int pursue(struct hunt *hunt) {
     return status;
 }
 
+static void call_off(const struct hunt *hunt) {
+    for (uint32_t job = 0; job < hunt->options->jobs; job++) {
+        if (hunt->pids[job] > 0) {
+            char *directory = path_of(hunt, job, "");
+            run_await_killable(hunt->pids[job], directory);
+            free(directory);
+        }
+    }
+    dying_end_descendants();
+    directory_remove(AT_FDCWD, hunt->scratch);
+}
+
 int hunt_run(const struct hunt_options *options, struct hunt_result *result) {
     *result = (struct hunt_result){0};
     struct hunt hunt = {.options = options, .result = result, .plan = options->plan};
@@ -230,8 +242,7 @@ int hunt_run(const struct hunt_options *options, struct hunt_result *result) {
         hunt.start_time = sys_clock(CLOCK_MONOTONIC);
         status = pursue(&hunt);
         progress_finish();
-        dying_end_descendants();
-        directory_remove(AT_FDCWD, hunt.scratch);
+        call_off(&hunt);
     }
     munmap(hunt.outcomes, shared_bytes);
     free(hunt.pids);

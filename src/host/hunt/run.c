@@ -7,11 +7,15 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "host/process/dying.h"
+#include "host/store/chunk.h"
 #include "host/store/directory.h"
 #include "host/store/locations.h"
+
+#define POLL_MICROSECONDS 200
 
 struct run_files {
     int input;
@@ -131,4 +135,16 @@ pid_t run_start(const struct run_plan *plan, const char *directory, struct run_o
     close(files.output);
     close(files.messages);
     return pid;
+}
+
+/* A recorder's System V segment would outlive it for a moment, which is over once it has begun its trace. */
+void run_await_killable(pid_t pid, const char *directory) {
+    char *version = heap_format("%s/" RUN_TRACE "/" VERSION_FILE, directory);
+    siginfo_t change = {0};
+    while (access(version, F_OK) != 0 &&
+           waitid(P_PID, (id_t)pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           change.si_pid == 0) {
+        usleep(POLL_MICROSECONDS);
+    }
+    free(version);
 }

@@ -40,6 +40,9 @@ struct run_plan {
  * complete once the process has ended. Returns -1 on failure. */
 pid_t run_start(const struct run_plan *plan, const char *directory, struct run_outcome *outcome);
 
+/* Waits until the run can be killed and leave nothing but its directory. That is soon after it starts. */
+void run_await_killable(pid_t pid, const char *directory);
+
 static inline bool run_is_failure(enum run_verdict verdict) {
     return verdict > RUN_PASSED;
 }

@@ -51,7 +51,8 @@ void chaos_end_thread(const struct thread *thread) {
 static bool handles_signals(void) {
     const struct process *process = thread_current()->process;
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
-        if (process->actions[number].handler > HANDLER_IGNORE && !(OWNED_SIGNALS & SIGNAL_BIT(number))) {
+        if (process->actions[number].handler > HANDLER_IGNORE &&
+            (temper.minded_signals & SIGNAL_BIT(number))) {
             return true;
         }
     }
@@ -118,6 +119,9 @@ void chaos_before_syscall(const struct call *call) {
         uint64_t duration = waits_duration(call);
         uint64_t now = sys_clock(CLOCK_MONOTONIC);
         priorities_note_blocked(now, duration == 0 ? 0 : now + duration);
+    }
+    if (call->number == SYS_exit_group || call->number == SYS_vfork) {
+        priorities_note_upheaval();
     }
     state->is_in_syscall = true;
     state->is_cloning = waits_is_clone(call);

@@ -8,6 +8,8 @@
 #define DRAWN_PRIORITIES (1L << 32)
 /* How long a call that does not really block may take, or a thread that has been woken to say so. */
 #define SETTLING_TIME (120 * MICROSECOND)
+/* The same for a process to start, or for its parent to hear that it has ended. */
+#define UPHEAVAL_TIME (1 * MILLISECOND)
 #define SHORTEST_NAP (40 * MICROSECOND)
 #define LONGEST_NAP (2 * MILLISECOND)
 /* A thread that polls would otherwise keep a wait going to its limit every time. */
@@ -72,6 +74,10 @@ void priorities_note_running(void) {
     mark_live(thread_current()->tid, true);
 }
 
+void priorities_note_upheaval(void) {
+    BOARD->last_upheaval = sys_clock(CLOCK_MONOTONIC);
+}
+
 void priorities_redraw(void) {
     own_runner()->priority = (int64_t)random_below(dice(), DRAWN_PRIORITIES);
 }
@@ -114,16 +120,25 @@ bool priorities_has_contender(void) {
     return find_rivals(INT64_MIN, 0).running != NULL;
 }
 
-/* Whether there is reason to go on waiting while nobody else runs. */
-static bool awaits_anything(struct wait *wait, const struct rivals *rivals, uint64_t now) {
+/* The sleeper, and whatever it goes on to start, are to come first. */
+static void consider_outlasting(struct wait *wait, uint64_t now) {
+    if (now < wait->sleep_end || wait->sleeps_outlasted == MOST_SLEEPS_OUTLASTED) {
+        return;
+    }
+    uint64_t wake_time = find_rivals(INT64_MIN, now).first_wake_time;
+    if (wake_time <= wait->start + temper.longest_sleep) {
+        wait->sleep_end = wake_time;
+        wait->sleeps_outlasted++;
+        priorities_demote();
+    }
+}
+
+/* Whether there is reason to go on waiting while no rival runs. */
+static bool awaits_anything(const struct wait *wait, const struct rivals *rivals, uint64_t now) {
     /* A sleeper wakes late, and the later the longer it has slept. */
     uint64_t lateness = 2 * SETTLING_TIME + (wait->sleep_end - wait->start) / 8;
-    if (now >= wait->sleep_end && rivals->first_wake_time <= wait->start + temper.longest_sleep &&
-        wait->sleeps_outlasted < MOST_SLEEPS_OUTLASTED) {
-        wait->sleep_end = rivals->first_wake_time;
-        wait->sleeps_outlasted++;
-    }
     return now < wait->stall_end || now < max_u64(rivals->last_blocked, wait->start) + SETTLING_TIME ||
+           now < BOARD->last_upheaval + UPHEAVAL_TIME ||
            (wait->sleeps_outlasted > 0 && now < wait->sleep_end + lateness);
 }
 
@@ -148,8 +163,11 @@ static void wait_for_turn(uint64_t stall) {
         sys(SYS_nanosleep, &nap);
         now = sys_clock(CLOCK_MONOTONIC);
         struct rivals rivals = find_rivals(own_runner()->priority, now);
-        is_over = rivals.running == NULL && !awaits_anything(&wait, &rivals, now);
-        lost += rivals.running == NULL ? now - before : 0;
+        if (rivals.running == NULL) {
+            consider_outlasting(&wait, now);
+            is_over = !awaits_anything(&wait, &rivals, now);
+            lost += now - before;
+        }
         if (!is_over && now >= max_u64(wait.stall_end, wait.sleep_end) + temper.patience) {
             lose_patience(&rivals);
             lost = now - wait.start;

@@ -19,6 +19,9 @@ bool priorities_has_contender(void);
 void priorities_note_blocked(uint64_t now, uint64_t wake_time);
 void priorities_note_running(void);
 
+/* A process is about to begin or end, so for a while others may seem idle that are not. */
+void priorities_note_upheaval(void);
+
 /* These set the caller's priority at random, and below all others. */
 void priorities_redraw(void);
 void priorities_demote(void);

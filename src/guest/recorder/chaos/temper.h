@@ -19,6 +19,7 @@ struct temper {
     uint64_t shortest_slice;  /* of those that are counted in time */
     uint64_t patience;        /* the longest that a thread waits for others to stop running */
     uint64_t longest_sleep;   /* the longest that it waits for them to wake */
+    uint64_t minded_signals;  /* those whose handlers are reason to stop a lone thread between syscalls */
     uint64_t allowance;       /* see budget.h */
 };
 
