@@ -18,6 +18,7 @@ SESSION = r"""
     (gdb) print seven
     = 7
 """
+BOTH_WAYS: list[list[str]] = [[], ["--serve-files"]]
 
 
 class PackedTest(DebuggerTest):
@@ -101,7 +102,7 @@ class PackedTest(DebuggerTest):
         self.run_command("objcopy", "--strip-debug", program)
         self.record(program)
         self.send()
-        for flags in [], ["--serve-files"]:
+        for flags in BOTH_WAYS:
             output = self.run_command(REPRISE, "replay", "-d", GDB, *flags, self.trace, "--", "-nx", "-batch",
                                       "-ex", "info line main")
             self.assertIn("program.c", output)
@@ -114,7 +115,7 @@ class PackedTest(DebuggerTest):
         name = self.work / "a\nshell touch ran\n\x1b[31m'\"<&"
         shutil.copy("/usr/bin/true", name)
         self.record(name, "\x1b]0;title\a")
-        for flags in [], ["--serve-files"]:
+        for flags in BOTH_WAYS:
             outputs = self.replay("""
                 (gdb) info proc
                 cmdline = .*title

@@ -13,8 +13,9 @@ struct run {
     bool is_over;
 };
 
+/* The first reason stands, unless a failure follows it. */
 static void stop(struct run *run, enum stop_reason reason, uint32_t tid) {
-    if (!run->is_over) {
+    if (!run->is_over || reason == STOPPED_BY_FAILURE) {
         run->is_over = true;
         run->result.reason = reason;
         run->result.tid = tid;
