@@ -8,7 +8,7 @@ static atomic_int times_freed;
 static void *release(void *rounds) {
     work_as_told(rounds);
     int left = atomic_fetch_sub(&references, 1) - 1;
-    if ((IS_FIXED ? left : references) == 0) {
+    if (left == 0 || (!IS_FIXED && references == 0)) {
         times_freed++;
     }
     work(10000);

@@ -17,5 +17,8 @@ int main(void) {
         usleep(20000);
     }
     expect(is_done, "the job was not done in time");
+    if (!IS_FIXED) {
+        pthread_join(worker, NULL);
+    }
     return 0;
 }

@@ -49,8 +49,8 @@ json 'f["reason"] == "output" and f["line"] == "WARNING: 42"'
 hunt exit=0 --runs 2 --fail-on '^WARN' echo 'no WARNING'
 
 # Every run reads a file from its start.
-echo input >input
-hunt exit=0 --runs 4 grep -q input <input
+echo text >input
+hunt exit=0 --runs 4 grep -q text <input
 
 hunt exit=0 --json --seeds 5..6 --runs 100 true
 json 'r["runs"] == 2 and r["first_seed"] == 5'

@@ -34,9 +34,8 @@ static bool matters(const ZydisDecodedInstruction *instruction) {
     case ZYDIS_CATEGORY_NOP:
     case ZYDIS_CATEGORY_WIDENOP:
     case ZYDIS_CATEGORY_PREFETCH:
+    case ZYDIS_CATEGORY_UNCOND_BR: /* mostly a stub, and the call of it came first */
         return false;
-    case ZYDIS_CATEGORY_UNCOND_BR:
-        return false; /* stubs are read by those who hook them, and the call came first anyway */
     default:
         return (instruction->attributes & ZYDIS_ATTRIB_HAS_MODRM) && instruction->raw.modrm.mod != 3 &&
                instruction->mnemonic != ZYDIS_MNEMONIC_LEA && !is_private(instruction);

@@ -190,10 +190,28 @@ bool breakpoints_is_at(uint64_t pc) {
     return plot_count > 0 && (plot_with(pc) != NULL || original_of_copy(pc) != NULL);
 }
 
+static bool has_any_in(const struct plot *plot, const struct mapping *part) {
+    for (uint64_t address = part->start; plot->count > 0 && address < part->end; address++) {
+        if (is_planted(plot, address)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The program may have written over it, through /proc. */
+static void restore(struct plot *plot, uint64_t address) {
+    uint8_t present;
+    if (user_read(&present, address, 1) && present == OPCODE_HLT) {
+        patching_write_code(address, &plot->original[address - plot->base], 1);
+    }
+    mark(plot, address, false);
+}
+
 static void uproot(struct plot *plot, uint64_t start, uint64_t end) {
     FOR_EACH_MAPPING(mapping, &mappings, start, end) {
         struct mapping part = mapping_clip(mapping, start, end);
-        if (plot->count == 0 || !patching_accepts(mapping)) {
+        if (!has_any_in(plot, &part)) {
             continue;
         }
         if (!patching_set_writable(mapping, true)) {
@@ -201,8 +219,7 @@ static void uproot(struct plot *plot, uint64_t start, uint64_t end) {
         }
         for (uint64_t address = part.start; address < part.end; address++) {
             if (is_planted(plot, address)) {
-                patching_write_code(address, &plot->original[address - plot->base], 1);
-                mark(plot, address, false);
+                restore(plot, address);
             }
         }
         patching_set_writable(mapping, false);

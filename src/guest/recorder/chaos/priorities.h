@@ -1,6 +1,6 @@
 /* Each thread of the recording has a priority, and waits while one with a higher priority can run, whether or
- * not they share memory. This is the scheme of Burckhardt et al., "A Randomized Scheduler with Probabilistic
- * Guarantees of Finding Bugs" (ASPLOS 2010), but no wait outlasts the temper's limits. */
+ * not they share memory. This follows the scheme of Burckhardt et al., "A Randomized Scheduler with
+ * Probabilistic Guarantees of Finding Bugs" (ASPLOS 2010), but no wait outlasts the temper's limits. */
 #pragma once
 
 #include "guest/recorder/threads.h"
