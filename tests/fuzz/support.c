@@ -80,8 +80,8 @@ void fuzz_write_streams(const uint8_t *bytes, size_t size) {
         const uint8_t *separator = memmem(bytes, size, SEPARATOR, SEPARATOR_BYTES);
         size_t length = separator == NULL ? size : (size_t)(separator - bytes);
         for (size_t done = 0, whole = align_down(length, 8); done < whole; done += PIECE_BYTES) {
-            assert(trace_writer_append(writer, stream, 0, bytes + done, min_u64(whole - done, PIECE_BYTES),
-                                       true));
+            assert(trace_writer_append(writer, (struct stream_place){0, stream, 0}, bytes + done,
+                                       min_u64(whole - done, PIECE_BYTES), true));
         }
         length = min_u64(size, length + SEPARATOR_BYTES);
         bytes += length;

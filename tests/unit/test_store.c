@@ -45,7 +45,8 @@ static void write_trace(uint64_t random, int noise, int last_event) {
         }
         for (size_t done = 0, size; done < stream->count; done += size) {
             size = min_u64(8 + 8 * random_below(&random, 64), stream->count - done);
-            assert_true(trace_writer_append(writer, index + 1, 0, stream->items + done, size, false));
+            assert_true(trace_writer_append(writer, (struct stream_place){0, index + 1, 0},
+                                            stream->items + done, size, false));
         }
         free(stream->items);
     }

@@ -72,6 +72,40 @@ void xstate_normalise(const struct xstate_layout *layout, uint8_t *area, uint64_
     memcpy(area + XSTATE_HEADER, &in_use, sizeof in_use);
 }
 
+static void fill_in_skipped(const struct xstate_layout *packed, uint8_t *area, uint64_t skipped) {
+    const uint16_t control = X87_INITIAL_CONTROL;
+    const uint32_t mxcsr = MXCSR_INITIAL;
+    for (uint32_t component = 0; component < XSTATE_COMPONENTS; component++) {
+        if (skipped >> component & 1) {
+            memset(area + packed->offset[component], 0, packed->length[component]);
+        }
+    }
+    if (skipped & XSTATE_X87) {
+        memset(area, 0, XSTATE_MXCSR);
+        memcpy(area, &control, sizeof control);
+    }
+    if (skipped & XSTATE_SSE) {
+        memcpy(area + XSTATE_MXCSR, &mxcsr, sizeof mxcsr);
+    }
+}
+
+void xstate_normalise_compact(const struct xstate_layout *layout, uint8_t *area, uint64_t mask) {
+    struct xstate_layout packed = *layout;
+    mask &= layout->mask;
+    for (uint32_t component = 2, offset = XSTATE_HEADER_END; component < XSTATE_COMPONENTS; component++) {
+        packed.offset[component] = offset;
+        offset += mask >> component & 1 ? layout->length[component] : 0;
+    }
+    fill_in_skipped(&packed, area, mask & ~load_u64(area + XSTATE_HEADER));
+    xstate_normalise(&packed, area, mask);
+    if (mask & XSTATE_SSE) {
+        /* In this form MXCSR comes back only with its component. The mask after it is stored only then too.
+         */
+        area[XSTATE_HEADER] |= load_u32(area + XSTATE_MXCSR) != MXCSR_INITIAL ? XSTATE_SSE : 0;
+        memset(area + XSTATE_MXCSR + sizeof(uint32_t), 0, sizeof(uint32_t));
+    }
+}
+
 static bool words_equal(const struct xstate *a, const struct xstate *b, uint32_t offset, uint32_t length) {
     for (uint32_t at = offset; at < offset + length; at += 4) {
         if (load_u32(a->bytes + at) != load_u32(b->bytes + at)) {

@@ -43,6 +43,9 @@ void xstate_initialise(struct xstate *state);
  * processor's hidden in-use bits and the address of the last x87 instruction differ between runs. */
 void xstate_normalise(const struct xstate_layout *layout, uint8_t *area, uint64_t mask);
 
+/* The same for xsavec, which packs the components together and skips those that it knows to be unused. */
+void xstate_normalise_compact(const struct xstate_layout *layout, uint8_t *area, uint64_t mask);
+
 /* The same for what fxsave and fnstenv store. */
 void xstate_normalise_legacy(uint8_t *area);
 void xstate_normalise_environment(uint8_t *environment);

@@ -51,7 +51,7 @@ static uint32_t unused_group(const struct arena *arena) {
 
 static void set_up_space(struct arena *arena, struct space *space, const struct space *parent,
                          bool shares_memory) {
-    memset(space, 0, offsetof(struct space, launch));
+    space->drained_epoch = space->epoch = parent != NULL ? parent->epoch : arena->epoch;
     space->stream = ++arena->last_stream;
     space->first_event = arena->last_event;
     space->group = shares_memory ? parent->group : unused_group(arena);
@@ -67,19 +67,43 @@ static void set_up_space(struct arena *arena, struct space *space, const struct 
     }
 }
 
-uint32_t arena_add_space(struct arena *arena, const struct space *parent, bool shares_memory) {
+/* Returns with the arena locked, and the slot cleared. */
+static uint32_t find_slot(struct arena *arena) {
     arena_lock(arena);
-    uint32_t slot = 0;
-    while (slot < MAX_SPACES && arena->space_in_use[slot]) {
-        slot++;
+    for (uint32_t slot = 0; slot < MAX_SPACES; slot++) {
+        if (!arena->space_in_use[slot]) {
+            memset(&arena->spaces[slot], 0, offsetof(struct space, launch));
+            return slot;
+        }
     }
-    if (slot < MAX_SPACES) {
-        set_up_space(arena, &arena->spaces[slot], parent, shares_memory);
+    return NO_SLOT;
+}
+
+static uint32_t publish_slot(struct arena *arena, uint32_t slot) {
+    if (slot != NO_SLOT) {
         arena->space_in_use[slot] = true;
         arena->space_limit = (uint32_t)max_u64(arena->space_limit, slot + 1);
     }
     arena_unlock(arena);
-    return slot < MAX_SPACES ? slot : NO_SLOT;
+    return slot;
+}
+
+uint32_t arena_add_space(struct arena *arena, const struct space *parent, bool shares_memory) {
+    uint32_t slot = find_slot(arena);
+    if (slot != NO_SLOT) {
+        set_up_space(arena, &arena->spaces[slot], parent, shares_memory);
+    }
+    return publish_slot(arena, slot);
+}
+
+uint32_t arena_add_carrier(struct arena *arena, uint32_t pid) {
+    uint32_t slot = find_slot(arena);
+    if (slot != NO_SLOT) {
+        arena->spaces[slot].is_carrier = true;
+        arena->spaces[slot].group = NO_SLOT;
+        arena->spaces[slot].pid = pid;
+    }
+    return publish_slot(arena, slot);
 }
 
 void arena_retire_space(struct arena *arena, uint32_t space) {

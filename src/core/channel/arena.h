@@ -18,6 +18,7 @@
 #define MAX_LAUNCH_MAPPINGS 64
 #define TAGGED_DESCRIPTORS 256
 #define NO_SLOT UINT32_MAX
+#define NO_EPOCH UINT32_MAX
 #define ANY_WRITTEN_OBJECT UINT32_MAX
 #define OWN_MEMORY (UINT32_MAX - 1)
 
@@ -29,6 +30,7 @@ enum record_option {
     OPTION_CHAOS = 16,
     OPTION_NO_BREAKPOINTS = 32,
     OPTION_CLONE_READS = 64,
+    OPTION_ATTACHED = 128,
 };
 
 /* Devices that no file system has. */
@@ -99,11 +101,16 @@ struct space {
     _Alignas(64) _Atomic uint64_t written;
     _Alignas(64) _Atomic uint64_t drained;
     _Atomic uint32_t writer_waiting;
+    /* What is written from `epoch_start` on belongs to `epoch`, and what is before to `drained_epoch`. A new
+     * one begins only once those are equal. */
+    _Atomic uint32_t drained_epoch;
+    _Atomic uint32_t epoch;
+    uint64_t epoch_start;
 
     _Alignas(64) _Atomic uint32_t group;
     uint32_t stream;
     uint32_t forked_from;
-    uint32_t pid;         /* of the process that began it */
+    _Atomic uint32_t pid; /* of the process that began it */
     uint64_t first_event; /* a lower bound */
     _Atomic uint32_t started;
     /* Shared memory may have changed in ways that no event describes. */
@@ -112,7 +119,14 @@ struct space {
     bool has_lost_changes;
     struct object_change changes[MAX_CHANGES];
     uint64_t mapped_objects[MAX_OBJECTS / 64];
-    struct launch launch;
+
+    /* A carrier has no memory, group or stream. Its ring holds the pages of another's snapshot. */
+    bool is_carrier;
+    _Atomic bool has_sent_all;
+    union {
+        struct launch launch;
+        uint64_t page_addresses[RING_BYTES / PAGE_BYTES];
+    };
 };
 
 /* The token holds the pid of the process that may run, or one of these. */
@@ -142,6 +156,7 @@ enum message_kind {
     MESSAGE_WARNING, /* `value` is an enum warning */
     MESSAGE_STORE_FILE,  /* `value` is a descriptor; the reply is a file id */
     MESSAGE_CLONE_FILE,  /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
+    MESSAGE_SNAPSHOT,    /* the reply is the space of its carrier, or -1 */
     MESSAGE_EXEC,        /* the reply is 0 once the supervisor traces the thread */
     MESSAGE_EXEC_FAILED, /* the reply comes once it no longer does */
     MESSAGE_SURVEY,      /* `value` has a file id above a stretch; the reply is a survey's index, or -1 */
@@ -188,6 +203,7 @@ struct arena {
 
     _Alignas(64) _Atomic uint64_t now;
     _Atomic uint32_t closed; /* nobody is listening; programs carry on unrecorded */
+    uint32_t epoch;          /* stays 0 in a recording that takes no snapshots */
     uint32_t options;
     uint32_t supervisor;
     uint32_t shown_cores; /* how many the program is told that it may use, or 0 for the truth */
@@ -257,6 +273,9 @@ void arena_unlock(struct arena *arena);
 /* Makes a space with a new stream. It maps the objects of `parent`, if there is one, and is in its group if
  * `shares_memory`. Returns NO_SLOT if there is no room. */
 uint32_t arena_add_space(struct arena *arena, const struct space *parent, bool shares_memory);
+
+/* The same for a carrier, which is lost if process `pid` ends before it has finished or taken another pid. */
+uint32_t arena_add_carrier(struct arena *arena, uint32_t pid);
 
 /* Takes a space out of its group and its objects. Its slot stays in use until its ring is drained. */
 void arena_retire_space(struct arena *arena, uint32_t space);

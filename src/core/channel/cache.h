@@ -79,7 +79,8 @@ enum exit_kind {
     EXIT_INPUT, /* another instruction whose result only the trace can give */
     EXIT_TRAP,
     EXIT_UNSUPPORTED,
-    EXIT_XSAVE, /* after these three, `operand` is what to normalise */
+    EXIT_XSAVE, /* after these four, `operand` is what to normalise */
+    EXIT_XSAVEC,
     EXIT_FXSAVE,
     EXIT_FNSTENV,
     EXIT_XGETBV, /* after it, to give the recorded answer */

@@ -17,6 +17,7 @@ enum site_kind {
     SITE_XSAVE,
     SITE_FXSAVE,
     SITE_FNSTENV,
+    SITE_XSAVEC, /* hidden, but a program that is attached to has been told of it */
 };
 
 #define SITE_FIRST_UNTRAPPED SITE_CPUID

@@ -38,6 +38,7 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_PROCESS_EXIT] = FIXED(value_record),
     [RECORD_CPUID] = FIXED(cpuid_record),
     [RECORD_CLONED_WRITE] = FIXED(cloned_write_record),
+    [RECORD_SNAPSHOT_PAGES] = FIXED(record),
     [RECORD_AUDIT_PAGES] = WITH_TAIL(record, sizeof(struct page_digest)),
     [RECORD_AUDIT_REGISTERS] = WITH_TAIL(registers_record, 8),
     [RECORD_HEADER] = FIXED(header_record),
@@ -48,6 +49,10 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_COMPLETE] = FIXED(value_record),
     [RECORD_PROGRESS] = FIXED(value_record),
     [RECORD_SEED] = FIXED(value_record),
+    [RECORD_SURVIVOR] = WITH_TAIL(image_record, 1),
+    [RECORD_STORED_PAGES] = WITH_TAIL(record, sizeof(struct stored_page)),
+    [RECORD_AUXILIARY] = WITH_TAIL(record, 8),
+    [RECORD_SNAPSHOT] = WITH_TAIL(image_record, 1),
 };
 
 bool record_type_is_known(uint32_t type) {
@@ -82,10 +87,10 @@ static bool are_valid_registers(const struct registers_record *record) {
            RECORD_TAIL_BYTES(record) == 8UL * (unsigned)__builtin_popcountl(record->mask);
 }
 
-static bool are_valid_pages(const struct record *record) {
-    const struct page_digest *pages = (const void *)(record + 1);
-    for (size_t index = 0; index < (record->size - sizeof *record) / sizeof *pages; index++) {
-        uint64_t address = pages[index].address & ~PAGE_DIGEST_GONE;
+/* Each item starts with the address of its page. */
+static bool are_valid_pages(const struct record *record, uint64_t flags) {
+    for (size_t at = sizeof *record; at < record->size; at += shapes[record->type].unit) {
+        uint64_t address = load_u64((const uint8_t *)record + at) & ~flags;
         if (!are_user_pages(address, address + PAGE_BYTES)) {
             return false;
         }
@@ -138,7 +143,9 @@ bool record_is_valid(const struct record *record) {
         return are_user_bytes(bytes->address, RECORD_TAIL_BYTES(bytes));
     case RECORD_STOP_PAGES:
     case RECORD_AUDIT_PAGES:
-        return are_valid_pages(record);
+        return are_valid_pages(record, PAGE_DIGEST_GONE);
+    case RECORD_STORED_PAGES:
+        return are_valid_pages(record, 0);
     case RECORD_PATCH:
         return patch->size <= PATCH_MAX_BYTES && are_user_bytes(patch->address, patch->size);
     case RECORD_CLONED_WRITE:
@@ -163,6 +170,8 @@ bool record_is_valid(const struct record *record) {
         return is_valid_header(any);
     case RECORD_FILE:
     case RECORD_IMAGE:
+    case RECORD_SURVIVOR:
+    case RECORD_SNAPSHOT:
         return record->size > shapes[record->type].fixed && ((const char *)any)[record->size - 1] == '\0';
     default:
         return true;

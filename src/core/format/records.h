@@ -26,23 +26,24 @@ enum record_type {
     RECORD_STOP_PAGES = 14,     /* record, then page digests */
 
     /* Effects. */
-    RECORD_REGISTERS = 20,    /* registers_record */
-    RECORD_XSTATE = 21,       /* record, then an xsave area */
-    RECORD_WRITE = 22,        /* bytes_record */
-    RECORD_PATCH = 23,        /* patch_record */
-    RECORD_MAP = 24,          /* map_record */
-    RECORD_UNMAP = 25,        /* range_record */
-    RECORD_PROTECT = 26,      /* range_record; the argument is the protection */
-    RECORD_DISCARD = 27,      /* range_record */
-    RECORD_MOVE = 28,         /* range_record; the argument is the destination */
-    RECORD_OUTPUT = 29,       /* range_record; the argument is 1 or 2 */
-    RECORD_OUTPUT_BYTES = 30, /* bytes_record; the address is 1 or 2 */
-    RECORD_FORK = 31,         /* value_record: the new stream */
-    RECORD_SIGNAL = 32,       /* signal_record */
-    RECORD_THREAD_EXIT = 33,  /* record */
-    RECORD_PROCESS_EXIT = 34, /* value_record: the exit code, or minus the signal */
-    RECORD_CPUID = 35,        /* cpuid_record */
-    RECORD_CLONED_WRITE = 36, /* cloned_write_record */
+    RECORD_REGISTERS = 20,      /* registers_record */
+    RECORD_XSTATE = 21,         /* record, then an xsave area */
+    RECORD_WRITE = 22,          /* bytes_record */
+    RECORD_PATCH = 23,          /* patch_record */
+    RECORD_MAP = 24,            /* map_record */
+    RECORD_UNMAP = 25,          /* range_record */
+    RECORD_PROTECT = 26,        /* range_record; the argument is the protection */
+    RECORD_DISCARD = 27,        /* range_record */
+    RECORD_MOVE = 28,           /* range_record; the argument is the destination */
+    RECORD_OUTPUT = 29,         /* range_record; the argument is 1 or 2 */
+    RECORD_OUTPUT_BYTES = 30,   /* bytes_record; the address is 1 or 2 */
+    RECORD_FORK = 31,           /* value_record: the new stream */
+    RECORD_SIGNAL = 32,         /* signal_record */
+    RECORD_THREAD_EXIT = 33,    /* record */
+    RECORD_PROCESS_EXIT = 34,   /* value_record: the exit code, or minus the signal */
+    RECORD_CPUID = 35,          /* cpuid_record */
+    RECORD_CLONED_WRITE = 36,   /* cloned_write_record */
+    RECORD_SNAPSHOT_PAGES = 37, /* record: the pages that the ledger has for this snapshot */
 
     /* The state after the effects, in an audited trace. */
     RECORD_AUDIT_PAGES = 40,     /* record, then page digests */
@@ -57,6 +58,11 @@ enum record_type {
     RECORD_COMPLETE = 55, /* value_record: the number of the last event that counts */
     RECORD_PROGRESS = 56, /* value_record: the same, should the trace be cut short */
     RECORD_SEED = 57,     /* value_record: the seed of a chaos recording */
+    RECORD_SURVIVOR = 58, /* image_record: a process that was alive as the segment began */
+    /* A snapshot is any number of the first, and then the other two. */
+    RECORD_STORED_PAGES = 59, /* record, then stored pages */
+    RECORD_AUXILIARY = 60,    /* record, then the auxiliary vector */
+    RECORD_SNAPSHOT = 61,     /* image_record */
 
     RECORD_TYPE_LIMIT
 };
@@ -68,8 +74,8 @@ struct record {
 
 /* How the thread gets to its event. */
 enum event_stop {
-    STOP_HERE = 0,          /* it has not moved since its last event */
-    STOP_START = 1,         /* it is new */
+    STOP_HERE = 0,  /* it has not moved since its last event */
+    STOP_START = 1, /* it is new; or, if `result` is not 0, is restated by a snapshot in that segment */
     STOP_SYSCALL_ENTRY = 2, /* it runs to a syscall instruction, and stays before it */
     STOP_SYSCALL = 3,       /* the same, and the call returns `result` */
     STOP_INSTRUCTION = 4,   /* it runs to cpuid or the like; effects stand in for the instruction */
@@ -212,8 +218,8 @@ struct image_record {
     uint32_t pid;
     uint32_t stream;
     uint32_t executable; /* a file id */
-    uint32_t unused;
-    char arguments[]; /* each ends with a NUL */
+    uint32_t parent;     /* of a survivor */
+    char arguments[];    /* each ends with a NUL */
 };
 
 struct status_record {

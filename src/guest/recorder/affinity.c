@@ -3,16 +3,17 @@
 #include "guest/recorder/events.h"
 #include "guest/recorder/user_memory.h"
 
-struct cpu_mask {
-    uint64_t bits[128];
-};
-
 static bool is_pinned;
-static struct cpu_mask chosen;
 static struct cpu_mask pinned;
+static struct cpuid_record answers;
 
 static void apply(uint64_t tid, const struct cpu_mask *mask) {
     sys(SYS_sched_setaffinity, tid, sizeof *mask, mask);
+}
+
+static void hold(struct thread *thread) {
+    sys(SYS_sched_getaffinity, thread->tid, sizeof thread->affinity, &thread->affinity);
+    apply(thread->tid, &pinned);
 }
 
 void affinity_pin(void) {
@@ -22,19 +23,24 @@ void affinity_pin(void) {
     is_pinned = true;
     unsigned core = 0;
     sys(SYS_getcpu, &core);
-    sys(SYS_sched_getaffinity, 0, sizeof chosen, &chosen);
+
     pinned.bits[core / 64 % COUNT_OF(pinned.bits)] = 1UL << core % 64;
     FOR_EACH_THREAD(thread) {
-        apply(thread->tid, &pinned);
+        hold(thread);
     }
-    static struct cpuid_record record;
-    cpuid_table_capture(&record.table);
-    EVENT_ADD(RECORD_CPUID, &record);
+    cpuid_table_capture(&answers.table);
+    affinity_restate();
+}
+
+void affinity_restate(void) {
+    if (is_pinned) {
+        EVENT_ADD(RECORD_CPUID, &answers);
+    }
 }
 
 void affinity_restore(void) {
     if (is_pinned) {
-        apply(0, &chosen);
+        apply(0, &thread_current()->affinity);
     }
 }
 
@@ -44,13 +50,16 @@ void affinity_reapply(void) {
     }
 }
 
-static bool is_pinned_thread(uint64_t tid) {
+static struct thread *find_pinned(uint64_t tid) {
+    if (!is_pinned || tid == 0) {
+        return is_pinned ? thread_current() : NULL;
+    }
     FOR_EACH_THREAD(thread) {
-        if (tid == 0 || thread->tid == tid) {
-            return is_pinned;
+        if (thread->tid == tid) {
+            return thread;
         }
     }
-    return false;
+    return NULL;
 }
 
 void affinity_report(uint64_t tid, uint64_t address, uint64_t size) {
@@ -58,14 +67,16 @@ void affinity_report(uint64_t tid, uint64_t address, uint64_t size) {
     for (uint32_t core = 0; core < ARENA->shown_cores && core / 64 < COUNT_OF(shown.bits); core++) {
         shown.bits[core / 64] |= 1UL << core % 64;
     }
-    if (ARENA->shown_cores != 0 || is_pinned_thread(tid)) {
-        user_write(address, ARENA->shown_cores != 0 ? &shown : &chosen, min_u64(size, sizeof shown));
+    const struct thread *thread = find_pinned(tid);
+    if (ARENA->shown_cores != 0 || thread != NULL) {
+        user_write(address, ARENA->shown_cores != 0 ? &shown : &thread->affinity,
+                   min_u64(size, sizeof shown));
     }
 }
 
 void affinity_notice_change(uint64_t tid) {
-    if (is_pinned_thread(tid)) {
-        sys(SYS_sched_getaffinity, tid, sizeof chosen, &chosen);
-        apply(tid, &pinned);
+    struct thread *thread = find_pinned(tid);
+    if (thread != NULL) {
+        hold(thread);
     }
 }

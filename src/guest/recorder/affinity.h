@@ -5,8 +5,9 @@
 
 #include "guest/recorder/runtime.h"
 
-/* Adds to the open event. */
+/* These add to the open event. */
 void affinity_pin(void);
+void affinity_restate(void);
 
 /* Gives the calling thread its own affinity for an exec, and takes it away again if that fails. */
 void affinity_restore(void);

@@ -7,13 +7,20 @@
 
 #define IN_THREAD(offset) %gs:offset
 #define BOOT_STACK_BYTES 0x4000
+#define CLONE_VM 0x100
+#define CLONE_FILES 0x400
+#define CLONE_VFORK 0x4000
+#define SIGCHLD 17
 
     .lcomm boot_stack, BOOT_STACK_BYTES
 
 /* The vDSO's bootstrap jumps here, with the space in rbx. Nothing is writable yet. */
     .section .text.start, "ax"
 FUNCTION(entry_start)
-    movabs $RUNTIME_DATA, %rdi
+    jmp 1f
+    .p2align 3 /* a struct runtime_landmarks */
+    .quad entry_adopt, entry_syscall_end
+1:  movabs $RUNTIME_DATA, %rdi
     mov $RUNTIME_DATA_BYTES, %esi
     mov $(PROT_READ | PROT_WRITE), %edx
     mov $(MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE | MAP_STACK), %r10d
@@ -27,6 +34,9 @@ FUNCTION(entry_start)
     call runtime_start
 
     .text
+
+FUNCTION(entry_adopt)
+    call adoption_enter
 
 FUNCTION(entry_from_patch)
     mov %rsp, %gs:REGISTERS_RSP
@@ -116,6 +126,26 @@ LABEL(entry_clone_end)
     call clone_child_start
 1:  ret
 
+/* The child in between shares our stack, and so must not touch it. */
+FUNCTION(entry_fork_orphan)
+    mov %rdi, %r9
+    mov $(CLONE_VM | CLONE_VFORK | CLONE_FILES), %edi
+    xor %esi, %esi
+    mov $__NR_clone, %eax
+    syscall
+    test %rax, %rax
+    jnz 1f
+    mov $(CLONE_FILES | SIGCHLD), %edi
+    mov $__NR_clone, %eax
+    syscall
+    test %rax, %rax
+    jz 1f
+    mov %rax, (%r9)
+    xor %edi, %edi
+    mov $__NR_exit, %eax
+    syscall
+1:  ret
+
 FUNCTION(entry_signal_return)
     mov %rdi, %rsp
     jmp sys_signal_return
@@ -131,6 +161,12 @@ FUNCTION(entry_xsave)
     mov %esi, %eax
     xor %edx, %edx
     xsave64 (%rdi)
+    jmp 3b
+
+FUNCTION(entry_xsavec)
+    mov %esi, %eax
+    xor %edx, %edx
+    xsavec64 (%rdi)
     jmp 3b
 
 FUNCTION(entry_fxsave)

@@ -48,18 +48,25 @@ extern const char entry_own_syscall_start[], entry_own_syscall_end[];
 int64_t entry_clone(uint64_t number, const uint64_t arguments[6], struct thread *child);
 extern const char entry_clone_end[];
 
+/* Forks by way of a child that ends at once, and that sends no signal. Returns 0 in the new process.
+ * Otherwise returns the child to reap, and sets *orphan to the new process. The two share the caller's
+ * descriptors. */
+int64_t entry_fork_orphan(int64_t *orphan);
+
 /* Switches to a signal context. */
 _Noreturn void entry_signal_return(const void *context);
 
 /* These touch the program's memory, and return false if that faults. */
 bool entry_probe(uint64_t address);
 bool entry_xsave(uint64_t address, uint64_t mask);
+bool entry_xsavec(uint64_t address, uint64_t mask);
 bool entry_fxsave(uint64_t address);
 bool entry_fnstenv(uint64_t address);
 extern const char entry_access_start[], entry_access_end[];
 
 /* What entry.S calls. */
 _Noreturn void runtime_start(uint32_t space);
+_Noreturn void adoption_enter(uint32_t index);
 void runtime_enter_from_patch(void);
 void runtime_enter_from_trap(void);
 void scheduler_leave(void);

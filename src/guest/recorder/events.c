@@ -69,8 +69,8 @@ inline __attribute__((always_inline)) void event_add(enum record_type type, void
     }
 }
 
-void event_begin(enum event_stop stop, int64_t result) {
-    struct thread *thread = thread_current();
+static inline __attribute__((always_inline)) void begin(struct thread *thread, enum event_stop stop,
+                                                        int64_t result) {
     messages_check_supervisor();
     bool is_syscall = stop == STOP_SYSCALL || stop == STOP_SYSCALL_ENTRY;
     struct event_record event = {
@@ -83,8 +83,36 @@ void event_begin(enum event_stop stop, int64_t result) {
         .stop = (uint8_t)stop,
     };
     event_describe_registers(&event, &thread->registers);
-    thread->last_event_time = event.time;
     EVENT_ADD(RECORD_EVENT, &event);
+}
+
+static void end(void) {
+    struct record record;
+    EVENT_ADD(RECORD_END, &record);
+    atomic_store_explicit(&runtime.space->written, position, memory_order_release);
+}
+
+void event_begin(enum event_stop stop, int64_t result) {
+    thread_current()->last_event_time = ARENA->now;
+    begin(thread_current(), stop, result);
+}
+
+void event_begin_restating(struct thread *thread) {
+    begin(thread, STOP_START, runtime.epoch);
+}
+
+void event_end_restating(void) {
+    end();
+}
+
+void events_enter_epoch(uint32_t epoch) {
+    struct space *space = runtime.space;
+    for (uint32_t drained; (drained = space->drained_epoch) != space->epoch && runtime_is_recording();) {
+        arena_ring_bell(&ARENA->drain_bell);
+        messages_await_supervisor(&space->drained_epoch, drained);
+    }
+    space->epoch_start = position;
+    space->epoch = epoch;
 }
 
 void event_end(void) {
@@ -93,9 +121,7 @@ void event_end(void) {
         page_digests_record(RECORD_AUDIT_PAGES);
         event_add_registers(RECORD_AUDIT_REGISTERS, ALL_REGISTERS);
     }
-    struct record end;
-    EVENT_ADD(RECORD_END, &end);
-    atomic_store_explicit(&runtime.space->written, position, memory_order_release);
+    end();
     thread_current()->is_at_event = true;
 }
 

@@ -10,6 +10,14 @@ void events_open_stream(void);
 void event_begin(enum event_stop stop, int64_t result);
 void event_end(void);
 
+/* An event of a snapshot. A replay that is under way skips it, so it must not be the only one to tell of a
+ * change. */
+void event_begin_restating(struct thread *thread);
+void event_end_restating(void);
+
+/* What follows goes into that epoch's segment. */
+void events_enter_epoch(uint32_t epoch);
+
 /* Adds a record. The header of `fixed` is filled in here. */
 void event_add(enum record_type type, void *fixed, size_t fixed_size, const void *tail, size_t tail_size);
 

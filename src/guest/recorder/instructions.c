@@ -77,6 +77,8 @@ static bool store_state(const uint64_t *value, const struct site *site) {
     uint64_t mask = (uint32_t)value[RAX] & ARENA->xsave_mask;
     if (site->kind == SITE_XSAVE && entry_xsave(address, mask)) {
         xstate_normalise(&ARENA->xstate, as_pointer(address), mask);
+    } else if (site->kind == SITE_XSAVEC && entry_xsavec(address, mask)) {
+        xstate_normalise_compact(&ARENA->xstate, as_pointer(address), mask);
     } else if (site->kind == SITE_FXSAVE && entry_fxsave(address)) {
         xstate_normalise_legacy(as_pointer(address));
     } else if (site->kind == SITE_FNSTENV && entry_fnstenv(address)) {

@@ -57,8 +57,11 @@ static void forget(uint64_t start, uint64_t end, uint32_t kept_tag) {
     }
 }
 
-void mappings_adopt_launch(const struct launch *launch) {
+void mappings_open(void) {
     mappings.entries = storage;
+}
+
+void mappings_adopt_launch(const struct launch *launch) {
     for (uint32_t index = 0; index < launch->mapping_count; index++) {
         struct mapping mapping = launch->mappings[index].mapping;
         if (launch->mappings[index].key.inode != 0) {
@@ -108,7 +111,7 @@ static bool has_unknown_contents(const struct mapping *mapping) {
     return mapping->kind == MAPPING_OBJECT || (mapping->flags & MAPPING_IS_COPIED);
 }
 
-void mappings_add(const struct mapping *mapping, bool is_blank) {
+void mappings_record_description(const struct mapping *mapping) {
     struct map_record record = {.start = mapping->start,
                                 .end = mapping->end,
                                 .offset = mapping->kind == MAPPING_ANONYMOUS ? 0 : mapping->offset,
@@ -116,6 +119,10 @@ void mappings_add(const struct mapping *mapping, bool is_blank) {
                                 .kind = mapping->kind,
                                 .protection = mapping->protection};
     EVENT_ADD(RECORD_MAP, &record);
+}
+
+void mappings_add(const struct mapping *mapping, bool is_blank) {
+    mappings_record_description(mapping);
     forget(mapping->start, mapping->end, mapping->tag);
     if (!is_blank && has_unknown_contents(mapping)) {
         mappings_record_contents(mapping);

@@ -16,6 +16,8 @@ enum mapping_flag {
 
 extern struct address_map mappings __attribute__((visibility("hidden")));
 
+void mappings_open(void);
+
 /* The supervisor has recorded these already; only their patches are added. */
 void mappings_adopt_launch(const struct launch *launch);
 
@@ -29,6 +31,9 @@ void mappings_change_flags(uint64_t start, uint64_t end, uint16_t set, uint16_t 
 
 /* Applies MADV_DONTFORK and MADV_WIPEONFORK in a child. */
 void mappings_after_fork(void);
+
+/* Records that a mapping is there, with nothing written to it. */
+void mappings_record_description(const struct mapping *mapping);
 
 /* Records all that can be read through `part` of a mapping. */
 void mappings_record_contents(const struct mapping *part);

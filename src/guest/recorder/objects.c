@@ -230,12 +230,13 @@ void objects_announce_remote_write(uint32_t space, uint64_t address, uint64_t si
     }
 }
 
-static void record_change(const struct mapping *entry, const struct object_change *change) {
+static void record_change(struct mapping *entry, const struct object_change *change) {
     uint64_t start = max_u64(change->start, entry->offset);
     uint64_t end = min_u64(change->end, entry->offset + (entry->end - entry->start));
     if (change->object == OWN_MEMORY) {
         struct mapping part = mapping_clip(entry, change->start, change->end);
         event_add_write(part.start, part.end - min_u64(part.start, part.end));
+        entry->flags |= part.start < part.end ? MAPPING_WAS_WRITABLE : 0;
     } else if (change->object == ANY_WRITTEN_OBJECT && objects_was_written(entry->tag)) {
         mappings_record_contents(entry);
     } else if (change->object == entry->tag && start < end) {

@@ -108,6 +108,12 @@ void page_digests_reset(void) {
     recorded.count = 0;
 }
 
+void page_digests_restate_next(void) {
+    for (size_t index = 0; index < recorded.count; index++) {
+        recorded.pages[index].hash = 0;
+    }
+}
+
 void page_digests_remember(void) {
     hash_memory();
     keep_current_as(&remembered);

@@ -6,6 +6,7 @@
 #include "guest/recorder/events.h"
 #include "guest/recorder/jump_pages.h"
 #include "guest/recorder/mappings.h"
+#include "guest/recorder/protection_keys.h"
 #include "guest/recorder/user_memory.h"
 
 #define MAX_DETOURS 4096
@@ -182,20 +183,83 @@ bool patching_is_in_detour(uint64_t pc) {
     return jump_pages_overlap(pc, pc + 1);
 }
 
+static void restate_patch(uint64_t address, const uint8_t *original, size_t size) {
+    struct patch_record record = {.address = address, .size = size};
+    memcpy(record.original, original, size);
+    if (user_read(record.patched, address, size) && memcmp(record.patched, original, size) != 0) {
+        EVENT_ADD(RECORD_PATCH, &record);
+    }
+}
+
+typedef void patch_visitor(uint64_t address, const uint8_t *original, size_t size);
+
+static void visit_traps(const struct mapping *mapping, patch_visitor *visit) {
+    const struct site *end;
+    for (const struct site *site = sites_from(mapping, mapping->start, &end);
+         site < end && address_of(site, mapping) < mapping->end; site++) {
+        uint8_t present;
+        if (site->kind >= SITE_FIRST_UNTRAPPED && user_read(&present, address_of(site, mapping), 1) &&
+            present == OPCODE_HLT) {
+            visit(address_of(site, mapping), &site->first_byte, 1);
+        }
+    }
+}
+
+static void visit_detour(const struct detour *detour, patch_visitor *visit) {
+    visit(jump_address(detour), detour->under_jump, JUMP_BYTES);
+    if (detour->site->detour == DETOUR_HOP) {
+        visit(detour->address, detour->under_short_jump, SHORT_JUMP_BYTES);
+    }
+}
+
+void patching_restate(void) {
+    uint32_t rights = keys_exchange(0);
+    for (const struct detour *detour = detours; detour < detours + detour_count; detour++) {
+        if (detour->address != 0) {
+            /* A hop may lie over a trap, whose original is the site's. */
+            struct detour whole = *detour;
+            whole.under_short_jump[0] = detour->site->first_byte;
+            visit_detour(&whole, restate_patch);
+        }
+    }
+    FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
+        if (entry->kind == MAPPING_FILE) {
+            visit_traps(entry, restate_patch);
+        }
+    }
+    keys_exchange(rights);
+}
+
 void patching_remove_detours(void) {
     breakpoints_remove_all();
     for (; detour_count > 0; detour_count--) {
         const struct detour *detour = &detours[detour_count - 1];
         const struct mapping *mapping = address_map_find(&mappings, detour->address);
         if (detour->address != 0 && mapping != NULL && patching_set_writable(mapping, true)) {
-            patching_write_code(jump_address(detour), detour->under_jump, JUMP_BYTES);
-            if (detour->site->detour == DETOUR_HOP) {
-                patching_write_code(detour->address, detour->under_short_jump, SHORT_JUMP_BYTES);
-            }
+            visit_detour(detour, patching_write_code);
             patching_set_writable(mapping, false);
         }
     }
     jump_pages_unmap_all();
+}
+
+static void remove_trap(uint64_t address, const uint8_t *original, size_t size) {
+    const struct mapping *mapping = address_map_find(&mappings, address);
+    if (patching_set_writable(mapping, true)) {
+        patching_write_code(address, original, size);
+        patching_set_writable(mapping, false);
+    }
+}
+
+void patching_remove_all(void) {
+    uint32_t rights = keys_exchange(0);
+    patching_remove_detours();
+    FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
+        if (entry->kind == MAPPING_FILE) {
+            visit_traps(entry, remove_trap);
+        }
+    }
+    keys_exchange(rights);
 }
 
 bool patching_has_detours_in(uint64_t start, uint64_t end) {

@@ -29,9 +29,15 @@ const struct site *patching_site_of_detour(uint32_t detour, uint64_t *address);
 /* Whether a thread at `pc` is on its way into the runtime. */
 bool patching_is_in_detour(uint64_t pc);
 
+/* Records every patch that is in place. */
+void patching_restate(void);
+
 /* Removes every detour, jump page and breakpoint, when they are in the program's way. */
 void patching_remove_detours(void);
 bool patching_has_detours_in(uint64_t start, uint64_t end);
+
+/* Removes the traps too. */
+void patching_remove_all(void);
 
 /* The code in a range is gone, patches and all. */
 void patching_forget(uint64_t start, uint64_t end);

@@ -132,7 +132,7 @@ static long open_pagemap(void) {
 
 /* Missing a page makes a fingerprint less selective, but never wrong; so each way has a lesser one behind it.
  */
-static void visit_mapping(const struct mapping *entry, residency_visitor *visit) {
+void residency_visit_mapping(const struct mapping *entry, residency_visitor *visit) {
     if ((entry->flags & MAPPING_IS_SHARED) || pagemap < 0) {
         residency_visit_cached(entry->start, entry->end, visit);
     } else if (runtime_has_option(OPTION_NO_PAGEMAP_SCAN) ||
@@ -145,12 +145,20 @@ static void visit_mapping(const struct mapping *entry, residency_visitor *visit)
     }
 }
 
-void residency_visit_writable(residency_visitor *visit) {
+void residency_open(void) {
     pagemap = open_pagemap();
+}
+
+void residency_close(void) {
+    sys(SYS_close, pagemap);
+}
+
+void residency_visit_writable(residency_visitor *visit) {
+    residency_open();
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
         if (entry->protection & PROT_WRITE) {
-            visit_mapping(entry, visit);
+            residency_visit_mapping(entry, visit);
         }
     }
-    sys(SYS_close, pagemap);
+    residency_close();
 }

@@ -9,6 +9,11 @@ typedef void residency_visitor(uint64_t start, uint64_t end);
 /* Visits at least every writable page that the program has written to. */
 void residency_visit_writable(residency_visitor *visit);
 
+/* The same for one mapping, whatever its protection. Calls go between the other two. */
+void residency_open(void);
+void residency_visit_mapping(const struct mapping *entry, residency_visitor *visit);
+void residency_close(void);
+
 /* Visits the pages of a shared mapping that are in memory, whichever process put them there. */
 void residency_visit_cached(uint64_t start, uint64_t end, residency_visitor *visit);
 

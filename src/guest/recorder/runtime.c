@@ -27,6 +27,7 @@ void runtime_use_space(uint32_t space) {
     runtime.space = runtime.is_orphan ? &orphan_space : &ARENA->spaces[space];
     runtime.space->pid = (uint32_t)sys(SYS_getpid);
     runtime.space->started = true;
+    runtime.epoch = runtime.space->epoch;
     events_open_stream();
 }
 
@@ -53,14 +54,19 @@ void runtime_fail(const char *reason) {
     }
 }
 
-void runtime_start(uint32_t space) {
+void runtime_start_space(uint32_t space) {
     runtime_use_space(space);
-    const struct launch *launch = &runtime.space->launch;
-    /* Under a low address-space limit this fails, and the range is merely unlikely to be taken. */
-    sys(SYS_mmap, SEGMENT_END, RESERVED_END - SEGMENT_END, PROT_NONE, RESERVED_FLAGS, -1);
     sys(SYS_madvise, RUNTIME_CODE, SEGMENT_END - RUNTIME_CODE, MADV_DONTDUMP);
     runtime.first_key_rights = keys_read();
     runtime.program_break = (uint64_t)sys(SYS_brk, 0);
+    mappings_open();
+}
+
+void runtime_start(uint32_t space) {
+    runtime_start_space(space);
+    const struct launch *launch = &runtime.space->launch;
+    /* Under a low address-space limit this fails, and the range is merely unlikely to be taken. */
+    sys(SYS_mmap, SEGMENT_END, RESERVED_END - SEGMENT_END, PROT_NONE, RESERVED_FLAGS, -1);
     if (chaos_is_on()) {
         chaos_start_image();
     }
@@ -74,6 +80,7 @@ void runtime_start(uint32_t space) {
     sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
 
     token_acquire();
+    thread->has_started = true;
     struct xstate state;
     events_capture_xstate(&state);
     event_begin(STOP_HERE, 0);

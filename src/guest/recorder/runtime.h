@@ -10,6 +10,7 @@ struct runtime {
     uint32_t space_index;
     /* A child that the supervisor will never hear of. Its space and group are its own. */
     bool is_orphan;
+    uint32_t epoch;        /* in which it last took a snapshot, began, or could do neither */
     uint32_t thread_count; /* of all the processes in the space */
     uint64_t program_break;
     uint32_t first_key_rights;
@@ -32,6 +33,9 @@ static inline bool runtime_reserves(uint64_t start, uint64_t end) {
 
 /* Gives the only thread of a new address space its slot in the arena, or with NO_SLOT makes it an orphan. */
 void runtime_use_space(uint32_t space);
+
+/* Does that for a runtime that has just been mapped, and sets up the rest of it. */
+void runtime_start_space(uint32_t space);
 
 /* Makes part of the reserved range usable. */
 bool runtime_allocate(uint64_t address, uint64_t size);

@@ -3,11 +3,14 @@
 #include "guest/recorder/scheduler.h"
 
 #include "guest/recorder/chaos/chaos.h"
+#include "guest/recorder/departure.h"
 #include "guest/recorder/events.h"
+#include "guest/recorder/messages.h"
 #include "guest/recorder/objects.h"
 #include "guest/recorder/page_digests.h"
 #include "guest/recorder/residency.h"
 #include "guest/recorder/signal_delivery.h"
+#include "guest/recorder/snapshot.h"
 #include "guest/recorder/timers.h"
 #include "guest/recorder/token.h"
 
@@ -116,6 +119,7 @@ static void note_overrun(const struct thread *thread, uint64_t now) {
 static void attend(struct thread *thread) {
     bool has_signal = thread->interrupt;
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    messages_check_supervisor();
     /* Replay relies on events' times to know when to give up, so they must move on even if the supervisor is
      * stopped. */
     if (now - ARENA->start_time > ARENA->now + 2 * TICK_INTERVAL) {
@@ -123,7 +127,8 @@ static void attend(struct thread *thread) {
     }
     bool must_offer = favours_woken_thread(thread, now);
     bool must_yield = must_offer || (now - thread->slice_start >= slice_of(thread) && token_is_wanted());
-    bool needs_fingerprint = (has_signal || must_yield) && !thread->is_at_event && runtime_is_recording();
+    bool needs_fingerprint =
+        (has_signal || must_yield || snapshot_is_due()) && !thread->is_at_event && runtime_is_recording();
     if (needs_fingerprint && can_wait(thread, now, has_signal)) {
         return;
     }
@@ -140,6 +145,9 @@ static void attend(struct thread *thread) {
         }
         event_end();
     }
+    if (snapshot_is_due()) {
+        snapshot_take();
+    }
     if (must_yield) {
         note_overrun(thread, now);
         must_offer ? token_offer() : token_yield();
@@ -147,12 +155,19 @@ static void attend(struct thread *thread) {
     }
 }
 
+static bool needs_attention(const struct thread *thread) {
+    if (departure_is_due()) {
+        departure_attempt();
+    }
+    return thread->attention || ((thread->grace_end != 0 || snapshot_is_due()) && thread->is_at_event);
+}
+
 void scheduler_leave(void) {
     struct thread *thread = thread_current();
     if (chaos_is_on()) {
         chaos_intervene();
     }
-    while (thread->attention || (thread->grace_end != 0 && thread->is_at_event)) {
+    while (needs_attention(thread)) {
         thread->attention = false;
         attend(thread);
     }

@@ -65,15 +65,20 @@ int64_t signal_set_alternate_stack(const stack_t *stack) {
     return 0;
 }
 
-static void describe_context(const struct thread *thread, struct kernel_context *context) {
+static void describe_state(const struct registers *registers, uint64_t mask, const stack_t *stack,
+                           struct kernel_context *context) {
     memset(context, 0, sizeof *context);
     context->flags = CONTEXT_FLAGS;
-    context->stack = thread->alternate_stack;
-    context->mask = thread->blocked;
+    context->stack = *stack;
+    context->mask = mask;
     greg_t *slots = context->machine.gregs;
-    registers_to_context(&thread->registers, slots);
+    registers_to_context(registers, slots);
     slots[REG_CSGSFS] = USER_SEGMENTS;
-    slots[REG_OLDMASK] = (greg_t)thread->blocked;
+    slots[REG_OLDMASK] = (greg_t)mask;
+}
+
+static void describe_context(const struct thread *thread, struct kernel_context *context) {
+    describe_state(&thread->registers, thread->blocked, &thread->alternate_stack, context);
 }
 
 /* Ends the process from the program's own context, which is what a core dump should show. */
@@ -112,6 +117,15 @@ static uint32_t capture_frame_xstate(struct xstate *state) {
     memcpy(state->bytes + XSTATE_SOFTWARE_BYTES, &description, sizeof description);
     memcpy(state->bytes + size, &end_marker, sizeof end_marker);
     return description.extended_size;
+}
+
+void signal_leave_runtime(const struct registers *registers, uint64_t mask, const stack_t *stack) {
+    struct xstate state;
+    struct kernel_context context;
+    capture_frame_xstate(&state);
+    describe_state(registers, mask, stack, &context);
+    context.machine.fpregs = (fpregset_t)&state;
+    entry_signal_return(&context);
 }
 
 /* A handler starts with clean registers, and the rights to protection keys that a program starts with. */

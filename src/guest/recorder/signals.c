@@ -125,11 +125,16 @@ bool signals_next_is_fatal(void) {
     return thread->has_held && signals_is_fatal(thread->held.si_signo);
 }
 
+static bool needs_real_handler(int number) {
+    return thread_current()->process->actions[number].handler > HANDLER_IGNORE || is_owned(number) ||
+           signals_is_fatal(number);
+}
+
 void signals_set_action(int number, const struct kernel_sigaction *action) {
     thread_current()->process->actions[number] = *action;
     struct kernel_sigaction real = {action->handler, action->flags & (SA_NOCLDSTOP | SA_NOCLDWAIT), 0, 0};
     bool is_handled = action->handler > HANDLER_IGNORE;
-    if (is_handled || is_owned(number) || signals_is_fatal(number)) {
+    if (needs_real_handler(number)) {
         real.handler = (uint64_t)real_handler;
         real.flags |= SA_SIGINFO | SA_ONSTACK | KERNEL_SA_RESTORER;
         /* The kernel then decides which calls to restart, and the handler sees that from rip. */
@@ -147,8 +152,27 @@ void signals_start_process(const struct inheritance *inherited) {
         struct kernel_sigaction action = {.handler = is_ignored ? HANDLER_IGNORE : HANDLER_DEFAULT};
         thread_current()->process->actions[number] = action;
         /* Setting an action that ignores a signal would discard one that is pending. */
-        if (is_owned(number) || signals_is_fatal(number)) {
+        if (needs_real_handler(number)) {
             signals_set_action(number, &action);
+        }
+    }
+}
+
+void signals_adopt_actions(void) {
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        struct kernel_sigaction *action = &thread_current()->process->actions[number];
+        sys(SYS_rt_sigaction, number, NULL, action, sizeof action->mask);
+        if (needs_real_handler(number)) {
+            signals_set_action(number, action);
+        }
+    }
+}
+
+void signals_restore_actions(void) {
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        const struct kernel_sigaction *action = &thread_current()->process->actions[number];
+        if (needs_real_handler(number)) {
+            sys(SYS_rt_sigaction, number, action, NULL, sizeof action->mask);
         }
     }
 }

@@ -19,6 +19,10 @@
 
 void signals_start_process(const struct inheritance *inherited);
 
+/* Take over the actions of a process that is already running, and give them back. */
+void signals_adopt_actions(void);
+void signals_restore_actions(void);
+
 /* The signals that the program ignores. */
 uint64_t signals_ignored(void);
 

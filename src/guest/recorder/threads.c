@@ -6,13 +6,17 @@
 
 struct thread_slot {
     uint8_t signal_stack[64 * KIB];
-    uint8_t stack[190 * KIB];
+    uint8_t stack[186 * KIB];
     struct thread thread;
     struct process process; /* used if the thread began one */
     _Alignas(PAGE_BYTES) uint8_t scratch[SCRATCH_BYTES];
 };
 
 _Static_assert(THREAD_SLOT_BYTES / sizeof(struct thread_slot) >= 1, "a slot fits its place");
+
+_Static_assert(ADOPTED_STACK_OFFSET <= offsetof(struct thread_slot, thread),
+               "an adopted thread starts on its own stack");
+_Static_assert(LANDMARK_RESTART == RESULT_RESTART, "the supervisor restarts a syscall as the runtime does");
 
 static uint32_t slot_count;
 
@@ -57,14 +61,25 @@ static struct thread *occupy(struct thread_slot *slot, struct process *process) 
     return thread;
 }
 
+struct thread *threads_become(uint32_t index) {
+    struct thread *thread = &slot_at(index)->thread;
+    __asm__ volatile("wrgsbase %0" : : "r"(thread) : "memory");
+    return thread;
+}
+
 struct thread *threads_start_first(void) {
     struct thread_slot *slot = unused_slot();
     if (slot == NULL) {
         runtime_fail("it is out of memory");
     }
-    struct thread *thread = occupy(slot, &slot->process);
-    __asm__ volatile("wrgsbase %0" : : "r"(thread) : "memory");
-    return thread;
+    occupy(slot, &slot->process);
+    return threads_become(0);
+}
+
+void threads_adopt(uint32_t count) {
+    while (slot_count < count) {
+        occupy(slot_at(slot_count++), &slot_at(0)->process);
+    }
 }
 
 struct thread *threads_add(struct process *process) {

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "core/channel/adoption.h"
 #include "guest/recorder/chaos/state.h"
 #include "guest/recorder/entry.h"
 #include "guest/recorder/runtime.h"
@@ -11,11 +12,16 @@
 #define OWNED_SIGNAL_COUNT 6
 #define SCRATCH_BYTES (1 * MIB)
 
+struct cpu_mask {
+    uint64_t bits[128];
+};
+
 /* Several share an address space after vfork. */
 struct process {
     uint32_t pid;
     uint32_t thread_count;
     bool is_exiting;
+    bool has_departed; /* its signal actions are its own again */
     bool has_foreign_children;
     bool is_foreign; /* in a pid namespace, where its ids would mislead the supervisor */
     uint8_t output_tags[TAGGED_DESCRIPTORS];
@@ -43,6 +49,7 @@ struct thread {
 
     bool is_at_event; /* the program has not run since this thread's last event */
     bool is_live;
+    bool has_started;              /* the trace knows of it */
     bool is_awaited;               /* by a parent in vfork, which frees the slot */
     bool alarm_interrupts;         /* the alarm ends the syscall in progress */
     _Atomic uint32_t is_in_kernel; /* the kernel clears it once the slot can be reused */
@@ -81,6 +88,15 @@ struct thread {
     siginfo_t owned_info[OWNED_SIGNAL_COUNT];
 
     struct chaos_state chaos;
+
+    /* In an attached process. */
+    struct rseq_registration rseq; /* withdrawn until the runtime departs */
+    bool resumes_syscall;          /* that it was in as it was attached to */
+    volatile bool is_recalled;     /* its `interrupt` is for the departure */
+    bool has_gathered;
+
+    struct cpu_mask affinity; /* as the program chose it, while the space is held to one core */
+    struct xstate xstate;     /* while others hold the token, in a recording that takes snapshots */
 };
 
 _Static_assert(offsetof(struct thread, self) == THREAD_SELF &&
@@ -101,6 +117,11 @@ static inline struct thread *thread_current(void) {
 uint8_t *thread_scratch(struct thread *thread);
 
 struct thread *threads_start_first(void);
+
+/* Makes threads of one process in the first slots, which the supervisor has mapped. Each then takes its own.
+ */
+void threads_adopt(uint32_t count);
+struct thread *threads_become(uint32_t index);
 
 /* A live thread of `process`, or if that is NULL of a copy of the caller's. Returns NULL without memory. */
 struct thread *threads_add(struct process *process);

@@ -49,6 +49,12 @@ void timers_cancel_alarm(void) {
     }
 }
 
+void timers_nudge(struct thread *thread) {
+    siginfo_t info = {.si_signo = SIGSEGV, .si_code = SI_TIMER};
+    info.si_ptr = thread;
+    sys(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, SIGSEGV, &info);
+}
+
 bool timers_sent(const siginfo_t *info) {
     return info->si_signo == SIGSEGV && info->si_code == SI_TIMER && info->si_ptr == thread_current();
 }

@@ -12,4 +12,7 @@ void timers_stop(void);
 void timers_set_alarm(uint64_t delay);
 void timers_cancel_alarm(void);
 
+/* Sends another thread what it takes for a tick. */
+void timers_nudge(struct thread *thread);
+
 bool timers_sent(const siginfo_t *info);

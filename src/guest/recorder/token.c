@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "guest/recorder/messages.h"
+#include "guest/recorder/snapshot.h"
 
 /* How long an offered token waits for its taker, who may have been stopped since it was woken. */
 #define OFFER_PATIENCE (10 * MILLISECOND)
@@ -75,6 +76,13 @@ static struct group *take(uint32_t wanted) {
     }
 }
 
+static struct group *prepare_to_give_up(void) {
+    if (ARENA->epoch != 0) {
+        snapshot_set_aside();
+    }
+    return thread_current()->held_group;
+}
+
 static void acquire(uint32_t wanted) {
     struct thread *thread = thread_current();
     struct group *group = take(wanted);
@@ -89,6 +97,9 @@ static void acquire(uint32_t wanted) {
         group->last_holder = thread->tid;
         thread->slice_start = sys_clock(CLOCK_MONOTONIC);
     }
+    if (snapshot_is_due() && thread->has_started) {
+        snapshot_take();
+    }
 }
 
 void token_acquire(void) {
@@ -96,11 +107,11 @@ void token_acquire(void) {
 }
 
 void token_release(void) {
-    release(thread_current()->held_group);
+    release(prepare_to_give_up());
 }
 
 void token_yield(void) {
-    struct group *group = thread_current()->held_group;
+    struct group *group = prepare_to_give_up();
     group->token = TOKEN_OFFERED;
     if (futex_wake(&group->token, 1) > 0) {
         futex_wait(&group->token, TOKEN_OFFERED, OFFER_PATIENCE);
@@ -109,7 +120,7 @@ void token_yield(void) {
 }
 
 void token_offer(void) {
-    struct group *group = thread_current()->held_group;
+    struct group *group = prepare_to_give_up();
     group->token = TOKEN_OFFERED;
     futex_wake(&group->token, 1);
     futex_wait(&group->token, TOKEN_OFFERED, WAKING_PATIENCE);
@@ -134,7 +145,7 @@ bool token_is_shared(void) {
 }
 
 void token_join_and_unlock(const struct space *space) {
-    struct group *old = thread_current()->held_group;
+    struct group *old = prepare_to_give_up();
     uint32_t from = runtime.space->group;
     uint32_t to = space->group;
     for (uint32_t slot = 0; slot < ARENA->space_limit; slot++) {

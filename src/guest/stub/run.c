@@ -59,6 +59,8 @@ static void normalise(const struct exit_note *note) {
     uint8_t *area = as_pointer(CONTEXT->operand);
     if (note->kind == EXIT_XSAVE) {
         xstate_normalise(&CHANNEL->layout, area, CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask);
+    } else if (note->kind == EXIT_XSAVEC) {
+        xstate_normalise_compact(&CHANNEL->layout, area, CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask);
     } else if (note->kind == EXIT_FXSAVE) {
         xstate_normalise_legacy(area);
     } else {
@@ -73,6 +75,7 @@ static bool can_resume(const struct exit_note *note) {
         take_count(0);
         return RUN->steps <= RUN->step_limit && !RUN->should_stop;
     case EXIT_XSAVE:
+    case EXIT_XSAVEC:
     case EXIT_FXSAVE:
     case EXIT_FNSTENV:
         normalise(note);

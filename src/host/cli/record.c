@@ -1,4 +1,5 @@
 #include "core/channel/arena.h"
+#include "host/cli/quantities.h"
 #include "host/cli/recording_flags.h"
 #include "host/process/dying.h"
 #include "host/record/chaos.h"
@@ -10,6 +11,10 @@
 enum {
     FLAG_KEEP_ON_FAILURE = FIRST_OWN_FLAG,
     FLAG_SEED,
+    FLAG_KEEP_LAST,
+    FLAG_SNAPSHOT_INTERVAL,
+    FLAG_ATTACH,
+    FLAG_DURATION,
     FLAG_AUDIT,
     FLAG_TIME_SLICE,
     FLAG_COPY_FILES,
@@ -20,6 +25,10 @@ static const struct flag flags[] = {
     {'o', "output-trace-dir", "DIR", "put the trace in DIR, which must not exist"},
     {'p', "print-trace-dir", "FD", "write the trace's path to a descriptor"},
     {FLAG_KEEP_ON_FAILURE, "keep-on-failure", NULL, "remove the trace if the command succeeds"},
+    {FLAG_ATTACH, "attach", "PID", "record a running process, until Ctrl-C or SIGTERM"},
+    {FLAG_DURATION, "duration", "SECONDS", "with --attach, detach after this long"},
+    {FLAG_KEEP_LAST, "keep-last", "SIZE|TIME", "keep only the last stretch, such as 64M, 2G or 30s"},
+    {FLAG_SNAPSHOT_INTERVAL, "snapshot-interval", "TIME", "with --keep-last, take snapshots this often"},
     {'h', "chaos", NULL, "vary the schedule at random, to bring out races"},
     {FLAG_SEED, "seed", "N", "with --chaos, take the random choices from N"},
     RECORDING_FLAGS,
@@ -43,6 +52,19 @@ static bool apply_flag(int flag, struct recording_options *options) {
         break;
     case FLAG_KEEP_ON_FAILURE:
         options->keeps_only_failure = true;
+        break;
+    case FLAG_KEEP_LAST:
+        is_valid = quantities_parse_window(optarg, &options->window);
+        break;
+    case FLAG_ATTACH:
+        is_valid = flags_parse_number("--attach", optarg, 1, INT32_MAX, &number);
+        options->attach_to = (pid_t)number;
+        break;
+    case FLAG_DURATION:
+        is_valid = quantities_parse_time("--duration", optarg, &options->duration);
+        break;
+    case FLAG_SNAPSHOT_INTERVAL:
+        is_valid = quantities_parse_time("--snapshot-interval", optarg, &options->window.snapshot_interval);
         break;
     case 'h':
         options->runtime_options |= OPTION_CHAOS;
@@ -80,13 +102,38 @@ static bool settle_seed(struct recording_options *options) {
     return true;
 }
 
+static bool check_combination(const struct recording_options *options, bool has_command) {
+    bool drops = window_is_limited(options->window);
+    if (options->window.snapshot_interval != 0 && !drops) {
+        return failure("--snapshot-interval is for the flight recorder; add --keep-last");
+    }
+    if ((options->runtime_options & OPTION_CHAOS) && (options->attach_to != 0 || drops)) {
+        return failure("--chaos is for whole runs of tests; give it no --attach or --keep-last");
+    }
+    if (options->attach_to == 0) {
+        return options->duration == 0 ||
+               failure("--duration says when to detach; add --attach, or end the command with `timeout`");
+    }
+    if (has_command) {
+        return failure("--attach records a process that is running already; give it no command");
+    }
+    return (options->environment.count == 0 && options->shown_cores == 0 &&
+            options->cpu_level == LEVEL_OF_THIS_CPU && !(options->runtime_options & OPTION_NO_AVX_512)) ||
+           failure("a running process has seen its environment and its machine; give --attach no --env, "
+                   "--num-cores, --cpu or --disable-avx-512");
+}
+
 static int parse_and_record(int count, char **words, struct recording_options *options) {
     for (int flag; (flag = flags_next(count, words)) != FLAGS_END;) {
         if (!apply_flag(flag, options)) {
             return EXIT_USAGE;
         }
     }
-    if (!recording_flags_take_command(count, words, options) || !settle_seed(options)) {
+    if (!check_combination(options, optind < count)) {
+        return failure_report(EXIT_USAGE);
+    }
+    if ((options->attach_to == 0 && !recording_flags_take_command(count, words, options)) ||
+        !settle_seed(options)) {
         return EXIT_USAGE;
     }
     int status = recording_run(options).status;
@@ -107,9 +154,13 @@ static const struct example examples[] = {
     {"reprise record -o trace make check", "record a command and all that it starts, into ./trace"},
     {"reprise record --chaos --keep-on-failure ./test",
      "shake a test's threads, and keep the trace if it fails"},
+    {"reprise record --attach 4321 --duration 10", "record ten seconds of a running process"},
+    {"reprise record --keep-last 256M ./server",
+     "run a service for ever, and keep the stretch before it ends"},
     {0},
 };
 
 COMMAND("record", .rank = 10, .operands = "COMMAND [ARGUMENT...]", .summary = "run a command and record it",
-        .description = "Runs a command, records it and its descendants, and ends as the command did.",
+        .description = "Runs a command, records it and its descendants, and ends as the command did. With "
+                       "--attach it\nrecords a running process instead, and leaves it running.",
         .flags = flags, .examples = examples, .order = OPERANDS_END_FLAGS, .run = run);

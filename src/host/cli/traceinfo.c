@@ -7,6 +7,7 @@
 #include "host/store/catalog.h"
 #include "host/store/event_merge.h"
 #include "host/store/file_store.h"
+#include "host/store/segments.h"
 
 #define LEAF_VENDOR 0
 #define LEAF_SIGNATURE 1
@@ -98,8 +99,12 @@ static json_t *describe_files(const struct trace *trace) {
 }
 
 static json_t *describe_sizes(const struct trace *trace) {
-    struct stat events = {0};
-    fstat(trace->events, &events);
+    uint64_t events = 0;
+    VECTOR_EACH(segment, &trace->segments) {
+        events += segment->whole_bytes;
+    }
+    struct stat pages = {0};
+    fstatat(trace->directory, PAGES_FILE, &pages, 0);
     uint64_t uncompressed = 0;
     VECTOR_EACH(chunk, &trace->chunks) {
         uncompressed += chunk->size;
@@ -108,8 +113,9 @@ static json_t *describe_sizes(const struct trace *trace) {
     VECTOR_EACH(file, &trace->files) {
         files += file->record->size;
     }
-    return json_pack("{sI sI sI}", "events", (json_int_t)events.st_size, "events_uncompressed",
-                     (json_int_t)uncompressed, "files", (json_int_t)files);
+    return json_pack("{sI sI sI sI}", "events", (json_int_t)events, "events_uncompressed",
+                     (json_int_t)uncompressed, "files", (json_int_t)files, "snapshots",
+                     (json_int_t)pages.st_size);
 }
 
 static enum trace_state state_of(const struct trace *trace) {

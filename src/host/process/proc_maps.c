@@ -1,9 +1,14 @@
 #include "host/process/proc_maps.h"
 
+#include <ctype.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "host/base/io.h"
+#include "host/process/proc_status.h"
 
 /* The kernel writes a newline in a name as \012. */
 static char *restore_newlines(char *name) {
@@ -18,7 +23,7 @@ static char *restore_newlines(char *name) {
 
 /* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE NAME". */
 static struct proc_mapping parse_line(char *at) {
-    struct proc_mapping mapping;
+    struct proc_mapping mapping = {.flags = ""};
     mapping.start = strtoul(at, &at, 16);
     mapping.end = strtoul(at + 1, &at, 16);
     mapping.protection = (uint8_t)((at[1] == 'r' ? PROT_READ : 0) | (at[2] == 'w' ? PROT_WRITE : 0) |
@@ -32,17 +37,71 @@ static struct proc_mapping parse_line(char *at) {
     return mapping;
 }
 
-bool proc_maps_read(int process, struct proc_maps *maps) {
+static void add_detail(struct proc_mapping *mapping, const char *line) {
+    mapping->has_own_pages |=
+        proc_status_number(line, "Anonymous") != 0 || proc_status_number(line, "Swap") != 0;
+    mapping->flags = *mapping->flags != '\0' ? mapping->flags : proc_status_field(line, "VmFlags");
+}
+
+static bool read_file(int process, const char *name, struct proc_maps *maps) {
     *maps = (struct proc_maps){0};
-    if (!io_read_file(process, "maps", SIZE_MAX, &maps->text)) {
+    if (!io_read_file(process, name, SIZE_MAX, &maps->text)) {
         return false;
     }
     char *rest = NULL;
     for (char *line = strtok_r((char *)maps->text.items, "\n", &rest); line != NULL;
          line = strtok_r(NULL, "\n", &rest)) {
-        VECTOR_PUSH(&maps->mappings, parse_line(line));
+        if (!isupper((unsigned char)*line)) {
+            VECTOR_PUSH(&maps->mappings, parse_line(line));
+        } else if (maps->mappings.count > 0) {
+            add_detail(&maps->mappings.items[maps->mappings.count - 1], line);
+        }
     }
     return true;
+}
+
+bool proc_maps_read(int process, struct proc_maps *maps) {
+    return read_file(process, "maps", maps);
+}
+
+bool proc_maps_read_in_detail(int process, struct proc_maps *maps) {
+    return read_file(process, "smaps", maps);
+}
+
+bool proc_maps_has_flag(const struct proc_mapping *mapping, const char *flag) {
+    return strstr(mapping->flags, flag) != NULL;
+}
+
+const struct proc_mapping *proc_maps_find_name(const struct proc_maps *maps, const char *name) {
+    VECTOR_EACH(mapping, &maps->mappings) {
+        if (strcmp(mapping->name, name) == 0) {
+            return mapping;
+        }
+    }
+    return NULL;
+}
+
+/* Opening a device could do anything, so the file is looked at first. Takes over `path`. */
+static int open_if_same(int process, char *path, const struct proc_mapping *mapping) {
+    struct stat status;
+    bool is_same =
+        fstatat(process, path, &status, 0) == 0 && S_ISREG(status.st_mode) && status.st_ino == mapping->inode;
+    int descriptor = is_same ? openat(process, path, O_RDONLY | O_CLOEXEC) : -1;
+    free(path);
+    return descriptor;
+}
+
+/* The kernel gives a path from our root if it can, and otherwise from that of the process's mount namespace.
+ * Only root can reach a file that has since been replaced or removed. */
+int proc_maps_open(int process, const struct proc_mapping *mapping) {
+    int descriptor = open_if_same(process, heap_format("%s", mapping->name), mapping);
+    if (descriptor < 0) {
+        descriptor = open_if_same(process, heap_format("root%s", mapping->name), mapping);
+    }
+    return descriptor >= 0
+               ? descriptor
+               : open_if_same(process, heap_format("map_files/%lx-%lx", mapping->start, mapping->end),
+                              mapping);
 }
 
 void proc_maps_free(struct proc_maps *maps) {

@@ -14,6 +14,9 @@ struct proc_mapping {
     uint8_t protection;
     bool is_shared;
     const char *name; /* a path, something like "[stack]", or empty */
+    /* Known only in detail. */
+    bool has_own_pages; /* some belong to no file */
+    const char *flags;
 };
 
 struct proc_maps {
@@ -24,3 +27,14 @@ struct proc_maps {
 /* `process` is its directory in /proc. The caller frees the result, even after a failure. */
 bool proc_maps_read(int process, struct proc_maps *maps);
 void proc_maps_free(struct proc_maps *maps);
+
+/* The same from smaps, which takes a walk of every page table. */
+bool proc_maps_read_in_detail(int process, struct proc_maps *maps);
+
+/* For one of the two-letter VmFlags. */
+bool proc_maps_has_flag(const struct proc_mapping *mapping, const char *flag);
+
+const struct proc_mapping *proc_maps_find_name(const struct proc_maps *maps, const char *name);
+
+/* Opens the file of a mapping, or returns -1. */
+int proc_maps_open(int process, const struct proc_mapping *mapping);

@@ -18,11 +18,9 @@ struct cache_key {
 };
 
 /* A scan's notes are its sites, and then one byte for may_hide_cpuid. */
-static void scan_to_notes(const void *contents, size_t size, struct byte_buffer *notes) {
-    struct scan scan = scan_file(contents, size);
-    byte_buffer_append(notes, scan.sites.items, scan.sites.count * sizeof *scan.sites.items);
-    byte_buffer_append(notes, &scan.may_hide_cpuid, 1);
-    free(scan.sites.items);
+static void make_notes(const struct scan *scan, struct byte_buffer *notes) {
+    byte_buffer_append(notes, scan->sites.items, scan->sites.count * sizeof *scan->sites.items);
+    byte_buffer_append(notes, &scan->may_hide_cpuid, 1);
 }
 
 static uint32_t enter(struct session *session, const struct file_copy *copy, const char *path,
@@ -76,7 +74,9 @@ static bool copy_and_scan(struct session *session, int descriptor, const struct 
         }
         return false;
     }
-    scan_to_notes(contents, copy->size, notes);
+    struct scan scan = scan_file(contents, copy->size);
+    make_notes(&scan, notes);
+    free(scan.sites.items);
     bool is_elf = copy->size >= SELFMAG && memcmp(contents, ELFMAG, SELFMAG) == 0;
     munmap((void *)contents, max_u64(copy->size, 1));
     *is_reliable = has_reliable_identity(descriptor, &key->identity, copy_time, is_elf);
@@ -148,17 +148,25 @@ int64_t mapped_files_clone_remote(struct session *session, const struct message 
 }
 
 /* The program cannot start without an id for it, and must start even if there is no room for the copy. */
-uint32_t mapped_files_add_vdso(struct session *session) {
-    if (session->vdso_file != 0) {
-        return session->vdso_file;
-    }
+uint32_t mapped_files_add_made(struct session *session, const char *name, const void *bytes, size_t size,
+                               const struct scan *scan) {
     struct file_copy copy;
-    if (!file_store_add_bytes(&session->store, vdso_image, IMAGE_BYTES(vdso_image), &copy)) {
+    if (!file_store_add_bytes(&session->store, bytes, size, &copy)) {
         session_abandon(session);
     }
     struct byte_buffer notes = {0};
-    scan_to_notes(vdso_image, IMAGE_BYTES(vdso_image), &notes);
-    session->vdso_file = enter(session, &copy, "[vdso]", &notes);
+    make_notes(scan, &notes);
+    uint32_t id = enter(session, &copy, name, &notes);
     free(notes.items);
+    return id;
+}
+
+uint32_t mapped_files_add_vdso(struct session *session) {
+    if (session->vdso_file == 0) {
+        struct scan scan = scan_file(vdso_image, IMAGE_BYTES(vdso_image));
+        session->vdso_file =
+            mapped_files_add_made(session, "[vdso]", vdso_image, IMAGE_BYTES(vdso_image), &scan);
+        free(scan.sites.items);
+    }
     return session->vdso_file;
 }

@@ -11,11 +11,10 @@
 
 #include "host/base/io.h"
 #include "host/process/images.h"
-#include "host/process/proc_maps.h"
+#include "host/process/proc_status.h"
 #include "host/record/chaos.h"
 #include "host/record/mapped_files.h"
 
-#define CODE_SEGMENT_64 0x33
 #define MAX_STACK_BYTES (64 * GIB)
 
 struct image {
@@ -41,19 +40,6 @@ static void add_contents(struct image *image, uint64_t start, uint64_t end) {
     }
 }
 
-/* The kernel gives a path from our root if it can, and otherwise from that of the process's mount namespace.
- */
-static int open_mapped(const struct image *image, const struct proc_mapping *found) {
-    struct stat status;
-    if (stat(found->name, &status) == 0 && status.st_ino == found->inode) {
-        return open(found->name, O_RDONLY | O_CLOEXEC);
-    }
-    char *path = heap_format("root%s", found->name);
-    int descriptor = openat(image->directory, path, O_RDONLY | O_CLOEXEC);
-    free(path);
-    return descriptor;
-}
-
 static void identify_file(struct image *image, const struct proc_mapping *found,
                           struct launch_mapping *described) {
     if (found > image->maps.mappings.items && strcmp(found->name, found[-1].name) == 0) {
@@ -62,8 +48,8 @@ static void identify_file(struct image *image, const struct proc_mapping *found,
         return;
     }
     bool is_executable = strcmp(found->name, image->executable_path) == 0;
-    int descriptor =
-        is_executable ? openat(image->directory, "exe", O_RDONLY | O_CLOEXEC) : open_mapped(image, found);
+    int descriptor = is_executable ? openat(image->directory, "exe", O_RDONLY | O_CLOEXEC)
+                                   : proc_maps_open(image->directory, found);
     struct stat status;
     if (descriptor >= 0 && fstat(descriptor, &status) == 0) {
         described->key = inode_key_of(&status);
@@ -75,15 +61,26 @@ static void identify_file(struct image *image, const struct proc_mapping *found,
     }
 }
 
+bool planting_leaves_out(const struct proc_mapping *found) {
+    return strncmp(found->name, "[vvar", strlen("[vvar")) == 0 || found->start >= USER_ADDRESS_END;
+}
+
+struct mapping planting_plain_mapping(const struct proc_maps *maps, const struct proc_mapping *found) {
+    struct mapping mapping = {
+        .start = found->start, .end = found->end, .offset = found->offset, .protection = found->protection};
+    if (strcmp(found->name, "[stack]") == 0) {
+        uint64_t below = found > maps->mappings.items ? found[-1].end : PAGE_BYTES;
+        mapping.start = max_u64(below, found->end - MAX_STACK_BYTES);
+    }
+    return mapping;
+}
+
 /* Returns the start of the part of the mapping that its description does not account for. */
 static uint64_t describe_mapping(struct image *image, const struct proc_mapping *found,
                                  struct launch_mapping *described) {
     struct mapping *mapping = &described->mapping;
-    *mapping = (struct mapping){
-        .start = found->start, .end = found->end, .offset = found->offset, .protection = found->protection};
+    *mapping = planting_plain_mapping(&image->maps, found);
     if (strcmp(found->name, "[stack]") == 0) {
-        uint64_t below = found > image->maps.mappings.items ? found[-1].end : PAGE_BYTES;
-        mapping->start = max_u64(below, found->end - MAX_STACK_BYTES);
         image->launch.stack_end = found->end;
         return page_down(image->registers.rsp);
     }
@@ -105,7 +102,7 @@ static uint64_t describe_mapping(struct image *image, const struct proc_mapping 
 
 static bool describe_memory(struct image *image) {
     VECTOR_EACH(found, &image->maps.mappings) {
-        if (strncmp(found->name, "[vvar", strlen("[vvar")) == 0 || found->start >= USER_ADDRESS_END) {
+        if (planting_leaves_out(found)) {
             continue;
         }
         if (image->launch.mapping_count == MAX_LAUNCH_MAPPINGS ||
@@ -148,10 +145,7 @@ static bool replace_vdso(const struct image *image) {
 
 /* Elsewhere the segment's id would name nothing, or something else. */
 static bool shares_our_segments(const struct image *image) {
-    struct stat ours;
-    struct stat theirs;
-    return stat("/proc/self/ns/ipc", &ours) != 0 || fstatat(image->directory, "ns/ipc", &theirs, 0) != 0 ||
-           ours.st_ino == theirs.st_ino || failure("it is in another IPC namespace");
+    return proc_status_shares_namespace(image->directory, "ipc") || failure("it is in another IPC namespace");
 }
 
 static bool open_image(struct image *image) {
@@ -167,7 +161,9 @@ static bool open_image(struct image *image) {
     image->memory = image->directory < 0 ? -1 : openat(image->directory, "mem", O_RDWR | O_CLOEXEC);
     if (image->memory < 0 || !proc_maps_read(image->directory, &image->maps) ||
         readlinkat(image->directory, "exe", image->executable_path, PATH_MAX - 1) < 0 ||
-        !io_read_file(image->directory, "cmdline", RECORD_MAX_PAYLOAD - 1, &image->planted->arguments)) {
+        !io_read_file(image->directory, "cmdline", RECORD_MAX_PAYLOAD - 1, &image->planted->arguments) ||
+        (image->session->keeper != NULL &&
+         !io_read_file(image->directory, "auxv", PAGE_BYTES, &image->planted->auxiliary_vector))) {
         return failure("%s cannot be read: %s; /proc must be mounted, and the program readable", path,
                        strerror(errno));
     }
@@ -197,8 +193,9 @@ static void write_first_event(struct image *image, const struct space *space) {
     record_append(&bytes, RECORD_REGISTERS, &all, sizeof all, registers, sizeof *registers);
     byte_buffer_append(&bytes, image->records.items, image->records.count);
     record_append(&bytes, RECORD_END, &end, sizeof end, NULL, 0);
-    if (!trace_writer_append(image->session->writer, space->stream, space->first_event, bytes.items,
-                             bytes.count, false)) {
+    if (!trace_writer_append(image->session->writer,
+                             (struct stream_place){space->epoch, space->stream, space->first_event},
+                             bytes.items, bytes.count, false)) {
         session_abandon(image->session);
     }
     free(bytes.items);

@@ -10,6 +10,8 @@
 
 struct live_process {
     uint32_t pid;
+    uint32_t parent;
+    struct process_description program; /* kept only for snapshots */
     int pidfd;
     uint32_t space;
     bool has_status;
@@ -19,7 +21,6 @@ struct live_process {
 
 struct processes {
     struct session *session;
-    struct drain *drain;
     int ended;   /* an epoll set that the supervisor reads */
     int watched; /* one that wakes the watcher, who rings the supervisor's bell */
     pthread_t watcher;
@@ -37,10 +38,10 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-struct processes *processes_open(struct session *session, struct drain *drain) {
+struct processes *processes_open(struct session *session) {
     struct processes *processes = heap_allocate(sizeof *processes);
     processes->session = session;
-    processes->drain = drain;
+
     processes->ended = epoll_create1(EPOLL_CLOEXEC);
     processes->watched = epoll_create1(EPOLL_CLOEXEC);
     int error = processes->watched < 0 ? errno : pthread_create(&processes->watcher, NULL, watch, processes);
@@ -71,8 +72,56 @@ static struct live_process *find(const struct processes *processes, uint32_t pid
     return NULL;
 }
 
+bool processes_is_live(const struct processes *processes, uint32_t pid) {
+    return find(processes, pid) != NULL;
+}
+
+size_t processes_count(const struct processes *processes) {
+    return processes->live.count;
+}
+
+void processes_visit(const struct processes *processes, void (*visit)(uint32_t pid)) {
+    VECTOR_EACH(process, &processes->live) {
+        visit(process->pid);
+    }
+}
+
+struct process_description processes_describe(const struct processes *processes, uint32_t pid) {
+    const struct live_process *process = find(processes, pid);
+    struct process_description copy = {.pid = pid};
+    if (process != NULL) {
+        const struct process_description *program = &process->program;
+        copy.executable = program->executable;
+        byte_buffer_append(&copy.arguments, program->arguments.items, program->arguments.count);
+        byte_buffer_append(&copy.auxiliary_vector, program->auxiliary_vector.items,
+                           program->auxiliary_vector.count);
+    }
+    byte_buffer_append(&copy.arguments, "", copy.arguments.count == 0);
+    return copy;
+}
+
+void process_description_free(struct process_description *description) {
+    free(description->arguments.items);
+    free(description->auxiliary_vector.items);
+}
+
+void processes_restate(const struct processes *processes) {
+    VECTOR_EACH(process, &processes->live) {
+        struct image_record record = {
+            .pid = process->pid, .executable = process->program.executable, .parent = process->parent};
+        record.stream =
+            process->space == NO_SLOT ? 0 : processes->session->arena->spaces[process->space].stream;
+        trace_writer_note(processes->session->writer, RECORD_SURVIVOR, &record, sizeof record,
+                          process->program.arguments.items, process->program.arguments.count);
+    }
+}
+
 void processes_add(struct processes *processes, uint32_t pid, uint32_t parent, uint32_t space) {
-    struct live_process process = {.pid = pid, .pidfd = (int)sys(SYS_pidfd_open, pid, 0), .space = space};
+    struct live_process process = {
+        .pid = pid, .parent = parent, .pidfd = (int)sys(SYS_pidfd_open, pid, 0), .space = space};
+    if (processes->session->keeper != NULL) {
+        process.program = processes_describe(processes, parent);
+    }
     struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.u32 = pid};
     epoll_ctl(processes->ended, EPOLL_CTL_ADD, process.pidfd, &event);
     epoll_ctl(processes->watched, EPOLL_CTL_ADD, process.pidfd, &event);
@@ -103,9 +152,19 @@ static void leave_space(struct processes *processes, struct live_process *proces
     arena_recover_token(arena, process->space, process->pid);
     if (--processes->users[process->space] == 0) {
         arena_retire_space(arena, process->space);
-        drain_retire(processes->drain, process->space);
+        drain_retire(processes->session->drain, process->space);
     }
     process->space = NO_SLOT;
+}
+
+static void remember_program(struct live_process *process, const struct planted *planted,
+                             size_t argument_bytes) {
+    struct process_description *program = &process->program;
+    program->executable = planted->executable;
+    program->arguments.count = program->auxiliary_vector.count = 0;
+    byte_buffer_append(&program->arguments, planted->arguments.items, argument_bytes);
+    byte_buffer_append(&program->auxiliary_vector, planted->auxiliary_vector.items,
+                       planted->auxiliary_vector.count);
 }
 
 void processes_note_exec(struct processes *processes, uint32_t pid, const struct planted *planted) {
@@ -125,6 +184,9 @@ void processes_note_exec(struct processes *processes, uint32_t pid, const struct
         bool is_terminated = arguments->count > 0 && arguments->items[arguments->count - 1] == '\0';
         trace_writer_note(processes->session->writer, RECORD_IMAGE, &record, sizeof record, arguments->items,
                           arguments->count + !is_terminated);
+        if (processes->session->keeper != NULL) {
+            remember_program(process, planted, arguments->count + !is_terminated);
+        }
     }
 }
 
@@ -169,6 +231,7 @@ void processes_bury_ended(struct processes *processes) {
                 processes_note_status(processes, process->pid, -SIGKILL);
             }
             sys(SYS_close, process->pidfd);
+            process_description_free(&process->program);
             VECTOR_REMOVE(&processes->live, index);
         }
     }

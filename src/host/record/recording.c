@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "host/process/cpu.h"
+#include "host/record/attach/attached.h"
 #include "host/record/chaos.h"
 #include "host/record/supervisor.h"
 #include "host/store/locations.h"
@@ -143,7 +144,7 @@ static bool supervise(const struct recording_options *options, struct session *s
         return false;
     }
     struct drain *drain = drain_start(session);
-    struct processes *processes = drain == NULL ? NULL : processes_open(session, drain);
+    struct processes *processes = drain == NULL ? NULL : processes_open(session);
     if (processes == NULL) {
         return false;
     }
@@ -198,7 +199,7 @@ static struct recording_result record_into(const struct recording_options *optio
     struct root root = {0};
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!session_open(&session, directory, options) || !announce(options, path) ||
-        !supervise(options, &session, &root)) {
+        !(options->attach_to != 0 ? attached_supervise : supervise)(options, &session, &root)) {
         locations_remove_trace(path);
         return refuse(EX_UNAVAILABLE);
     }
@@ -207,6 +208,9 @@ static struct recording_result record_into(const struct recording_options *optio
                                                                             : -WTERMSIG(root.wait_status),
                                       .is_complete = session_close(&session)};
     keep_or_remove(options, path, result.status);
+    if (options->attach_to != 0) {
+        result.status = result.is_complete ? 0 : EX_IOERR;
+    }
     return result;
 }
 
@@ -219,7 +223,13 @@ struct recording_result recording_run(const struct recording_options *options) {
     if (!kernel_is_supported() || !cpu_is_supported()) {
         return refuse(EX_UNAVAILABLE);
     }
-    char *path = locations_create_trace(options->output, options->command[0]);
+    char *program =
+        options->attach_to != 0 ? attached_check(options) : heap_format("%s", options->command[0]);
+    if (program == NULL) {
+        return refuse(EX_UNAVAILABLE);
+    }
+    char *path = locations_create_trace(options->output, program);
+    free(program);
     if (path == NULL) {
         return refuse(EX_CANTCREAT);
     }

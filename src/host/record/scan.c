@@ -40,7 +40,8 @@ static bool could_be_site(const uint8_t *at) {
     }
     return at[0] == 0x0f &&
            (at[1] == 0x05 || at[1] == 0xa2 || at[1] == 0x31 || (at[1] == 0x01 && at[2] == 0xf9) ||
-            (at[1] == 0xc7 && at[2] >= 0xf0) || (at[1] == 0xae && (at[2] & 0x18) == 0 && at[2] < 0xc0));
+            (at[1] == 0xc7 && (at[2] >= 0xf0 || (at[2] & 0x38) == 0x20)) ||
+            (at[1] == 0xae && (at[2] & 0x18) == 0 && at[2] < 0xc0));
 }
 
 static int kind_of(const ZydisDecodedInstruction *instruction) {
@@ -61,6 +62,9 @@ static int kind_of(const ZydisDecodedInstruction *instruction) {
     case ZYDIS_MNEMONIC_XSAVE:
     case ZYDIS_MNEMONIC_XSAVE64:
         return SITE_XSAVE;
+    case ZYDIS_MNEMONIC_XSAVEC:
+    case ZYDIS_MNEMONIC_XSAVEC64:
+        return SITE_XSAVEC;
     case ZYDIS_MNEMONIC_FXSAVE:
     case ZYDIS_MNEMONIC_FXSAVE64:
         return SITE_FXSAVE;

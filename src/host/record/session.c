@@ -6,6 +6,8 @@
 
 #include "host/process/images.h"
 #include "host/record/chaos.h"
+#include "host/record/keeper.h"
+#include "host/store/hold.h"
 
 static bool create_segment(struct session *session) {
     session->segment = shmget(IPC_PRIVATE, SEGMENT_END - RUNTIME_CODE, IPC_CREAT | SHM_NORESERVE | S_IRWXU);
@@ -54,7 +56,8 @@ bool session_open(struct session *session, int directory, const struct recording
     struct arena *arena = session->arena;
     session->store.may_clone = !options->copies_files;
     arena->options = options->runtime_options;
-    if (cloned_reads_open(&session->reads, directory) && !options->copies_reads) {
+    bool drops = window_is_limited(options->window);
+    if (cloned_reads_open(&session->reads, directory) && !options->copies_reads && !drops) {
         arena->options |= OPTION_CLONE_READS;
     }
     arena->time_slice = options->time_slice;
@@ -71,7 +74,10 @@ bool session_open(struct session *session, int directory, const struct recording
     if (arena->options & OPTION_CHAOS) {
         chaos_begin(session, options->seed);
     }
-    return true;
+    session->hold_listener = hold_listen(directory);
+    arena->options |= options->attach_to != 0 ? OPTION_ATTACHED : 0;
+    return !(drops || options->attach_to != 0) ||
+           (session->keeper = keeper_open(session, directory, options->window)) != NULL;
 }
 
 void session_admit(struct session *session, uid_t user) {
@@ -106,6 +112,9 @@ void session_abandon(struct session *session) {
 bool session_close(struct session *session) {
     file_store_close(&session->store);
     cloned_reads_close(&session->reads);
+    if (session->keeper != NULL) {
+        keeper_close(session->keeper);
+    }
     if (!session->has_failed) {
         struct value_record complete = {.value = (int64_t)session->last_event};
         trace_writer_note(session->writer, RECORD_COMPLETE, &complete, sizeof complete, NULL, 0);

@@ -12,6 +12,9 @@ struct session {
     int segment;
     uid_t segment_owner;
     struct trace_writer *writer;
+    struct drain *drain;
+    struct keeper *keeper; /* NULL in a recording that takes no snapshots */
+    int hold_listener;
     struct file_store store;
     struct cloned_reads reads;
     uint32_t file_count;

@@ -5,12 +5,14 @@
 #include <sys/wait.h>
 
 #include "host/record/chaos.h"
+#include "host/record/keeper.h"
 #include "host/record/mapped_files.h"
 #include "host/record/outsiders.h"
 #include "host/record/warnings.h"
 
 /* How long the threads get to halt, which one that has been stopped never does. */
 #define HALT_PATIENCE (5 * SECOND)
+#define KEEPER_INTERVAL (50 * MILLISECOND)
 
 /* A thread that is traced until its exec succeeds or fails. */
 struct tracee {
@@ -24,6 +26,9 @@ struct supervisor {
     struct processes *processes;
     struct root *root;
     bool has_root_ended;
+    bool has_root_exited; /* by its own account */
+    bool has_first_snapshot;
+    uint64_t deadline; /* 0 until it is known */
     bool has_children;
     VECTOR(struct tracee) tracees;
 };
@@ -87,6 +92,12 @@ static void handle_message(struct supervisor *supervisor, uint32_t slot) {
     case MESSAGE_CLONE_FILE:
         answer(arena, slot, mapped_files_clone_remote(supervisor->session, &message));
         return;
+    case MESSAGE_SNAPSHOT:
+        answer(arena, slot,
+               supervisor->session->keeper == NULL
+                   ? -1
+                   : keeper_begin_snapshot(supervisor->session->keeper, supervisor->processes, &message));
+        return;
     case MESSAGE_EXEC:
         begin_exec(supervisor, &message, slot);
         return;
@@ -98,6 +109,11 @@ static void handle_message(struct supervisor *supervisor, uint32_t slot) {
                       message.space % MAX_SPACES);
         break;
     case MESSAGE_EXITING:
+        if (supervisor->root->space != NULL && message.pid == (uint32_t)supervisor->root->pid) {
+            supervisor->root->wait_status =
+                message.value < 0 ? W_EXITCODE(0, (int)-message.value) : W_EXITCODE((int)message.value, 0);
+            supervisor->has_root_exited = true;
+        }
         processes_note_status(supervisor->processes, message.pid, (int32_t)message.value);
         break;
     case MESSAGE_LEAVING:
@@ -167,7 +183,7 @@ static void complete_exec(struct supervisor *supervisor, pid_t pid) {
     supervisor->root->has_started |= is_planted;
     ptrace(PTRACE_DETACH, pid, NULL, NULL);
     processes_note_exec(supervisor->processes, (uint32_t)pid, is_planted ? &planted : NULL);
-    free(planted.arguments.items);
+    planted_free(&planted);
     forget_tracee(supervisor, tracee);
 }
 
@@ -218,6 +234,9 @@ static void handle_processes(struct supervisor *supervisor) {
     handle_messages(supervisor);
     handle_children(supervisor);
     processes_bury_ended(supervisor->processes);
+    if (supervisor->session->keeper != NULL) {
+        keeper_tend(supervisor->session->keeper, supervisor->processes);
+    }
 }
 
 static void halt(struct supervisor *supervisor) {
@@ -230,34 +249,87 @@ static void halt(struct supervisor *supervisor) {
     }
 }
 
-void supervisor_run(struct session *session, struct processes *processes, struct root *root,
-                    const struct recording_options *options) {
-    const bool waits_for_all = options->waits_for_all;
-    uint64_t deadline = UINT64_MAX;
-    struct supervisor supervisor = {.session = session, .processes = processes, .root = root};
-    VECTOR_PUSH(&supervisor.tracees, (struct tracee){root->pid, root->inherited, NO_SLOT});
-    processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT);
-    _Atomic uint32_t *bell = &session->arena->message_bell;
+/* A process that was attached to is no child of ours, nor are its own. */
+static void review_attached(struct supervisor *supervisor, const struct recording_options *options) {
+    struct root *root = supervisor->root;
+    if (!supervisor->has_root_ended && !processes_is_live(supervisor->processes, (uint32_t)root->pid)) {
+        supervisor->has_root_ended = true;
+        root->wait_status = supervisor->has_root_exited ? root->wait_status : W_EXITCODE(0, SIGKILL);
+    }
+    supervisor->has_children = processes_count(supervisor->processes) > 0;
+    if (!supervisor->has_first_snapshot && root->space->epoch != NO_EPOCH &&
+        keeper_is_settled(supervisor->session->keeper)) {
+        supervisor->has_first_snapshot = true;
+        supervisor->deadline = options->duration == 0 ? 0 : sys_clock(CLOCK_MONOTONIC) + options->duration;
+        report("recording process %d%s", root->pid, options->duration == 0 ? "; Ctrl-C detaches" : "");
+    }
+}
+
+static bool is_past_deadline(const struct supervisor *supervisor) {
+    return supervisor->deadline != 0 && sys_clock(CLOCK_MONOTONIC) >= supervisor->deadline;
+}
+
+static bool is_over(const struct supervisor *supervisor, const struct recording_options *options) {
+    if (supervisor->root->space != NULL &&
+        (supervisor->session->arena->closed ||
+         (supervisor->has_first_snapshot &&
+          (supervisor->root->is_asked_to_stop || is_past_deadline(supervisor))))) {
+        return true;
+    }
+    return supervisor->has_root_ended && !(options->waits_for_all && supervisor->has_children);
+}
+
+static uint64_t longest_sleep(const struct supervisor *supervisor, const struct recording_options *options) {
+    uint64_t interval = supervisor->session->keeper != NULL ? KEEPER_INTERVAL : SECOND;
+    if (options->window.snapshot_interval != 0) {
+        interval = min_u64(interval, options->window.snapshot_interval);
+    }
+    uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    return supervisor->deadline > now ? min_u64(supervisor->deadline - now, interval) : interval;
+}
+
+static void serve(struct supervisor *supervisor, const struct recording_options *options) {
+    _Atomic uint32_t *bell = &supervisor->session->arena->message_bell;
     for (;;) {
         uint32_t rung = *bell;
-        bool is_over = supervisor.has_root_ended && !(waits_for_all && supervisor.has_children);
-        handle_processes(&supervisor);
+        /* What a process said before it ended is read in the round after. */
+        bool was_over = is_over(supervisor, options);
+        handle_processes(supervisor);
+        if (supervisor->root->space != NULL) {
+            review_attached(supervisor, options);
+        } else if (options->time_limit != 0 && supervisor->root->has_started && supervisor->deadline == 0) {
+            supervisor->deadline = sys_clock(CLOCK_MONOTONIC) + options->time_limit;
+        }
         /* A traced exec must be seen through, or its program would start with every signal blocked. */
-        if (is_over && supervisor.tracees.count == 0) {
-            break;
+        if (was_over && supervisor->tracees.count == 0) {
+            return;
         }
-        if (is_over || !supervisor.has_root_ended || (waits_for_all && supervisor.has_children)) {
-            uint64_t now = sys_clock(CLOCK_MONOTONIC);
-            if (options->time_limit != 0 && root->has_started) {
-                deadline = min_u64(deadline, now + options->time_limit);
-            }
-            if (now >= deadline) {
-                halt(&supervisor);
-                break;
-            }
-            futex_wait(bell, rung, min_u64(deadline - now, SECOND));
+        if (!was_over && is_over(supervisor, options)) {
+            continue;
         }
+        if (options->time_limit != 0 && is_past_deadline(supervisor)) {
+            halt(supervisor);
+            return;
+        }
+        futex_wait(bell, rung, longest_sleep(supervisor, options));
     }
+}
+
+void supervisor_run(struct session *session, struct processes *processes, struct root *root,
+                    const struct recording_options *options) {
+    struct supervisor supervisor = {.session = session, .processes = processes, .root = root};
+    if (root->space == NULL) {
+        VECTOR_PUSH(&supervisor.tracees, (struct tracee){root->pid, root->inherited, NO_SLOT});
+        processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT);
+    }
+    serve(&supervisor, options);
     session_stop(session);
+    /* It learns of the children that were forked at the last moment, which an attached recording must
+     * release. */
+    handle_messages(&supervisor);
+    while (session->keeper != NULL && !keeper_is_settled(session->keeper)) {
+        futex_wait(&session->arena->message_bell, session->arena->message_bell, MILLISECOND);
+        keeper_tend(session->keeper, processes);
+    }
     free(supervisor.tracees.items);
 }

@@ -6,6 +6,7 @@
 #include "host/replay/memory.h"
 #include "host/replay/pages.h"
 #include "host/store/cloned_reads.h"
+#include "host/store/snapshot_pages.h"
 
 #define OUTPUT_PIECE_BYTES (64 * KIB)
 #define MAX_AUXILIARY_WORDS 512
@@ -60,6 +61,10 @@ static bool apply_output(struct application *application, const struct range_rec
 static bool apply_cloned_write(struct replica *replica, const struct cloned_write_record *record) {
     const uint8_t *bytes = cloned_reads_fetch(replica->replay->trace, record);
     return bytes != NULL && memory_write(replica, record->address, bytes, record->size);
+}
+
+static bool write_pages(void *replica, uint64_t address, const uint8_t *bytes, size_t size) {
+    return memory_write(replica, address, bytes, size);
 }
 
 /* A fork that failed, or whose child was killed at once, has no stream. */
@@ -132,6 +137,8 @@ static bool apply_record(struct application *application, const struct record *r
         return memory_write(replica, bytes->address, bytes->bytes, RECORD_TAIL_BYTES(bytes));
     case RECORD_CLONED_WRITE:
         return apply_cloned_write(replica, any);
+    case RECORD_SNAPSHOT_PAGES:
+        return snapshot_pages_read(replica->replay->trace, replica->reader.stream, write_pages, replica);
     case RECORD_PATCH:
         return memory_patch(replica, any);
     case RECORD_MAP:
@@ -165,9 +172,14 @@ static bool apply_record(struct application *application, const struct record *r
     }
 }
 
-/* It lies after the arguments and the environment on a new program's stack, which the program may then
- * overwrite. */
+/* Unless the ledger has it, it lies after the arguments and the environment on a new program's stack, which
+ * the program may then overwrite. */
 static void keep_auxiliary_vector(struct replica *replica, uint64_t stack) {
+    const struct record *stored = replica->reader.stream->snapshot.auxiliary_vector;
+    if (stored != NULL) {
+        byte_buffer_append(&replica->auxiliary_vector, stored + 1, stored->size - sizeof *stored);
+        return;
+    }
     uint64_t words[MAX_AUXILIARY_WORDS];
     size_t count;
     unsigned ends_passed = 0;

@@ -7,6 +7,7 @@
 #include "core/format/records.h"
 
 #define EVENTS_FILE "events"
+#define READS_FILE "reads"
 #define VERSION_FILE "version"
 #define VERSION_PREFIX "reprise "
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "host/base/io.h"
+#include "host/store/chunk.h"
 
-#define READS_FILE "reads"
 #define BCACHEFS_MAGIC 0xca451a4e
 
 bool cloned_reads_open(struct cloned_reads *reads, int directory) {

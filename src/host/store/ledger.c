@@ -50,7 +50,32 @@ static bool add_status(struct trace *trace, const struct status_record *status) 
     return process != NULL;
 }
 
-static bool add_entry(struct trace *trace, const struct record *record) {
+/* Only the first segment that is left has anything new to say. */
+static void add_survivor(struct trace *trace, const struct image_record *image) {
+    if (find_process(trace, image->pid) == NULL) {
+        VECTOR_PUSH(&trace->processes, (struct trace_process){.pid = image->pid,
+                                                              .parent = image->parent,
+                                                              .stream = image->stream,
+                                                              .first_image = image});
+    }
+}
+
+/* Replay skips a snapshot unless the stream's earlier part has been dropped. */
+static bool add_snapshot(struct trace *trace, const struct image_record *image,
+                         struct trace_snapshot *snapshot) {
+    struct trace_stream *stream = trace_find_stream(trace, image->stream);
+    if (stream != NULL && trace->segments.items[stream->chunks->segment].number == snapshot->segment) {
+        stream->snapshot = *snapshot;
+        stream->image = image;
+        stream->forked_from = 0;
+    }
+    bool is_whole = snapshot->auxiliary_vector != NULL;
+    *snapshot = (struct trace_snapshot){.segment = snapshot->segment};
+    return is_whole;
+}
+
+/* `snapshot` gathers the records of one. */
+static bool add_entry(struct trace *trace, const struct record *record, struct trace_snapshot *snapshot) {
     const void *any = record;
     switch (record->type) {
     case RECORD_HEADER:
@@ -70,6 +95,17 @@ static bool add_entry(struct trace *trace, const struct record *record) {
         trace->is_complete = record->type == RECORD_COMPLETE;
         trace->last_event = (uint64_t)((const struct value_record *)any)->value;
         return true;
+    case RECORD_SURVIVOR:
+        add_survivor(trace, any);
+        return true;
+    case RECORD_STORED_PAGES:
+        snapshot->pages = snapshot->pages != NULL ? snapshot->pages : record;
+        return true;
+    case RECORD_AUXILIARY:
+        snapshot->auxiliary_vector = record;
+        return true;
+    case RECORD_SNAPSHOT:
+        return add_snapshot(trace, any, snapshot);
     case RECORD_SEED:
         trace->has_seed = true;
         trace->seed = (uint64_t)((const struct value_record *)any)->value;
@@ -79,16 +115,28 @@ static bool add_entry(struct trace *trace, const struct record *record) {
     }
 }
 
-bool ledger_parse(struct trace *trace) {
-    for (size_t at = 0; trace->ledger.count - at >= sizeof(struct record);) {
+static bool parse_segment(struct trace *trace, const struct trace_segment *segment, size_t at) {
+    struct trace_snapshot snapshot = {.segment = segment->number};
+    while (at + sizeof(struct record) <= segment->ledger_end) {
         const struct record *record = (const void *)(trace->ledger.items + at);
-        if (record_span(record) > trace->ledger.count - at) {
+        if (record_span(record) > segment->ledger_end - at) {
             break;
         }
-        if (!record_is_valid(record) || !add_entry(trace, record)) {
+        if (!record_is_valid(record) || !add_entry(trace, record, &snapshot)) {
             return trace_refuse_record(trace, record);
         }
         at += record_span(record);
+    }
+    return true;
+}
+
+bool ledger_parse(struct trace *trace) {
+    size_t start = 0;
+    VECTOR_EACH(segment, &trace->segments) {
+        if (!parse_segment(trace, segment, start)) {
+            return false;
+        }
+        start = max_u64(start, segment->ledger_end);
     }
     return trace->header != NULL || (trace_check_complete(trace) && trace_damaged(trace, "it has no header"));
 }

@@ -100,7 +100,7 @@ static enum fill_result check_event(struct stream_reader *reader) {
     return FAILED;
 }
 
-bool stream_reader_peek(struct stream_reader *reader, const struct event_record **event) {
+static bool peek_any(struct stream_reader *reader, const struct event_record **event) {
     enum fill_result result = FILLED;
     if (reader->checked_offset != reader->offset) {
         reader->checked_offset = NOTHING_CHECKED;
@@ -112,6 +112,19 @@ bool stream_reader_peek(struct stream_reader *reader, const struct event_record 
     }
     *event = result == FILLED ? at(reader, 0) : NULL;
     return result != FAILED;
+}
+
+static bool says_nothing_new(const struct stream_reader *reader, const struct event_record *event) {
+    return event->stop == STOP_START && event->result != 0 &&
+           event->result != reader->stream->snapshot.segment;
+}
+
+bool stream_reader_peek(struct stream_reader *reader, const struct event_record **event) {
+    bool is_read;
+    while ((is_read = peek_any(reader, event)) && *event != NULL && says_nothing_new(reader, *event)) {
+        stream_reader_advance(reader);
+    }
+    return is_read;
 }
 
 const struct event_record *stream_reader_peek_buffered(struct stream_reader *reader) {

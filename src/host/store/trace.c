@@ -12,6 +12,7 @@
 #include "host/store/file_store.h"
 #include "host/store/ledger.h"
 #include "host/store/locations.h"
+#include "host/store/segments.h"
 #include "host/store/version.h"
 
 bool trace_damaged(const struct trace *trace, const char *what) {
@@ -66,15 +67,33 @@ static bool open_directory(struct trace *trace) {
                    strerror(errno));
 }
 
+static bool open_segment(struct trace *trace, uint32_t number) {
+    char name[SEGMENT_NAME_BYTES];
+    segment_name_of(number, name);
+    int descriptor = openat(trace->directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0 && errno == ENOENT) {
+        failure_note("its %s file is missing", name);
+        return trace_damaged(trace, failure_text());
+    }
+    if (descriptor >= 0) {
+        VECTOR_PUSH(&trace->segments, (struct trace_segment){.number = number, .descriptor = descriptor});
+    }
+    return descriptor >= 0 || failure("cannot open %s/%s: %s", trace->path, name, strerror(errno));
+}
+
+/* The oldest segments may have been dropped, but none after them. */
 static bool open_files(struct trace *trace) {
     if (!open_directory(trace) || !version_check(trace->directory, trace->path)) {
         return false;
     }
-    trace->events = openat(trace->directory, EVENTS_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (trace->events < 0 && errno == ENOENT) {
-        return trace_damaged(trace, "its events file is missing");
+    struct segment_numbers numbers = segments_list(trace->directory);
+    bool is_open = numbers.count <= MOST_SEGMENTS ||
+                   trace_damaged(trace, "it has more events files than the limit of 256");
+    for (uint32_t index = 0; is_open && index < numbers.count; index++) {
+        is_open = open_segment(trace, index == 0 ? 0 : numbers.items[1] + index - 1);
     }
-    return trace->events >= 0 || failure("cannot open %s/" EVENTS_FILE ": %s", trace->path, strerror(errno));
+    free(numbers.items);
+    return is_open;
 }
 
 char *trace_directory_path(const struct trace *trace) {
@@ -83,8 +102,10 @@ char *trace_directory_path(const struct trace *trace) {
     return absolute != NULL ? absolute : heap_format("%s", place);
 }
 
-static bool chunk_damaged(const struct trace *trace, uint64_t position, const char *what) {
-    failure_note("the chunk at byte %lu of its events file %s", position, what);
+static bool chunk_damaged(const struct trace *trace, const struct trace_chunk *chunk, const char *what) {
+    char name[SEGMENT_NAME_BYTES];
+    segment_name_of(trace->segments.items[chunk->segment].number, name);
+    failure_note("the chunk at byte %lu of its %s file %s", chunk->position, name, what);
     return trace_damaged(trace, failure_text());
 }
 
@@ -95,25 +116,35 @@ static bool is_sound(const struct chunk_header *header) {
 }
 
 /* A last chunk that is not all there is left out. */
-static bool index_chunks(struct trace *trace) {
+static bool index_segment(struct trace *trace, uint32_t index) {
+    struct trace_segment *segment = &trace->segments.items[index];
     struct stat status = {0};
-    fstat(trace->events, &status);
+    fstat(segment->descriptor, &status);
     struct chunk_header header;
-    uint64_t position = 0;
-    while (io_read_at(trace->events, &header, sizeof header, position)) {
+    while (io_read_at(segment->descriptor, &header, sizeof header, segment->whole_bytes)) {
+        const struct trace_chunk chunk = {header.stream,        header.size, header.first_event,
+                                          segment->whole_bytes, 0,           index};
         if (!is_sound(&header)) {
-            return chunk_damaged(trace, position, "has a bad header");
+            return chunk_damaged(trace, &chunk, "has a bad header");
         }
-        uint64_t end = position + sizeof header + header.packed_size;
+        uint64_t end = chunk.position + sizeof header + header.packed_size;
         if (end > (uint64_t)status.st_size) {
             break;
         }
-        VECTOR_PUSH(&trace->chunks,
-                    (struct trace_chunk){header.stream, header.size, header.first_event, position, 0});
-        position = end;
+        VECTOR_PUSH(&trace->chunks, chunk);
+        segment->whole_bytes = end;
     }
-    trace->has_loose_end = position < (uint64_t)status.st_size;
-    return errno == 0 || failure("cannot read %s/" EVENTS_FILE ": %s", trace->path, strerror(errno));
+    trace->has_loose_end = segment->whole_bytes < (uint64_t)status.st_size;
+    return errno == 0 || failure("cannot read the events of %s: %s", trace->path, strerror(errno));
+}
+
+static bool index_chunks(struct trace *trace) {
+    for (uint32_t index = 0; index < trace->segments.count; index++) {
+        if (!index_segment(trace, index)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static int compare_chunks(const void *left, const void *right) {
@@ -121,6 +152,9 @@ static int compare_chunks(const void *left, const void *right) {
     const struct trace_chunk *b = right;
     if (a->stream != b->stream) {
         return a->stream < b->stream ? -1 : 1;
+    }
+    if (a->segment != b->segment) {
+        return a->segment < b->segment ? -1 : 1;
     }
     return a->position < b->position ? -1 : 1;
 }
@@ -143,12 +177,13 @@ static bool gather_streams(struct trace *trace) {
             if (!trace_read_chunk(trace, chunk, &trace->ledger)) {
                 return false;
             }
+            trace->segments.items[chunk->segment].ledger_end = trace->ledger.count;
         } else if (chunk > trace->chunks.items && chunk[-1].stream == chunk->stream) {
             chunk->stream_offset = chunk[-1].stream_offset + chunk[-1].size;
             trace->streams.items[trace->streams.count - 1].chunk_count++;
         } else {
             VECTOR_PUSH(&trace->streams,
-                        (struct trace_stream){chunk->stream, chunk->first_event, chunk, 1, NULL, 0});
+                        (struct trace_stream){chunk->stream, chunk->first_event, chunk, .chunk_count = 1});
         }
     }
     return true;
@@ -156,7 +191,7 @@ static bool gather_streams(struct trace *trace) {
 
 struct trace *trace_open(const char *name) {
     struct trace *trace = heap_allocate(sizeof *trace);
-    trace->directory = trace->events = trace->reads = -1;
+    trace->directory = trace->reads = -1;
     trace->decompressor = ZSTD_createDCtx();
     trace->path = locations_find_trace(name);
     if (trace->path == NULL || !open_files(trace) || !index_chunks(trace) || !check_ledger_size(trace) ||
@@ -179,9 +214,10 @@ void trace_close(struct trace *trace) {
     for (uint32_t id = 1; id <= trace->files.count; id++) {
         trace_unload_file(trace, id);
     }
-    if (trace->events >= 0) {
-        close(trace->events);
+    VECTOR_EACH(segment, &trace->segments) {
+        close(segment->descriptor);
     }
+    free(trace->segments.items);
     if (trace->reads >= 0) {
         close(trace->reads);
     }
@@ -220,19 +256,20 @@ bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, stru
         byte_buffer_append(buffer, trace->ahead.items, trace->ahead.count);
         return true;
     }
+    int events = trace->segments.items[chunk->segment].descriptor;
     struct chunk_header header;
-    if (!io_read_at(trace->events, &header, sizeof header, chunk->position) || !is_sound(&header) ||
-        !io_read_at(trace->events, VECTOR_RESERVE(&trace->packed, header.packed_size), header.packed_size,
+    if (!io_read_at(events, &header, sizeof header, chunk->position) || !is_sound(&header) ||
+        !io_read_at(events, VECTOR_RESERVE(&trace->packed, header.packed_size), header.packed_size,
                     chunk->position + sizeof header)) {
-        return chunk_damaged(trace, chunk->position, "cannot be read");
+        return chunk_damaged(trace, chunk, "cannot be read");
     }
     if (XXH3_64bits(trace->packed.items, header.packed_size) != header.packed_hash) {
-        return chunk_damaged(trace, chunk->position, "fails its checksum");
+        return chunk_damaged(trace, chunk, "fails its checksum");
     }
     VECTOR_RESERVE(buffer, buffer->count + chunk->size);
     if (ZSTD_decompressDCtx(trace->decompressor, buffer->items + buffer->count, chunk->size,
                             trace->packed.items, header.packed_size) != chunk->size) {
-        return chunk_damaged(trace, chunk->position, "does not decompress");
+        return chunk_damaged(trace, chunk, "does not decompress");
     }
     buffer->count += chunk->size;
     return true;

@@ -14,8 +14,23 @@ struct trace_chunk {
     uint32_t stream;
     uint32_t size;
     uint64_t first_event;
-    uint64_t position;      /* in the events file */
+    uint64_t position;      /* in its segment */
     uint64_t stream_offset; /* of its first byte */
+    uint32_t segment;       /* an index */
+};
+
+struct trace_segment {
+    uint32_t number;
+    int descriptor;
+    uint64_t whole_bytes; /* leaves out a last chunk that is not all there */
+    size_t ledger_end;
+};
+
+/* The snapshot of a running program with which a stream begins. The records are the ledger's. */
+struct trace_snapshot {
+    uint32_t segment;           /* its number; 0 if the stream begins some other way */
+    const struct record *pages; /* the first of them, or NULL */
+    const struct record *auxiliary_vector;
 };
 
 /* The events of one address space. */
@@ -26,6 +41,7 @@ struct trace_stream {
     size_t chunk_count;
     const struct image_record *image; /* NULL if it began with a fork */
     uint32_t forked_from;
+    struct trace_snapshot snapshot;
 };
 
 struct trace_file {
@@ -46,7 +62,6 @@ struct trace {
     char *path;              /* for messages */
     struct scratch unpacked; /* where a packed trace's files are */
     int directory;
-    int events;
     int reads; /* -1 until it is needed */
     bool is_complete;
     bool has_loose_end;  /* the events end with part of a chunk */
@@ -58,6 +73,7 @@ struct trace {
     VECTOR(struct trace_file) files;        /* by id, from 1 */
     VECTOR(struct trace_process) processes; /* in the order in which they began */
 
+    VECTOR(struct trace_segment) segments; /* in order */
     VECTOR(struct trace_chunk) chunks;
     struct byte_buffer ledger;
     struct byte_buffer packed;

@@ -4,6 +4,7 @@
 #include "host/base/progress.h"
 #include "host/store/cloned_reads.h"
 #include "host/store/debug_files.h"
+#include "host/store/snapshot_pages.h"
 #include "host/store/stream_reader.h"
 
 #define EVENTS_BETWEEN_SHOWINGS 1024
@@ -96,7 +97,8 @@ static uint64_t stream_bytes(const struct trace_stream *stream) {
 static bool check_streams(struct verifier *verifier) {
     VECTOR_EACH(stream, &verifier->trace->streams) {
         struct stream_reader reader = stream_reader_open(verifier->trace, stream);
-        bool is_sound = check_events(verifier, &reader) && check_remaining_chunks(&reader);
+        bool is_sound = check_events(verifier, &reader) && check_remaining_chunks(&reader) &&
+                        snapshot_pages_read(verifier->trace, stream, NULL, NULL);
         stream_reader_rest(&reader);
         if (!is_sound) {
             return false;

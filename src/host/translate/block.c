@@ -203,7 +203,8 @@ static void emit_masked_xsave(const struct block *block, const struct instructio
     emit_move(out, RAX, RDX);
     emit_constant(out, RDX, 0);
     block_mark(block, instruction->pc, REGISTER_BIT(RAX) | REGISTER_BIT(RCX) | REGISTER_BIT(RDX));
-    emit_xsave(out, at_register(RCX, 0), instruction->decoded.mnemonic == ZYDIS_MNEMONIC_XSAVE64);
+    emit_xsave(out, at_register(RCX, 0), instruction->exit_kind == EXIT_XSAVEC,
+               instruction->decoded.raw.rex.W);
     emit_unspill(out, RAX);
     emit_unspill(out, RCX);
     emit_unspill(out, RDX);
@@ -217,7 +218,7 @@ static void emit_normalised(const struct block *block, const struct instruction 
         operands_load_address(block, instruction, &operands.items[0]);
         emit_store(block->out, CONTEXT_ADDRESS(operand), RCX);
     }
-    if (instruction->exit_kind == EXIT_XSAVE) {
+    if (instruction->exit_kind == EXIT_XSAVE || instruction->exit_kind == EXIT_XSAVEC) {
         emit_masked_xsave(block, instruction);
     } else {
         emit_unspill(block->out, RCX);

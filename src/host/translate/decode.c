@@ -70,6 +70,10 @@ static void classify_special(struct instruction *instruction) {
     case ZYDIS_MNEMONIC_XSAVE64:
         set_exit(instruction, CLASS_NORMALISED, EXIT_XSAVE);
         break;
+    case ZYDIS_MNEMONIC_XSAVEC:
+    case ZYDIS_MNEMONIC_XSAVEC64:
+        set_exit(instruction, CLASS_NORMALISED, EXIT_XSAVEC);
+        break;
     case ZYDIS_MNEMONIC_XGETBV:
         set_exit(instruction, CLASS_NORMALISED, EXIT_XGETBV);
         break;

@@ -33,11 +33,12 @@ enum opcode {
     OP_GROUP_15 = 0x0fae,
     OP_EXTEND_8 = 0x0fb6,
     OP_EXTEND_16 = 0x0fb7,
+    OP_GROUP_9 = 0x0fc7,
     OP_CRC_8 = 0x0f38f0,
     OP_CRC = 0x0f38f1,
 };
 
-enum { GROUP_5_JUMP = 4, GROUP_5_PUSH = 6, GROUP_15_XSAVE = 4 };
+enum { GROUP_5_JUMP = 4, GROUP_5_PUSH = 6, GROUP_XSAVE = 4 };
 enum width { NARROW, WIDE };
 
 void emit_bytes(struct emitter *out, const void *bytes, size_t size) {
@@ -207,8 +208,8 @@ void emit_and_by_way_of_rax(struct emitter *out, unsigned destination, uint64_t 
     emit_bytes(out, restore, sizeof restore);
 }
 
-void emit_xsave(struct emitter *out, struct memory_operand operand, bool is_wide) {
-    emit_on_memory(out, is_wide ? WIDE : NARROW, OP_GROUP_15, GROUP_15_XSAVE, operand);
+void emit_xsave(struct emitter *out, struct memory_operand operand, bool is_compact, bool is_wide) {
+    emit_on_memory(out, is_wide ? WIDE : NARROW, is_compact ? OP_GROUP_9 : OP_GROUP_15, GROUP_XSAVE, operand);
 }
 
 void emit_push_constant(struct emitter *out, int32_t value) {

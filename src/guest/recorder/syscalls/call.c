@@ -23,15 +23,21 @@ void call_record_entry(void) {
     event_end();
 }
 
+static bool is_only_recalled(const struct thread *thread) {
+    return thread->is_recalled && !thread->has_held;
+}
+
 /* A call that only the runtime's own signal interrupted is made again. */
 static int64_t make(uint64_t number, const uint64_t arguments[6]) {
     struct thread *thread = thread_current();
     int64_t result;
     do {
-        thread->was_disturbed = false;
-        result = entry_syscall(number, arguments);
+        /* The kernel forgets what there was to resume at any signal. */
+        thread->was_disturbed = thread->resumes_syscall;
+        result = entry_syscall(thread->resumes_syscall ? SYS_restart_syscall : number, arguments);
+        thread->resumes_syscall = false;
     } while (result == -EINTR && thread->was_disturbed && !thread->interrupt);
-    return result;
+    return result == -EINTR && is_only_recalled(thread) ? RESULT_RESTART : result;
 }
 
 static void give_up_token(void) {
@@ -84,7 +90,7 @@ void call_perform_by_comparison(struct call *call) {
     thread->was_disturbed = false;
     call->result = entry_syscall(call->number, call->argument);
     thread->alarm_interrupts = false;
-    if (call->result == -EINTR && thread->was_disturbed && !thread->interrupt) {
+    if (call->result == -EINTR && thread->was_disturbed && (!thread->interrupt || is_only_recalled(thread))) {
         call->result = RESULT_RESTART;
     }
     event_begin(STOP_SYSCALL_ENTRY, 0);
@@ -162,7 +168,7 @@ __attribute__((flatten)) void call_dispatch(void) {
     if (thread->interrupt) {
         /* A signal held back from before the call goes first. But a program that has just found it missing,
          * and now pauses for it, would then sleep for ever. */
-        call.result = call.number == SYS_pause ? -EINTR : RESULT_RESTART;
+        call.result = call.number == SYS_pause && !is_only_recalled(thread) ? -EINTR : RESULT_RESTART;
     } else if (call.number == SYS_rt_sigreturn) {
         signal_return_from_handler();
         return;

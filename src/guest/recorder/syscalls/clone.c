@@ -65,6 +65,7 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     const struct thread *parent = thread_current();
     child->registers = parent->registers;
     child->blocked = parent->blocked;
+    child->affinity = parent->affinity;
     if (!(request->flags & CLONE_VM) || (request->flags & CLONE_VFORK)) {
         child->alternate_stack = parent->alternate_stack;
     }
@@ -102,6 +103,7 @@ static _Noreturn void start_child(void) {
         review_actions((thread->clone_flags & CLONE_CLEAR_SIGHAND) != 0);
     }
     token_acquire();
+    thread->has_started = true;
     struct xstate state;
     events_capture_xstate(&state);
     event_begin(STOP_START, 0);

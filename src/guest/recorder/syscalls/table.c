@@ -353,7 +353,7 @@ static const struct syscall_row rows[] = {
     [SYS_rt_sigtimedwait] = {MAY_BLOCK, .perform = perform_sigtimedwait},
     [SYS_rt_sigsuspend] = {MAY_BLOCK, .perform = perform_masked_wait},
     [SYS_sigaltstack] = {QUICK, .perform = perform_sigaltstack},
-    [SYS_restart_syscall] = {QUICK},
+    [SYS_restart_syscall] = {BY_COMPARISON},
     [SYS_pause] = {MAY_BLOCK},
     [SYS_kill] = {QUICK, .perform = perform_kill},
     [SYS_tkill] = {QUICK, .perform = perform_kill},

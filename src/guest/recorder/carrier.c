@@ -1,0 +1,127 @@
+#include "guest/recorder/carrier.h"
+
+#include <linux/close_range.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "guest/recorder/mappings.h"
+#include "guest/recorder/messages.h"
+#include "guest/recorder/objects.h"
+#include "guest/recorder/protection_keys.h"
+#include "guest/recorder/residency.h"
+#include "guest/recorder/signals.h"
+#include "guest/recorder/user_memory.h"
+
+#define WAKE_SUPERVISOR_EVERY (RING_BYTES / 4)
+
+static struct space *carrier;
+static uint8_t *ring;
+static bool skips_zeros;
+
+bool carrier_can_take(const struct mapping *mapping) {
+    const uint16_t obstacles = MAPPING_IS_COPIED | MAPPING_DONT_FORK | MAPPING_WIPE_ON_FORK;
+    return mapping->kind != MAPPING_OBJECT && !(mapping->flags & obstacles) &&
+           !objects_was_written(mapping->tag);
+}
+
+/* The recording may have ended, and still needs these pages. Returns false if nobody is left to take them. */
+static bool await_room(void) {
+    while (carrier->written - carrier->drained == RING_BYTES) {
+        if (ARENA->supervisor & FUTEX_OWNER_DIED) {
+            return false;
+        }
+        carrier->writer_waiting = true;
+        if (carrier->written - carrier->drained == RING_BYTES) {
+            messages_await_supervisor(&carrier->writer_waiting, true);
+        }
+    }
+    return true;
+}
+
+static void send_pages(uint64_t start, uint64_t end) {
+    for (uint64_t page = start; page < end && await_room() && entry_probe(page); page += PAGE_BYTES) {
+        uint64_t place = carrier->written % RING_BYTES;
+        if ((skips_zeros && bytes_are_zero(as_pointer(page), PAGE_BYTES)) ||
+            !user_read(ring + place, page, PAGE_BYTES)) {
+            continue;
+        }
+        carrier->page_addresses[place / PAGE_BYTES] = page;
+        if ((carrier->written += PAGE_BYTES) % WAKE_SUPERVISOR_EVERY == 0) {
+            arena_ring_bell(&ARENA->drain_bell);
+        }
+    }
+}
+
+static void send_hidden_pages(uint64_t start, uint64_t end) {
+    sys(SYS_mprotect, start, end - start, PROT_READ);
+    send_pages(start, end);
+    sys(SYS_mprotect, start, end - start, PROT_NONE);
+}
+
+static void send_mapping(const struct mapping *entry) {
+    bool is_as_mapped = entry->kind == MAPPING_FILE && !(entry->flags & MAPPING_WAS_WRITABLE);
+    if (carrier_can_take(entry) && !is_as_mapped) {
+        skips_zeros = entry->kind == MAPPING_ANONYMOUS;
+        residency_visit_mapping(entry, entry->protection == PROT_NONE ? send_hidden_pages : send_pages);
+    }
+}
+
+static void send_all(void) {
+    uint32_t rights = keys_exchange(0);
+    residency_open();
+    FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
+        send_mapping(entry);
+    }
+    residency_close();
+    keys_exchange(rights);
+    carrier->has_sent_all = true;
+    arena_ring_bell(&ARENA->drain_bell);
+}
+
+static _Noreturn void become_carrier(void) {
+    carrier->pid = (uint32_t)sys(SYS_getpid);
+    sys(SYS_close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE);
+    sys(SYS_prctl, PR_SET_NAME, "reprise-pages");
+    sys(SYS_setsid); /* out of the way of the terminal, and of whoever kills the program's group */
+    signals_unblock_owned();
+    send_all();
+    for (;;) {
+        sys(SYS_exit_group, 0);
+    }
+}
+
+/* The child is an orphan from the start, and must not come back to the program. */
+static bool may_fork(void) {
+    const struct process *process = thread_current()->process;
+    int is_subreaper = 0;
+    sys(SYS_prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    return !is_subreaper && process->pid != 1 && !process->has_foreign_children;
+}
+
+/* Returns whether a child has taken over. */
+static bool start_child(void) {
+    const uint64_t everything = UINT64_MAX;
+    uint64_t mask;
+    int64_t child = -1;
+    sys(SYS_rt_sigprocmask, SIG_SETMASK, &everything, &mask, sizeof mask);
+    int64_t parent = entry_fork_orphan(&child);
+    if (parent == 0) {
+        become_carrier();
+    }
+    if (parent > 0) {
+        sys(SYS_wait4, parent, NULL, __WCLONE);
+    }
+    if (child > 0) {
+        carrier->pid = (uint32_t)child;
+    }
+    sys(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return child > 0;
+}
+
+void carrier_send(uint32_t slot) {
+    carrier = &ARENA->spaces[slot];
+    ring = arena_ring(ARENA, slot);
+    if (!may_fork() || !start_child()) {
+        send_all();
+    }
+}

@@ -1,0 +1,72 @@
+#include "host/process/proc_status.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "host/base/io.h"
+
+#define PATH_BYTES 48
+
+int proc_status_open_directory(pid_t tid) {
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/%d", tid);
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+char *proc_status_read(pid_t tid) {
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/%d/status", tid);
+    struct byte_buffer text = {0};
+    io_read_file(AT_FDCWD, path, SIZE_MAX, &text);
+    VECTOR_PUSH(&text, 0);
+    return (char *)text.items;
+}
+
+const char *proc_status_field(const char *status, const char *name) {
+    size_t length = strlen(name);
+    for (const char *line = status; *line != '\0'; line += strcspn(line, "\n"), line += *line == '\n') {
+        if (strncmp(line, name, length) == 0 && line[length] == ':') {
+            return line + length + 1 + strspn(line + length + 1, " \t");
+        }
+    }
+    return "";
+}
+
+uint64_t proc_status_number(const char *status, const char *name) {
+    return strtoul(proc_status_field(status, name), NULL, 10);
+}
+
+bool proc_status_is_live(pid_t tid) {
+    char *status = proc_status_read(tid);
+    char state = *proc_status_field(status, "State");
+    free(status);
+    return state != '\0' && state != 'Z' && state != 'X';
+}
+
+struct thread_list proc_status_list_threads(pid_t pid) {
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    struct thread_list tids = {0};
+    DIR *directory = opendir(path);
+    for (const struct dirent *entry; directory != NULL && (entry = readdir(directory)) != NULL;) {
+        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (tid > 0 && (tid != pid || proc_status_is_live(tid))) {
+            VECTOR_PUSH(&tids, tid);
+        }
+    }
+    if (directory != NULL) {
+        closedir(directory);
+    }
+    return tids;
+}
+
+bool proc_status_shares_namespace(int directory, const char *kind) {
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/self/ns/%s", kind);
+    struct stat ours;
+    struct stat theirs;
+    return stat(path, &ours) != 0 || fstatat(directory, path + strlen("/proc/self/"), &theirs, 0) != 0 ||
+           ours.st_ino == theirs.st_ino;
+}

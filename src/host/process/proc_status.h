@@ -1,0 +1,29 @@
+/* What /proc says of a process or thread, mappings apart. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "host/base/heap.h"
+
+struct thread_list {
+    pid_t *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Returns -1, and sets errno, if it cannot be opened. */
+int proc_status_open_directory(pid_t tid);
+
+/* The threads that have not ended, with the leader first if it is among them. */
+struct thread_list proc_status_list_threads(pid_t pid);
+bool proc_status_is_live(pid_t tid);
+
+/* The text of the status file, which is the caller's to free; empty if there is none. */
+char *proc_status_read(pid_t tid);
+
+/* What follows "NAME:" and its blanks, to the end of the text; or "". */
+const char *proc_status_field(const char *status, const char *name);
+uint64_t proc_status_number(const char *status, const char *name);
+
+/* Whether the process of a directory in /proc is in our namespace of a kind, such as "ipc". */
+bool proc_status_shares_namespace(int directory, const char *kind);

@@ -1,0 +1,235 @@
+#include "host/record/attach/attaching.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/rseq.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "host/base/io.h"
+#include "host/process/images.h"
+#include "host/process/proc_maps.h"
+#include "host/record/attach/clocks.h"
+#include "host/record/attach/detaching.h"
+#include "host/record/attach/memory_survey.h"
+#include "host/record/attach/obstacles.h"
+#include "host/record/mapped_files.h"
+
+#define RESERVED_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK)
+#define MOST_TRIES_TO_LEAVE_VDSO 10000
+
+struct attachment {
+    struct session *session;
+    struct frozen_process process;
+    struct memory_survey survey;
+    struct byte_buffer adoption;
+    struct planted *planted;
+};
+
+static bool has_ended(const struct attachment *attachment) {
+    return failure("process %d ended as it was being attached to", attachment->process.pid);
+}
+
+/* The vDSO is about to change, and what it reads cannot be recorded. This comes before the survey, as a
+ * thread that runs may map things. */
+static bool leave_vdso(struct attachment *attachment) {
+    struct proc_maps maps;
+    proc_maps_read(attachment->process.directory, &maps);
+    const struct proc_mapping *found = proc_maps_find_name(&maps, "[vdso]");
+    const struct proc_mapping vdso = found != NULL ? *found : (struct proc_mapping){0};
+    proc_maps_free(&maps);
+    VECTOR_EACH(thread, &attachment->process.threads) {
+        for (unsigned tries = 0; thread->registers.rip - vdso.start < vdso.end - vdso.start; tries++) {
+            if (tries == MOST_TRIES_TO_LEAVE_VDSO) {
+                return failure("thread %d does not leave the vDSO; record its program from the start instead",
+                               thread->tid);
+            }
+            if (!freezing_step(thread)) {
+                return has_ended(attachment);
+            }
+        }
+    }
+    return true;
+}
+
+/* The kernel would have done this for a thread that was stopped in a restartable sequence. */
+static void abort_sequence(const struct frozen_process *process, struct frozen_thread *thread,
+                           uint64_t area) {
+    uint64_t pointer = 0;
+    struct rseq_cs sequence;
+    if (io_read_at(process->memory, &pointer, sizeof pointer, area + offsetof(struct rseq, rseq_cs)) &&
+        pointer != 0 && io_read_at(process->memory, &sequence, sizeof sequence, pointer) &&
+        thread->registers.rip - sequence.start_ip < sequence.post_commit_offset) {
+        thread->registers.rip = sequence.abort_ip;
+    }
+}
+
+static bool find_sequences(struct attachment *attachment) {
+    VECTOR_EACH(thread, &attachment->process.threads) {
+        struct __ptrace_rseq_configuration found;
+        if (ptrace(PTRACE_GET_RSEQ_CONFIGURATION, thread->tid, sizeof found, &found) < 0) {
+            return errno == ESRCH ? has_ended(attachment)
+                                  : failure("this kernel does not tell which threads use rseq; attaching "
+                                            "needs Linux 5.13 or later");
+        }
+        if (found.rseq_abi_pointer != 0) {
+            abort_sequence(&attachment->process, thread, found.rseq_abi_pointer);
+        }
+        struct adopted_thread adopted = {
+            .rseq = {found.rseq_abi_pointer, found.rseq_abi_size, found.signature}};
+        byte_buffer_append(&attachment->adoption, &adopted, sizeof adopted);
+    }
+    return true;
+}
+
+/* A resumed call writes to the memory that it was first given, and not to scratch, so another thread might
+ * see that too early. */
+static bool resumes_unseen(const struct user_regs_struct *call, size_t thread_count) {
+    return call->orig_rax == SYS_futex || (call->orig_rax == SYS_nanosleep && call->rsi == 0) ||
+           (call->orig_rax == SYS_clock_nanosleep && call->r10 == 0) || thread_count == 1;
+}
+
+static void describe_thread(struct frozen_thread thread, size_t thread_count,
+                            struct adopted_thread *adopted) {
+    ptrace(PTRACE_GETSIGMASK, thread.tid, sizeof adopted->blocked_signals, &adopted->blocked_signals);
+    adopted->was_in_syscall = freezing_was_in_syscall(&thread);
+    adopted->can_resume = freezing_can_resume(&thread) && resumes_unseen(&thread.registers, thread_count);
+    if (adopted->was_in_syscall) {
+        freezing_rewind_syscall(&thread);
+    }
+    const struct user_regs_struct *from = &thread.registers;
+    adopted->registers = (struct registers){
+        {from->rax, from->rcx, from->rdx, from->rbx, from->rsp, from->rbp, from->rsi, from->rdi, from->r8,
+         from->r9, from->r10, from->r11, from->r12, from->r13, from->r14, from->r15, from->rip,
+         (from->eflags & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET, from->fs_base}};
+}
+
+static bool describe_program(const struct attachment *attachment) {
+    struct planted *planted = attachment->planted;
+    int directory = attachment->process.directory;
+    int executable = openat(directory, "exe", O_RDONLY | O_CLOEXEC);
+    planted->executable = executable < 0 ? 0 : mapped_files_add(attachment->session, executable);
+    sys(SYS_close, executable);
+    for (unsigned stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        struct stat status = {0};
+        fstatat(directory, stream == STDOUT_FILENO ? "fd/1" : "fd/2", &status, 0);
+        attachment->session->arena->outputs[stream - 1] = inode_key_of(&status);
+    }
+    return (io_read_file(directory, "cmdline", RECORD_MAX_PAYLOAD - 1, &planted->arguments) &&
+            io_read_file(directory, "auxv", PAGE_BYTES, &planted->auxiliary_vector)) ||
+           has_ended(attachment);
+}
+
+static bool check_call(const struct attachment *attachment, int64_t result, const char *what) {
+    return !sys_failed(result) || failure("process %d cannot %s: %s; check its limits, such as ulimit -v",
+                                          attachment->process.pid, what, strerror((int)-result));
+}
+
+static bool allocate(struct attachment *attachment, uint64_t start, uint64_t size) {
+    return check_call(attachment,
+                      FROZEN_SYSCALL(&attachment->process, SYS_mmap, start, size, PROT_READ | PROT_WRITE,
+                                     RESERVED_FLAGS | MAP_FIXED, UINT64_MAX),
+                      "map memory for the recorder");
+}
+
+/* Everything that could fail in the runtime is tried here, where it can still be undone. */
+static bool furnish(struct attachment *attachment) {
+    struct frozen_process *process = &attachment->process;
+
+    int64_t user = FROZEN_SYSCALL(process, SYS_geteuid);
+    if (user >= 0) {
+        session_admit(attachment->session, (uid_t)user);
+    }
+    return check_call(attachment,
+                      FROZEN_SYSCALL(process, SYS_shmat, (uint32_t)attachment->session->segment, RUNTIME_CODE,
+                                     SHM_EXEC | SHM_REMAP),
+                      "attach the recorder's shared memory") &&
+           allocate(attachment, RUNTIME_DATA, RUNTIME_DATA_BYTES) &&
+           allocate(attachment, THREADS_START, process->threads.count * THREAD_SLOT_BYTES) &&
+           allocate(attachment, ADOPTION_START,
+                    adoption_bytes(process->threads.count, attachment->survey.mappings.count)) &&
+           (FROZEN_SYSCALL(process, SYS_prctl, PR_GET_TID_ADDRESS, ADOPTION_START) == 0 ||
+            failure("this kernel was built without CONFIG_CHECKPOINT_RESTORE, which attaching needs"));
+}
+
+static bool write_adoption(struct attachment *attachment) {
+    const struct frozen_process *process = &attachment->process;
+    struct memory_survey *survey = &attachment->survey;
+    struct mapping *vdso = &survey->mappings.items[survey->vdso].mapping;
+    vdso->kind = MAPPING_FILE;
+    if ((vdso->id = clocks_redirect(attachment->session, process, vdso->start, vdso->end)) == 0) {
+        return false;
+    }
+    struct arena *arena = attachment->session->arena;
+    attachment->planted->space = arena_add_space(arena, NULL, false);
+    struct space *space = &arena->spaces[attachment->planted->space];
+    space->drained_epoch = space->epoch = NO_EPOCH;
+
+    byte_buffer_append(&attachment->adoption, survey->mappings.items,
+                       survey->mappings.count * sizeof *survey->mappings.items);
+    struct adoption *adoption = (struct adoption *)attachment->adoption.items;
+    *adoption = (struct adoption){false, attachment->planted->space, (uint32_t)process->threads.count,
+                                  (uint32_t)survey->mappings.count};
+    for (size_t index = 0; index < process->threads.count; index++) {
+        describe_thread(process->threads.items[index], process->threads.count, &adoption->threads[index]);
+    }
+    return pwrite(process->memory, adoption, attachment->adoption.count, ADOPTION_START) ==
+               (ssize_t)attachment->adoption.count ||
+           has_ended(attachment);
+}
+
+/* Should the recorder be killed in here, the threads that were sent come back by themselves. */
+static bool send_threads(struct attachment *attachment) {
+    const uint64_t everything = UINT64_MAX;
+    const uint32_t is_committed = true;
+    uint64_t index = 0;
+    VECTOR_EACH(thread, &attachment->process.threads) {
+        struct user_regs_struct *registers = &thread->registers;
+        registers->rip = images_recorder_landmarks().adopt;
+        registers->rsp = THREADS_START + index * THREAD_SLOT_BYTES + ADOPTED_STACK_OFFSET;
+        registers->rdi = index++;
+        registers->eflags = FLAGS_ALWAYS_SET;
+        registers->orig_rax = UINT64_MAX;
+        ptrace(PTRACE_SETREGS, thread->tid, NULL, registers);
+        ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof everything, &everything);
+    }
+    return pwrite(attachment->process.memory, &is_committed, sizeof is_committed, ADOPTION_START) ==
+               sizeof is_committed ||
+           has_ended(attachment);
+}
+
+static bool attach_frozen(struct attachment *attachment) {
+    struct frozen_process *process = &attachment->process;
+    byte_buffer_append(&attachment->adoption, &(struct adoption){0}, sizeof(struct adoption));
+    if (!obstacles_check_frozen(process) || !leave_vdso(attachment) || !find_sequences(attachment) ||
+        !describe_program(attachment) ||
+        !memory_survey_take(attachment->session, process, &attachment->survey) ||
+        !check_call(attachment,
+                    FROZEN_SYSCALL(process, SYS_mmap, RESERVED_START, RESERVED_END - RESERVED_START,
+                                   PROT_NONE, RESERVED_FLAGS | MAP_FIXED_NOREPLACE, UINT64_MAX),
+                    "reserve addresses for the recorder")) {
+        return false;
+    }
+    if (furnish(attachment) && write_adoption(attachment) && !attachment->session->has_failed) {
+        return send_threads(attachment);
+    }
+    detaching_clear_away(process);
+    return false;
+}
+
+bool attaching_start(struct session *session, pid_t pid, struct planted *planted) {
+    struct attachment attachment = {.session = session, .planted = planted};
+    *planted = (struct planted){0};
+    if (!detaching_release(pid)) {
+        return false;
+    }
+    memory_survey_store_files(session, pid);
+    bool is_attached =
+        freezing_begin(&attachment.process, pid) ? attach_frozen(&attachment) : obstacles_explain(pid, errno);
+    freezing_end(&attachment.process);
+    free(attachment.survey.mappings.items);
+    free(attachment.adoption.items);
+    return is_attached;
+}

@@ -1,0 +1,105 @@
+#include "host/record/attach/clocks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "host/base/io.h"
+#include "host/process/images.h"
+#include "host/record/mapped_files.h"
+
+enum { OPCODE_LOAD_EAX = 0xb8, OPCODE_JUMP = 0xe9, OPCODE_RETURN = 0xc3 };
+
+struct __attribute__((packed)) long_instruction {
+    uint8_t opcode;
+    uint32_t operand;
+};
+
+struct __attribute__((packed)) stand_in {
+    struct long_instruction load_number;
+    uint8_t syscall[SYSCALL_INSTRUCTION_BYTES];
+    uint8_t leave;
+};
+
+static const struct {
+    const char *name;
+    uint32_t number;
+} functions[] = {
+    {"__vdso_clock_gettime", SYS_clock_gettime},
+    {"__vdso_clock_getres", SYS_clock_getres},
+    {"__vdso_gettimeofday", SYS_gettimeofday},
+    {"__vdso_time", SYS_time},
+    {"__vdso_getcpu", SYS_getcpu},
+    {"__vdso_getrandom", SYS_getrandom},
+};
+
+#define STAND_IN_BYTES (COUNT_OF(functions) * sizeof(struct stand_in))
+
+/* All 64-bit processes get the same one from the kernel. */
+static const uint8_t *our_vdso(void) {
+    return as_pointer(getauxval(AT_SYSINFO_EHDR));
+}
+
+/* One that an earlier recording started has kept Reprise's vDSO. The headers tell the two apart. */
+static bool begins_like(const struct frozen_process *process, uint64_t start, const uint8_t *image) {
+    uint8_t head[256];
+    return io_read_at(process->memory, head, sizeof head, start) && memcmp(head, image, sizeof head) == 0;
+}
+
+static bool write_vdso(const struct frozen_process *process, uint64_t start, const uint8_t *bytes,
+                       size_t size) {
+    return pwrite(process->memory, bytes, size, (off_t)start) == (ssize_t)size ||
+           failure("the vDSO of process %d cannot be written: %s", process->pid, strerror(errno));
+}
+
+static void add_stand_ins(uint8_t *image, size_t size, struct scan *scan) {
+    void *library = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    for (size_t index = 0; library != NULL && index < COUNT_OF(functions); index++) {
+        const uint8_t *function = dlsym(library, functions[index].name);
+        if (function == NULL) {
+            continue;
+        }
+        size_t entry = (size_t)(function - our_vdso());
+        size_t place = size - STAND_IN_BYTES + index * sizeof(struct stand_in);
+        const struct stand_in stand_in = {
+            {OPCODE_LOAD_EAX, functions[index].number}, {0x0f, 0x05}, OPCODE_RETURN};
+        const struct long_instruction jump = {OPCODE_JUMP, (uint32_t)(place - entry - sizeof jump)};
+        memcpy(image + place, &stand_in, sizeof stand_in);
+        memcpy(image + entry, &jump, sizeof jump);
+        VECTOR_PUSH(&scan->sites,
+                    (struct site){.offset = (uint32_t)(place + offsetof(struct stand_in, syscall)),
+                                  .distance = sizeof stand_in.load_number,
+                                  .kind = SITE_SYSCALL,
+                                  .length = SYSCALL_INSTRUCTION_BYTES,
+                                  .detour = DETOUR_LEAD,
+                                  .first_byte = stand_in.syscall[0]});
+    }
+}
+
+uint32_t clocks_redirect(struct session *session, const struct frozen_process *process, uint64_t start,
+                         uint64_t end) {
+    if (begins_like(process, start, vdso_image)) {
+        return mapped_files_add_vdso(session);
+    }
+    if (!begins_like(process, start, our_vdso())) {
+        failure_note("process %d has a vDSO that is not this kernel's; record it from its start instead",
+                     process->pid);
+        return 0;
+    }
+    struct scan scan = {0};
+    uint8_t *image = heap_copy(our_vdso(), end - start);
+    add_stand_ins(image, end - start, &scan);
+    uint32_t id = write_vdso(process, start, image, end - start)
+                      ? mapped_files_add_made(session, "[vdso]", image, end - start, &scan)
+                      : 0;
+    free(image);
+    free(scan.sites.items);
+    return id;
+}
+
+void clocks_restore(const struct frozen_process *process, uint64_t start, uint64_t end) {
+    if (begins_like(process, start, our_vdso())) {
+        write_vdso(process, start, our_vdso(), end - start - STAND_IN_BYTES);
+    }
+}

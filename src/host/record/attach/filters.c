@@ -1,0 +1,210 @@
+#include "host/record/attach/filters.h"
+
+#include <errno.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "core/channel/arena.h"
+#include "host/base/names.h"
+#include "host/process/proc_status.h"
+
+#define REMEDY "record it from its start, and the filters that it installs will let the recorder through"
+
+/* What the runtime calls for itself, with the arguments that filters commonly look at. */
+static const struct {
+    int number;
+    uint64_t arguments[4];
+} needed[] = {
+    {SYS_shmat, {0, RUNTIME_CODE, SHM_EXEC | SHM_REMAP}},
+    {SYS_mmap, {0, PAGE_BYTES, ANY_PROTECTION, MAP_PRIVATE | MAP_ANONYMOUS}},
+    {SYS_mprotect, {0, PAGE_BYTES, ANY_PROTECTION}},
+    {SYS_prctl, {PR_SET_SYSCALL_USER_DISPATCH}},
+    {SYS_prctl, {PR_SET_TSC}},
+    {SYS_prctl, {PR_GET_TID_ADDRESS}},
+    {SYS_prctl, {PR_GET_CHILD_SUBREAPER}},
+    {SYS_clone, {CLONE_VM | CLONE_VFORK | CLONE_FILES}},
+    {SYS_clone, {CLONE_FILES | SIGCHLD}},
+    {SYS_futex, {0, FUTEX_WAIT}},
+    {SYS_futex, {0, FUTEX_REQUEUE}},
+    {SYS_munmap, {0}},
+    {SYS_madvise, {0}},
+    {SYS_mincore, {0}},
+    {SYS_brk, {0}},
+    {SYS_sysinfo, {0}},
+    {SYS_sigaltstack, {0}},
+    {SYS_rt_sigaction, {0}},
+    {SYS_rt_sigprocmask, {0}},
+    {SYS_rt_sigreturn, {0}},
+    {SYS_rt_tgsigqueueinfo, {0}},
+    {SYS_tgkill, {0}},
+    {SYS_kill, {0}},
+    {SYS_timer_create, {0}},
+    {SYS_timer_settime, {0}},
+    {SYS_timer_delete, {0}},
+    {SYS_clock_gettime, {0}},
+    {SYS_getpid, {0}},
+    {SYS_set_tid_address, {0}},
+    {SYS_get_robust_list, {0}},
+    {SYS_set_robust_list, {0}},
+    {SYS_rseq, {0}},
+    {SYS_sched_getaffinity, {0}},
+    {SYS_sched_setaffinity, {0}},
+    {SYS_getcpu, {0}},
+    {SYS_open, {0}},
+    {SYS_close, {0}},
+    {SYS_close_range, {0}},
+    {SYS_read, {0}},
+    {SYS_pread64, {0}},
+    {SYS_lseek, {0}},
+    {SYS_ioctl, {0}},
+    {SYS_fcntl, {0}},
+    {SYS_stat, {0}},
+    {SYS_fstat, {0}},
+    {SYS_fstatfs, {0}},
+    {SYS_poll, {0}},
+    {SYS_wait4, {0}},
+    {SYS_setsid, {0}},
+    {SYS_exit, {0}},
+    {SYS_exit_group, {0}},
+};
+
+/* The kernel has checked the program, so it stays within itself, its data and this. */
+struct filter_machine {
+    uint32_t accumulator;
+    uint32_t index;
+    uint32_t memory[BPF_MEMWORDS];
+};
+
+static uint32_t load(const struct filter_machine *machine, const struct sock_filter *step,
+                     const struct seccomp_data *data) {
+    switch (BPF_MODE(step->code)) {
+    case BPF_ABS:
+        return load_u32((const uint8_t *)data + step->k);
+    case BPF_MEM:
+        return machine->memory[step->k];
+    default:
+        return BPF_MODE(step->code) == BPF_LEN ? sizeof *data : step->k;
+    }
+}
+
+static uint32_t calculate(unsigned operation, uint32_t left, uint32_t right) {
+    switch (operation) {
+    case BPF_ADD:
+        return left + right;
+    case BPF_SUB:
+        return left - right;
+    case BPF_MUL:
+        return left * right;
+    case BPF_DIV:
+        return right == 0 ? 0 : left / right;
+    case BPF_OR:
+        return left | right;
+    case BPF_AND:
+        return left & right;
+    case BPF_XOR:
+        return left ^ right;
+    case BPF_LSH:
+        return left << right % 32;
+    case BPF_RSH:
+        return left >> right % 32;
+    default:
+        return -left;
+    }
+}
+
+static uint32_t jump_length(const struct sock_filter *step, uint32_t left, uint32_t right) {
+    switch (BPF_OP(step->code)) {
+    case BPF_JA:
+        return step->k;
+    case BPF_JEQ:
+        return left == right ? step->jt : step->jf;
+    case BPF_JGT:
+        return left > right ? step->jt : step->jf;
+    case BPF_JGE:
+        return left >= right ? step->jt : step->jf;
+    default:
+        return left & right ? step->jt : step->jf;
+    }
+}
+
+static uint32_t run_filter(const struct sock_filter *step, const struct seccomp_data *data) {
+    for (struct filter_machine machine = {0};; step++) {
+        uint32_t operand = BPF_SRC(step->code) == BPF_X ? machine.index : step->k;
+        switch (BPF_CLASS(step->code)) {
+        case BPF_LD:
+            machine.accumulator = load(&machine, step, data);
+            break;
+        case BPF_LDX:
+            machine.index = load(&machine, step, data);
+            break;
+        case BPF_ST:
+            machine.memory[step->k] = machine.accumulator;
+            break;
+        case BPF_STX:
+            machine.memory[step->k] = machine.index;
+            break;
+        case BPF_ALU:
+            machine.accumulator = calculate(BPF_OP(step->code), machine.accumulator, operand);
+            break;
+        case BPF_JMP:
+            step += jump_length(step, machine.accumulator, operand);
+            break;
+        case BPF_RET:
+            return BPF_RVAL(step->code) == BPF_A ? machine.accumulator : step->k;
+        default:
+            machine.accumulator = machine.index =
+                BPF_MISCOP(step->code) == BPF_TAX ? machine.accumulator : machine.index;
+        }
+    }
+}
+
+static bool check_filter(pid_t pid, const struct sock_filter *filter) {
+    for (size_t index = 0; index < COUNT_OF(needed); index++) {
+        struct seccomp_data data = {needed[index].number, AUDIT_ARCH_X86_64, RUNTIME_CODE, {0}};
+        memcpy(data.args, needed[index].arguments, sizeof needed->arguments);
+        uint32_t action = run_filter(filter, &data) & SECCOMP_RET_ACTION_FULL;
+        if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG) {
+            return failure(
+                "process %d has a seccomp filter that forbids %s, which the recorder needs; " REMEDY, pid,
+                syscall_name((uint32_t)data.nr));
+        }
+    }
+    return true;
+}
+
+static uint64_t status_number(pid_t tid, const char *name) {
+    char *status = proc_status_read(tid);
+    uint64_t number = proc_status_number(status, name);
+    free(status);
+    return number;
+}
+
+bool filters_check(pid_t pid, pid_t tid) {
+    if (status_number(tid, "Seccomp") == SECCOMP_MODE_STRICT) {
+        return failure("process %d is in seccomp's strict mode; " REMEDY, pid);
+    }
+    /* A container gives all its processes the same ones, and then none of them may read any. */
+    uint64_t count = status_number(tid, "Seccomp_filters");
+    if (count == 0 || count == status_number(getpid(), "Seccomp_filters")) {
+        return true;
+    }
+    static struct sock_filter filter[BPF_MAXINSNS];
+    for (uint64_t index = 0; index < count; index++) {
+        if (ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index, filter) <= 0) {
+            return failure(
+                "process %d has a seccomp filter that cannot be examined (%s); run as root, or " REMEDY, pid,
+                strerror(errno));
+        }
+        if (!check_filter(pid, filter)) {
+            return false;
+        }
+    }
+    return true;
+}
