@@ -42,7 +42,12 @@ if grep -a 'check failed' "$WORK/record.err" >&2; then
     fail "the program's own checks failed"
 fi
 [[ -s $WORK/record.out ]] || fail "the program printed nothing that a replay could get wrong"
-if [[ $RECORD_FLAGS != --native ]]; then
+if [[ $RECORD_FLAGS == *--keep-last* && ! -e $TRACE/events-1 ]]; then
+    expect_partial_replay "$TRACE" "$WORK/record.out"
+elif [[ $RECORD_FLAGS != --native ]]; then
     expect_replay "$TRACE"
+fi
+if [[ $RECORD_FLAGS == *--keep-last* ]]; then
+    expect_later_starts "$TRACE" "$WORK/record.out"
 fi
 rm -rf "$WORK"

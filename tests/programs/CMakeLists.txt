@@ -1,5 +1,6 @@
 # Every C file here is a test. It runs natively (NAME.native), which checks the test itself against Linux,
 # and is recorded and replayed plainly (NAME.plain), with --audit (NAME.audit) and with -n (NAME.unpatched).
+# NAME.snapshots takes a snapshot every millisecond, and replays from several of them.
 # Files named chaos_*, thread_*, signal_*, memory_* and hard_* are also part of `make soak`, plainly and under
 # chaos scheduling with random seeds. The first kind, and a sample of the rest, have a test with fixed seeds
 # too (NAME.chaos).
@@ -101,6 +102,7 @@ foreach(source ${sources})
             add_program_test(chaos --seeds=4 ${flags})
         endif()
         add_program_test(unpatched ${flags} -n)
+        add_soaked_program_test(snapshots ${flags} --keep-last=1h --snapshot-interval=1ms)
         if(audit)
             add_program_test(audit ${flags} --audit)
         endif()

@@ -141,3 +141,71 @@ exec(sys.stdin.read())' "$WORK/$1.out" "${@:2}" || fail "line ${BASH_LINENO[0]}:
 expect_mention() {
     grep -aqF -- "$2" "$WORK/$1.err" || fail "no mention of '$2' in: $(<"$WORK/$1.err")"
 }
+
+# expect_partial_replay TRACE OUTPUT: a replay is exact, and prints only lines that the program did. It may begin
+# and end in the middle of one.
+expect_partial_replay() {
+    run replay "$REPRISE" replay -a "$1" </dev/null
+    expect_outcome replay exit=0
+    if grep -a '^reprise: ' "$WORK/replay.err" | grep -v 'killed by SIGKILL' >&2 ||
+        sed '1d; $d' "$WORK/replay.out" | grep -avxFf "$2" >&2; then
+        fail "the replay of $1 was not exact"
+    fi
+}
+
+# expect_later_starts TRACE OUTPUT: so is each of a few replays with more and more of the oldest segments gone.
+expect_later_starts() {
+    local numbers index
+    mapfile -t numbers < <(find "$1" -name 'events-*' -printf '%f\n' | cut -d- -f2 | sort -n)
+    rm -rf "$WORK/later"
+    cp -al "$1" "$WORK/later"
+    for ((index = 0; index < ${#numbers[@]} - 1; index++)); do
+        rm "$WORK/later/events-${numbers[index]}"
+        if ((index % (${#numbers[@]} / 4 + 1) == 0)); then
+            expect_partial_replay "$WORK/later" "$2"
+        fi
+    done
+}
+
+# attach NAME PID [FLAG...]: starts a recorder, whose pid is then in $recorder, and waits until it records.
+attach() {
+    rm -rf "$TRACE" "$WORK/$1.err"
+    env --default-signal=INT "$REPRISE" record -o "$TRACE" "${extra_flags[@]}" --attach "${@:2}" \
+        2>"$WORK/$1.err" 7>&- &
+    # shellcheck disable=SC2034 # It is for the caller.
+    recorder=$!
+    await grep -q '^reprise: ' "$WORK/$1.err"
+    grep -q '^reprise: recording process' "$WORK/$1.err" || fail "$(<"$WORK/$1.err")"
+}
+
+# detach NAME SIGNAL: the recorder ends well, and has had nothing more to say.
+detach() {
+    kill "-$2" "$recorder"
+    wait "$recorder" || fail "the recorder ended with status $?: $(<"$WORK/$1.err")"
+    [[ $(wc -l <"$WORK/$1.err") == 1 ]] || fail "$(<"$WORK/$1.err")"
+}
+
+# start_service COMMAND...: runs tests/tools/service, or something that runs it. Its pid is then in $service.
+start_service() {
+    rm -f requests
+    mkfifo requests
+    "$@" <requests >service.out 2>service.err &
+    service=$!
+    exec 7>requests
+}
+
+# ask REQUEST: has the service answer. No request may come twice.
+ask() {
+    echo "$1" >&7
+    await answered_or_gone "$1"
+    grep -q "^$1:" service.out || fail "the service did not answer $1: $(<service.err)"
+}
+
+answered_or_gone() {
+    grep -q "^$1:" service.out || ! kill -0 "$service"
+}
+
+stop_service() {
+    exec 7>&-
+    wait "$service" || fail "the service ended with status $?: $(<service.err)"
+}

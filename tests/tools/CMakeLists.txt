@@ -1,5 +1,6 @@
-foreach(tool deny outcome sabotage spin)
+foreach(tool deny outcome sabotage service spin)
     add_executable(tool_${tool} ${tool}.c)
     set_target_properties(tool_${tool} PROPERTIES
         OUTPUT_NAME ${tool} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 endforeach()
+target_link_libraries(tool_service PRIVATE m)

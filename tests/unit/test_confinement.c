@@ -192,7 +192,8 @@ static void write_doctored_trace(int directory, const char *path) {
     append_start(&stream, path);
     record_append(&stream, RECORD_EVENT, &next, sizeof next, NULL, 0);
     record_append(&stream, RECORD_END, &(struct record){0}, sizeof(struct record), NULL, 0);
-    assert_true(trace_writer_append(writer, 1, 0, stream.items, stream.count, false));
+    assert_true(
+        trace_writer_append(writer, (struct stream_place){0, 1, 0}, stream.items, stream.count, false));
     trace_writer_note(writer, RECORD_COMPLETE, &complete, sizeof complete, NULL, 0);
     assert_true(trace_writer_close(writer));
     free(stream.items);

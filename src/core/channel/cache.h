@@ -10,6 +10,10 @@
 #define CONTEXT_TARGET 360
 #define CONTEXT_LINE_ADDRESS 392
 #define CONTEXT_LINE_HASH 400
+#define CONTEXT_VECTOR_READER 408
+#define CONTEXT_VECTOR_KEY 416
+
+#define VECTOR_READER_BYTES 16
 
 /* Values of `exit` that are no note. */
 #define NO_NOTE_MISS 1
@@ -38,6 +42,10 @@ struct cache_context {
     uint64_t search_key;
     uint64_t line_address;
     uint64_t line_hash;
+    /* And only if the half of an xmm register that this routine reads, unless it is 0, equals minus the key.
+     */
+    uint64_t vector_reader;
+    uint64_t vector_key;
 
     uint64_t xsave_mask; /* the components that the recorded program could store */
 };
@@ -46,7 +54,9 @@ _Static_assert(offsetof(struct cache_context, spill) == CONTEXT_SPILL &&
                    offsetof(struct cache_context, exit) == CONTEXT_EXIT &&
                    offsetof(struct cache_context, target) == CONTEXT_TARGET &&
                    offsetof(struct cache_context, line_address) == CONTEXT_LINE_ADDRESS &&
-                   offsetof(struct cache_context, line_hash) == CONTEXT_LINE_HASH,
+                   offsetof(struct cache_context, line_hash) == CONTEXT_LINE_HASH &&
+                   offsetof(struct cache_context, vector_reader) == CONTEXT_VECTOR_READER &&
+                   offsetof(struct cache_context, vector_key) == CONTEXT_VECTOR_KEY,
                "the offsets describe struct cache_context");
 
 /* What a chain of lea instructions can work out without touching the flags. */

@@ -250,6 +250,11 @@ bool record_type_is_known(uint32_t type);
  * fields that are in range. */
 bool record_is_valid(const struct record *record);
 
+/* Whether it is part of a snapshot of a running program. */
+static inline bool event_restates(const struct event_record *event) {
+    return event->stop == STOP_START && event->result != 0;
+}
+
 /* The first record of a type in an event, or NULL. */
 const void *event_find(const struct event_record *event, enum record_type type);
 

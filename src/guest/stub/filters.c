@@ -66,6 +66,20 @@ static bool memory_matches(const struct search_filter *search) {
     return true;
 }
 
+/* The same for the vector registers. */
+static bool vectors_match(const struct xstate *wanted) {
+    xstate_save(&CHANNEL->xstate, CHANNEL->layout.mask);
+    for (size_t at = XSTATE_XMM_REGISTERS; at < XSTATE_XMM_END; at += sizeof(uint64_t)) {
+        if (load_u64(CHANNEL->xstate.bytes + at) != load_u64(wanted->bytes + at)) {
+            CONTEXT->vector_reader = as_address(stub_vector_readers) +
+                                     (at - XSTATE_XMM_REGISTERS) / sizeof(uint64_t) * VECTOR_READER_BYTES;
+            CONTEXT->vector_key = -load_u64(wanted->bytes + at);
+            return false;
+        }
+    }
+    return xstate_equal(&CHANNEL->layout, &CHANNEL->xstate, wanted);
+}
+
 bool filter_search(const struct exit_note *note) {
     const struct search_filter *search = &CHANNEL->search;
     if (!search->is_active) {
@@ -81,11 +95,7 @@ bool filter_search(const struct exit_note *note) {
         !memory_matches(search) || registers_read_fs_base() != search->registers.value[FS_BASE]) {
         return false;
     }
-    if (!search->has_xstate) {
-        return true;
-    }
-    xstate_save(&CHANNEL->xstate, CHANNEL->layout.mask);
-    return xstate_equal(&CHANNEL->layout, &CHANNEL->xstate, &search->xstate);
+    return !search->has_xstate || vectors_match(&search->xstate);
 }
 
 static bool read_memory(void *context, uint64_t address, void *bytes, size_t size) {

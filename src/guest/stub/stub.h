@@ -11,7 +11,8 @@
 
 /* switch.S */
 void stub_enter_cache(void); /* at context.target; returns when the cache is left */
-extern const char stub_exit[], stub_miss[], stub_mismatch[], stub_check_line[], stub_left[];
+extern const char stub_exit[], stub_miss[], stub_mismatch[], stub_check_line[], stub_left[],
+    stub_vector_readers[];
 
 /* stub.c */
 _Noreturn void stub_main(void);

@@ -61,14 +61,32 @@ LABEL(stub_left)
     mov SPILL(7), %rdi
 .endm
 
+/* One for each half of each xmm register, for a loop in which only those change. */
+FUNCTION(stub_vector_readers)
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    .irp half, 0, 1
+    .balign VECTOR_READER_BYTES
+    pextrq $\half, %xmm\number, %rcx
+    jmp check_vector
+    .endr
+    .endr
+check_vector:
+    mov IN_CONTEXT(CONTEXT_VECTOR_KEY), %rax
+    lea (%rcx,%rax), %rcx
+    jrcxz 1f
+    jmp *line_return(%rip)
+
 /* digest_line, for a loop in which only memory changes. It runs on every lap, so it saves as little as it can. */
 FUNCTION(stub_check_line)
-    mov IN_CONTEXT(CONTEXT_LINE_ADDRESS), %rcx
+    mov %rax, line_return(%rip)
+    mov IN_CONTEXT(CONTEXT_VECTOR_READER), %rcx
+    jrcxz 1f
+    jmp *%rcx
+1:  mov IN_CONTEXT(CONTEXT_LINE_ADDRESS), %rcx
     jrcxz 1f
     jmp 2f
 1:  jmp unspill_and_exit
-2:  mov %rax, line_return(%rip)
-    lahf
+2:  lahf
     seto %al
     mov %rax, line_flags(%rip)
     mov %rdx, SPILL(2)

@@ -270,7 +270,7 @@ void keeper_tend(struct keeper *keeper, struct processes *processes) {
     /* A program that starts in an epoch takes no snapshot. */
     newest(keeper)->has_begun |= size_of(keeper, newest(keeper)).events > 0;
     if (!keeper->is_held && !keeper->session->arena->closed) {
-        if (keeper->snapshots.count == 0 && is_epoch_over(keeper)) {
+        if (keeper->snapshots.count == 0 && processes_count(processes) > 0 && is_epoch_over(keeper)) {
             warn_if_outgrown(keeper);
             keeper->expected_bytes = newest(keeper)->added_bytes;
             begin_epoch(keeper);

@@ -221,9 +221,7 @@ static bool reach(struct application *application) {
     return true;
 }
 
-bool effects_apply(const struct turn *turn) {
-    struct replica *replica = turn->replica;
-    const struct event_record *event = turn->event;
+static bool apply_event(struct replica *replica, const struct event_record *event) {
     struct application application = {.replica = replica, .event = event};
     if (!reach(&application)) {
         return false;
@@ -242,5 +240,19 @@ bool effects_apply(const struct turn *turn) {
         replica_remove_tasks(replica, event->pid, event->tid);
     }
     stream_reader_advance(&replica->reader);
+    return true;
+}
+
+/* The threads of a snapshot were all there at once, so they start in one step. */
+bool effects_apply(const struct turn *turn) {
+    const struct event_record *event = turn->event;
+    if (!event_restates(event)) {
+        return apply_event(turn->replica, event);
+    }
+    do {
+        if (!apply_event(turn->replica, event) || !stream_reader_peek(&turn->replica->reader, &event)) {
+            return false;
+        }
+    } while (event != NULL && event_restates(event));
     return true;
 }

@@ -16,7 +16,7 @@ void search_end(struct replay_channel *channel) {
     channel->search.is_active = false;
     /* A probe may stay in place, and must find something to read. This word is always 0. */
     channel->context.word_address = CHANNEL_START + offsetof(struct cache_context, registers.value[GS_BASE]);
-    channel->context.line_address = 0;
+    channel->context.line_address = channel->context.vector_reader = 0;
 }
 
 bool search_begin(struct search *search, struct replica *replica, const struct event_record *event) {

@@ -115,8 +115,7 @@ static bool peek_any(struct stream_reader *reader, const struct event_record **e
 }
 
 static bool says_nothing_new(const struct stream_reader *reader, const struct event_record *event) {
-    return event->stop == STOP_START && event->result != 0 &&
-           event->result != reader->stream->snapshot.segment;
+    return event_restates(event) && event->result != reader->stream->snapshot.segment;
 }
 
 bool stream_reader_peek(struct stream_reader *reader, const struct event_record **event) {

@@ -77,6 +77,7 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     child->clear_tid_address = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
     child->clone_flags = request->flags;
     child->parent_pid = parent->process->pid;
+    child->has_started = false;
     child->robust_list = 0;
     child->owned_pending = 0;
     child->grace_end = 0;

@@ -91,11 +91,27 @@ static bool resumes_unseen(const struct user_regs_struct *call, size_t thread_co
            (call->orig_rax == SYS_clock_nanosleep && call->r10 == 0) || thread_count == 1;
 }
 
-static void describe_thread(struct frozen_thread thread, size_t thread_count,
+/* A call that an earlier stop interrupted goes on as restart_syscall, which says nothing of what it writes.
+ * But libc loads the number just before. */
+static void unmask_restarted_call(const struct frozen_process *process, struct user_regs_struct *call) {
+    struct long_instruction before;
+    if (call->orig_rax == SYS_restart_syscall &&
+        io_read_at(process->memory, &before, sizeof before,
+                   call->rip - SYSCALL_INSTRUCTION_BYTES - sizeof before) &&
+        before.opcode == OPCODE_LOAD_EAX &&
+        (before.operand == SYS_poll || before.operand == SYS_futex || before.operand == SYS_nanosleep ||
+         before.operand == SYS_clock_nanosleep)) {
+        call->orig_rax = before.operand;
+    }
+}
+
+static void describe_thread(const struct frozen_process *process, struct frozen_thread thread,
                             struct adopted_thread *adopted) {
+    unmask_restarted_call(process, &thread.registers);
     ptrace(PTRACE_GETSIGMASK, thread.tid, sizeof adopted->blocked_signals, &adopted->blocked_signals);
     adopted->was_in_syscall = freezing_was_in_syscall(&thread);
-    adopted->can_resume = freezing_can_resume(&thread) && resumes_unseen(&thread.registers, thread_count);
+    adopted->can_resume =
+        freezing_can_resume(&thread) && resumes_unseen(&thread.registers, process->threads.count);
     if (adopted->was_in_syscall) {
         freezing_rewind_syscall(&thread);
     }
@@ -173,7 +189,7 @@ static bool write_adoption(struct attachment *attachment) {
     *adoption = (struct adoption){false, attachment->planted->space, (uint32_t)process->threads.count,
                                   (uint32_t)survey->mappings.count};
     for (size_t index = 0; index < process->threads.count; index++) {
-        describe_thread(process->threads.items[index], process->threads.count, &adoption->threads[index]);
+        describe_thread(process, process->threads.items[index], &adoption->threads[index]);
     }
     return pwrite(process->memory, adoption, attachment->adoption.count, ADOPTION_START) ==
                (ssize_t)attachment->adoption.count ||

@@ -9,13 +9,6 @@
 #include "host/process/images.h"
 #include "host/record/mapped_files.h"
 
-enum { OPCODE_LOAD_EAX = 0xb8, OPCODE_JUMP = 0xe9, OPCODE_RETURN = 0xc3 };
-
-struct __attribute__((packed)) long_instruction {
-    uint8_t opcode;
-    uint32_t operand;
-};
-
 struct __attribute__((packed)) stand_in {
     struct long_instruction load_number;
     uint8_t syscall[SYSCALL_INSTRUCTION_BYTES];

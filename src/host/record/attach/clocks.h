@@ -5,6 +5,13 @@
 #include "host/record/attach/freezing.h"
 #include "host/record/session.h"
 
+enum { OPCODE_LOAD_EAX = 0xb8, OPCODE_JUMP = 0xe9, OPCODE_RETURN = 0xc3 };
+
+struct __attribute__((packed)) long_instruction {
+    uint8_t opcode;
+    uint32_t operand;
+};
+
 /* Rewrites the vDSO at [start, end). Returns its file id, or 0. No thread may be inside it. */
 uint32_t clocks_redirect(struct session *session, const struct frozen_process *process, uint64_t start,
                          uint64_t end);
