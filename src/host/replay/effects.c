@@ -198,7 +198,8 @@ static void keep_auxiliary_vector(struct replica *replica, uint64_t stack) {
 static bool reach(struct application *application) {
     const struct event_record *event = application->event;
     if (event->stop == STOP_START && application->replica->tasks.count >= MAX_THREADS) {
-        return trace_damaged(application->replica->replay->trace, "it has more threads than can be recorded");
+        trace_damaged(application->replica->replay->trace, "it has more threads than can be recorded");
+        return false;
     }
     if (event->stop == STOP_START) {
         application->task = replica_add_task(application->replica, event->pid, event->tid);
