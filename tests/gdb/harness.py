@@ -57,6 +57,8 @@ class DebuggerTest(unittest.TestCase):
             "HOME": str(self.work),
             "TERM": "xterm",
             "_RR_TRACE_DIR": str(BUILD / "tests" / "traces"),
+            # On a slow machine, a second session could otherwise skip the output that a test expects.
+            "REPRISE_STATES_MIB": "0",
         }
 
     def start(self, *command: Word, stdin: int = subprocess.DEVNULL) -> "subprocess.Popen[str]":

@@ -5,6 +5,7 @@
 #define RUN_COST (15 * MICROSECOND)
 #define SAVE_COST (500 * MICROSECOND)
 #define RESTORE_COST MILLISECOND
+#define LOAD_COST (5 * MILLISECOND)
 #define POLL_INTERVAL (2 * MILLISECOND)
 
 struct checkpoint {
@@ -18,8 +19,32 @@ uint64_t fake_clock(void) {
     return clock_reading;
 }
 
-struct timeline *fake_open(struct debuggee *debuggee, struct timeline_options options) {
+static void rewind_script(struct debuggee *debuggee) {
+    debuggee->state = (struct fake_state){0};
     memset(debuggee->state.previous_instruction, 0xff, sizeof debuggee->state.previous_instruction);
+}
+
+struct fake_saved_state *fake_leave_state(struct debuggee *debuggee, uint64_t time) {
+    const uint64_t started = clock_reading;
+    rewind_script(debuggee);
+    while (debuggee_run(debuggee, &(struct run_request){.limit = time}).reason == STOPPED_AFTER_EXEC) {
+    }
+    struct fake_saved_state *saved = heap_allocate(sizeof *saved);
+    saved->state = debuggee->state;
+    const struct moment *moment = &saved->state.moment;
+    saved->summary =
+        (struct saved_state){.at = {time, moment->event, moment->image_start, saved->threads, FAKE_THREADS},
+                             .depth = clock_reading - started,
+                             .cost = LOAD_COST};
+    for (uint32_t index = 0; index < FAKE_THREADS; index++) {
+        saved->threads[index] = (struct thread_ticks){index + 1, saved->state.ticks[index]};
+    }
+    VECTOR_PUSH(&debuggee->saved_states, saved);
+    return saved;
+}
+
+struct timeline *fake_open(struct debuggee *debuggee, struct timeline_options options) {
+    rewind_script(debuggee);
     options.clock = fake_clock;
     struct timeline *timeline = timeline_open(debuggee, &options);
     assert_non_null(timeline);
@@ -29,6 +54,10 @@ struct timeline *fake_open(struct debuggee *debuggee, struct timeline_options op
 void fake_close(struct debuggee *debuggee, struct timeline *timeline) {
     timeline_close(timeline);
     assert_int_equal(debuggee->checkpoints, 0);
+    VECTOR_EACH(saved, &debuggee->saved_states) {
+        free(*saved);
+    }
+    free(debuggee->saved_states.items);
     free(debuggee->script.items);
 }
 
@@ -71,10 +100,13 @@ static void take_steps(struct fake_state *state, const struct fake_step *step, u
     clock_reading += count * step->cost;
     state->moment.time += count;
     state->moment.event = step->event != 0 ? step->event : state->moment.event;
-    state->moment.image_start = step->is_exec ? state->moment.time : state->moment.image_start;
     if (step->pc != 0) {
         state->ticks[step->tid - 1] += count;
         state->previous_instruction[step->tid - 1] = state->moment.time - 1;
+    }
+    if (step->is_exec) {
+        state->moment.image_start = state->moment.time;
+        memset(state->ticks, 0, sizeof state->ticks);
     }
     state->repeats_done += count;
     if (state->repeats_done == step->repeats) {
@@ -203,6 +235,19 @@ uint64_t checkpoint_cost(const struct checkpoint *checkpoint) {
 struct memory_use debuggee_memory_use(const struct debuggee *debuggee) {
     (void)debuggee;
     return (struct memory_use){FAKE_CHECKPOINT_BYTES, FAKE_CHECKPOINT_BYTES, FAKE_CHECKPOINT_BYTES};
+}
+
+const struct saved_state *debuggee_saved_state(const struct debuggee *debuggee, size_t index) {
+    return index < debuggee->saved_states.count ? &debuggee->saved_states.items[index]->summary : NULL;
+}
+
+bool debuggee_load(struct debuggee *debuggee, const struct saved_state *state, bool echoes) {
+    (void)echoes;
+    const struct fake_saved_state *saved = (const void *)state;
+    clock_reading += LOAD_COST;
+    debuggee->state = saved->state;
+    debuggee->state.moment.time += saved->is_damaged; /* which only a restore puts right */
+    return !saved->is_damaged;
 }
 
 void debuggee_divert(struct debuggee *debuggee) {

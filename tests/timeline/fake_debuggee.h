@@ -27,6 +27,13 @@ struct fake_state {
     uint64_t previous_instruction[FAKE_THREADS];
 };
 
+struct fake_saved_state {
+    struct saved_state summary;
+    struct thread_ticks threads[FAKE_THREADS];
+    struct fake_state state;
+    bool is_damaged;
+};
+
 struct debuggee {
     VECTOR(struct fake_step) script;
     struct fake_state state;
@@ -34,9 +41,13 @@ struct debuggee {
     bool refuses_saves;
     bool is_diverted;
     size_t checkpoints;
+    VECTOR(struct fake_saved_state *) saved_states;
 };
 
 uint64_t fake_clock(void);
+
+/* Has an earlier replay leave a saved state at this time, which is later than the last. */
+struct fake_saved_state *fake_leave_state(struct debuggee *debuggee, uint64_t time);
 
 /* Call it once the script is written. */
 struct timeline *fake_open(struct debuggee *debuggee, struct timeline_options options);

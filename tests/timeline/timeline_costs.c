@@ -145,6 +145,25 @@ static void movements_go_on_when_no_checkpoint_can_be_taken(void **state) {
     assert_false(timeline_divert(fixture->timeline));
 }
 
+static void saved_states_spare_the_replay_before_them(void **state) {
+    struct fixture *fixture = *state;
+    timeline_close(fixture->timeline);
+    for (uint64_t mark = 10; mark <= MARKS; mark += 10) {
+        fake_leave_state(&fixture->debuggee, time_of_mark(mark));
+    }
+    fixture->timeline = fake_open(&fixture->debuggee, (struct timeline_options){.memory_budget = GIB});
+    uint64_t started = fake_clock();
+    assert_int_equal(timeline_play(fixture->timeline, EVENT_AFTER_ALL).reason, STOPPED_AT_END);
+    assert_in_range(fake_clock() - started, LAPS, 2 * LAPS);
+    assert_int_equal(reverse_to(fixture, 285).reason, STOPPED_AT_BREAKPOINT);
+    assert_int_equal(now(fixture), time_of_mark(285));
+    assert_int_equal(timeline_seek_event(fixture->timeline, 1015).reason, STOPPED_AT_GOAL);
+    assert_int_equal(now(fixture), time_of_mark(101) + 1);
+    assert_int_equal(timeline_seek_ticks(fixture->timeline, 1, time_of_mark(201)).reason, STOPPED_AT_GOAL);
+    assert_int_equal(now(fixture), time_of_mark(201));
+    assert_in_range(fake_clock() - started, 0, 50 * LAPS);
+}
+
 #define FIXTURE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -156,6 +175,7 @@ int main(void) {
         FIXTURE_TEST(an_event_of_another_process_means_our_last_before_it),
         FIXTURE_TEST(a_pinned_moment_stays_quick_to_reach),
         FIXTURE_TEST(a_failure_leaves_the_moment_before_it),
+        FIXTURE_TEST(saved_states_spare_the_replay_before_them),
         FIXTURE_TEST(movements_go_on_when_no_checkpoint_can_be_taken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -172,8 +172,10 @@ static struct expectation expect_event(const struct walk *walk, uint64_t event) 
 
 static struct expectation expect_ticks(const struct walk *walk, uint32_t tid, uint64_t ticks) {
     uint64_t done = 0;
-    for (uint64_t time = 0; time < STEPS; time++) {
-        if (walk->steps[time].tid == tid && walk->steps[time].pc != 0 && ++done >= ticks) {
+    for (uint64_t time = history_start(walk); time < STEPS; time++) {
+        if (walk->steps[time].is_exec) {
+            done = 0;
+        } else if (walk->steps[time].tid == tid && walk->steps[time].pc != 0 && ++done >= ticks) {
             return (struct expectation){STOPPED_AT_GOAL, ticks == 0 ? time : time + 1, 0};
         }
     }
@@ -253,11 +255,21 @@ static void make_move(struct walk *walk) {
     }
 }
 
+static void leave_states(struct walk *walk) {
+    for (uint64_t time = 0; (time += 1 + random_below(&walk->seed, STEPS / 5)) < STEPS;) {
+        fake_leave_state(&walk->debuggee, time)->is_damaged = random_below(&walk->seed, 5) == 0;
+    }
+    fake_leave_state(&walk->debuggee, STEPS);
+}
+
 static void walk_with_budget(uint64_t checkpoints) {
     for (uint64_t seed = 1; seed <= WALKS; seed++) {
         struct walk walk = {.seed = seed * 1000 + checkpoints};
         write_script(&walk);
         choose_traps(&walk);
+        if (seed % 2 == 0) {
+            leave_states(&walk);
+        }
         walk.timeline = fake_open(
             &walk.debuggee, (struct timeline_options){.memory_budget = checkpoints * FAKE_CHECKPOINT_BYTES});
         for (unsigned move = 0; move < MOVES; move++) {

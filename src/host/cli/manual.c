@@ -9,6 +9,8 @@ struct entry {
 static const struct entry environment[] = {
     {"_RR_TRACE_DIR", "The directory of traces. Otherwise it is `$XDG_DATA_HOME/reprise`, or else "
                       "`~/.local/share/reprise`."},
+    {"REPRISE_STATES_MIB", "The most disk that the saved states of replays may take, in MiB (2048). With 0, "
+                           "none is saved or loaded."},
     {"NO_COLOR", "If it is set and not empty, Reprise prints no colour."},
     {0},
 };

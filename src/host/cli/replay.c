@@ -7,8 +7,17 @@
 #include "host/replay/processor.h"
 
 #define LARGEST_DEFAULT_BUDGET (4 * GIB)
+#define DEFAULT_STATES_MIB 2048
+#define STATES_VARIABLE "REPRISE_STATES_MIB"
 
-enum { FLAG_AT_OUTPUT = FIRST_LONG_FLAG, FLAG_FULLNAME, FLAG_SERVE_FILES, FLAG_CHECKPOINT_MEMORY };
+enum {
+    FLAG_AT_OUTPUT = FIRST_LONG_FLAG,
+    FLAG_FULLNAME,
+    FLAG_SERVE_FILES,
+    FLAG_CHECKPOINT_MEMORY,
+    FLAG_NO_SAVED_STATES,
+    FLAG_SAVE_EVERY
+};
 
 static const struct flag flags[] = {
     {'a', "autopilot", NULL, "replay everything, with no debugger"},
@@ -20,6 +29,9 @@ static const struct flag flags[] = {
     {'g', "goto", "EVENT", "after that event"},
     {'e', "goto-exit", NULL, "just before the process ends"},
     {FLAG_AT_OUTPUT, "at-output", "TEXT", "after the first write of TEXT to stdout or stderr"},
+    {FLAG_NO_SAVED_STATES, "no-saved-states", NULL,
+     "get there by replaying everything, and save no state to disk"},
+    {FLAG_SAVE_EVERY, "save-every", "N", "save a state every N instructions, whatever that costs"},
     FLAG_HEADING("The debugger"),
     {'d', "debugger", "PATH", "start this one (gdb)"},
     {'o', "debugger-option", "WORD", "pass it an argument"},
@@ -115,6 +127,12 @@ static bool apply_flag(int flag, struct replay_options *options) {
     case FLAG_AT_OUTPUT:
         options->selection.output = optarg;
         return true;
+    case FLAG_NO_SAVED_STATES:
+        options->server.debuggee.saving.disk_limit = 0;
+        return true;
+    case FLAG_SAVE_EVERY:
+        return flags_parse_number("--save-every", optarg, 1, INT64_MAX,
+                                  &options->server.debuggee.saving.every);
     default:
         return apply_debugger_flag(flag, &options->server);
     }
@@ -141,7 +159,9 @@ static int replay_trace(struct trace *trace, struct replay_options *options) {
         return failure_report(outcome == SELECTION_NOT_FOUND ? EXIT_USAGE : EX_DATAERR);
     }
     if (options->is_autopilot) {
-        return autopilot_run(trace, options->server.debuggee.echo) ? 0 : failure_report(EX_DATAERR);
+        const struct debuggee_options *debuggee = &options->server.debuggee;
+        return autopilot_run_and_save(trace, debuggee->echo, debuggee->saving) ? 0
+                                                                               : failure_report(EX_DATAERR);
     }
     if (options->server.launches_debugger && !launch_check(&options->server.launch)) {
         return failure_report(EX_UNAVAILABLE);
@@ -174,8 +194,15 @@ static int parse_and_replay(int count, char **words, struct replay_options *opti
 }
 
 static int run(int count, char **words, const struct global_options *global) {
+    const char *setting = getenv(STATES_VARIABLE);
+    uint64_t states_mib = DEFAULT_STATES_MIB;
+    if (setting != NULL && *setting != '\0' &&
+        !flags_parse_number(STATES_VARIABLE, setting, 0, UINT32_MAX, &states_mib)) {
+        return EXIT_USAGE;
+    }
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
     struct replay_options options = {.server = {.debuggee.echo.marks_output = global->marks_output,
+                                                .debuggee.saving.disk_limit = states_mib * MIB,
                                                 .memory_budget = min_u64(memory / 4, LARGEST_DEFAULT_BUDGET),
                                                 .host = "127.0.0.1",
                                                 .launches_debugger = true,

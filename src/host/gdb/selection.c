@@ -1,6 +1,7 @@
 #include "host/gdb/selection.h"
 
-#include "host/store/event_merge.h"
+#include "host/replay/saver.h"
+#include "host/timeline/timeline.h"
 
 static const struct trace_process *find_process(const struct trace *trace, uint64_t pid) {
     VECTOR_EACH(process, &trace->processes) {
@@ -48,22 +49,37 @@ static const struct trace_process *find_named(const struct trace *trace, const c
     return start->image == NULL ? NULL : find_process(trace, start->image->pid);
 }
 
-/* Finds the first event from `number` on that belongs to *pid, or if that is 0 to anyone, and sets *pid. */
-static enum selection_outcome find_event(struct trace *trace, uint64_t number, uint32_t *pid) {
-    struct event_merge merge = {.trace = trace};
+/* Reads on to the first event from `number` on that belongs to *pid, or if that is 0 to anyone, and sets
+ * *pid. It leaves the number of that event, or else of the last such, in *last, and closes the merge. */
+static bool read_to_event(struct event_merge *merge, uint64_t number, uint32_t *pid, uint64_t *last) {
     const struct event_record *event;
-    uint64_t last = 0;
     bool is_read;
-    while ((is_read = event_merge_next(&merge, &event)) && event != NULL) {
+    *last = 0;
+    while ((is_read = event_merge_next(merge, &event)) && event != NULL) {
         if (*pid == 0 || event->pid == *pid) {
-            last = event->number;
-            if (last >= number) {
+            *last = event->number;
+            if (*last >= number) {
                 *pid = event->pid;
                 break;
             }
         }
     }
-    event_merge_close(&merge);
+    event_merge_close(merge);
+    return is_read;
+}
+
+static enum selection_outcome find_event(struct trace *trace, const struct saving_options *saving,
+                                         uint64_t number, uint32_t *pid) {
+    struct event_merge shortcut = {.trace = trace};
+    uint32_t owner = *pid;
+    uint64_t last;
+    /* This may miss events, so the process of a later one is no answer. */
+    if (saver_skip_events(&shortcut, saving, number) && read_to_event(&shortcut, number, &owner, &last) &&
+        (last == number || (last > number && *pid != 0))) {
+        *pid = owner;
+        return SELECTION_MADE;
+    }
+    bool is_read = read_to_event(&(struct event_merge){.trace = trace}, number, pid, &last);
     if (is_read && last < number) {
         failure_note("there is no event %lu: the last of %s is %lu; `reprise dump` lists them", number,
                      *pid == 0 ? "the trace" : "that process", last);
@@ -75,7 +91,8 @@ static enum selection_outcome find_event(struct trace *trace, uint64_t number, u
 enum selection_outcome selection_resolve(struct trace *trace, const struct selection *selection,
                                          struct server_options *options) {
     struct debuggee_options *debuggee = &options->debuggee;
-    options->start = (struct starting_point){.event = selection->event, .is_end = selection->is_end};
+    options->start = (struct starting_point){.event = selection->is_end ? EVENT_AFTER_ALL : selection->event,
+                                             .is_end = selection->is_end};
     if (trace->processes.count == 0) {
         if (trace_check_complete(trace)) {
             trace_damaged(trace, "it lists no process");
@@ -94,7 +111,7 @@ enum selection_outcome selection_resolve(struct trace *trace, const struct selec
         return SELECTION_NOT_FOUND;
     }
     enum selection_outcome outcome =
-        selection->event == 0 ? SELECTION_MADE : find_event(trace, selection->event, &pid);
+        selection->event == 0 ? SELECTION_MADE : find_event(trace, &debuggee->saving, selection->event, &pid);
     if (outcome != SELECTION_MADE) {
         return outcome;
     }
@@ -103,7 +120,8 @@ enum selection_outcome selection_resolve(struct trace *trace, const struct selec
     }
     /* An event may come before the process's first exec. */
     debuggee->starts_at_fork =
-        debuggee->process != root && (selection->starts_at_fork || options->start.event != 0);
+        debuggee->process != root &&
+        (selection->starts_at_fork || selection->event != 0 || selection->output != NULL);
     debuggee->replays_others =
         debuggee->process == root && selection->process == NULL && !debuggee->echo.is_quiet;
     return debuggee->process == NULL ? SELECTION_BAD_TRACE : SELECTION_MADE;

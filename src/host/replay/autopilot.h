@@ -8,8 +8,17 @@ struct echo_options {
     bool marks_output; /* each write is prefixed with its process and event */
 };
 
+/* Whether states of the replay are saved to disk, and loaded from it. With all zeros they are not. */
+struct saving_options {
+    uint64_t disk_limit; /* for the states of all traces, in bytes */
+    uint64_t every;      /* if not 0: one is saved every so many steps, and loaded, whatever that costs */
+};
+
 /* Fails if the trace is damaged or cut short, or the replay diverges. */
 bool autopilot_run(struct trace *trace, struct echo_options echo);
+
+/* The same, saving states from which to debug the first process. It loads none. */
+bool autopilot_run_and_save(struct trace *trace, struct echo_options echo, struct saving_options saving);
 
 struct replay;
 

@@ -1,7 +1,6 @@
 /* Opens the debuggee, and shows its state. */
 #include "host/replay/debuggee_state.h"
 #include "host/replay/memory.h"
-#include "host/replay/selection.h"
 
 static const struct trace_stream *first_stream_of(const struct trace *trace,
                                                   const struct debuggee_options *options) {
@@ -10,7 +9,7 @@ static const struct trace_stream *first_stream_of(const struct trace *trace,
     return trace_find_stream(trace, starts_at_fork ? process->stream : process->first_image->stream);
 }
 
-static bool start(struct debuggee *debuggee, const struct debuggee_options *options) {
+bool debuggee_aim(struct debuggee *debuggee, const struct debuggee_options *options) {
     struct replay *replay = &debuggee->replay;
     uint32_t pid = options->process->pid;
     const struct trace_stream *first = first_stream_of(replay->trace, options);
@@ -18,27 +17,34 @@ static bool start(struct debuggee *debuggee, const struct debuggee_options *opti
         return failure("process %u has no events in %s; `reprise ps` lists the others", pid,
                        replay->trace->path);
     }
-    if (!options->replays_others && (replay->is_wanted = selection_for(replay->trace, pid, first)) == NULL) {
-        return false;
-    }
     debuggee->first_stream = first->id;
     debuggee->moment.pid = pid;
-    /* Its first step is the event that starts it. */
+    debuggee->echo = options->echo;
+    replay->sink_context = &debuggee->echo;
+    return saver_open(debuggee, options);
+}
+
+static bool start(struct debuggee *debuggee) {
+    /* Its first step is the event that starts it, and its forebears may take long to get there. */
+    const struct saved_state *state = debuggee_saved_state(debuggee, 0);
+    if (state != NULL && state->at.time == 1 &&
+        debuggee->first_stream != debuggee->replay.trace->streams.items[0].id) {
+        debuggee_load(debuggee, state, true);
+    }
     const struct run_request request = {.limit = 1, .echoes = true};
     if (debuggee_run(debuggee, &request).reason == STOPPED_BY_FAILURE) {
         return false;
     }
     debuggee->moment.image_start = debuggee->moment.time;
-    return replay->kept != NULL || failure("process %u was killed before its first instruction", pid);
+    return debuggee->replay.kept != NULL ||
+           failure("process %u was killed before its first instruction", debuggee->moment.pid);
 }
 
 struct debuggee *debuggee_open(struct trace *trace, const struct debuggee_options *options) {
     struct debuggee *debuggee = heap_allocate(sizeof *debuggee);
     bool is_open = replay_open(&debuggee->replay, trace);
-    debuggee->echo = options->echo;
-    debuggee->replay.sink_context = &debuggee->echo;
     debuggee->replay.can_go_back = true;
-    if (!is_open || !start(debuggee, options)) {
+    if (!is_open || !debuggee_aim(debuggee, options) || !start(debuggee)) {
         debuggee_close(debuggee);
         return NULL;
     }
@@ -46,6 +52,7 @@ struct debuggee *debuggee_open(struct trace *trace, const struct debuggee_option
 }
 
 void debuggee_close(struct debuggee *debuggee) {
+    saver_close(&debuggee->saver);
     replay_close(&debuggee->replay);
     free(debuggee);
 }

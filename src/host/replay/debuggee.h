@@ -23,6 +23,7 @@ struct debuggee_options {
     bool starts_at_fork; /* and not at its first exec; one that never calls exec always does */
     bool replays_others; /* unrelated processes run too, for their output */
     struct echo_options echo;
+    struct saving_options saving;
 };
 
 /* Stands before the process's first instruction. The trace must outlive it, and only one may be open. */
@@ -154,6 +155,38 @@ struct memory_use {
 };
 
 struct memory_use debuggee_memory_use(const struct debuggee *debuggee);
+
+/* Saved states. These are on disk, where runs put them now and then, and outlast the debuggee. */
+
+struct thread_ticks {
+    uint32_t tid;
+    uint64_t ticks;
+};
+
+/* Enough of a moment to tell whether it comes before a goal. */
+struct landmark {
+    uint64_t time;
+    uint64_t event;
+    uint64_t image_start;
+    const struct thread_ticks *threads;
+    size_t thread_count;
+};
+
+struct saved_state {
+    struct landmark at;
+    uint64_t id;
+    uint64_t depth; /* how many nanoseconds replay took to get there */
+    uint64_t cost;  /* roughly how many it takes to load */
+    size_t process_count;
+};
+
+/* They are in order of time, and last until the debuggee next moves. Returns NULL past the last, noting no
+ * failure. */
+const struct saved_state *debuggee_saved_state(const struct debuggee *debuggee, size_t index);
+
+/* With `echoes`, it tells the user that output has been skipped. Failure needs no report, as the state is
+ * then forgotten, but a checkpoint must be restored. */
+bool debuggee_load(struct debuggee *debuggee, const struct saved_state *state, bool echoes);
 
 /* Diversions. After this the debuggee no longer follows the trace, until a checkpoint is restored. Its state
  * can be changed, and a run moves only the request's `tid`, whose `until_ticks` may be TIME_NEVER. A fault

@@ -9,6 +9,7 @@ struct run {
     const struct run_request *request;
     struct lookout lookout;
     uint64_t start_time;
+    uint64_t turns;
     struct run_result result;
     bool is_over;
 };
@@ -42,6 +43,13 @@ static bool poll_request(void *context) {
            run->request->should_stop(run->request->context, now(run)->event);
 }
 
+/* A series of short turns never waits long enough for the engine to poll. */
+static void count_turn(struct run *run) {
+    if (++run->turns % TURNS_BETWEEN_POLLS == 0 && poll_request(run)) {
+        run->lookout.channel->run.should_stop = true;
+    }
+}
+
 static uint64_t ticks_left(const struct run *run) {
     const struct task *task = replica_find_task(run->debuggee->replay.kept, run->request->tid);
     return task == NULL ? TIME_NEVER
@@ -60,6 +68,9 @@ static void take_others_turn(struct run *run, const struct turn *turn) {
     enum advance_result result = advance(turn, &stride);
     if (result == ADVANCE_FAILED || (result == ADVANCE_ARRIVED && !effects_apply(turn))) {
         stop(run, STOPPED_BY_FAILURE, now(run)->tid);
+    }
+    if (run->debuggee->replay.shows_progress) {
+        count_turn(run);
     }
 }
 
@@ -123,6 +134,7 @@ static void take_own_turn(struct run *run, const struct turn *turn) {
     uint32_t tid = turn->event->tid;
     struct stride stride = {.step_limit = request->limit - moment->time,
                             .horizon = request->until_event != 0 ? request->until_event + 1 : UINT64_MAX};
+    stride.step_limit = min_u64(stride.step_limit, saver_steps_left(run->debuggee));
     stride.step_limit = tid == request->tid ? min_u64(stride.step_limit, ticks_left(run)) : stride.step_limit;
     lookout_post(&run->lookout, true, &stride);
     run->lookout.channel->run.first_breakpoint_step = !counts(run);
@@ -153,11 +165,35 @@ static bool has_reached_goal(const struct run *run) {
     return now(run)->time >= run->request->limit || (run->request->tid != 0 && ticks_left(run) == 0);
 }
 
+/* A child of vfork leaves its parent's address space by exec. The replay does not see to that in the one that
+ * it keeps, where the child may be the debuggee. */
+static void drop_departed(const struct debuggee *debuggee, size_t first_stream) {
+    const struct replay *replay = &debuggee->replay;
+    for (size_t index = first_stream; replay->kept != NULL && index < replay->streams_passed; index++) {
+        const struct trace_stream *stream = &replay->trace->streams.items[index];
+        if (stream->image != NULL && stream->image->pid != debuggee->moment.pid &&
+            replay_wants(replay, stream)) {
+            replica_remove_tasks(replay->kept, stream->image->pid, 0);
+        }
+    }
+}
+
+static bool next_turn(struct run *run, struct turn *turn) {
+    struct debuggee *debuggee = run->debuggee;
+    size_t streams_passed = debuggee->replay.streams_passed;
+    if (!replay_next_turn(&debuggee->replay, turn)) {
+        return false;
+    }
+    drop_departed(debuggee, streams_passed);
+    debuggee->latest_turn = turn->event != NULL ? turn->event->number : debuggee->latest_turn;
+    return true;
+}
+
 /* Other processes run as far as they can before a moment, so that it is the same however it is reached. What
  * they write to shared memory therefore comes with the step before. */
 static bool find_own_turn(struct run *run, struct turn *turn) {
     for (;;) {
-        if (!replay_next_turn(&run->debuggee->replay, turn)) {
+        if (!next_turn(run, turn)) {
             stop(run, STOPPED_BY_FAILURE, now(run)->tid);
             return false;
         }
@@ -186,10 +222,12 @@ static bool find_own_turn(struct run *run, struct turn *turn) {
 static void run_along_trace(struct run *run) {
     const struct run_request *request = run->request;
     struct run_state *state = &run->lookout.channel->run;
-    uint64_t turns = 0;
     struct turn turn;
     for (;;) {
         bool has_turn = find_own_turn(run, &turn);
+        if (has_turn && !run->is_over) {
+            saver_offer(run->debuggee, false);
+        }
         if (has_reached_goal(run) ||
             (has_turn && request->until_event != 0 && turn.event->number > request->until_event)) {
             stop(run, STOPPED_AT_GOAL, request->tid != 0 ? request->tid : now(run)->tid);
@@ -202,10 +240,7 @@ static void run_along_trace(struct run *run) {
             return;
         }
         take_own_turn(run, &turn);
-        /* A series of short turns never waits long enough for the engine to poll. */
-        if (++turns % TURNS_BETWEEN_POLLS == 0 && poll_request(run)) {
-            state->should_stop = true;
-        }
+        count_turn(run);
     }
 }
 
@@ -221,7 +256,12 @@ struct run_result debuggee_run(struct debuggee *debuggee, const struct run_reque
     } else if (debuggee->is_diverted) {
         run.result = diversion_run(debuggee, &run.lookout);
     } else {
+        saver_resume(&debuggee->saver);
         run_along_trace(&run);
+        if (run.result.reason == STOPPED_AT_END) {
+            saver_offer(debuggee, true);
+        }
+        saver_pause(debuggee);
     }
     lookout_close(&run.lookout);
     replay->engine.poll = NULL;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/replay/advance.h"
-#include "host/replay/debuggee.h"
+#include "host/replay/saver.h"
 
 /* The process's own replica is the one that the replay keeps. */
 struct debuggee {
@@ -13,7 +13,12 @@ struct debuggee {
     bool is_diverted;
     /* When a breakpoint was last reported. A signal at that same moment has then yet to be. */
     uint64_t breakpoint_time;
+    uint64_t latest_turn; /* the number of an event, of any process */
+    struct saver saver;
 };
+
+/* debuggee.c. Readies one whose replay is open to run to the process's start. */
+bool debuggee_aim(struct debuggee *debuggee, const struct debuggee_options *options);
 
 /* The request's breakpoints and watchpoints, during one run. */
 struct lookout {

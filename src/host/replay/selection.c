@@ -101,7 +101,8 @@ bool *selection_for(struct trace *trace, uint32_t pid, const struct trace_stream
         }
     }
     /* Usually they share nothing, and the rest of the trace need not be read. */
-    bool is_read = scan_all(&selection, true) && (selection.uses.count == 0 || scan_all(&selection, false));
+    bool is_read = memchr(selection.is_wanted, false, trace->streams.count) == NULL ||
+                   (scan_all(&selection, true) && (selection.uses.count == 0 || scan_all(&selection, false)));
     add_sharers(&selection);
     free(selection.is_scanned);
     free(selection.uses.items);

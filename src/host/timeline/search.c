@@ -2,7 +2,7 @@
  *
  * A hit costs a round trip to the replay process, thousands of times a lap of a tight loop. So the first
  * windows are short, and a scan that meets many hits gives up and bisects what is left of its window. */
-#include "host/timeline/travel.h"
+#include "host/timeline/shortcuts.h"
 
 #define FIRST_WINDOW 256
 #define WINDOW_GROWTH 16
@@ -74,6 +74,8 @@ static uint64_t next_start(const struct search *search, uint64_t *window) {
         return search->hit_time + (unknown > MOST_HITS ? unknown / 2 : 0);
     }
     uint64_t nearest = waypoints_before(&search->timeline->waypoints, search->ceiling - 1)->time;
+    const struct saved_state *state = shortcuts_before(search->timeline, search->ceiling - 1);
+    nearest = state == NULL ? nearest : max_u64(nearest, state->at.time);
     uint64_t length = min_u64(*window, search->ceiling - max_u64(nearest, search->floor));
     *window = min_u64(*window, TIME_NEVER / WINDOW_GROWTH) * WINDOW_GROWTH;
     return search->ceiling - length;

@@ -1,5 +1,5 @@
 #include "core/base/sys.h"
-#include "host/timeline/travel.h"
+#include "host/timeline/shortcuts.h"
 
 static uint64_t real_clock(void) {
     return sys_clock(CLOCK_MONOTONIC);
@@ -57,7 +57,19 @@ struct run_result timeline_step(struct timeline *timeline, const struct traps *t
 }
 
 struct run_result timeline_play(struct timeline *timeline, uint64_t event) {
-    return run_forwards(timeline, (struct run_request){.limit = TIME_NEVER, .until_event = event});
+    const uint64_t origin = travel_now(timeline);
+    if (!shortcuts_set_out(timeline, waypoints_before(&timeline->waypoints, origin),
+                           shortcuts_before_event(timeline, event), true, true)) {
+        return travel_result(timeline, STOPPED_BY_FAILURE);
+    }
+    const struct moment start = debuggee_moment(timeline->debuggee);
+    struct run_result result =
+        run_forwards(timeline, (struct run_request){.limit = TIME_NEVER, .until_event = event});
+    if (start.time > origin && result.reason == STOPPED_AT_GOAL && travel_now(timeline) == start.time) {
+        /* The number is another process's, and the state may lie anywhere after our own last event. */
+        return timeline_seek_event(timeline, start.event);
+    }
+    return result;
 }
 
 struct run_result timeline_seek(struct timeline *timeline, uint64_t time) {
@@ -69,15 +81,6 @@ struct run_result timeline_revisit(struct timeline *timeline, uint64_t time, str
     return travel_finish(timeline, arrival.reason == STOPPED_AT_GOAL ? stop : arrival);
 }
 
-/* Gets to a waypoint that is known to be before the goal, unless the present is too and is nearer. */
-static struct run_result run_from(struct timeline *timeline, const struct waypoint *point, bool is_goal_ahead,
-                                  struct run_request request) {
-    if ((!is_goal_ahead || travel_now(timeline) < point->time) && !travel_restore(timeline, point)) {
-        return travel_result(timeline, STOPPED_BY_FAILURE);
-    }
-    return travel_run_through(timeline, request);
-}
-
 static struct run_result run_to_event(struct timeline *timeline, uint64_t event) {
     const struct waypoint *start = timeline->waypoints.points.items;
     if (event <= start->event) {
@@ -86,8 +89,11 @@ static struct run_result run_to_event(struct timeline *timeline, uint64_t event)
     VECTOR_EACH(point, &timeline->waypoints.points) {
         start = point->event < event ? point : start;
     }
-    return run_from(timeline, start, debuggee_moment(timeline->debuggee).event < event,
-                    (struct run_request){.limit = TIME_NEVER, .until_event = event});
+    bool is_ahead = debuggee_moment(timeline->debuggee).event < event;
+    if (!shortcuts_set_out(timeline, start, shortcuts_before_event(timeline, event), is_ahead, false)) {
+        return travel_result(timeline, STOPPED_BY_FAILURE);
+    }
+    return travel_run_through(timeline, (struct run_request){.limit = TIME_NEVER, .until_event = event});
 }
 
 struct run_result timeline_seek_event(struct timeline *timeline, uint64_t event) {
@@ -100,25 +106,45 @@ struct run_result timeline_seek_event(struct timeline *timeline, uint64_t event)
     return travel_finish(timeline, result);
 }
 
-static bool is_before_ticks(const struct waypoint *point, uint32_t tid, uint64_t ticks, uint64_t now) {
-    VECTOR_EACH(thread, &point->threads) {
-        if (thread->tid == tid) {
-            return thread->ticks < ticks;
+/* Ticks begin again at an exec, so a moment of any other program says nothing. */
+static bool is_before_ticks(const struct landmark *mark, const struct run_request *goal,
+                            const struct moment *now) {
+    if (mark->image_start != now->image_start) {
+        return false;
+    }
+    for (size_t index = 0; index < mark->thread_count; index++) {
+        if (mark->threads[index].tid == goal->tid) {
+            return mark->threads[index].ticks < goal->until_ticks;
         }
     }
-    return point->time < now; /* it has yet to start, as opposed to having ended */
+    return mark->time < now->time; /* it has yet to start, as opposed to having ended */
+}
+
+/* The latest time that is known to come before the goal. */
+static uint64_t time_before_ticks(const struct timeline *timeline, const struct run_request *goal) {
+    const struct moment now = debuggee_moment(timeline->debuggee);
+    struct thread_view view;
+    bool is_ahead = timeline_find_thread(timeline, goal->tid, &view) && view.ticks < goal->until_ticks;
+    uint64_t time = is_ahead ? now.time : now.image_start;
+    VECTOR_EACH(point, &timeline->waypoints.points) {
+        const struct landmark mark = {point->time, point->event, point->image_start, point->threads.items,
+                                      point->threads.count};
+        time = is_before_ticks(&mark, goal, &now) ? max_u64(time, mark.time) : time;
+    }
+    const struct saved_state *state;
+    for (size_t index = 0; (state = debuggee_saved_state(timeline->debuggee, index)) != NULL; index++) {
+        time = is_before_ticks(&state->at, goal, &now) ? max_u64(time, state->at.time) : time;
+    }
+    return time;
 }
 
 struct run_result timeline_seek_ticks(struct timeline *timeline, uint32_t tid, uint64_t ticks) {
-    struct run_request request = {.limit = TIME_NEVER, .tid = tid, .until_ticks = max_u64(ticks, 1)};
-    const uint64_t now = travel_now(timeline);
-    const struct waypoint *start = timeline->waypoints.points.items;
-    VECTOR_EACH(point, &timeline->waypoints.points) {
-        start = is_before_ticks(point, tid, request.until_ticks, now) ? point : start;
+    const struct run_request request = {.limit = TIME_NEVER, .tid = tid, .until_ticks = max_u64(ticks, 1)};
+    struct run_result result = travel_to(timeline, time_before_ticks(timeline, &request));
+    if (result.reason == STOPPED_AT_GOAL) {
+        result = travel_run_through(timeline, request);
     }
     struct thread_view view;
-    bool is_ahead = timeline_find_thread(timeline, tid, &view) && view.ticks < request.until_ticks;
-    struct run_result result = run_from(timeline, start, is_ahead, request);
     if (ticks == 0 && result.reason == STOPPED_AT_GOAL && timeline_find_thread(timeline, tid, &view)) {
         result = travel_to(timeline, view.previous_instruction);
     }

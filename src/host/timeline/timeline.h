@@ -71,7 +71,9 @@ struct run_result timeline_seek_event(struct timeline *timeline, uint64_t event)
 /* To just after a thread, which must exist at present, has run that many instructions. */
 struct run_result timeline_seek_ticks(struct timeline *timeline, uint32_t tid, uint64_t ticks);
 
-/* Runs forwards with no traps, printing the program's output, until an event (if not 0) or an exec. */
+/* Runs forwards with no traps, printing the program's output, until an event (if not 0) or an exec. On the
+ * way to an event it may skip to a saved state, and with that some output and execs. */
+#define EVENT_AFTER_ALL ((uint64_t)INT64_MAX + 1)
 struct run_result timeline_play(struct timeline *timeline, uint64_t event);
 
 /* A request to stop that comes as a movement is ending anyway stops the next one, unless this is called. */

@@ -1,6 +1,7 @@
 #include "host/timeline/travel.h"
 
 #include "core/base/sys.h"
+#include "host/timeline/shortcuts.h"
 
 #define SHORTEST_INTERVAL (8 * MILLISECOND)
 /* Replay runs this many times as long as its checkpoints cost. */
@@ -140,8 +141,8 @@ static struct run_result run_to(struct timeline *timeline, uint64_t time) {
 
 struct run_result travel_to(struct timeline *timeline, uint64_t time) {
     const struct waypoint *point = waypoints_before(&timeline->waypoints, time);
-    uint64_t now = travel_now(timeline);
-    if ((now > time || now < point->time) && !travel_restore(timeline, point)) {
+    if (!shortcuts_set_out(timeline, point, shortcuts_before(timeline, time), travel_now(timeline) <= time,
+                           false)) {
         return travel_result(timeline, STOPPED_BY_FAILURE);
     }
     for (size_t index = 0; index < COUNT_OF(approaches); index++) {

@@ -131,8 +131,11 @@ static void insert(struct waypoints *waypoints, const struct waypoint *added) {
 bool waypoints_add(struct waypoints *waypoints, uint64_t lead, uint64_t *written) {
     struct moment now = debuggee_moment(waypoints->debuggee);
     *written = debuggee_memory_use(waypoints->debuggee).unshared;
-    struct waypoint added = {
-        .checkpoint = debuggee_save(waypoints->debuggee), .time = now.time, .event = now.event, .lead = lead};
+    struct waypoint added = {.checkpoint = debuggee_save(waypoints->debuggee),
+                             .time = now.time,
+                             .event = now.event,
+                             .image_start = now.image_start,
+                             .lead = lead};
     if (added.checkpoint == NULL) {
         return false;
     }

@@ -5,15 +5,11 @@
 
 #include "host/replay/debuggee.h"
 
-struct thread_ticks {
-    uint32_t tid;
-    uint64_t ticks;
-};
-
 struct waypoint {
     struct checkpoint *checkpoint;
     uint64_t time;
     uint64_t event;
+    uint64_t image_start;
     uint64_t lead; /* nanoseconds of replay from the one before */
     unsigned pins;
     VECTOR(struct thread_ticks) threads;
