@@ -51,10 +51,12 @@ class Opening:
         """Returns the seconds to the prompt, those of a step back, and where that led."""
         commands = [STAMP, "reverse-stepi", STAMP, "when", "when-ticks", "info registers"]
         started = time.perf_counter()
+        # gdb is to print no source, or it would complain that libc's is missing.
         run = runner.run([runner.reprise, "replay", "-e", "-q", str(runner.trace), "--", "-nx", "-batch",
-                          "-iex", "set print frame-info location",  # gdb would complain of libc's missing source
+                          "-iex", "set print frame-info location",
                           *(word for command in commands for word in ("-ex", command))])
-        match = re.search(r"^@ (\S+)\n.*^@ (\S+)\n(.*\brip .*)", run.output.decode(), re.MULTILINE | re.DOTALL)
+        output = run.output.decode()
+        match = re.search(r"^@ (\S+)\n.*^@ (\S+)\n(.*\brip .*)", output, re.MULTILINE | re.DOTALL)
         if not match:
-            raise RunFailed(f"gdb did not step back:\n{run.output.decode()}")
+            raise RunFailed(f"gdb did not step back:\n{output}")
         return float(match[1]) - started, float(match[2]) - float(match[1]), match[3]

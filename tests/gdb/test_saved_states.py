@@ -177,7 +177,8 @@ class SavedStates(DebuggerTest):
         self.environment["REPRISE_STATES_MIB"] = "0"
         self.assertIn("round 0", self.session(self.look, "-e", EVERY)[1])
         self.environment["REPRISE_STATES_MIB"] = "lots"
-        self.assertIn("REPRISE_STATES_MIB takes a number", self.run_command(REPRISE, "replay", self.trace, status=2))
+        complaint = self.run_command(REPRISE, "replay", self.trace, status=2)
+        self.assertIn("REPRISE_STATES_MIB takes a number", complaint)
 
     def test_damage_costs_only_time(self) -> None:
         expected = self.session(self.look, "-e", "--no-saved-states")[0]
@@ -207,7 +208,8 @@ class SavedStates(DebuggerTest):
         self.assertNotIn(LOADED, self.session(self.look, "-e", EVERY)[1])
         self.assertFalse(any(file.exists() for file in stale))
         other_build = shutil.copy(REPRISE, self.work)
-        self.assertNotIn(LOADED, self.run_command(other_build, "replay", "-e", EVERY, self.trace, "--", "-nx", "-batch"))
+        printed = self.run_command(other_build, "replay", "-e", EVERY, self.trace, "--", "-nx", "-batch")
+        self.assertNotIn(LOADED, printed)
 
     def test_a_directory_that_others_can_write_is_not_used(self) -> None:
         self.replay_all(EVERY)
