@@ -4,7 +4,7 @@ import shlex
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator, Optional, Protocol
@@ -113,6 +113,16 @@ class Runner:
             raise RunFailed("the replay printed something else")
         return replay
 
+    def replay_end(self, recording: Run) -> None:
+        """Checks a trace that has kept only its last stretch."""
+        output = self.run([self.reprise, "replay", "-a", str(self.trace)]).output
+        if not output or not recording.output.endswith(output):
+            raise RunFailed("the replay printed something else")
+
     def trace_bytes(self) -> int:
         """Leaves out the copies of mapped files."""
-        return sum(file.stat().st_size for file in self.trace.iterdir() if not file.name.startswith("file-"))
+        total = 0
+        for file in self.trace.iterdir():
+            with suppress(FileNotFoundError):  # the flight recorder has just dropped it
+                total += 0 if file.name.startswith("file-") else file.stat().st_size
+        return total

@@ -4,6 +4,7 @@
 # Records and replays the thread, signal and memory tests over and over, with a very short time slice and
 # every core busy, to reach interleavings that one run seldom does. Each also runs under chaos scheduling, as
 # NAME.chaos, with a new seed every time. A failed run keeps its trace, and that has the seed.
+# First, real services are attached to and released, 100 times unless RUNS says otherwise.
 set -euo pipefail
 
 build=$(realpath "$1")
@@ -15,7 +16,12 @@ hang_seconds=120
 cores=$(nproc)
 
 mapfile -t tests < <(awk -v pattern="$pattern" '$1 ~ pattern' "$build/tests/soak.list")
-if ((${#tests[@]} == 0)); then
+if [[ attach_services =~ $pattern ]]; then
+    RUNS=${2:-100} "$(dirname "$0")/run-scenario.sh" "$build" attach_services.soak \
+        "$(dirname "$0")/scenarios/attach_services.sh"
+    echo "attach_services: python3, node and redis-server were each attached to ${2:-100} times."
+    ((${#tests[@]} > 0)) || exit 0
+elif ((${#tests[@]} == 0)); then
     echo "No test matches '$pattern'." >&2
     exit 2
 fi
