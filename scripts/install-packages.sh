@@ -11,7 +11,10 @@ for job in "$@"; do
     build) ;;
     deb) packages+=(dpkg-dev git) ;;
     demo) packages+=(gdb) ;;
-    test) packages+=(binutils bsdutils gdb git groff-base openssl parallel perl python3 redis-server util-linux zsh) ;;
+    test)
+        packages+=(binutils bsdutils btrfs-progs e2fsprogs gdb git groff-base openssl parallel perl python3
+            redis-server util-linux xfsprogs zsh)
+        ;;
     soak) packages+=(nodejs) ;;
     real)
         packages+=(bsdutils chromium default-jdk-headless g++ golang-go nginx-light ninja-build nodejs postgresql

@@ -93,6 +93,13 @@ static void path_of(int descriptor, char name[PATH_MAX]) {
     name[length < 0 ? 0 : length] = '\0';
 }
 
+static bool take_room(struct session *session, uint64_t size) {
+    uint64_t needed = session->arena->epoch > 1 ? page_up(size) : 0;
+    bool has_room = needed <= session->room_for_files && session->file_count + 1 < MAX_FILES;
+    session->room_for_files -= has_room ? needed : 0;
+    return has_room;
+}
+
 uint32_t mapped_files_add(struct session *session, int descriptor) {
     struct stat status;
     if (session->has_failed || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -100,7 +107,7 @@ uint32_t mapped_files_add(struct session *session, int descriptor) {
     }
     const struct cache_key key = {file_identity_of(&status), SCAN_VERSION};
     uint32_t id = arena_find_file(session->arena, &key.identity);
-    if (id != 0) {
+    if (id != 0 || !take_room(session, key.identity.size)) {
         return id;
     }
     struct file_copy copy;

@@ -9,6 +9,8 @@
 #include "host/record/keeper.h"
 #include "host/store/hold.h"
 
+#define LEAST_ROOM_FOR_FILES (1 * GIB)
+
 static bool create_segment(struct session *session) {
     session->segment = shmget(IPC_PRIVATE, SEGMENT_END - RUNTIME_CODE, IPC_CREAT | SHM_NORESERVE | S_IRWXU);
     uint8_t *base = session->segment < 0 ? MAP_FAILED : shmat(session->segment, NULL, 0);
@@ -74,6 +76,7 @@ bool session_open(struct session *session, int directory, const struct recording
     if (arena->options & OPTION_CHAOS) {
         chaos_begin(session, options->seed);
     }
+    session->room_for_files = max_u64(options->window.bytes, LEAST_ROOM_FOR_FILES);
     session->hold_listener = hold_listen(directory);
     arena->options |= options->attach_to != 0 ? OPTION_ATTACHED : 0;
     return !(drops || options->attach_to != 0) ||

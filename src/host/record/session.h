@@ -20,6 +20,8 @@ struct session {
     uint32_t file_count;
     uint32_t site_count;
     uint32_t vdso_file;
+    uint64_t room_for_files; /* that come after the first epoch. They are never dropped, and must not pile up
+                                for ever. */
     _Atomic uint64_t last_event; /* as the recording ended */
     _Atomic bool has_failed;
 };
