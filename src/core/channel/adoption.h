@@ -12,9 +12,6 @@ struct runtime_landmarks {
     uint64_t syscall_end; /* where one stands while it is blocked in a syscall of the program's */
 };
 
-/* The result that has such a syscall made again. */
-#define LANDMARK_RESTART (-512)
-
 /* Thread N starts on a stack this far into the Nth slot. */
 #define ADOPTED_STACK_OFFSET (224 * KIB)
 
@@ -24,12 +21,15 @@ struct rseq_registration {
     uint32_t signature;
 };
 
+/* What becomes of a thread's syscall if a signal handler runs. */
+enum adopted_call { CALL_NONE, CALL_RESTARTS, CALL_RESTARTS_IF_ASKED, CALL_FAILS };
+
 struct adopted_thread {
     struct registers registers;
     uint64_t blocked_signals;
     struct rseq_registration rseq;
-    bool was_in_syscall; /* the registers are set to make it again */
-    bool can_resume;     /* by restart_syscall, which knows how much of a sleep is left */
+    uint8_t call;    /* if there is one, the registers are set to make it again */
+    bool can_resume; /* by restart_syscall, which knows how much of a sleep is left */
 };
 
 struct adopted_mapping {

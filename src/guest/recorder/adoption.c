@@ -93,6 +93,22 @@ static void adopt_memory(void) {
     }
 }
 
+/* A signal that came while the thread was stopped would have found it in its syscall. */
+static void take_up_syscall(enum adopted_call call) {
+    struct thread *thread = thread_current();
+    bool restarts =
+        call == CALL_RESTARTS || (call == CALL_RESTARTS_IF_ASKED &&
+                                  (thread->process->actions[thread->held.si_signo].flags & SA_RESTART));
+    if (!thread->has_held || restarts) {
+        call_dispatch();
+        return;
+    }
+    registers_enter_syscall(&thread->registers);
+    event_begin(STOP_SYSCALL, -EINTR);
+    registers_complete_syscall(&thread->registers, -EINTR);
+    event_end();
+}
+
 void adoption_enter(uint32_t index) {
     const struct adopted_thread adopted = ADOPTION->threads[index];
     if (!ADOPTION->is_committed) {
@@ -115,8 +131,8 @@ void adoption_enter(uint32_t index) {
         token_acquire();
     }
     signals_apply_mask();
-    if (adopted.was_in_syscall) {
-        call_dispatch();
+    if (adopted.call != CALL_NONE) {
+        take_up_syscall(adopted.call);
     }
     thread_current()->resumes_syscall = false;
     entry_leave();

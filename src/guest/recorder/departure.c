@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "guest/recorder/affinity.h"
+#include "guest/recorder/messages.h"
 #include "guest/recorder/patching.h"
 #include "guest/recorder/signal_delivery.h"
 #include "guest/recorder/timers.h"
@@ -15,13 +16,19 @@
 
 static _Atomic uint32_t is_code_restored;
 
+void departure_notice(struct thread *thread) {
+    messages_check_supervisor();
+    if (departure_is_due() && !thread->is_awaited) {
+        thread->is_recalled = thread->interrupt = true;
+    }
+}
+
 /* Brings the others out of their syscalls. Returns whether all have come. */
 static bool recall_others(void) {
     bool have_all_come = true;
     FOR_EACH_THREAD(thread) {
         have_all_come &= thread->has_gathered;
         if (thread->has_started && !thread->has_gathered && !thread->is_recalled && !thread->is_awaited) {
-            thread->is_recalled = thread->interrupt = thread->attention = true;
             timers_nudge(thread);
         }
     }
@@ -63,7 +70,8 @@ void departure_attempt(void) {
         return;
     }
     signals_block(~OWNED_SIGNALS);
-    if (thread->has_held) {
+    if (thread->has_held || (thread->owned_pending & ~signals_effective_mask(thread))) {
+        thread->interrupt = true;
         thread->attention = true;
         return;
     }

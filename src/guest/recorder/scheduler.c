@@ -5,7 +5,7 @@
 #include "guest/recorder/chaos/chaos.h"
 #include "guest/recorder/departure.h"
 #include "guest/recorder/events.h"
-#include "guest/recorder/messages.h"
+
 #include "guest/recorder/objects.h"
 #include "guest/recorder/page_digests.h"
 #include "guest/recorder/residency.h"
@@ -119,7 +119,7 @@ static void note_overrun(const struct thread *thread, uint64_t now) {
 static void attend(struct thread *thread) {
     bool has_signal = thread->interrupt;
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
-    messages_check_supervisor();
+
     /* Replay relies on events' times to know when to give up, so they must move on even if the supervisor is
      * stopped. */
     if (now - ARENA->start_time > ARENA->now + 2 * TICK_INTERVAL) {

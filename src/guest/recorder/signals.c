@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include "guest/recorder/chaos/stepping.h"
+#include "guest/recorder/departure.h"
 #include "guest/recorder/patching.h"
 #include "guest/recorder/timers.h"
 
@@ -93,6 +94,7 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
     }
     if (timers_sent(info)) {
         thread->was_disturbed = true;
+        departure_notice(thread);
     } else {
         hold(thread, info, context);
     }

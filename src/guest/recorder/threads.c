@@ -16,7 +16,6 @@ _Static_assert(THREAD_SLOT_BYTES / sizeof(struct thread_slot) >= 1, "a slot fits
 
 _Static_assert(ADOPTED_STACK_OFFSET <= offsetof(struct thread_slot, thread),
                "an adopted thread starts on its own stack");
-_Static_assert(LANDMARK_RESTART == RESULT_RESTART, "the supervisor restarts a syscall as the runtime does");
 
 static uint32_t slot_count;
 

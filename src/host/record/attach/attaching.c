@@ -109,10 +109,10 @@ static void describe_thread(const struct frozen_process *process, struct frozen_
                             struct adopted_thread *adopted) {
     unmask_restarted_call(process, &thread.registers);
     ptrace(PTRACE_GETSIGMASK, thread.tid, sizeof adopted->blocked_signals, &adopted->blocked_signals);
-    adopted->was_in_syscall = freezing_was_in_syscall(&thread);
+    adopted->call = (uint8_t)freezing_interrupted_call(&thread);
     adopted->can_resume =
         freezing_can_resume(&thread) && resumes_unseen(&thread.registers, process->threads.count);
-    if (adopted->was_in_syscall) {
+    if (adopted->call != CALL_NONE) {
         freezing_rewind_syscall(&thread);
     }
     const struct user_regs_struct *from = &thread.registers;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "host/base/io.h"
@@ -47,6 +48,14 @@ void detaching_clear_away(struct frozen_process *process) {
     proc_maps_free(&maps);
 }
 
+/* The runtime takes this for a tick of its own timer. It is sent only to a thread that is held inside the
+ * runtime, as it would kill one that had left. */
+static void nudge(const struct frozen_process *process, const struct frozen_thread *thread) {
+    siginfo_t info = {.si_signo = SIGSEGV, .si_code = SI_TIMER};
+    info.si_ptr = as_pointer(thread->registers.gs_base);
+    sys(SYS_rt_tgsigqueueinfo, process->pid, thread->tid, SIGSEGV, &info);
+}
+
 /* Returns whether every thread has left. */
 static bool urge_threads(struct frozen_process *process) {
     bool have_all_left = true;
@@ -54,9 +63,9 @@ static bool urge_threads(struct frozen_process *process) {
         struct user_regs_struct *registers = &thread->registers;
         have_all_left &=
             registers->gs_base == 0 && (registers->rip < RESERVED_START || registers->rip >= RESERVED_END);
-        if (freezing_was_in_syscall(thread) && registers->rip == images_recorder_landmarks().syscall_end) {
-            registers->rax = (uint64_t)LANDMARK_RESTART;
-            registers->orig_rax = UINT64_MAX;
+        if (freezing_interrupted_call(thread) != CALL_NONE &&
+            registers->rip == images_recorder_landmarks().syscall_end) {
+            nudge(process, thread);
         } else if (freezing_can_resume(thread)) {
             freezing_rewind_syscall(thread); /* it has only just begun, and restart_syscall would hide from
                                                 the next attachment which call it is */

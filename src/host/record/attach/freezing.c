@@ -138,14 +138,22 @@ bool freezing_step(struct frozen_thread *thread) {
     return take_registers(thread);
 }
 
-bool freezing_was_in_syscall(const struct frozen_thread *thread) {
-    int64_t result = (int64_t)thread->registers.rax;
-    return thread->registers.orig_rax != NOT_IN_SYSCALL && result <= RESTART_IF_ALLOWED &&
-           (result >= RESTART_UNLESS_HANDLED || result == RESTART_BY_BLOCK);
+enum adopted_call freezing_interrupted_call(const struct frozen_thread *thread) {
+    switch (thread->registers.orig_rax == NOT_IN_SYSCALL ? 0 : (int64_t)thread->registers.rax) {
+    case RESTART_ALWAYS:
+        return CALL_RESTARTS;
+    case RESTART_IF_ALLOWED:
+        return CALL_RESTARTS_IF_ASKED;
+    case RESTART_UNLESS_HANDLED:
+    case RESTART_BY_BLOCK:
+        return CALL_FAILS;
+    default:
+        return CALL_NONE;
+    }
 }
 
 bool freezing_can_resume(const struct frozen_thread *thread) {
-    return freezing_was_in_syscall(thread) && (int64_t)thread->registers.rax == RESTART_BY_BLOCK;
+    return thread->registers.orig_rax != NOT_IN_SYSCALL && (int64_t)thread->registers.rax == RESTART_BY_BLOCK;
 }
 
 void freezing_rewind_syscall(struct frozen_thread *thread) {

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 #include <sys/user.h>
 
-#include "core/base/sys.h"
+#include "core/channel/adoption.h"
 #include "host/base/heap.h"
 
 struct frozen_thread {
@@ -29,8 +29,8 @@ void freezing_end(struct frozen_process *process);
 /* Lets a thread run for a moment, which may be none. */
 bool freezing_step(struct frozen_thread *thread);
 
-/* Whether the thread was taken out of a syscall, which it will make again. */
-bool freezing_was_in_syscall(const struct frozen_thread *thread);
+/* The syscall that the thread was taken out of, and will make again. */
+enum adopted_call freezing_interrupted_call(const struct frozen_thread *thread);
 /* Whether it would do so by restart_syscall. */
 bool freezing_can_resume(const struct frozen_thread *thread);
 /* Sets the registers to make that syscall again from its start, with no help from the kernel. */

@@ -59,7 +59,7 @@ static bool check_process(pid_t pid, const char *status, struct window_limit win
     }
     if (pid == getpid() || *proc_status_field(status, "VmSize") == '\0') {
         return failure("process %d is %s; give the pid of a program", pid,
-                       pid == getpid() ? "this recorder" : "a kernel thread");
+                       pid == getpid() ? "this recorder" : "ending, or is a kernel thread");
     }
     uint64_t bytes = (proc_status_number(status, "RssAnon") + proc_status_number(status, "RssShmem") +
                       proc_status_number(status, "VmSwap")) *
