@@ -65,7 +65,7 @@ class Bench:
         return program
 
     def fails(self, command: Command, timeout: float) -> bool:
-        with subprocess.Popen(command, env=self.environment(), stdin=subprocess.DEVNULL,
+        with subprocess.Popen(command, cwd=self.directory, env=self.environment(), stdin=subprocess.DEVNULL,
                               stderr=subprocess.DEVNULL, start_new_session=True) as process:
             ended = os.pidfd_open(process.pid)
             if not select.select([ended], [], [], timeout)[0]:
@@ -92,7 +92,7 @@ class Bench:
         hunt = subprocess.run(
             [self.reprise, "hunt", "--json", f"--jobs={self.jobs}", f"--timeout={timeout}",
              f"--seeds={first_seed}..{first_seed + self.runs - 1}", "-o", str(trace), program],
-            env=self.environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True)
+            cwd=self.directory, env=self.environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if hunt.returncode not in (0, 1):
             raise RunFailed(f"the hunt ended with status {hunt.returncode}\n{hunt.stderr}")
         return json.loads(hunt.stdout)

@@ -13,7 +13,7 @@ static bool claim(int directory) {
 }
 
 int main(void) {
-    char path[] = "/tmp/lock-file-XXXXXX";
+    char path[] = "lock-file-XXXXXX";
     expect(mkdtemp(path) != NULL, "no directory could be made");
     int directory = open(path, O_RDONLY | O_DIRECTORY);
     if (fork() == 0) {
