@@ -92,7 +92,8 @@ class Bench:
         hunt = subprocess.run(
             [self.reprise, "hunt", "--json", f"--jobs={self.jobs}", f"--timeout={timeout}",
              f"--seeds={first_seed}..{first_seed + self.runs - 1}", "-o", str(trace), program],
-            cwd=self.directory, env=self.environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True)
+            cwd=self.directory, env=self.environment(), stdin=subprocess.DEVNULL,
+            capture_output=True, text=True)
         if hunt.returncode not in (0, 1):
             raise RunFailed(f"the hunt ended with status {hunt.returncode}\n{hunt.stderr}")
         return json.loads(hunt.stdout)
