@@ -48,17 +48,14 @@ static bool stamp_file(int directory, const char *path, uint64_t *stamp) {
     return true;
 }
 
+/* Its model, and the registers that are enabled. It asks little, as cpuid is slow in a virtual machine. */
 static uint64_t stamp_of_processor(void) {
-    static uint64_t stamp;
-    if (stamp == 0) {
-        struct xstate_layout layout = {0};
-        unsigned model = 0;
-        unsigned ignored;
-        xstate_layout_of_this_cpu(&layout);
-        __get_cpuid(1, &model, &ignored, &ignored, &ignored);
-        stamp = XXH3_64bits_withSeed(&layout, sizeof layout, model);
-    }
-    return stamp;
+    uint32_t model;
+    uint32_t enabled;
+    uint32_t ignored[3];
+    __cpuid(1, model, ignored[0], ignored[1], ignored[2]);
+    __asm__("xgetbv" : "=a"(enabled), "=d"(ignored[0]) : "c"(0));
+    return (uint64_t)enabled << 32 | model;
 }
 
 /* The half of a key that can be had without opening the trace. The copies of mapped files are left out: they
