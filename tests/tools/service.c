@@ -78,7 +78,9 @@ static void *read_clock(void *unused) {
 // Its vector registers are always live.
 static void *compute(void *unused) {
     started++;
-    for (double count = 0, doubled = 0;; count++, doubled += 2) {
+    for (double count = 0, doubled = 0;;) {
+        count++;
+        doubled += 2;
         CHECK(2 * count == doubled);
         __asm__ volatile("" : "+x"(count), "+x"(doubled));
     }

@@ -15,7 +15,7 @@ struct cpu_feature {
 };
 
 /* Returns how many there are. */
-size_t cpu_features(const struct cpu_feature **features);
+size_t cpu_features(const struct cpu_feature **list);
 bool cpu_has_feature(const struct cpuid_table *table, const struct cpu_feature *feature);
 
 /* Hides every instruction beyond a level, also those that have no name here. */

@@ -36,6 +36,7 @@ struct trap {
     uint64_t address;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): assembly needs the registers first */
 struct thread {
     struct registers registers;
     struct thread *self;

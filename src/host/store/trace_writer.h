@@ -29,7 +29,7 @@ bool trace_writer_append(struct trace_writer *writer, struct stream_place place,
 
 /* Returns the new segment's number. They count from 1. */
 uint32_t trace_writer_begin_segment(struct trace_writer *writer);
-void trace_writer_drop_segment(struct trace_writer *writer, uint32_t segment);
+void trace_writer_drop_segment(struct trace_writer *writer, uint32_t number);
 
 struct segment_size {
     uint64_t all;
