@@ -22,8 +22,11 @@ refused() {
 run record "$REPRISE" record date +%N
 "$REPRISE" record uname >/dev/null
 check is_stored /usr/bin/uname
+env -u REPRISE_STATES_MIB "$REPRISE" replay -aq --save-every=10000
+check [ -n "$(ls "$traces/.states")" ]
 
 check "$REPRISE" rm latest-trace
+check rmdir "$traces/.states"
 check [ ! -e "$traces/uname-0" ]
 check latest_is date-0
 is_stored /usr/bin/uname && fail "the store still has uname"

@@ -3,6 +3,7 @@
 #include "host/store/directory.h"
 #include "host/store/file_store.h"
 #include "host/store/moving.h"
+#include "host/store/volumes.h"
 
 static const struct flag flags[] = {
     {'f', "force", NULL, "even if it is still being recorded, or too damaged to be known for a trace"},
@@ -26,6 +27,7 @@ static int remove_traces(char **names, bool is_forced) {
     }
     if (paths.count > 0) {
         file_store_prune();
+        volumes_prune(NULL);
     }
     name_list_free(&paths);
     return status;
