@@ -8,6 +8,7 @@ from pathlib import Path
 from debugging import Debugging
 from flight import Endurance, FlightCost, SnapshotPause
 from measure import Benchmark
+from opening import Opening
 from overhead import Overhead, Rivals
 from redis_server import RedisJob
 from runner import Program
@@ -117,6 +118,7 @@ def all_benchmarks(build: Path, rivals: Rivals) -> list[Benchmark]:
         Scaling("scale-events", [str(programs / "getppid")], 300_000, is_weighed=True),
         *(Scaling(f"scale-{kind}", [str(programs / "scale"), kind], 100) for kind in ("threads", "processes")),
         Debugging("gdb", programs / "debugged"),
+        Opening("opening"),
         FlightCost("flight-cost", RedisJob(150_000), "32M"),
         SnapshotPause("flight-pause"),
         Endurance("flight-ten-minutes", 600, 64),

@@ -88,6 +88,17 @@ static enum selection_outcome find_event(struct trace *trace, const struct savin
     return is_read ? SELECTION_MADE : SELECTION_BAD_TRACE;
 }
 
+/* The flight recorder keeps nothing of a process that has long been idle, as a parent often is. */
+static const struct trace_process *first_with_events(const struct trace *trace) {
+    VECTOR_EACH(process, &trace->processes) {
+        if (trace_find_stream(trace, process->first_image != NULL ? process->first_image->stream
+                                                                  : process->stream) != NULL) {
+            return process;
+        }
+    }
+    return trace->processes.items;
+}
+
 enum selection_outcome selection_resolve(struct trace *trace, const struct selection *selection,
                                          struct server_options *options) {
     struct debuggee_options *debuggee = &options->debuggee;
@@ -99,7 +110,7 @@ enum selection_outcome selection_resolve(struct trace *trace, const struct selec
         }
         return SELECTION_BAD_TRACE;
     }
-    const struct trace_process *root = trace->processes.items;
+    const struct trace_process *root = first_with_events(trace);
     debuggee->process =
         selection->process == NULL ? root : find_named(trace, selection->process, &options->start);
     if (debuggee->process == NULL) {
