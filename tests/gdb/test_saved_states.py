@@ -216,6 +216,12 @@ class SavedStates(DebuggerTest):
         self.home.chmod(0o777)
         self.assertNotIn(LOADED, self.session(self.look, "-e", EVERY)[1])
 
+    def test_rm_frees_them(self) -> None:
+        self.replay_all(EVERY)
+        self.assertNotEqual(self.states(), [])
+        self.run_command(REPRISE, "rm", self.trace)
+        self.assertEqual(list(self.home.iterdir()), [])
+
     def test_no_place_for_them_is_no_error(self) -> None:
         self.home.write_text("")
         self.replay_all(EVERY)

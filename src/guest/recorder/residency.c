@@ -2,32 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sysinfo.h>
 
+#include "core/base/page_scan.h"
 #include "guest/recorder/mappings.h"
 #include "guest/recorder/sparse_search.h"
 
 #define BATCH_PAGES 4096UL
 #define PAGEMAP_PRESENT_OR_SWAPPED (3UL << 62)
-
-/* PAGEMAP_SCAN came with Linux 6.7, and may be newer than the headers. */
-struct scan_request {
-    uint64_t size, flags, start, end, walk_end, regions, region_capacity, max_pages;
-    uint64_t inverted, all_of, any_of, reported;
-};
-
-struct scan_region {
-    uint64_t start, end, categories;
-};
-
-#define SCAN_IOCTL _IOWR('f', 16, struct scan_request)
-#define SCAN_IS_FILE 4
-#define SCAN_IS_PRESENT 8
-#define SCAN_IS_SWAPPED 16
-#define SCAN_IS_ZERO_PAGE 32
 
 static union {
     struct scan_region regions[BATCH_PAGES / 4];
@@ -87,14 +71,8 @@ bool residency_is_complete(void) {
 
 static bool visit_by_scan(uint64_t start, uint64_t end, residency_visitor *visit) {
     while (start < end) {
-        struct scan_request request = {.size = sizeof request,
-                                       .start = start,
-                                       .end = end,
-                                       .regions = as_address(batch.regions),
-                                       .region_capacity = COUNT_OF(batch.regions),
-                                       .inverted = SCAN_IS_FILE | SCAN_IS_ZERO_PAGE,
-                                       .all_of = SCAN_IS_FILE | SCAN_IS_ZERO_PAGE,
-                                       .any_of = SCAN_IS_PRESENT | SCAN_IS_SWAPPED};
+        struct scan_request request =
+            scan_for_private_pages(start, end, batch.regions, COUNT_OF(batch.regions));
         long count = sys(SYS_ioctl, pagemap, SCAN_IOCTL, &request);
         if (count < 0) {
             return false;

@@ -93,11 +93,16 @@ static size_t place_of(const struct replay *replay, uint64_t event) {
     return low;
 }
 
-/* A replay that can go back takes events strictly in order, so a new one is always the latest. */
+/* A new one is the latest, unless the replay has skipped ahead to a saved state and come back. */
 void search_remember(struct replay *replay, uint64_t event, uint64_t ticks) {
-    if (replay->can_go_back && place_of(replay, event) == replay->fingerprints.count) {
-        VECTOR_PUSH(&replay->fingerprints, (struct found_fingerprint){event, ticks});
+    uint64_t known;
+    if (!replay->can_go_back || search_recall(replay, event, &known)) {
+        return;
     }
+    size_t place = place_of(replay, event);
+    struct found_fingerprint *found = VECTOR_RESERVE(&replay->fingerprints, replay->fingerprints.count + 1);
+    memmove(found + place + 1, found + place, (replay->fingerprints.count++ - place) * sizeof *found);
+    found[place] = (struct found_fingerprint){event, ticks};
 }
 
 bool search_recall(const struct replay *replay, uint64_t event, uint64_t *ticks) {
