@@ -187,7 +187,7 @@ detach() {
 
 # start_service COMMAND...: runs tests/tools/service, or something that runs it. Its pid is then in $service.
 start_service() {
-    rm -f requests
+    rm -f requests service.out
     mkfifo requests
     "$@" <requests >service.out 2>service.err &
     service=$!
