@@ -6,6 +6,8 @@
 #include "guest/recorder/user_memory.h"
 
 #define WAKE_SUPERVISOR_EVERY (RING_BYTES / 4)
+#define CACHE_LINE_BYTES 64
+#define PREFETCH_DISTANCE (4UL * CACHE_LINE_BYTES)
 
 static uint8_t *ring;
 static uint64_t position;
@@ -90,6 +92,10 @@ static void end(void) {
     struct record record;
     EVENT_ADD(RECORD_END, &record);
     atomic_store_explicit(&runtime.space->written, position, memory_order_release);
+    /* The supervisor's core was the last to read these lines, and the next locked instruction would wait for
+     * them. */
+    __asm__("prefetchw %0" : : "m"(ring[(position + PREFETCH_DISTANCE) % RING_BYTES]));
+    __asm__("prefetchw %0" : : "m"(ring[(position + PREFETCH_DISTANCE + CACHE_LINE_BYTES) % RING_BYTES]));
 }
 
 void event_begin(enum event_stop stop, int64_t result) {

@@ -72,7 +72,28 @@ static bool fits_in_memory(const struct trace *trace, size_t size) {
                                     trace->path, limit / MIB);
 }
 
+/* An event with no records of its own, as most syscalls have. */
+struct bare_event {
+    struct event_record event;
+    struct record end;
+};
+
+static bool is_at_bare_event(const struct stream_reader *reader) {
+    if (reader->offset + sizeof(struct bare_event) > reader->buffer_offset + reader->buffer.count) {
+        return false;
+    }
+    const struct bare_event *bare = at(reader, 0);
+    return bare->end.type == RECORD_END && bare->end.size == sizeof bare->end &&
+           bare->event.header.type == RECORD_EVENT && bare->event.header.size == sizeof bare->event &&
+           bare->event.stop < STOP_LIMIT && bare->event.number <= reader->trace->last_event;
+}
+
 static enum fill_result check_event(struct stream_reader *reader) {
+    if (is_at_bare_event(reader)) {
+        reader->checked_offset = reader->offset;
+        reader->checked_size = sizeof(struct bare_event);
+        return FILLED;
+    }
     for (size_t size = 0; fits_in_memory(reader->trace, size);) {
         enum fill_result result = fill(reader, size + sizeof(struct record));
         if (result != FILLED) {
