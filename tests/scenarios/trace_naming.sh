@@ -31,3 +31,4 @@ XDG_DATA_HOME=$WORK/data records_into "$WORK/data/reprise" date-0 "$REPRISE" rec
 unset XDG_DATA_HOME
 records_into "$HOME/.local/share/reprise" date-0 "$REPRISE" record date +%N
 expect_replay
+expect_replay date-0/

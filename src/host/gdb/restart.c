@@ -127,9 +127,9 @@ void handle_run(struct session *session, struct cursor *packet) {
 /* Returns whether that changed the program or its libraries. */
 static bool finish_seek(struct session *session) {
     struct restart *restart = &session->client.restart;
-    progress_begin(&session->progress, "Seeking");
+    session_set_activity(session, "Seeking");
     seek(session);
-    progress_end(&session->progress);
+    session_set_activity(session, NULL);
     char *program = describe_program(session);
     bool is_changed = strcmp(program, restart->program) != 0;
     free(program);

@@ -145,7 +145,7 @@ static void go_to_last_change(struct session *session) {
     struct sought_value sought = session->client.sought;
     session->client.sought.size = 0;
     struct run_result result = find_last_change(session, sought);
-    progress_end(&session->progress);
+    session_set_activity(session, NULL);
     session->client.has_found_change = result.reason == STOPPED_BY_WATCHPOINT;
     if (session->client.has_found_change) {
         stops_report_plain(session, result.tid, 0);
@@ -168,7 +168,7 @@ static void move_and_report(struct session *session, struct resumption how) {
     } else {
         result = move(session, how);
     }
-    progress_end(&session->progress);
+    session_set_activity(session, NULL);
     bool is_at_end = result.reason == STOPPED_AT_END && !how.is_reverse;
     if (is_at_end && client->has_seen_end && !how.is_step) {
         stops_report_exit(session);
@@ -208,10 +208,10 @@ static void resume(struct session *session, struct resumption how) {
         stops_report(session, &(struct run_result){.reason = STOPPED_BY_FAILURE, .tid = how.tid}, false);
     } else if (client->sought.size > 0) {
         client->has_seen_end = client->deferred.is_pending = false;
-        progress_begin(&session->progress, "Searching backwards");
+        session_set_activity(session, "Searching backwards");
         go_to_last_change(session);
     } else {
-        progress_begin(&session->progress, how.is_reverse ? "Searching backwards" : NULL);
+        session_set_activity(session, how.is_reverse ? "Searching backwards" : NULL);
         move_and_report(session, how);
     }
 }

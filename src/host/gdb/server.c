@@ -10,7 +10,9 @@
 
 static bool should_stop(void *context, uint64_t event) {
     struct session *session = context;
-    progress_update(&session->progress, event);
+    if (session->activity != NULL) {
+        progress_show("%s: at event %lu (Ctrl-C stops)", session->activity, event);
+    }
     if (session->deadline != 0) {
         return sys_clock(CLOCK_MONOTONIC) >= session->deadline;
     }
@@ -25,11 +27,11 @@ static bool has_arrived(const struct session *session, const struct starting_poi
 /* If the replay fails on the way, what comes before the failure can still be debugged. */
 static void go_to_start(struct session *session, const struct starting_point *start) {
     struct run_result result = {.reason = STOPPED_AFTER_EXEC};
-    progress_begin(&session->progress, "Replaying");
+    session_set_activity(session, "Replaying");
     while (result.reason == STOPPED_AFTER_EXEC && !has_arrived(session, start)) {
         result = timeline_play(session->timeline, start->event);
     }
-    progress_end(&session->progress);
+    session_set_activity(session, NULL);
     if (result.reason == STOPPED_BY_FAILURE) {
         report("%s", failure_text());
     }

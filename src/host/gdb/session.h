@@ -3,9 +3,9 @@
  * that the packet is not supported. */
 #pragma once
 
+#include "host/base/progress.h"
 #include "host/gdb/connection.h"
 #include "host/gdb/files.h"
-#include "host/gdb/progress.h"
 #include "host/gdb/register_set.h"
 #include "host/gdb/trap_set.h"
 
@@ -96,8 +96,8 @@ struct session {
     struct connection *connection;
     struct register_set registers;
     struct files files;
-    struct progress progress;
-    uint64_t deadline; /* if not 0, a movement stops when the clock reaches it */
+    const char *activity; /* what the progress line calls the present work; or NULL for no line */
+    uint64_t deadline;    /* if not 0, a movement stops when the clock reaches it */
 
     struct client client;
     struct diversion diversion;
@@ -182,3 +182,8 @@ packet_handler handle_file;
 
 /* lldb.c */
 packet_handler handle_process_info, handle_memory_region;
+
+static inline void session_set_activity(struct session *session, const char *activity) {
+    progress_finish();
+    session->activity = activity;
+}

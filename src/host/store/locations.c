@@ -142,7 +142,9 @@ bool locations_mark_latest(const char *trace) {
 }
 
 char *locations_find_trace(const char *name) {
-    if (name != NULL && (strchr(name, '/') != NULL || access(name, F_OK) == 0)) {
+    const char *slash = name == NULL ? NULL : strchr(name, '/');
+    bool is_path = slash != NULL && (slash == name || slash[strspn(slash, "/")] != '\0');
+    if (name != NULL && (is_path || access(name, F_OK) == 0)) {
         return heap_format("%s", name);
     }
     char *home = locations_home();

@@ -1,6 +1,7 @@
 /* New threads and processes. The kernel is asked to write none of the ids that it could, as it would do so
  * without the token. A child starts with every signal blocked. */
 #include <linux/sched.h>
+#include <sys/prctl.h>
 
 #include "guest/recorder/messages.h"
 #include "guest/recorder/page_digests.h"
@@ -100,6 +101,10 @@ static void review_actions(bool clears_handlers) {
 static _Noreturn void start_child(void) {
     struct thread *thread = thread_current();
     if (!(thread->clone_flags & CLONE_THREAD)) {
+        /* Yama would keep a supervisor that is no ancestor from following this one through an exec. */
+        if (runtime_has_option(OPTION_ATTACHED) && runtime_is_recording()) {
+            sys(SYS_prctl, PR_SET_PTRACER, ARENA->supervisor & FUTEX_TID_MASK);
+        }
         messages_post(MESSAGE_FORKED, thread->parent_pid);
         review_actions((thread->clone_flags & CLONE_CLEAR_SIGHAND) != 0);
     }
