@@ -26,6 +26,13 @@ expect_replay
 records_into "$_RR_TRACE_DIR" date-2 "$REPRISE" record -p 5 date 5>printed
 check [ "$(<printed)" -ef "$_RR_TRACE_DIR/date-2" ]
 
+# A program that cannot start leaves the default as it was, and a recording that is killed becomes it.
+run record "$REPRISE" record ./missing
+check [ "$(readlink "$_RR_TRACE_DIR/latest-trace")" = date-2 ]
+# shellcheck disable=SC2016 # The recorded shell expands it.
+run record "$REPRISE" record sh -c 'kill -KILL $PPID'
+check [ "$(readlink "$_RR_TRACE_DIR/latest-trace")" = sh-1 ]
+
 unset _RR_TRACE_DIR
 XDG_DATA_HOME=$WORK/data records_into "$WORK/data/reprise" date-0 "$REPRISE" record date
 unset XDG_DATA_HOME

@@ -16,6 +16,7 @@
 #include "host/record/attach/attached.h"
 #include "host/record/chaos.h"
 #include "host/record/supervisor.h"
+#include "host/store/catalog.h"
 #include "host/store/locations.h"
 
 #define KERNEL_SIGNAL_COUNT 64
@@ -186,7 +187,7 @@ static void keep_or_remove(const struct recording_options *options, const char *
         }
         return;
     }
-    if (options->output == NULL) {
+    if (options->keeps_only_failure && options->output == NULL) {
         locations_mark_latest(path);
     }
     if (options->keeps_only_failure) {
@@ -198,10 +199,16 @@ static struct recording_result record_into(const struct recording_options *optio
     static struct session session; /* the watcher outlives this call */
     struct root root = {0};
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!session_open(&session, directory, options) || !announce(options, path) ||
+    bool is_open = session_open(&session, directory, options);
+    /* Now, since a recorder that is killed has no later. */
+    if (is_open && options->output == NULL && !options->keeps_only_failure) {
+        locations_mark_latest(path);
+    }
+    if (!is_open || !announce(options, path) ||
         !(options->attach_to != 0 ? attached_supervise : supervise)(options, &session, &root)) {
-        locations_remove_trace(path);
-        return refuse(EX_UNAVAILABLE);
+        struct recording_result refusal = refuse(EX_UNAVAILABLE);
+        catalog_remove(path);
+        return refusal;
     }
     struct recording_result result = {.end = root.has_timed_out ? RECORDING_TIMED_OUT : RECORDING_ENDED,
                                       .status = WIFEXITED(root.wait_status) ? WEXITSTATUS(root.wait_status)
