@@ -7,6 +7,7 @@ use_private_trace_directory
 cat >program <<'END'
 echo first
 head -c 300000 /dev/urandom | cksum
+grep SigBlk /proc/self/status
 echo last
 exit 7
 END
@@ -18,7 +19,7 @@ check_store() {
 
 check_program() {
     if [[ -s $WORK/record.out ]]; then
-        check [ "$(sed 's/^[0-9]* 300000$/sum/' "$WORK/record.out")" = $'first\nsum\nlast' ]
+        check [ "$(sed 's/^[0-9]* 300000$/sum/' "$WORK/record.out")" = "$(printf 'first\nsum\n%s\nlast' "$(grep SigBlk /proc/self/status)")" ]
         [[ $1 == kill ]] || expect_outcome record exit=7
     elif [[ $1 != kill ]]; then
         check grep -qxE 'exit=(69|73)' "$WORK/record.outcome"

@@ -216,6 +216,8 @@ static void redirect(struct image *image) {
     registers->r13 = registers->rip;
     registers->rip = image->vdso + vdso.e_entry;
     ptrace(PTRACE_SETREGS, image->pid, NULL, registers);
+    /* Only now is there code that will unblock them, should we die. */
+    ptrace(PTRACE_SETSIGMASK, image->pid, sizeof(uint64_t), &(uint64_t){UINT64_MAX});
 }
 
 static bool plant(struct image *image) {

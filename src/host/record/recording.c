@@ -49,7 +49,8 @@ static void take_inheritance(struct inheritance *inherited) {
     }
 }
 
-static _Noreturn void become_root(const struct recording_options *options, const struct root_pipes *pipes) {
+static _Noreturn void become_root(const struct recording_options *options, const struct root_pipes *pipes,
+                                  uint64_t blocked_signals) {
     close(pipes->go[1]);
     char go = 0;
     if (read(pipes->go[0], &go, 1) == 1) {
@@ -60,6 +61,7 @@ static _Noreturn void become_root(const struct recording_options *options, const
         if ((options->runtime_options & OPTION_CHAOS) && options->shown_cores == 0) {
             chaos_choose_cores(options->seed);
         }
+        sys(SYS_rt_sigprocmask, SIG_SETMASK, &blocked_signals, NULL, sizeof blocked_signals);
         execvp(options->command[0], options->command);
         int error = errno;
         sys(SYS_write, pipes->error[1], &error, sizeof error);
@@ -74,7 +76,7 @@ static bool start_root(const struct recording_options *options, struct root *roo
         return failure("cannot start a process: %s", strerror(errno));
     }
     if (root->pid == 0) {
-        become_root(options, pipes);
+        become_root(options, pipes, root->inherited.blocked_signals);
     }
     close(pipes->go[0]);
     close(pipes->error[1]);

@@ -174,11 +174,8 @@ static void complete_exec(struct supervisor *supervisor, pid_t pid) {
         !is_closed && planting_start_image(supervisor->session, pid, &tracee->inherited, &planted);
     if (!is_planted && !supervisor->root->has_started) {
         kill(pid, SIGKILL);
-    } else if (!is_planted) {
-        if (!is_closed) {
-            report("process %d starts a program that runs unrecorded: %s", pid, failure_text());
-        }
-        ptrace(PTRACE_SETSIGMASK, pid, sizeof(uint64_t), &tracee->inherited.blocked_signals);
+    } else if (!is_planted && !is_closed) {
+        report("process %d starts a program that runs unrecorded: %s", pid, failure_text());
     }
     supervisor->root->has_started |= is_planted;
     ptrace(PTRACE_DETACH, pid, NULL, NULL);
@@ -300,7 +297,7 @@ static void serve(struct supervisor *supervisor, const struct recording_options 
         } else if (options->time_limit != 0 && supervisor->root->has_started && supervisor->deadline == 0) {
             supervisor->deadline = sys_clock(CLOCK_MONOTONIC) + options->time_limit;
         }
-        /* A traced exec must be seen through, or its program would start with every signal blocked. */
+        /* A traced exec must be seen through, or its thread would stay stopped. */
         if (was_over && supervisor->tracees.count == 0) {
             return;
         }

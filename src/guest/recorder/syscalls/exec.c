@@ -45,13 +45,13 @@ static bool ask_to_be_traced(void) {
     return is_traced;
 }
 
-/* A traced image starts with everything blocked, until its runtime is ready. An untraced one starts with the
- * program's mask, and must not inherit a tick. */
-static int64_t replace_image(const struct call *call, bool is_traced) {
+/* The image starts with the program's mask, since even if it is traced the supervisor may die before planting
+ * a runtime. It must not inherit a tick. */
+static int64_t replace_image(const struct call *call) {
     int64_t result = RESULT_RESTART;
     sys(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
     affinity_restore();
-    if (signals_set_real_mask(is_traced ? UINT64_MAX : thread_current()->blocked)) {
+    if (signals_set_real_mask(thread_current()->blocked)) {
         result = entry_syscall(call->number, call->argument);
     }
     signals_unblock_owned();
@@ -88,7 +88,7 @@ void perform_exec(struct call *call) {
     if (!keeps_token) {
         token_release();
     }
-    call->result = replace_image(call, is_traced);
+    call->result = replace_image(call);
     if (is_traced) {
         messages_ask(MESSAGE_EXEC_FAILED, 0, NULL);
     } else {
