@@ -49,3 +49,18 @@ check grep -q 'cut short.*killed' "$WORK/replay.err"
 # Nothing is lost of a program that kills itself.
 # shellcheck disable=SC2016 # The recorded shell expands it.
 round_trip signal=KILL sh -c 'echo last; kill -KILL $$'
+
+# A program that spins with no syscall still leaves a trail.
+rm -rf "$TRACE"
+# shellcheck disable=SC2016 # The recorded shell expands it.
+"$REPRISE" record -o "$TRACE" sh -c 'echo $$ >pid; while :; do :; done' &
+recorder=$!
+has_fingerprint() {
+    run dump "$REPRISE" dump "$TRACE"
+    grep -q fingerprint "$WORK/dump.out"
+}
+await has_fingerprint
+kill -KILL "$(<pid)"
+wait "$recorder" || true
+run replay "$REPRISE" replay -a "$TRACE"
+expect_complaint replay exit=0

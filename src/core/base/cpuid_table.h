@@ -14,7 +14,7 @@ struct cpuid_entry {
 
 struct cpuid_table {
     uint32_t count;
-    uint32_t unused;
+    uint32_t mxcsr_mask; /* which xsave and fxsave store; 0 if it is not known */
     struct cpuid_entry entries[CPUID_TABLE_CAPACITY];
 };
 

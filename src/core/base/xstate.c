@@ -102,7 +102,7 @@ void xstate_normalise_compact(const struct xstate_layout *layout, uint8_t *area,
         /* In this form MXCSR comes back only with its component. The mask after it is stored only then too.
          */
         area[XSTATE_HEADER] |= load_u32(area + XSTATE_MXCSR) != MXCSR_INITIAL ? XSTATE_SSE : 0;
-        memset(area + XSTATE_MXCSR + sizeof(uint32_t), 0, sizeof(uint32_t));
+        memset(area + XSTATE_MXCSR_MASK, 0, sizeof(uint32_t));
     }
 }
 

@@ -5,6 +5,7 @@
 
 #define XSTATE_X87 0x1UL
 #define XSTATE_SSE 0x2UL
+#define XSTATE_AVX 0x4UL
 #define XSTATE_PKRU 0x200UL
 #define XSTATE_COMPONENTS 10
 #define XSTATE_SUPPORTED 0x2ffUL
@@ -12,6 +13,7 @@
 /* Offsets within the area. */
 #define XSTATE_LAST_OPCODE 6
 #define XSTATE_MXCSR 24
+#define XSTATE_MXCSR_MASK 28
 #define XSTATE_X87_REGISTERS 32
 #define XSTATE_XMM_REGISTERS 160
 #define XSTATE_XMM_END 416

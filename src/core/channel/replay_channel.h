@@ -112,6 +112,7 @@ struct replay_channel {
 
     _Alignas(64) struct cache_routines routines;
     struct xstate_layout layout;
+    uint32_t mxcsr_mask; /* the recording processor's, or 0 */
     siginfo_t fault;
     struct xstate xstate;
     struct search_filter search;

@@ -258,6 +258,11 @@ static inline bool event_restates(const struct event_record *event) {
 /* The first record of a type in an event, or NULL. */
 const void *event_find(const struct event_record *event, enum record_type type);
 
+/* Whether it only marks how far a thread had got. It is of use only if nothing follows it. */
+static inline bool event_is_milestone(const struct event_record *event) {
+    return event->stop == STOP_FINGERPRINT && event_find(event, RECORD_STOP_PAGES) == NULL;
+}
+
 /* Fills in the pc, flags and digests. */
 void event_describe_registers(struct event_record *event, const struct registers *registers);
 

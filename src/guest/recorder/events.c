@@ -103,11 +103,11 @@ void event_begin(enum event_stop stop, int64_t result) {
     begin(thread_current(), stop, result);
 }
 
-void event_begin_restating(struct thread *thread) {
-    begin(thread, STOP_START, runtime.epoch);
+void event_begin_aside(struct thread *thread, enum event_stop stop, int64_t result) {
+    begin(thread, stop, result);
 }
 
-void event_end_restating(void) {
+void event_end_aside(void) {
     end();
 }
 

@@ -10,10 +10,10 @@ void events_open_stream(void);
 void event_begin(enum event_stop stop, int64_t result);
 void event_end(void);
 
-/* An event of a snapshot. A replay that is under way skips it, so it must not be the only one to tell of a
+/* For a snapshot or a milestone. A replay may skip those, so they must not be the only ones to tell of a
  * change. */
-void event_begin_restating(struct thread *thread);
-void event_end_restating(void);
+void event_begin_aside(struct thread *thread, enum event_stop stop, int64_t result);
+void event_end_aside(void);
 
 /* What follows goes into that epoch's segment. */
 void events_enter_epoch(uint32_t epoch);

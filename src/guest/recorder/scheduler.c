@@ -21,6 +21,9 @@
 #define OFFER_BURST (16 * OFFER_INTERVAL)
 /* The most that a slice grows by, to make up for one that overran. */
 #define LONGEST_EXTENSION (200 * MILLISECOND)
+/* A thread that runs this long with no event leaves a milestone, so that SIGKILL loses little of what it did.
+ */
+#define MILESTONE_INTERVAL (400 * MILLISECOND)
 /* After a fingerprint, the program runs for this many times its cost before the next. */
 #define PACE_OF_PREEMPTION 16
 #define PACE_OF_SIGNALS 4
@@ -49,9 +52,11 @@ static uint64_t earliest_fingerprint(const struct thread *thread, bool is_for_si
     return max_u64(thread->grace_end, group->fingerprint_time + run_time);
 }
 
-void scheduler_begin_fingerprint(struct thread *thread, uint64_t now) {
-    uint64_t cpu_before = sys_clock(CLOCK_THREAD_CPUTIME_ID);
-    event_begin(STOP_FINGERPRINT, (int64_t)(now - ARENA->start_time - thread->last_event_time));
+static int64_t time_since_event(const struct thread *thread, uint64_t now) {
+    return (int64_t)(now - ARENA->start_time - thread->last_event_time);
+}
+
+static void describe_thread(const struct thread *thread) {
     event_add_registers(RECORD_STOP_REGISTERS, ALL_REGISTERS);
     struct xstate state;
     events_capture_xstate(&state);
@@ -60,6 +65,12 @@ void scheduler_begin_fingerprint(struct thread *thread, uint64_t now) {
     if (!runtime_reserves(stack, stack + STACK_BELOW + STACK_ABOVE)) {
         event_add_memory(RECORD_STOP_STACK, stack, STACK_BELOW + STACK_ABOVE);
     }
+}
+
+void scheduler_begin_fingerprint(struct thread *thread, uint64_t now) {
+    uint64_t cpu_before = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+    event_begin(STOP_FINGERPRINT, time_since_event(thread, now));
+    describe_thread(thread);
     page_digests_record(RECORD_STOP_PAGES);
     thread->held_group->fingerprint_cost = sys_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     thread->held_group->fingerprint_time = sys_clock(CLOCK_MONOTONIC);
@@ -116,6 +127,17 @@ static void note_overrun(const struct thread *thread, uint64_t now) {
     }
 }
 
+/* It leaves memory out, so it costs next to nothing, and nothing depends on finding it exactly. */
+static void leave_milestone(struct thread *thread, uint64_t now) {
+    if (!thread->is_at_event && time_since_event(thread, now) >= (int64_t)MILESTONE_INTERVAL &&
+        now - thread->last_milestone >= MILESTONE_INTERVAL && runtime_is_recording()) {
+        thread->last_milestone = now;
+        event_begin_aside(thread, STOP_FINGERPRINT, time_since_event(thread, now));
+        describe_thread(thread);
+        event_end_aside();
+    }
+}
+
 static void attend(struct thread *thread) {
     bool has_signal = thread->interrupt;
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
@@ -125,6 +147,7 @@ static void attend(struct thread *thread) {
     if (now - ARENA->start_time > ARENA->now + 2 * TICK_INTERVAL) {
         ARENA->now = now - ARENA->start_time;
     }
+    leave_milestone(thread, now);
     bool must_offer = favours_woken_thread(thread, now);
     bool must_yield = must_offer || (now - thread->slice_start >= slice_of(thread) && token_is_wanted());
     bool needs_fingerprint =

@@ -15,7 +15,7 @@ void snapshot_set_aside(void) {
 }
 
 static void begin_thread(struct thread *thread) {
-    event_begin_restating(thread);
+    event_begin_aside(thread, STOP_START, runtime.epoch);
     struct registers_record all = {.mask = ALL_REGISTERS};
     event_add(RECORD_REGISTERS, &all, sizeof all, &thread->registers, sizeof thread->registers);
     struct xstate state = thread->xstate;
@@ -51,11 +51,11 @@ void snapshot_take(void) {
     snapshot_set_aside();
     begin_thread(thread_current());
     restate_memory();
-    event_end_restating();
+    event_end_aside();
     FOR_EACH_THREAD(thread) {
         if (thread != thread_current() && thread->has_started) {
             begin_thread(thread);
-            event_end_restating();
+            event_end_aside();
         }
     }
     carrier_send((uint32_t)carrier);

@@ -57,6 +57,7 @@ struct thread {
     uint32_t tid;
     struct process *process;
     uint64_t last_event_time;
+    uint64_t last_milestone;
 
     /* Scheduling. */
     struct group *held_group;

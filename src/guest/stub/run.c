@@ -57,6 +57,12 @@ static bool follow_branch(void) {
 
 static void normalise(const struct exit_note *note) {
     uint8_t *area = as_pointer(CONTEXT->operand);
+    bool has_mxcsr = note->kind == EXIT_FXSAVE ||
+                     (note->kind == EXIT_XSAVE &&
+                      (CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask & (XSTATE_SSE | XSTATE_AVX)));
+    if (has_mxcsr && CHANNEL->mxcsr_mask != 0) {
+        memcpy(area + XSTATE_MXCSR_MASK, &CHANNEL->mxcsr_mask, sizeof CHANNEL->mxcsr_mask);
+    }
     if (note->kind == EXIT_XSAVE) {
         xstate_normalise(&CHANNEL->layout, area, CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask);
     } else if (note->kind == EXIT_XSAVEC) {

@@ -32,6 +32,9 @@ static void describe_machine(struct session *session, enum cpu_level level) {
     struct arena *arena = session->arena;
     xstate_layout_of_this_cpu(&arena->xstate);
     cpuid_table_capture(&arena->cpuid);
+    struct xstate state = {0};
+    xstate_save(&state, XSTATE_SSE);
+    arena->cpuid.mxcsr_mask = load_u32(state.bytes + XSTATE_MXCSR_MASK);
     cpuid_table_hide_features(&arena->cpuid);
     if (arena->options & OPTION_NO_AVX_512) {
         cpuid_table_hide_avx_512(&arena->cpuid);

@@ -272,6 +272,9 @@ enum advance_result advance(const struct turn *turn, struct stride *stride) {
     window_fill(turn, min_u64(stride->horizon, replica->may_share_memory ? turn->horizon : UINT64_MAX),
                 stride->step_limit);
     struct run_report report = run(&leg);
+    if (leg.is_searching && report.outcome != RAN_INTO_FAILURE) {
+        search_note_near_miss(&leg.search);
+    }
     replica->replay->engine.chore = NULL; /* the replica may not outlive it */
     bool is_surprise = report.outcome >= RAN_TO_EXIT && report.outcome <= RAN_TO_NO_CODE;
     if (account_for(&leg, &report) && is_surprise) {

@@ -16,6 +16,7 @@ bool replay_open(struct replay *replay, struct trace *trace) {
     struct replay_channel *channel = replay->engine.channel;
     processor_fit_layout(&trace->header->xstate, &replay->engine.layout);
     channel->layout = replay->engine.layout;
+    channel->mxcsr_mask = trace->header->cpuid.mxcsr_mask;
     channel->context.xsave_mask = channel->layout.mask & cpu_xsave_components(&trace->header->cpuid);
     return true;
 }

@@ -19,6 +19,13 @@ struct found_fingerprint {
     uint64_t ticks;
 };
 
+/* What told the last false candidate for a fingerprint apart. */
+struct near_miss {
+    uint64_t event;
+    bool is_in_page; /* and not on the stack */
+    uint64_t address;
+};
+
 /* Gets what the program writes to stream 1 or 2. `is_start` marks the first bytes of each write. */
 typedef void output_sink(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
                          size_t size, bool is_start);
@@ -37,6 +44,8 @@ struct replay {
     VECTOR(struct stable_region) regions;
     bool can_go_back;                              /* so nothing that was learnt or made is dropped */
     VECTOR(struct found_fingerprint) fingerprints; /* by event */
+
+    struct near_miss near_miss;
 
     bool shows_progress;
     output_sink *sink; /* or NULL */

@@ -49,7 +49,7 @@ bool search_begin(struct search *search, struct replica *replica, const struct e
 
 enum verdict search_matches(void *context) {
     struct search *search = context;
-    if (search->event->stop != STOP_FINGERPRINT) {
+    if (search->event->stop != STOP_FINGERPRINT || event_is_milestone(search->event)) {
         return VERDICT_YES;
     }
     enum verdict verdict = pages_match(search->replica, search->event->number, &search->suspects);
@@ -62,21 +62,29 @@ enum verdict search_matches(void *context) {
     return verdict;
 }
 
-bool search_failed(const struct search *search, uint64_t pc) {
-    const struct cache_context *context = &search->replica->replay->engine.channel->context;
-    const char *lead = "the thread never came to the state in which it was interrupted at";
+void search_note_near_miss(const struct search *search) {
+    struct replay *replay = search->replica->replay;
+    uint64_t word = replay->engine.channel->context.word_address;
     if (search->suspects.count > 0) {
-        return replay_diverged(
-            search->event, pc, "%s %#lx; where all else matched, memory differed in the page at %#lx", lead,
-            search->event->pc, search->replica->pages.items[search->suspects.indexes[0]].digest.address);
+        replay->near_miss =
+            (struct near_miss){search->event->number, true,
+                               search->replica->pages.items[search->suspects.indexes[0]].digest.address};
+    } else if (word < RESERVED_START || word >= RESERVED_END) {
+        replay->near_miss = (struct near_miss){search->event->number, false, word};
     }
-    if (context->word_address < RESERVED_START || context->word_address >= RESERVED_END) {
-        return replay_diverged(search->event, pc,
-                               "%s %#lx; where the registers matched, the stack differed at %#lx", lead,
-                               search->event->pc, context->word_address);
+}
+
+bool search_failed(const struct search *search, uint64_t pc) {
+    const struct near_miss *miss = &search->replica->replay->near_miss;
+    const char *lead = "the thread never came to the state in which it was interrupted at";
+    if (miss->event != search->event->number) {
+        return replay_diverged(search->event, pc, "%s %#lx; the registers never matched", lead,
+                               search->event->pc);
     }
-    return replay_diverged(search->event, pc, "%s %#lx; the registers never matched", lead,
-                           search->event->pc);
+    return replay_diverged(search->event, pc, "%s %#lx; where %s at %#lx", lead, search->event->pc,
+                           miss->is_in_page ? "all else matched, memory differed in the page"
+                                            : "the registers matched, the stack differed",
+                           miss->address);
 }
 
 static size_t place_of(const struct replay *replay, uint64_t event) {

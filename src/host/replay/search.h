@@ -23,3 +23,6 @@ bool search_failed(const struct search *search, uint64_t pc);
 /* A fingerprint is searched for once, and afterwards reached by counting. */
 void search_remember(struct replay *replay, uint64_t event, uint64_t ticks);
 bool search_recall(const struct replay *replay, uint64_t event, uint64_t *ticks);
+
+/* After each run of a search, as the next starts afresh. */
+void search_note_near_miss(const struct search *search);

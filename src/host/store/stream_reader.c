@@ -139,10 +139,31 @@ static bool says_nothing_new(const struct stream_reader *reader, const struct ev
     return event_restates(event) && event->result != reader->stream->snapshot.segment;
 }
 
+/* Moves on to the next event if there is one. */
+static bool pass_milestone(struct stream_reader *reader, const struct event_record **event, bool *is_last) {
+    uint64_t offset = reader->offset;
+    stream_reader_advance(reader);
+    bool is_read = peek_any(reader, event);
+    *is_last = is_read && *event == NULL;
+    if (*is_last) {
+        reader->offset = offset;
+        return peek_any(reader, event);
+    }
+    return is_read;
+}
+
 bool stream_reader_peek(struct stream_reader *reader, const struct event_record **event) {
-    bool is_read;
-    while ((is_read = peek_any(reader, event)) && *event != NULL && says_nothing_new(reader, *event)) {
-        stream_reader_advance(reader);
+    bool is_settled = reader->checked_offset == reader->offset;
+    bool is_read = peek_any(reader, event);
+    while (is_read && *event != NULL && !is_settled) {
+        if (says_nothing_new(reader, *event)) {
+            stream_reader_advance(reader);
+            is_read = peek_any(reader, event);
+        } else if (event_is_milestone(*event)) {
+            is_read = pass_milestone(reader, event, &is_settled);
+        } else {
+            is_settled = true;
+        }
     }
     return is_read;
 }

@@ -1,5 +1,6 @@
 /* Reads the events of one stream, each whole and checked. An event that the stream ends inside is not there:
- * its process was killed while writing it. Nor is any snapshot but the one that the stream begins with. */
+ * its process was killed while writing it. Nor is any snapshot but the one that the stream begins with, or
+ * any milestone but at its end. */
 #pragma once
 
 #include "host/store/trace.h"

@@ -12,6 +12,8 @@
 #include "host/record/planting.h"
 #include "host/store/directory.h"
 
+#define YAMA_FOR_NOBODY 3
+
 static bool explain_permission(pid_t pid) {
     struct byte_buffer text = {0};
     unsigned long scope = io_read_file(AT_FDCWD, "/proc/sys/kernel/yama/ptrace_scope", PAGE_BYTES, &text)
@@ -19,9 +21,9 @@ static bool explain_permission(pid_t pid) {
                               : 0;
     free(text.items);
     if (scope != 0) {
-        return failure(
-            "no permission to trace process %d: kernel.yama.ptrace_scope is %lu; set it to 0, or run as root",
-            pid, scope);
+        return failure("no permission to trace process %d: kernel.yama.ptrace_scope is %lu; %s", pid, scope,
+                       scope < YAMA_FOR_NOBODY ? "set it to 0, or run as root"
+                                               : "only a reboot can lower it");
     }
     return failure("no permission to trace process %d, though kernel.yama.ptrace_scope does not forbid it; "
                    "run as its user or as root, and in a container allow SYS_PTRACE",
