@@ -77,7 +77,8 @@ BUILDING_TRACE_RATE = 16
 
 def workloads(programs: Path, rivals: Rivals) -> list[Benchmark]:
     copy = Program(["cp", "-a", "--reflink=never", "tree", "copy"], clean=["rm", "-rf", "copy"])
-    build = Program(["make", "-s", "-j2", "-C", "project"], clean=["find", "project", "-name", "*.*o", "-delete"])
+    build = Program(["make", "-s", "-j2", "-C", "project"],
+                    clean=["find", "project", "-name", "*.*o", "-delete"])
     overheads = [
         Overhead("xz", Program(["xz", "-6", "-T1", "--stdout", "text"]), 1.05, 1.5, make_inputs=make_text),
         Overhead("python3", Program([*PYTHON, "mixed", "0"]), 1.05, 2.5, COMPUTING_TRACE_RATE),
@@ -90,7 +91,7 @@ def workloads(programs: Path, rivals: Rivals) -> list[Benchmark]:
         Overhead("getppid", Program([str(programs / "getppid"), "1000000"]), 1.3, 0.25),
         Overhead("true", Program(["/bin/true"]), 10, 25, repeats=20),
     ]
-    return [replace(each, rivals=rivals) for each in overheads]
+    return [replace(each, rivals=rivals, is_thorough=True) for each in overheads]
 
 
 def hard_cases(programs: Path) -> list[Benchmark]:
@@ -116,7 +117,8 @@ def all_benchmarks(build: Path, rivals: Rivals) -> list[Benchmark]:
         *workloads(programs, rivals),
         *hard_cases(programs),
         Scaling("scale-events", [str(programs / "getppid")], 300_000, is_weighed=True),
-        *(Scaling(f"scale-{kind}", [str(programs / "scale"), kind], 100) for kind in ("threads", "processes")),
+        *(Scaling(f"scale-{kind}", [str(programs / "scale"), kind], 100)
+          for kind in ("threads", "processes")),
         Debugging("gdb", programs / "debugged"),
         Opening("opening"),
         FlightCost("flight-cost", RedisJob(150_000), "32M"),

@@ -59,12 +59,14 @@ class Debugging:
             milliseconds("reverse-stepi", "step", STEP_TARGET_MILLISECONDS),
             milliseconds("the same after a loop", "step after loop", STEP_TARGET_MILLISECONDS),
             milliseconds("the first of those", "first step after loop", STEP_TARGET_MILLISECONDS),
-            *(Figure(f"back to {each} / allowed", f"reverse {each}", f"{each} allowance", 1) for each in SEARCHES),
+            *(Figure(f"back to {each} / allowed", f"reverse {each}", f"{each} allowance", 1)
+              for each in SEARCHES),
             Figure("a false condition", "conditions", None, 1, "µs", 1e6 / self.calls),
         ]
 
     def prepare(self, runner: Runner) -> None:
-        runner.run([*runner.recorder(), str(self.program), str(self.seconds), str(self.calls), str(self.laps)])
+        runner.run([*runner.recorder(), str(self.program), str(self.seconds),
+                    str(self.calls), str(self.laps)])
 
     def run_round(self, runner: Runner, index: int) -> Readings:
         samples = self._time_actions(runner)
@@ -78,7 +80,8 @@ class Debugging:
         script = runner.directory / "commands"
         lines = [line for each in ACTIONS for line in (*each.before, STAMP, each.command, STAMP)]
         script.write_text("\n".join(lines) + "\n")
-        run = runner.run([runner.reprise, "replay", "-x", str(script), str(runner.trace), "--", "-nx", "-batch"])
+        run = runner.run([runner.reprise, "replay", "-x", str(script), str(runner.trace),
+                          "--", "-nx", "-batch"])
         spans = re.findall(r"^@ (\S+)\n(.*?)^@ (\S+)\n", run.output.decode(), re.MULTILINE | re.DOTALL)
         if len(spans) != len(ACTIONS):
             raise RunFailed(f"gdb ran {len(spans)} of {len(ACTIONS)} commands")

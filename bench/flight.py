@@ -40,7 +40,8 @@ class FlightCost:
     window: str
 
     def figures(self) -> list[Figure]:
-        return [Figure("against plain recording", "flight", "plain", 1.1), Figure("snapshots", "snapshots", unit="")]
+        return [Figure("against plain recording", "flight", "plain", 1.1),
+                Figure("snapshots", "snapshots", unit="")]
 
     def prepare(self, runner: Runner) -> None:
         RedisJob(100).run(runner, runner.recorder())
@@ -48,7 +49,8 @@ class FlightCost:
     def run_round(self, runner: Runner, index: int) -> Readings:
         readings = {}
         for key in ("flight", "plain") if index % 2 else ("plain", "flight"):
-            recording = self.job.run(runner, runner.recorder(*(["--keep-last", self.window] * (key == "flight"))))
+            flags = ["--keep-last", self.window] if key == "flight" else []
+            recording = self.job.run(runner, runner.recorder(*flags))
             readings[key] = recording.seconds
             if key == "flight":
                 readings["snapshots"] = newest_segment(runner) - 1
@@ -64,7 +66,8 @@ class SnapshotPause:
     snapshots: int = 3
 
     def figures(self) -> list[Figure]:
-        return [mebibytes("resident", "resident"), milliseconds("at a snapshot", "snapshot", PAUSE_TARGET_MILLISECONDS),
+        return [mebibytes("resident", "resident"),
+                milliseconds("at a snapshot", "snapshot", PAUSE_TARGET_MILLISECONDS),
                 milliseconds("at attach and detach", "attach")]
 
     def prepare(self, runner: Runner) -> None:
@@ -78,7 +81,8 @@ class SnapshotPause:
         with serve(runner, []) as server:
             self._fill(server)
             command = runner.recorder("--attach", str(server.run.pid), "--duration", "0.5")
-            with subprocess.Popen(command, env=runner.environment, stderr=subprocess.PIPE, text=True) as recorder:
+            with subprocess.Popen(command, env=runner.environment,
+                                  stderr=subprocess.PIPE, text=True) as recorder:
                 attach = longest_wait(server, lambda: recorder.poll() is None)
                 if recorder.returncode != 0:
                     raise RunFailed(recorder.communicate()[1])
@@ -117,7 +121,8 @@ class Endurance:
             return {}
         readings: Readings = {"requests": 0}
         with serve(runner, runner.recorder("--keep-last", f"{self.window_mebibytes}M")) as server:
-            watcher = threading.Thread(target=self._watch, args=[runner, server.run.pid, readings], daemon=True)
+            watcher = threading.Thread(target=self._watch, args=[runner, server.run.pid, readings],
+                                       daemon=True)
             watcher.start()
             while watcher.is_alive():
                 server.load(50_000)
@@ -129,6 +134,7 @@ class Endurance:
         started = time.monotonic()
         while (fifth := int(5 * (time.monotonic() - started) / self.seconds)) < 5:
             phase = {1: "early", 4: "late"}.get(fifth, "other")
-            for key, value in ("disk", runner.trace_bytes()), ("memory", sum(map(memory_of, tree_of(recorder)))):
+            memory = sum(map(memory_of, tree_of(recorder)))
+            for key, value in ("disk", runner.trace_bytes()), ("memory", memory):
                 readings[f"{phase} {key}"] = max(readings.get(f"{phase} {key}", 0), value)
             time.sleep(0.1)

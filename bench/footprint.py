@@ -36,7 +36,8 @@ def tree_of(pid: int) -> list[int]:
 
 
 def memory_of(pid: int) -> int:
-    sizes = re.findall(r"^Pss_(?:Anon|Shmem): +(\d+) kB", read(Path(f"/proc/{pid}/smaps_rollup")), re.MULTILINE)
+    sizes = re.findall(r"^Pss_(?:Anon|Shmem): +(\d+) kB", read(Path(f"/proc/{pid}/smaps_rollup")),
+                       re.MULTILINE)
     return 1024 * sum(map(int, sizes))
 
 

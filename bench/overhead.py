@@ -45,6 +45,8 @@ class Overhead:
     # A command too short to time once is repeated, and its targets are in milliseconds.
     repeats: int = 1
     rivals: Rivals = Rivals()
+    # Adds the runs on one core and with no sites patched, and the weighing of memory.
+    is_thorough: bool = False
 
     def _time(self, key: str, target: Optional[float] = None) -> Figure:
         if self.repeats > 1:
@@ -73,7 +75,8 @@ class Overhead:
         self.job.run(runner, runner.recorder())
 
     def run_round(self, runner: Runner, index: int) -> Readings:
-        steps = [self._time_one_core, self._time_native, self._time_reprise, self._time_unpatched]
+        steps = [self._time_one_core] if self.is_thorough or self.baseline == "one core" else []
+        steps += [self._time_native, self._time_reprise] + [self._time_unpatched] * self.is_thorough
         means: Readings = defaultdict(float)
         for _ in range(self.repeats):
             for step in steps[::-1] if index % 2 else steps:
@@ -81,7 +84,7 @@ class Overhead:
                     means[key] += value / self.repeats
         if index < self.rivals.rounds:
             means.update(self._time_rivals(runner))
-        if index == 0:
+        if index == 0 and self.is_thorough:
             means.update(self._weigh(runner))
         return means
 
@@ -115,4 +118,5 @@ class Overhead:
         replay = runner.replay(recording).footprint
         runner.samples_memory = False
         return {"native memory": native.tree, "added memory": recording.footprint.tree - native.tree,
-                "allowance": BASE_ALLOWANCE + PROCESS_ALLOWANCE * native.processes, "replay memory": replay.tree}
+                "allowance": BASE_ALLOWANCE + PROCESS_ALLOWANCE * native.processes,
+                "replay memory": replay.tree}

@@ -19,13 +19,14 @@ class Server:
 
     def ask(self, *words: str) -> str:
         """Returns nothing if the server does not answer."""
-        return subprocess.run(["redis-cli", "-p", str(self.port), *words], capture_output=True, text=True).stdout
+        return subprocess.run(["redis-cli", "-p", str(self.port), *words],
+                              capture_output=True, text=True).stdout
 
-    def load(self, requests: int, *flags: str) -> float:
-        """Makes that many SETs and as many GETs over 50 connections, and returns the seconds that they took."""
+    def load(self, requests: int) -> float:
+        """Makes that many SETs and as many GETs over 50 connections, and returns the time taken."""
         started = time.perf_counter()
-        client = subprocess.run(["redis-benchmark", "-p", str(self.port), "-n", str(requests), "-r", "100000", "-t",
-                                 "set,get", "-q", *flags], capture_output=True, text=True)
+        client = subprocess.run(["redis-benchmark", "-p", str(self.port), "-n", str(requests), "-t", "set,get",
+                                 "-r", "100000", "-q"], capture_output=True, text=True)
         if client.returncode != 0 or client.stderr:
             raise RunFailed(f"a request to redis failed: {client.stderr}")
         return time.perf_counter() - started

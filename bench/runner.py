@@ -72,7 +72,8 @@ class Runner:
     @contextmanager
     def start(self, command: Command) -> Iterator[Run]:
         """Runs a command until it ends by itself, or kills it if the body fails."""
-        with (self.directory / "output").open("w+b") as stdout, (self.directory / "errors").open("w+") as stderr:
+        output, errors = self.directory / "output", self.directory / "errors"
+        with output.open("w+b") as stdout, errors.open("w+") as stderr:
             started = time.perf_counter()
             try:
                 process = subprocess.Popen(command, cwd=self.directory, env=self.environment,

@@ -47,7 +47,7 @@ expect_copies() {
 }
 
 if [[ -n ${MOUNTED-} ]]; then
-    cd "$MOUNTED"
+    cd "$MOUNTED" || exit
     record_reader
     check [ "$(stat -c %s "$TRACE/events")" -lt 2000000 ]
     check [ "$shared_files" -gt 0 ]
@@ -82,6 +82,6 @@ for kind in xfs btrfs; do
         continue
     fi
     # shellcheck disable=SC2016 # The inner shell expands its own arguments.
-    MOUNTED=$WORK/$kind/mount WORK=$WORK/$kind unshare --mount \
+    env MOUNTED="$WORK/$kind/mount" WORK="$WORK/$kind" unshare --mount \
         bash -c '"${@:2}" && source "$1" && source "$0"' "${BASH_SOURCE[0]}" "$HARNESS" "${mount[@]}"
 done

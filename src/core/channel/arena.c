@@ -54,7 +54,7 @@ static void set_up_space(struct arena *arena, struct space *space, const struct 
     space->drained_epoch = space->epoch = parent != NULL ? parent->epoch : arena->epoch;
     space->stream = ++arena->last_stream;
     space->first_event = arena->last_event;
-    space->group = shares_memory ? parent->group : unused_group(arena);
+    space->group = parent != NULL && shares_memory ? parent->group : unused_group(arena);
     if (arena->groups[space->group].members++ == 0) {
         arena->groups[space->group].fingerprint_time = arena->start_time + arena->now;
         arena->groups[space->group].fingerprint_cost = 0;

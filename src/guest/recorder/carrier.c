@@ -98,16 +98,28 @@ static bool may_fork(void) {
     return !is_subreaper && process->pid != 1 && !process->has_foreign_children;
 }
 
+/* The program could tell that a child had its shared memory: by a count of attachments, or a seal that is
+ * refused. */
+static void advise_shared_memory(int advice) {
+    FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
+        if (entry->kind == MAPPING_OBJECT && !(entry->flags & MAPPING_DONT_FORK)) {
+            sys(SYS_madvise, entry->start, entry->end - entry->start, advice);
+        }
+    }
+}
+
 /* Returns whether a child has taken over. */
 static bool start_child(void) {
     const uint64_t everything = UINT64_MAX;
     uint64_t mask;
     int64_t child = -1;
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &everything, &mask, sizeof mask);
+    advise_shared_memory(MADV_DONTFORK);
     int64_t parent = entry_fork_orphan(&child);
     if (parent == 0) {
         become_carrier();
     }
+    advise_shared_memory(MADV_DOFORK);
     if (parent > 0) {
         sys(SYS_wait4, parent, NULL, __WCLONE);
     }

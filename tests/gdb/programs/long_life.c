@@ -54,7 +54,7 @@ static void count_in_child(int wake) {
 }
 
 static void start_stranger(void) {
-    if (vfork() == 0) {
+    if (vfork() == 0) { // NOLINT(clang-analyzer-security.insecureAPI.vfork)
         execl("/bin/sh", "sh", "-c", "read line; echo the stranger has gone", NULL);
         _exit(1);
     }
