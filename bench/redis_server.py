@@ -25,8 +25,8 @@ class Server:
     def load(self, requests: int) -> float:
         """Makes that many SETs and as many GETs over 50 connections, and returns the time taken."""
         started = time.perf_counter()
-        client = subprocess.run(["redis-benchmark", "-p", str(self.port), "-n", str(requests), "-t", "set,get",
-                                 "-r", "100000", "-q"], capture_output=True, text=True)
+        client = subprocess.run(["redis-benchmark", "-p", str(self.port), "-n", str(requests),
+                                 "-t", "set,get", "-r", "100000", "-q"], capture_output=True, text=True)
         if client.returncode != 0 or client.stderr:
             raise RunFailed(f"a request to redis failed: {client.stderr}")
         return time.perf_counter() - started
