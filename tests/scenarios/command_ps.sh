@@ -21,3 +21,18 @@ round_trip exit=6 bash script
 run ps "$REPRISE" ps "$TRACE"
 expect_outcome ps exit=0
 expect_same expected "$WORK/ps.out"
+
+# Children are listed as they were born, whichever of them gets to run first.
+rm -r "$TRACE"
+cat >script <<'END'
+echo $$
+for _ in {1..100}; do
+    : &
+    echo $!
+done
+wait
+END
+round_trip exit=0 bash script
+run ps "$REPRISE" ps "$TRACE"
+tail -n +2 "$WORK/ps.out" | cut -f1 >listed
+expect_same "$WORK/record.out" listed

@@ -149,7 +149,7 @@ struct group {
 };
 
 enum message_kind {
-    MESSAGE_FORKED,  /* `value` is the parent */
+    MESSAGE_FORKED,  /* `value` is the parent, and `detail` the last event before the fork */
     MESSAGE_EXITING, /* `value` is the status */
     MESSAGE_LEAVING, /* for a program that runs unrecorded */
     MESSAGE_SHARING, /* `value` and `detail` are the device and inode of an object that can now be written */

@@ -211,6 +211,7 @@ struct process_record {
     uint32_t parent;      /* 0 for the root */
     uint32_t stream;      /* where it began; 0 for the root */
     uint32_t forked_from; /* the stream that that one is a copy of, or 0 */
+    uint64_t born_after;  /* the number of the last event as its parent set about making it */
 };
 
 struct image_record {

@@ -74,6 +74,10 @@ void messages_post(enum message_kind kind, int64_t value) {
     send((struct message){.kind = kind, .value = value});
 }
 
+void messages_post_forked(uint32_t parent, uint64_t born_after) {
+    send((struct message){.kind = MESSAGE_FORKED, .value = parent, .detail = born_after});
+}
+
 void messages_post_sharing(struct inode_key key) {
     send((struct message){.kind = MESSAGE_SHARING, .value = (int64_t)key.device, .detail = key.inode});
 }

@@ -5,6 +5,7 @@
 
 /* Does not wait. */
 void messages_post(enum message_kind kind, int64_t value);
+void messages_post_forked(uint32_t parent, uint64_t born_after);
 void messages_post_sharing(struct inode_key key);
 void messages_warn(enum warning warning, uint64_t detail);
 

@@ -77,6 +77,7 @@ struct thread {
     uint64_t clone_flags;
     uint64_t set_tid_address;
     uint32_t parent_pid;
+    uint64_t born_after; /* an event's number */
 
     /* Signals. */
     uint64_t blocked;

@@ -116,7 +116,8 @@ void processes_restate(const struct processes *processes) {
     }
 }
 
-void processes_add(struct processes *processes, uint32_t pid, uint32_t parent, uint32_t space) {
+void processes_add(struct processes *processes, uint32_t pid, uint32_t parent, uint32_t space,
+                   uint64_t born_after) {
     struct live_process process = {
         .pid = pid, .parent = parent, .pidfd = (int)sys(SYS_pidfd_open, pid, 0), .space = space};
     if (processes->session->keeper != NULL) {
@@ -130,7 +131,7 @@ void processes_add(struct processes *processes, uint32_t pid, uint32_t parent, u
         arena_ring_bell(&processes->session->arena->message_bell);
     }
     VECTOR_PUSH(&processes->live, process);
-    struct process_record record = {.pid = pid, .parent = parent};
+    struct process_record record = {.pid = pid, .parent = parent, .born_after = born_after};
     if (space != NO_SLOT) {
         processes->users[space]++;
         record.stream = processes->session->arena->spaces[space].stream;

@@ -19,7 +19,8 @@ struct processes *processes_open(struct session *session);
 void processes_close(struct processes *processes);
 
 /* The root has no parent, and no space until its exec. */
-void processes_add(struct processes *processes, uint32_t pid, uint32_t parent, uint32_t space);
+void processes_add(struct processes *processes, uint32_t pid, uint32_t parent, uint32_t space,
+                   uint64_t born_after);
 
 /* `planted` is NULL if the new program runs unrecorded. */
 void processes_note_exec(struct processes *processes, uint32_t pid, const struct planted *planted);

@@ -105,8 +105,8 @@ static void handle_message(struct supervisor *supervisor, uint32_t slot) {
         abandon_exec(supervisor, &message, slot);
         return;
     case MESSAGE_FORKED:
-        processes_add(supervisor->processes, message.pid, (uint32_t)message.value,
-                      message.space % MAX_SPACES);
+        processes_add(supervisor->processes, message.pid, (uint32_t)message.value, message.space % MAX_SPACES,
+                      message.detail);
         break;
     case MESSAGE_EXITING:
         if (supervisor->root->space != NULL && message.pid == (uint32_t)supervisor->root->pid) {
@@ -317,7 +317,7 @@ void supervisor_run(struct session *session, struct processes *processes, struct
     struct supervisor supervisor = {.session = session, .processes = processes, .root = root};
     if (root->space == NULL) {
         VECTOR_PUSH(&supervisor.tracees, (struct tracee){root->pid, root->inherited, NO_SLOT});
-        processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT);
+        processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT, 0);
     }
     serve(&supervisor, options);
     session_stop(session);

@@ -18,10 +18,21 @@ static bool add_file(struct trace *trace, const struct file_record *file) {
     return true;
 }
 
+/* A child is noted when it first runs, which may be after a younger one. The list is in order of birth. */
+static void insert_process(struct trace *trace, struct trace_process process) {
+    VECTOR_PUSH(&trace->processes, process);
+    struct trace_process *place = &trace->processes.items[trace->processes.count - 1];
+    for (; place > trace->processes.items && place[-1].born_after > process.born_after; place--) {
+        *place = place[-1];
+    }
+    *place = process;
+}
+
 static void add_process(struct trace *trace, const struct process_record *process) {
-    VECTOR_PUSH(
-        &trace->processes,
-        (struct trace_process){.pid = process->pid, .parent = process->parent, .stream = process->stream});
+    insert_process(trace, (struct trace_process){.pid = process->pid,
+                                                 .parent = process->parent,
+                                                 .stream = process->stream,
+                                                 .born_after = process->born_after});
     struct trace_stream *stream = trace_find_stream(trace, process->stream);
     /* Streams are numbered as they begin, so a chain of forks cannot loop. */
     if (stream != NULL && process->forked_from < stream->id) {

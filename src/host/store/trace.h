@@ -53,6 +53,7 @@ struct trace_process {
     uint32_t pid;
     uint32_t parent;
     uint32_t stream; /* where it began */
+    uint64_t born_after;
     bool has_status;
     int32_t status;
     const struct image_record *first_image; /* NULL if it never called exec */

@@ -62,7 +62,7 @@ static int64_t make_child(const struct call *call, const struct clone_args *requ
     return result;
 }
 
-static void describe_child(struct thread *child, const struct clone_args *request) {
+static void describe_child(struct thread *child, const struct clone_args *request, uint64_t born_after) {
     const struct thread *parent = thread_current();
     child->registers = parent->registers;
     child->blocked = parent->blocked;
@@ -78,6 +78,7 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     child->clear_tid_address = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
     child->clone_flags = request->flags;
     child->parent_pid = parent->process->pid;
+    child->born_after = born_after;
     child->has_started = false;
     child->robust_list = 0;
     child->owned_pending = 0;
@@ -105,7 +106,7 @@ static _Noreturn void start_child(void) {
         if (runtime_has_option(OPTION_ATTACHED) && runtime_is_recording()) {
             sys(SYS_prctl, PR_SET_PTRACER, ARENA->supervisor & FUTEX_TID_MASK);
         }
-        messages_post(MESSAGE_FORKED, thread->parent_pid);
+        messages_post_forked(thread->parent_pid, thread->born_after);
         review_actions((thread->clone_flags & CLONE_CLEAR_SIGHAND) != 0);
     }
     token_acquire();
@@ -132,9 +133,10 @@ void clone_child_start(void) {
     start_child();
 }
 
-static _Noreturn void start_forked_child(const struct clone_args *request, uint32_t space, bool is_foreign) {
+static _Noreturn void start_forked_child(const struct clone_args *request, uint32_t space, bool is_foreign,
+                                         uint64_t born_after) {
     struct thread *thread = thread_current();
-    describe_child(thread, request);
+    describe_child(thread, request, born_after);
     threads_forget_others();
     thread->process->is_foreign = is_foreign;
     runtime_use_space(space);
@@ -162,6 +164,7 @@ static int64_t fork_process(const struct call *call, const struct clone_args *re
             messages_warn(WARNING_TOO_MANY_PROCESSES, 0);
         }
     }
+    const uint64_t born_after = ARENA->last_event;
     /* This event comes before any of the child's. */
     uint32_t stream = space == NO_SLOT ? 0 : ARENA->spaces[space].stream;
     event_begin(STOP_SYSCALL_ENTRY, 0);
@@ -176,7 +179,7 @@ static int64_t fork_process(const struct call *call, const struct clone_args *re
     }
     int64_t result = make_child(call, &without_waiting, NULL, pidfd);
     if (result == 0) {
-        start_forked_child(request, space, is_foreign);
+        start_forked_child(request, space, is_foreign, born_after);
     }
     if (result > 0 && space != NO_SLOT && ARENA->spaces[space].stream == stream) {
         ARENA->spaces[space].pid = (uint32_t)result; /* before the child has run to say so */
@@ -195,7 +198,7 @@ static int64_t share_memory(const struct call *call, const struct clone_args *re
     if (child == NULL) {
         return -EAGAIN;
     }
-    describe_child(child, request);
+    describe_child(child, request, ARENA->last_event);
     child->process->is_foreign |= is_foreign;
     child->is_in_kernel = true;
     bool waits = (request->flags & CLONE_VFORK) != 0;

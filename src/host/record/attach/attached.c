@@ -63,7 +63,7 @@ bool attached_supervise(const struct recording_options *options, struct session 
     root->has_started = attaching_start(session, root->pid, &planted);
     if (root->has_started) {
         root->space = &session->arena->spaces[planted.space];
-        processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT);
+        processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT, 0);
         processes_note_exec(processes, (uint32_t)root->pid, &planted);
         supervisor_run(session, processes, root, options);
         processes_visit(processes, release);
