@@ -17,11 +17,13 @@ for script in "$here"/real/*.sh; do
     name=$(basename "$script" .sh)
     [[ $name =~ $pattern ]] || continue
     started=$SECONDS
-    result="$RUNS runs passed"
-    if ! "$here/run-scenario.sh" "$build" "real-$name" "$script" "${flags[@]}"; then
-        result=FAILED
-        failures=$((failures + 1))
-    fi
+    status=0
+    "$here/run-scenario.sh" "$build" "real-$name" "$script" "${flags[@]}" || status=$?
+    case $status in
+    0) result="$RUNS runs passed" ;;
+    77) result=skipped ;;
+    *) result=FAILED failures=$((failures + 1)) ;;
+    esac
     printf '%-12s %-16s %5d s\n' "$name" "$result" $((SECONDS - started))
 done
 ((failures == 0))

@@ -168,6 +168,20 @@ class FrontEnds(DebuggerTest):
             self.assertEqual(client.ask(f"m{total:x},4"), value)
         self.quit_as_delve(server, delve)
 
+    def test_delve_calls_go_from_trap_to_trap(self) -> None:
+        server, delve = self.open_as_delve("basics")
+        client = delve.client
+        start = delve.entry_point()
+        self.assertEqual(client.ask(f"Z0,{start + address_of('basics', 'main'):x},1"), "OK")
+        delve.resume("vCont;c")
+        delve.transfer("siginfo")
+        traps = start + address_of("basics", "trap_twice")
+        self.assertEqual(client.ask("P10=" + traps.to_bytes(8, "little").hex()), "OK")
+        for passed in (1, 2):
+            self.assertRegex(delve.resume("vCont;c"), "^T05")
+            self.assertEqual(delve.register("rip"), traps + passed)
+        self.quit_as_delve(server, delve)
+
     def test_midas_and_clion(self) -> None:
         self.environment["_RR_TRACE_DIR"] = str(self.work / "traces")
         self.run_command(self.rr, "true")

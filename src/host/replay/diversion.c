@@ -10,6 +10,8 @@
 
 #define FIRST_FREE_ADDRESS (1UL << 44)
 #define LARGEST_ALLOCATION (64 * GIB)
+#define OPCODE_INT3 0xcc
+#define OPCODE_INT1 0xf1
 
 void debuggee_divert(struct debuggee *debuggee) {
     debuggee->is_diverted = true;
@@ -139,6 +141,20 @@ static int signal_of_syscall(const uint64_t *value) {
     }
 }
 
+/* The processor reports a trap from the next instruction, and Go's way of calling a function relies on that.
+ * The longer `int` is taken for the fault that nearly all of its vectors are. */
+static int trap(const struct debuggee *debuggee, struct task *task) {
+    uint64_t *pc = &task->state.registers.value[RIP];
+    uint8_t opcode = 0;
+    memory_read(debuggee->replay.kept, *pc, &opcode, sizeof opcode);
+    if (opcode != OPCODE_INT3 && opcode != OPCODE_INT1) {
+        return SIGSEGV;
+    }
+    *pc += sizeof opcode;
+    task->ticks++;
+    return SIGTRAP;
+}
+
 /* Returns a signal, or 0 if the instruction is done. */
 static int imitate(const struct debuggee *debuggee, struct task *task, enum exit_kind kind) {
     struct registers *registers = &task->state.registers;
@@ -146,7 +162,7 @@ static int imitate(const struct debuggee *debuggee, struct task *task, enum exit
         cpuid_table_answer(&debuggee->replay.trace->header->cpuid, registers);
         registers->value[RIP] += CPUID_INSTRUCTION_BYTES;
     } else if (kind != EXIT_SYSCALL) {
-        return kind == EXIT_TRAP ? SIGTRAP : SIGILL;
+        return kind == EXIT_TRAP ? trap(debuggee, task) : SIGILL;
     } else if (signal_of_syscall(registers->value) != 0) {
         return signal_of_syscall(registers->value);
     } else {

@@ -31,3 +31,7 @@ int main(int count, char **words) {
     }
     return count > 1 ? crash((const int *)16) : 3;
 }
+
+__attribute__((naked)) void trap_twice(void) {
+    __asm__("int3; int3; ret");
+}
