@@ -88,28 +88,6 @@ void block_mark(const struct block *block, uint64_t pc, uint16_t spilled) {
                 (struct fault_site){pc, block->out->offset, spilled, (int8_t)block->correction, false});
 }
 
-/* The count goes just before an instruction that overwrites the flags, where it is free to change them.
- * Without one it takes the long way round. */
-static void emit_count(struct block *block, const struct instruction *next, unsigned count) {
-    uint64_t counter = CONTEXT_ADDRESS(counters) + block->request->counter % COUNTER_COUNT * sizeof(int64_t);
-    const struct exit_note budget = {.pc = next->pc, .kind = EXIT_BUDGET};
-    struct exit_note *note;
-    block->correction -= (int)count;
-    if (next->overwrites_flags) {
-        emit_add_setting_flags(block->out, counter, (int8_t)count);
-        emit_jump_if(block->out, CONDITION_NOT_SIGN, block_add_exit(block, budget, 0, &note));
-    } else {
-        emit_spill(block->out, RCX);
-        emit_load(block->out, RCX, counter);
-        emit_lea(block->out, RCX, at_register(RCX, (int32_t)count));
-        emit_store(block->out, counter, RCX);
-        emit_load_byte(block->out, RCX, counter + sizeof(int64_t) - 1);
-        emit_jump_if_rcx_zero(block->out, block_add_exit(block, budget, REGISTER_BIT(RCX), &note));
-        emit_unspill(block->out, RCX);
-    }
-    note->host = block->out->offset;
-}
-
 /* rcx is spilled, and holds the target. */
 static void emit_lookup(const struct block *block) {
     if (block->request->limit != 0) {
@@ -282,9 +260,55 @@ static enum block_end emit_instruction(struct block *block, const struct instruc
     }
 }
 
+static bool always_jumps(const struct instruction *instruction) {
+    return instruction->class >= CLASS_JUMP && instruction->class <= CLASS_RETURN;
+}
+
+/* Leaves rcx spilled, and 0 if the budget is spent. */
+static void emit_add_keeping_flags(struct emitter *out, uint64_t counter, unsigned count) {
+    emit_spill(out, RCX);
+    emit_load(out, RCX, counter);
+    emit_lea(out, RCX, at_register(RCX, (int32_t)count));
+    emit_store(out, counter, RCX);
+    emit_load_byte(out, RCX, counter + sizeof(int64_t) - 1);
+}
+
+/* Adds `count` to the block's counter, and then runs the instruction. The three ways are in order of speed.
+ */
+static enum block_end emit_counted(struct block *block, const struct instruction *instruction,
+                                   unsigned count) {
+    struct emitter *out = block->out;
+    uint64_t counter = CONTEXT_ADDRESS(counters) + block->request->counter % COUNTER_COUNT * sizeof(int64_t);
+    struct exit_note *note;
+    block->correction -= (int)count;
+    uint64_t spent = block_add_exit(block, (struct exit_note){.pc = instruction->pc, .kind = EXIT_BUDGET},
+                                    instruction->overwrites_flags ? 0 : REGISTER_BIT(RCX), &note);
+    uint32_t short_jump = 0;
+    if (instruction->overwrites_flags) {
+        emit_add_setting_flags(out, counter, (int8_t)count);
+        emit_jump_if(out, CONDITION_NOT_SIGN, spent);
+    } else if (always_jumps(instruction)) {
+        /* jrcxz reaches only 127 bytes. It goes by a jump that follows the instruction, out of the way. */
+        emit_add_keeping_flags(out, counter, count);
+        short_jump = emit_short_jump_if_rcx_zero(out);
+        emit_unspill(out, RCX);
+    } else {
+        emit_add_keeping_flags(out, counter, count);
+        emit_jump_if_rcx_zero(out, spent);
+        emit_unspill(out, RCX);
+    }
+    note->host = out->offset;
+    enum block_end end = emit_instruction(block, instruction);
+    if (short_jump != 0) {
+        emit_land_short_jump(out, short_jump);
+        emit_jump(out, spent);
+    }
+    return end;
+}
+
 static unsigned counting_place(const struct listing *listing) {
     for (unsigned index = 0; index < listing->run_count; index++) {
-        if (listing->items[index].overwrites_flags) {
+        if (listing->items[index].overwrites_flags || always_jumps(&listing->items[index])) {
             return index;
         }
     }
@@ -309,10 +333,8 @@ struct block_result block_translate(const struct block_request *request, uint64_
         if (request->mode != WATCH_NOTHING) {
             checks_emit_watches(&block, &listing.items[index]);
         }
-        if (index == place) {
-            emit_count(&block, &listing.items[index], listing.run_count);
-        }
-        result.end = emit_instruction(&block, &listing.items[index]);
+        result.end = index == place ? emit_counted(&block, &listing.items[index], listing.run_count)
+                                    : emit_instruction(&block, &listing.items[index]);
     }
     if (is_limited && result.end == BLOCK_FALLS_THROUGH) {
         aim(&block, emit_jump(block.out, 0), listing.end_pc);

@@ -1,5 +1,7 @@
 #include "host/translate/emit.h"
 
+#include <assert.h>
+
 #define PREFIX_OPERAND_SIZE 0x66
 #define PREFIX_ADDRESS_SIZE 0x67
 #define PREFIX_FS 0x64
@@ -259,6 +261,17 @@ uint32_t emit_short_branch_tail(struct emitter *out, uint64_t target) {
 uint32_t emit_jump_if_rcx_zero(struct emitter *out, uint64_t target) {
     emit_byte(out, OP_JRCXZ);
     return emit_short_branch_tail(out, target);
+}
+
+uint32_t emit_short_jump_if_rcx_zero(struct emitter *out) {
+    emit_byte(out, OP_JRCXZ);
+    return out->offset++;
+}
+
+void emit_land_short_jump(const struct emitter *out, uint32_t displacement) {
+    uint32_t distance = out->offset - (displacement + 1);
+    assert(distance <= INT8_MAX);
+    out->cache[displacement] = (uint8_t)distance;
 }
 
 uint32_t emit_jump_unless_rcx_zero(struct emitter *out, uint64_t target) {

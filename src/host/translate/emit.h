@@ -73,6 +73,11 @@ uint32_t emit_jump_if_rcx_zero(struct emitter *out, uint64_t target);
 uint32_t emit_jump_unless_rcx_zero(struct emitter *out, uint64_t target);
 void emit_jump_through(struct emitter *out, struct memory_operand operand);
 
+/* Returns the offset of its 8-bit displacement, with which emit_land_short_jump points it at the present
+ * place. */
+uint32_t emit_short_jump_if_rcx_zero(struct emitter *out);
+void emit_land_short_jump(const struct emitter *out, uint32_t displacement);
+
 /* Follows the opcode of an instruction that has only an 8-bit displacement, and gives it a long one. */
 uint32_t emit_short_branch_tail(struct emitter *out, uint64_t target);
 
