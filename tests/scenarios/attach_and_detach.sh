@@ -60,6 +60,14 @@ expect_partial_replay "$TRACE" service.out
 expect_line replay '^child [0-9]+$'
 expect_later_starts "$TRACE" service.out
 
+# A limit that it sets meanwhile is what it asked for, then and after the next attachment.
+for request in limit limited; do
+    attach recorder "$service"
+    ask "$request"
+    detach recorder TERM
+    check grep -qE "^Max address space +$((400 << 30)) +$((500 << 30)) " "/proc/$service/limits"
+done
+
 # With its recorder killed the process frees itself, and the next attachment clears up.
 attach recorder "$service"
 kill -KILL "$recorder"

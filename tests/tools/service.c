@@ -2,7 +2,8 @@
 //
 // Stands for a running service, with a thread in each kind of wait and two that never rest. Each word on its
 // stdin is a request, which it answers with a line once it has found everything about itself as it left it.
-// `fork` starts a child that stays, `exec` runs one, `flood` reads 20 MB, and `crash` crashes.
+// `fork` starts a child that stays, `exec` runs one, `flood` reads 20 MB, `limit` limits its address space,
+// and `crash` crashes.
 #include "support/check.h"
 
 #include <linux/filter.h>
@@ -18,6 +19,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/rseq.h>
 #include <sys/wait.h>
 
@@ -179,6 +181,9 @@ static void serve(const char *request) {
         static char noise[20000];
         fill_random(noise, sizeof noise);
         usleep(100);
+    }
+    if (strcmp(request, "limit") == 0) {
+        CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){400UL << 30, 500UL << 30}) == 0);
     }
     if (strcmp(request, "crash") == 0) {
         *(volatile long *)(laps & 0) = 1; // NOLINT(clang-analyzer-core.NullDereference)

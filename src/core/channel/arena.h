@@ -211,7 +211,8 @@ struct arena {
     uint64_t start_time; /* on the monotonic clock; `now` counts from it */
     struct inode_key outputs[2];
     struct xstate_layout xstate;
-    uint64_t xsave_mask; /* what the program's own xsave may store */
+    uint64_t xsave_mask;                 /* what the program's own xsave may store */
+    uint64_t address_limit_at_attach[2]; /* soft and hard */
 
     _Alignas(64) _Atomic uint32_t message_bell;
     _Atomic uint32_t drain_bell;

@@ -1,27 +1,13 @@
-/* A limit on address space is raised by what the recorder reserves, so that the program has as much as it
- * asked for. */
-#include <sys/resource.h>
-
+/* The program sets and reads its limit on address space as if the recorder took none. */
+#include "core/channel/address_limit.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/user_memory.h"
-
-#define RESERVED_BYTES ((uint64_t)(RESERVED_END - RESERVED_START))
-
-static rlim_t raised(rlim_t limit) {
-    return limit > RLIM_INFINITY - RESERVED_BYTES ? RLIM_INFINITY : limit + RESERVED_BYTES;
-}
-
-/* A limit from before the recording was never raised, and is then far too low to be mistaken for one that
- * was. */
-static rlim_t lowered(rlim_t limit) {
-    return limit != RLIM_INFINITY && limit >= RESERVED_BYTES ? limit - RESERVED_BYTES : limit;
-}
 
 static void set_raised(struct call *call, uint64_t *pointer) {
     uint64_t original = *pointer;
     struct rlimit limit;
     if (original != 0 && user_read(&limit, original, sizeof limit)) {
-        limit = (struct rlimit){raised(limit.rlim_cur), raised(limit.rlim_max)};
+        limit = (struct rlimit){address_limit_raised(limit.rlim_cur), address_limit_raised(limit.rlim_max)};
         *pointer = as_address(&limit);
     }
     call_perform(call);
@@ -45,7 +31,7 @@ void perform_limit(struct call *call) {
     uint64_t report = call->number == SYS_setrlimit ? 0 : call->argument[2 * first + 1];
     struct rlimit limit;
     if (call_succeeded(call) && report != 0 && user_read(&limit, report, sizeof limit)) {
-        limit = (struct rlimit){lowered(limit.rlim_cur), lowered(limit.rlim_max)};
+        limit = (struct rlimit){address_limit_lowered(limit.rlim_cur), address_limit_lowered(limit.rlim_max)};
         user_write(report, &limit, sizeof limit);
     }
 }

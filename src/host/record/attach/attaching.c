@@ -5,6 +5,7 @@
 #include <linux/rseq.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -179,6 +180,7 @@ static bool write_adoption(struct attachment *attachment) {
         return false;
     }
     struct arena *arena = attachment->session->arena;
+    sys(SYS_prlimit64, process->pid, RLIMIT_AS, NULL, arena->address_limit_at_attach);
     attachment->planted->space = arena_add_space(arena, NULL, false);
     struct space *space = &arena->spaces[attachment->planted->space];
     space->drained_epoch = space->epoch = NO_EPOCH;

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "core/channel/address_limit.h"
 #include "host/base/io.h"
 #include "host/process/images.h"
 #include "host/process/proc_maps.h"
@@ -46,6 +47,21 @@ void detaching_clear_away(struct frozen_process *process) {
         clocks_restore(process, vdso->start, vdso->end);
     }
     proc_maps_free(&maps);
+}
+
+/* A limit that differs from the one at the start was set under the runtime, which raised it. */
+static void clear_away_and_lower_limit(struct frozen_process *process) {
+    uint64_t first[2];
+    uint64_t limit[2];
+    bool is_known = io_read_at(process->memory, first, sizeof first,
+                               ARENA_START + offsetof(struct arena, address_limit_at_attach)) &&
+                    sys(SYS_prlimit64, process->pid, RLIMIT_AS, NULL, limit) == 0;
+    detaching_clear_away(process);
+    if (is_known && memcmp(first, limit, sizeof limit) != 0) {
+        limit[0] = address_limit_lowered(limit[0]);
+        limit[1] = limit[1] == first[1] ? limit[1] : address_limit_lowered(limit[1]);
+        sys(SYS_prlimit64, process->pid, RLIMIT_AS, limit, NULL);
+    }
 }
 
 /* The runtime takes this for a tick of its own timer. It is sent only to a thread that is held inside the
@@ -92,7 +108,7 @@ static int try_release(pid_t pid) {
     if (error == 0 && detaching_find_runtime(process.memory) == RUNTIME_LEAVING) {
         error = urge_threads(&process) ? 0 : EAGAIN;
         if (error == 0) {
-            detaching_clear_away(&process);
+            clear_away_and_lower_limit(&process);
         }
     }
     freezing_end(&process);
