@@ -26,7 +26,7 @@ static int remove_traces(char **names, bool is_forced) {
         status = catalog_remove(*path) ? status : failure_report(EX_IOERR);
     }
     if (paths.count > 0) {
-        file_store_prune();
+        file_store_prune(0);
         volumes_prune(NULL);
     }
     name_list_free(&paths);

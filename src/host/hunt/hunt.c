@@ -15,6 +15,7 @@
 #include "host/base/progress.h"
 #include "host/process/dying.h"
 #include "host/store/directory.h"
+#include "host/store/file_store.h"
 #include "host/store/locations.h"
 
 #define REDRAW_INTERVAL (200 * MILLISECOND)
@@ -222,6 +223,7 @@ static void call_off(const struct hunt *hunt) {
     }
     dying_end_descendants();
     directory_remove(AT_FDCWD, hunt->scratch);
+    file_store_prune(STORE_ALLOWANCE);
 }
 
 int hunt_run(const struct hunt_options *options, struct hunt_result *result) {

@@ -187,6 +187,7 @@ static void keep_or_remove(const struct recording_options *options, const char *
         if (!locations_remove_trace(path)) {
             failure_report(0);
         }
+        file_store_prune(STORE_ALLOWANCE);
         return;
     }
     if (options->keeps_only_failure && options->output == NULL) {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "core/base/sys.h"
 #include "host/base/io.h"
 #include "host/store/directory.h"
 #include "host/store/locations.h"
@@ -251,20 +252,54 @@ static bool has_lost_its_copy(const struct file_store *store, const char *name) 
     return !has_copy;
 }
 
-/* A recorder that loses a race with this either has its link already, or makes its own copy. */
-void file_store_prune(void) {
-    struct file_store store = {.trace = -1, .shared = open_shared(false)};
-    struct name_list names = directory_list(store.shared);
-    VECTOR_EACH(name, &names) {
+struct spare_copy {
+    const char *name;
+    uint64_t size;
+    uint64_t last_used; /* a link or an unlink sets a file's ctime */
+};
+
+static int compare_newest_first(const void *left, const void *right) {
+    const struct spare_copy *a = left;
+    const struct spare_copy *b = right;
+    return (a->last_used < b->last_used) - (a->last_used > b->last_used);
+}
+
+/* Returns whether any went. */
+static bool remove_spare_copies(int shared, const struct name_list *names, uint64_t allowance) {
+    VECTOR(struct spare_copy) copies = {0};
+    VECTOR_EACH(name, names) {
         struct stat status;
-        if (!is_memo(*name) && fstatat(store.shared, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        if (!is_memo(*name) && fstatat(shared, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             status.st_nlink == 1) {
-            unlinkat(store.shared, *name, 0);
+            VECTOR_PUSH(&copies, (struct spare_copy){*name, max_u64((uint64_t)status.st_size, PAGE_BYTES),
+                                                     (uint64_t)status.st_ctim.tv_sec * SECOND +
+                                                         (uint64_t)status.st_ctim.tv_nsec});
         }
     }
-    VECTOR_EACH(name, &names) {
-        if (is_memo(*name) && has_lost_its_copy(&store, *name)) {
-            unlinkat(store.shared, *name, 0);
+    if (copies.count > 0) {
+        qsort(copies.items, copies.count, sizeof *copies.items, compare_newest_first);
+    }
+    bool has_removed = false;
+    VECTOR_EACH(copy, &copies) {
+        if (copy->size <= allowance) {
+            allowance -= copy->size;
+        } else {
+            has_removed |= unlinkat(shared, copy->name, 0) == 0;
+        }
+    }
+    free(copies.items);
+    return has_removed;
+}
+
+/* A recorder that loses a race with this either has its link already, or makes its own copy. */
+void file_store_prune(uint64_t allowance) {
+    struct file_store store = {.trace = -1, .shared = open_shared(false)};
+    struct name_list names = directory_list(store.shared);
+    if (remove_spare_copies(store.shared, &names, allowance) || allowance == 0) {
+        VECTOR_EACH(name, &names) {
+            if (is_memo(*name) && has_lost_its_copy(&store, *name)) {
+                unlinkat(store.shared, *name, 0);
+            }
         }
     }
     name_list_free(&names);

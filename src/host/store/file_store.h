@@ -7,6 +7,8 @@
 #include "host/base/heap.h"
 
 #define FILE_NAME_BYTES 48
+/* What a command that discards its traces leaves in the store, to make its next recording quick. */
+#define STORE_ALLOWANCE (1 * GIB)
 
 struct file_store {
     int trace;
@@ -39,8 +41,9 @@ void file_store_remember(const struct file_store *store, const void *key, size_t
 bool file_store_recall(const struct file_store *store, const void *key, size_t key_size,
                        struct file_copy *copy, struct byte_buffer *notes);
 
-/* Frees the copies that no trace links to any more, and what was remembered about them. */
-void file_store_prune(void);
+/* Frees the copies that no trace links to any more, and what was remembered about them. The latest used stay,
+ * up to `allowance` bytes. */
+void file_store_prune(uint64_t allowance);
 
 struct file_hash file_hash_of(const void *bytes, size_t size);
 void file_name_of(struct file_hash hash, char name[FILE_NAME_BYTES]);

@@ -130,7 +130,7 @@ static bool move_across(const char *trace, const char *target) {
         report("%s; the copy is whole", failure_text());
     }
     if (is_copied) {
-        file_store_prune();
+        file_store_prune(0);
     }
     errno = error;
     return is_copied;
