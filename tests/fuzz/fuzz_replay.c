@@ -8,8 +8,8 @@
 #define PATIENCE (100 * MILLISECOND)
 
 bool fuzz_make_seed(size_t index, struct byte_buffer *seed) {
-    fuzz_append_streams(seed);
-    return index == 0;
+    fuzz_append_streams(index == 0 ? "" : WINDOW_SUFFIX, seed);
+    return index <= 1;
 }
 
 static bool is_overdue(void *deadline, uint64_t event) {

@@ -26,9 +26,9 @@ static void append_sample(const char *suffix, struct byte_buffer *buffer) {
 bool fuzz_make_seed(size_t index, struct byte_buffer *seed) {
     static const char *const suffixes[PART_COUNT] = {
         [PART_EVENTS] = "/" EVENTS_FILE, [PART_VERSION] = "/" VERSION_FILE, [PART_ARCHIVE] = ".tar"};
-    VECTOR_PUSH(seed, (uint8_t)index);
-    if (index == PART_STREAMS) {
-        fuzz_append_streams(seed);
+    VECTOR_PUSH(seed, (uint8_t)(index % PART_COUNT));
+    if (index % PART_COUNT == PART_STREAMS) {
+        fuzz_append_streams(index == 0 ? "" : WINDOW_SUFFIX, seed);
     } else if (index == PART_DEBUG_INDEX) {
         const struct debug_entry entry = {.hash = file_hash_of(SOUND_VERSION, strlen(SOUND_VERSION)),
                                           .size = strlen(SOUND_VERSION),
@@ -38,7 +38,7 @@ bool fuzz_make_seed(size_t index, struct byte_buffer *seed) {
     } else if (index < PART_COUNT) {
         append_sample(suffixes[index], seed);
     }
-    return index < PART_COUNT;
+    return index <= PART_COUNT;
 }
 
 static void restore_sample(void) {
@@ -46,6 +46,7 @@ static void restore_sample(void) {
     if (events.count == 0) {
         append_sample("/" EVENTS_FILE, &events);
     }
+    fuzz_remove_streams();
     fuzz_write_file(EVENTS_FILE, events.items, events.count);
     fuzz_write_file(VERSION_FILE, SOUND_VERSION, strlen(SOUND_VERSION));
     fuzz_write_file(DEBUG_INDEX_FILE, NULL, 0);

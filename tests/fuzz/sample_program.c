@@ -15,7 +15,11 @@ static void on_signal(int number) {
     siglongjmp(escape, number);
 }
 
-int main(void) {
+// An argument is a file to wait for.
+int main(int count, char **words) {
+    while (count > 1 && access(words[1], F_OK) != 0) {
+        usleep(5000);
+    }
     unsigned answer[4];
     __cpuid(0, answer[0], answer[1], answer[2], answer[3]);
     volatile long *shared = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

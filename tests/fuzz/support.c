@@ -5,6 +5,7 @@
 #include "host/base/io.h"
 #include "host/store/chunk.h"
 #include "host/store/directory.h"
+#include "host/store/segments.h"
 #include "host/store/trace_writer.h"
 
 #define SEPARATOR "\nstream\n"
@@ -59,29 +60,62 @@ void fuzz_write_file(const char *name, const void *bytes, size_t size) {
     }
 }
 
-void fuzz_append_streams(struct byte_buffer *buffer) {
-    struct trace *trace = trace_open(fuzz_sample_path());
+/* What follows each separator. */
+struct label {
+    uint32_t segment;
+    uint32_t stream;
+};
+
+void fuzz_append_streams(const char *suffix, struct byte_buffer *buffer) {
+    char *path = heap_format("%s%s", fuzz_sample_path(), suffix);
+    struct trace *trace = trace_open(path);
     assert(trace != NULL);
-    byte_buffer_append(buffer, trace->ledger.items, trace->ledger.count);
-    VECTOR_EACH(stream, &trace->streams) {
-        byte_buffer_append(buffer, SEPARATOR, SEPARATOR_BYTES);
-        for (size_t index = 0; index < stream->chunk_count; index++) {
-            assert(trace_read_chunk(trace, &stream->chunks[index], buffer));
+    struct label last = {UINT32_MAX, UINT32_MAX};
+    VECTOR_EACH(chunk, &trace->chunks) {
+        const struct label label = {trace->segments.items[chunk->segment].number, chunk->stream};
+        if (memcmp(&label, &last, sizeof label) != 0) {
+            byte_buffer_append(buffer, SEPARATOR, last.segment == UINT32_MAX ? 0 : SEPARATOR_BYTES);
+            byte_buffer_append(buffer, &label, sizeof label);
         }
+        assert(trace_read_chunk(trace, chunk, buffer));
+        last = label;
     }
     trace_close(trace);
+    free(path);
 }
 
-void fuzz_write_streams(const uint8_t *bytes, size_t size) {
+void fuzz_remove_streams(void) {
     remove_file(VERSION_FILE);
-    remove_file(EVENTS_FILE);
+    struct segment_numbers numbers = segments_list(scratch.directory);
+    VECTOR_EACH(number, &numbers) {
+        char name[SEGMENT_NAME_BYTES];
+        segment_name_of(*number, name);
+        remove_file(name);
+    }
+    free(numbers.items);
+}
+
+/* The segments before the first that a label names are dropped, as in a flight recording. */
+void fuzz_write_streams(const uint8_t *bytes, size_t size) {
+    fuzz_remove_streams();
     struct trace_writer *writer = trace_writer_open(scratch.directory);
-    for (uint32_t stream = LEDGER_STREAM; size > 0; stream++) {
+    uint32_t newest = 0;
+    while (size >= sizeof(struct label)) {
+        const struct stream_place place = {load_u32(bytes) % MOST_SEGMENTS,
+                                           load_u32(bytes + sizeof(uint32_t)), 0};
+        for (bool is_first = newest == 0; newest < place.segment;) {
+            newest = trace_writer_begin_segment(writer);
+            if (is_first && newest > 1) {
+                trace_writer_drop_segment(writer, newest - 1);
+            }
+        }
+        bytes += sizeof(struct label);
+        size -= sizeof(struct label);
         const uint8_t *separator = memmem(bytes, size, SEPARATOR, SEPARATOR_BYTES);
         size_t length = separator == NULL ? size : (size_t)(separator - bytes);
         for (size_t done = 0, whole = align_down(length, 8); done < whole; done += PIECE_BYTES) {
-            assert(trace_writer_append(writer, (struct stream_place){0, stream, 0}, bytes + done,
-                                       min_u64(whole - done, PIECE_BYTES), true));
+            assert(
+                trace_writer_append(writer, place, bytes + done, min_u64(whole - done, PIECE_BYTES), true));
         }
         length = min_u64(size, length + SEPARATOR_BYTES);
         bytes += length;
