@@ -20,10 +20,7 @@ check_remains() {
         return
     fi
     run replay "$REPRISE" replay -a "$1"
-    for command in verify replay; do
-        expect_complaint "$command" exit=65
-        check grep -q 'cut short' "$WORK/$command.err"
-    done
+    expect_cut_short verify replay
     check [ "$(grep -cavxFf "$2" "$WORK/replay.out")" = 0 ]
 }
 

@@ -39,10 +39,7 @@ check_trace() {
         return
     fi
     [[ $1 == kill ]] || check grep -q '^reprise: cannot' "$WORK/record.err"
-    for command in verify replay; do
-        expect_complaint "$command" exit=65
-        check grep -q 'cut short' "$WORK/$command.err"
-    done
+    expect_cut_short verify replay
     check cmp -n "$(stat -c %s "$WORK/replay.out")" "$WORK/replay.out" "$WORK/record.out"
 }
 

@@ -71,6 +71,15 @@ expect_complaint() {
     fi
 }
 
+# expect_cut_short NAME...: each of these runs said that its trace was cut short.
+expect_cut_short() {
+    local name
+    for name in "$@"; do
+        expect_complaint "$name" exit=65
+        check grep -q 'cut short' "$WORK/$name.err"
+    done
+}
+
 # record [FLAG...] COMMAND...: makes $TRACE afresh.
 record() {
     rm -rf "$TRACE"

@@ -29,10 +29,14 @@ static inline struct timespec sys_timespec(uint64_t nanoseconds) {
     return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
 }
 
+static inline uint64_t sys_nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t sys_clock(clockid_t clock) {
     struct timespec time = {0};
     sys(SYS_clock_gettime, clock, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+    return sys_nanoseconds(time);
 }
 
 /* Sleeps while *word is `expected`. Works across processes. Returns -ETIMEDOUT once `timeout` passes. */

@@ -3,8 +3,6 @@
 #include <cpuid.h>
 
 #define X87_INITIAL_CONTROL 0x37f
-#define X87_SLOT_BYTES 16
-#define X87_VALUE_BYTES 10
 #define MXCSR_INITIAL 0x1f80
 #define MXCSR_VALID 0xffff
 #define PKRU_BYTES 4
@@ -44,8 +42,8 @@ void xstate_initialise(struct xstate *state) {
 void xstate_normalise_legacy(uint8_t *area) {
     memset(area + XSTATE_LAST_OPCODE, 0, XSTATE_MXCSR - XSTATE_LAST_OPCODE);
     /* The rest of each register's slot is reserved: processors clear it, and emulators may leave it alone. */
-    for (size_t slot = XSTATE_X87_REGISTERS; slot < XSTATE_XMM_REGISTERS; slot += X87_SLOT_BYTES) {
-        memset(area + slot + X87_VALUE_BYTES, 0, X87_SLOT_BYTES - X87_VALUE_BYTES);
+    for (size_t slot = XSTATE_X87_REGISTERS; slot < XSTATE_XMM_REGISTERS; slot += X87_REGISTER_STRIDE) {
+        memset(area + slot + X87_REGISTER_BYTES, 0, X87_REGISTER_STRIDE - X87_REGISTER_BYTES);
     }
 }
 

@@ -7,8 +7,6 @@
 
 #include "core/channel/layout.h"
 
-#define RESERVED_BYTES ((uint64_t)(RESERVED_END - RESERVED_START))
-
 static inline rlim_t address_limit_raised(rlim_t limit) {
     return limit > RLIM_INFINITY - RESERVED_BYTES ? RLIM_INFINITY : limit + RESERVED_BYTES;
 }

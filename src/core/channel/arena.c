@@ -139,8 +139,8 @@ struct file_identity file_identity_of(const struct stat *status) {
     return (struct file_identity){
         .key = inode_key_of(status),
         .size = (uint64_t)status->st_size,
-        .modified = (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec,
-        .changed = (uint64_t)status->st_ctim.tv_sec * SECOND + (uint64_t)status->st_ctim.tv_nsec,
+        .modified = sys_nanoseconds(status->st_mtim),
+        .changed = sys_nanoseconds(status->st_ctim),
     };
 }
 

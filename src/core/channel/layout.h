@@ -5,6 +5,7 @@
 
 #define RESERVED_START 0x7e8000000000
 #define RESERVED_END 0x7ec800000000
+#define RESERVED_BYTES (RESERVED_END - RESERVED_START)
 
 /* While recording. The runtime's variables are private to each process. */
 #define RUNTIME_DATA RESERVED_START

@@ -21,7 +21,7 @@ static atomic_bool is_drawn;
 static bool is_due(void) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
-    uint64_t now = (uint64_t)clock.tv_sec * SECOND + (uint64_t)clock.tv_nsec;
+    uint64_t now = sys_nanoseconds(clock);
     if (next_drawing == 0) {
         next_drawing = colour_has_terminal(STDERR_FILENO) ? now + QUIET_TIME : NEVER;
     }

@@ -23,7 +23,7 @@ const char *trace_state_name(enum trace_state state) {
 static void describe(int directory, struct catalog_entry *entry) {
     struct stat version = {0};
     fstatat(directory, VERSION_FILE, &version, 0);
-    entry->start_time = (uint64_t)version.st_mtim.tv_sec * SECOND + (uint64_t)version.st_mtim.tv_nsec;
+    entry->start_time = sys_nanoseconds(version.st_mtim);
     entry->bytes = directory_bytes(directory);
     entry->state = trace_is_being_recorded(directory) ? TRACE_BEING_RECORDED : TRACE_UNREADABLE;
     struct trace *trace = trace_open(entry->path);

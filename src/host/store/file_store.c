@@ -272,8 +272,7 @@ static bool remove_spare_copies(int shared, const struct name_list *names, uint6
         if (!is_memo(*name) && fstatat(shared, *name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             status.st_nlink == 1) {
             VECTOR_PUSH(&copies, (struct spare_copy){*name, max_u64((uint64_t)status.st_size, PAGE_BYTES),
-                                                     (uint64_t)status.st_ctim.tv_sec * SECOND +
-                                                         (uint64_t)status.st_ctim.tv_nsec});
+                                                     sys_nanoseconds(status.st_ctim)});
         }
     }
     if (copies.count > 0) {

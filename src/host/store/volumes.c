@@ -33,17 +33,13 @@ int volumes_open_home(bool makes_it) {
     return home;
 }
 
-static uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 /* No tool can set a file's time of change, so this differs after any edit. */
 static bool stamp_file(int directory, const char *path, uint64_t *stamp) {
     struct stat status;
     if (fstatat(directory, path, &status, 0) != 0) {
         return false;
     }
-    const uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size, nanoseconds(status.st_ctim)};
+    const uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size, sys_nanoseconds(status.st_ctim)};
     *stamp = XXH3_64bits_withSeed(facts, sizeof facts, *stamp);
     return true;
 }
@@ -131,7 +127,7 @@ static struct volume describe(int home, const char *name) {
     int directory = openat(home, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory >= 0) {
         volume.bytes = directory_bytes(directory);
-        volume.used_at = fstat(directory, &status) == 0 ? nanoseconds(status.st_mtim) : 0;
+        volume.used_at = fstat(directory, &status) == 0 ? sys_nanoseconds(status.st_mtim) : 0;
         close(directory);
     }
     return volume;

@@ -225,8 +225,8 @@ static bool attach_frozen(struct attachment *attachment) {
         !describe_program(attachment) ||
         !memory_survey_take(attachment->session, process, &attachment->survey) ||
         !check_call(attachment,
-                    FROZEN_SYSCALL(process, SYS_mmap, RESERVED_START, RESERVED_END - RESERVED_START,
-                                   PROT_NONE, RESERVED_FLAGS | MAP_FIXED_NOREPLACE, UINT64_MAX),
+                    FROZEN_SYSCALL(process, SYS_mmap, RESERVED_START, RESERVED_BYTES, PROT_NONE,
+                                   RESERVED_FLAGS | MAP_FIXED_NOREPLACE, UINT64_MAX),
                     "reserve addresses for the recorder")) {
         return false;
     }

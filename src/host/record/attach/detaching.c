@@ -39,7 +39,7 @@ enum runtime_presence detaching_find_runtime(int memory) {
 }
 
 void detaching_clear_away(struct frozen_process *process) {
-    FROZEN_SYSCALL(process, SYS_munmap, RESERVED_START, RESERVED_END - RESERVED_START);
+    FROZEN_SYSCALL(process, SYS_munmap, RESERVED_START, RESERVED_BYTES);
     struct proc_maps maps;
     proc_maps_read(process->directory, &maps);
     const struct proc_mapping *vdso = proc_maps_find_name(&maps, "[vdso]");
