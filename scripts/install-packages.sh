@@ -12,8 +12,8 @@ for job in "$@"; do
     deb) packages+=(dpkg-dev git) ;;
     demo) packages+=(gdb) ;;
     test)
-        packages+=(binutils bsdutils btrfs-progs e2fsprogs gdb git groff-base openssl parallel perl python3
-            redis-server util-linux xfsprogs zsh zstd)
+        packages+=(binutils bsdutils btrfs-progs e2fsprogs gdb git groff-base libc6-dbg openssl parallel perl
+            python3 redis-server util-linux xfsprogs zsh zstd)
         ;;
     soak) packages+=(nodejs) ;;
     real)
