@@ -25,6 +25,6 @@ forbid guest '["<]host/' "guest includes only core and guest"
 forbid host '["<]guest/' "host includes only core and host"
 forbid host/record '["<]host/replay/' "record and replay meet only in the trace format"
 forbid host/replay '["<]host/record/' "record and replay meet only in the trace format"
-forbid host/translate '["<](core/format|host/store|host/replay)/' "the translator knows nothing of traces"
+forbid host/translate '["<](core/format|host/trace|host/replay)/' "the translator knows nothing of traces"
 
 exit "$status"

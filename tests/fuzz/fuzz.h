@@ -6,7 +6,7 @@
 #include <assert.h>
 
 #include "host/base/heap.h"
-#include "host/store/trace.h"
+#include "host/trace/trace.h"
 
 #define WINDOW_SUFFIX ".window"
 

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "host/process/images.h"
 #include "host/record/scan.h"
-#include "host/store/debug_search.h"
+#include "host/trace/debug_search.h"
 
 bool fuzz_make_seed(size_t index, struct byte_buffer *seed) {
     if (index == 0) {

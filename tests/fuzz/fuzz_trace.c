@@ -4,13 +4,13 @@
 #include "fuzz.h"
 #include "host/gdb/register_set.h"
 #include "host/gdb/selection.h"
+#include "host/library/verify.h"
 #include "host/replay/selection.h"
-#include "host/store/chunk.h"
-#include "host/store/debug_files.h"
-#include "host/store/ending.h"
-#include "host/store/event_merge.h"
-#include "host/store/file_store.h"
-#include "host/store/verify.h"
+#include "host/trace/chunk.h"
+#include "host/trace/debug_files.h"
+#include "host/trace/ending.h"
+#include "host/trace/event_merge.h"
+#include "host/trace/file_store.h"
 
 enum part { PART_STREAMS, PART_EVENTS, PART_VERSION, PART_DEBUG_INDEX, PART_ARCHIVE, PART_COUNT };
 

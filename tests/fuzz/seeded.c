@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "fuzz.h"
-#include "host/store/whole_file.h"
+#include "host/base/whole_file.h"
 #include "unit/unit.h"
 
 #define MOST_MUTATIONS 4

@@ -2,11 +2,11 @@
 #include <unistd.h>
 
 #include "fuzz.h"
+#include "host/base/directory.h"
 #include "host/base/io.h"
-#include "host/store/chunk.h"
-#include "host/store/directory.h"
-#include "host/store/segments.h"
-#include "host/store/trace_writer.h"
+#include "host/trace/chunk.h"
+#include "host/trace/segments.h"
+#include "host/trace/trace_writer.h"
 
 #define SEPARATOR "\nstream\n"
 #define SEPARATOR_BYTES (sizeof SEPARATOR - 1)

@@ -9,11 +9,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/base/directory.h"
 #include "host/process/images.h"
 #include "host/replay/autopilot.h"
 #include "host/replay/machine.h"
-#include "host/store/directory.h"
-#include "host/store/trace_writer.h"
+#include "host/trace/trace_writer.h"
 #include "unit/unit.h"
 
 #define PLACE 0x10000000UL

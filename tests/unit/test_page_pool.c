@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "host/store/page_pool.h"
+#include "host/pages/page_pool.h"
 #include "unit/unit.h"
 
 #define HELD 600

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "host/base/io.h"
-#include "host/store/chunk.h"
-#include "host/store/event_merge.h"
-#include "host/store/locations.h"
-#include "host/store/trace_writer.h"
+#include "host/library/locations.h"
+#include "host/trace/chunk.h"
+#include "host/trace/event_merge.h"
+#include "host/trace/trace_writer.h"
 #include "unit/unit.h"
 
 #define STREAMS 3

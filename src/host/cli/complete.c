@@ -7,7 +7,7 @@
  * Each further line is a candidate, and perhaps a tab and what it means. The shell picks those that match. */
 #include "host/base/text.h"
 #include "host/cli/commands.h"
-#include "host/store/catalog.h"
+#include "host/library/catalog.h"
 
 static void offer_traces(void) {
     struct catalog catalog;

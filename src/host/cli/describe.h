@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/base/json.h"
-#include "host/store/trace.h"
+#include "host/trace/trace.h"
 
 /* The command line, fit for one line of a terminal. */
 char *describe_command(const struct image_record *image);

@@ -7,7 +7,8 @@
 #include "host/cli/commands.h"
 #include "host/cli/describe.h"
 #include "host/cli/perfetto.h"
-#include "host/store/event_merge.h"
+#include "host/library/locations.h"
+#include "host/trace/event_merge.h"
 
 #define LOWEST_ADDRESS_RESULT 0x10000000
 
@@ -178,7 +179,7 @@ static int run(int count, char **words, const struct global_options *global) {
         report("'%s' is not an event number N or a rising range N-M", words[count - 1]);
         return EXIT_USAGE;
     }
-    struct trace *trace = trace_open(operands > (int)has_range ? words[optind] : NULL);
+    struct trace *trace = locations_open_trace(operands > (int)has_range ? words[optind] : NULL);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }

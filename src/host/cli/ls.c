@@ -2,7 +2,7 @@
 #include "host/base/text.h"
 #include "host/cli/commands.h"
 #include "host/cli/describe.h"
-#include "host/store/catalog.h"
+#include "host/library/catalog.h"
 
 #define WIDEST_NAME_COLUMN 40
 

@@ -1,5 +1,5 @@
 #include "host/cli/commands.h"
-#include "host/store/moving.h"
+#include "host/library/moving.h"
 
 static const struct flag flags[] = {
     {'f', "force", NULL, "even if it is still being recorded, or too damaged to be known for a trace"},

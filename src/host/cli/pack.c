@@ -1,11 +1,12 @@
-#include "host/store/pack.h"
+#include "host/library/pack.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "host/cli/commands.h"
-#include "host/store/verify.h"
+#include "host/library/locations.h"
+#include "host/library/verify.h"
 
 enum { FLAG_DEBUG_DIRECTORY = FIRST_LONG_FLAG };
 
@@ -51,7 +52,7 @@ static int write_pack(const struct pack *pack, const char *output) {
 }
 
 static int pack_trace(const char *name, const struct pack_options *options) {
-    struct trace *trace = trace_open(name);
+    struct trace *trace = locations_open_trace(name);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }

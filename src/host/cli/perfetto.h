@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/base/json.h"
-#include "host/store/stream_reader.h"
+#include "host/trace/stream_reader.h"
 
 struct perfetto_call {
     uint32_t pid;

@@ -2,6 +2,7 @@
 
 #include "host/cli/commands.h"
 #include "host/cli/describe.h"
+#include "host/library/locations.h"
 
 static const struct flag flags[] = {
     {FIRST_LONG_FLAG, "json", NULL, "print a JSON array"},
@@ -38,7 +39,7 @@ static int run(int count, char **words, const struct global_options *global) {
     if (!flags_read_switch(count, words, &is_json) || !flags_limit_operands(count, words, 1)) {
         return EXIT_USAGE;
     }
-    struct trace *trace = trace_open(words[optind]);
+    struct trace *trace = locations_open_trace(words[optind]);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }

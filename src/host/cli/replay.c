@@ -3,6 +3,7 @@
 
 #include "host/cli/commands.h"
 #include "host/gdb/selection.h"
+#include "host/library/locations.h"
 #include "host/process/cpu.h"
 #include "host/replay/processor.h"
 
@@ -184,7 +185,7 @@ static int parse_and_replay(int count, char **words, struct replay_options *opti
     if (!check_combination(options)) {
         return failure_report(EXIT_USAGE);
     }
-    struct trace *trace = trace_open(options->trace);
+    struct trace *trace = locations_open_trace(options->trace);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }

@@ -1,9 +1,9 @@
+#include "host/base/directory.h"
 #include "host/cli/commands.h"
-#include "host/store/catalog.h"
-#include "host/store/directory.h"
-#include "host/store/file_store.h"
-#include "host/store/moving.h"
-#include "host/store/volumes.h"
+#include "host/library/catalog.h"
+#include "host/library/moving.h"
+#include "host/replay/states/volumes.h"
+#include "host/trace/file_store.h"
 
 static const struct flag flags[] = {
     {'f', "force", NULL, "even if it is still being recorded, or too damaged to be known for a trace"},

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "host/cli/commands.h"
-#include "host/store/locations.h"
-#include "host/store/saving.h"
+#include "host/library/locations.h"
+#include "host/library/saving.h"
 
 static int save(pid_t recorder, const char *output) {
     int recording = saving_find_recording(recorder);

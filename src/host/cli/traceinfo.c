@@ -4,10 +4,11 @@
 #include "host/base/progress.h"
 #include "host/cli/commands.h"
 #include "host/cli/describe.h"
-#include "host/store/catalog.h"
-#include "host/store/event_merge.h"
-#include "host/store/file_store.h"
-#include "host/store/segments.h"
+#include "host/library/catalog.h"
+#include "host/library/locations.h"
+#include "host/trace/event_merge.h"
+#include "host/trace/file_store.h"
+#include "host/trace/segments.h"
 
 #define LEAF_VENDOR 0
 #define LEAF_SIGNATURE 1
@@ -164,7 +165,7 @@ static int run(int count, char **words, const struct global_options *global) {
     if (!flags_read_switch(count, words, &is_json) || !flags_limit_operands(count, words, 1)) {
         return EXIT_USAGE;
     }
-    struct trace *trace = trace_open(words[optind]);
+    struct trace *trace = locations_open_trace(words[optind]);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);
     }

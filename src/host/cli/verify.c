@@ -1,10 +1,11 @@
-#include "host/store/verify.h"
+#include "host/library/verify.h"
 
 #include "host/base/text.h"
 #include "host/cli/commands.h"
+#include "host/library/locations.h"
 
 static bool verify_one(const char *name) {
-    struct trace *trace = trace_open(name);
+    struct trace *trace = locations_open_trace(name);
     if (trace == NULL) {
         return false;
     }

@@ -7,20 +7,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/base/directory.h"
+#include "host/base/path.h"
 #include "host/doctor/probes.h"
-#include "host/store/directory.h"
-#include "host/store/locations.h"
+#include "host/trace/home.h"
 
 #define AMPLE_SPACE GIB
 #define OUTPUT_BYTES 512
 
 /* The directory of traces, or the nearest of its ancestors that exists: a diagnosis changes nothing. */
 static char *existing_home(void) {
-    char *path = locations_home();
+    char *path = home_directory();
     while (path != NULL && access(path, F_OK) != 0 && errno == ENOENT && strcmp(path, ".") != 0) {
-        char *tidy = locations_tidy(path);
+        char *tidy = path_tidy(path);
         free(path);
-        path = locations_parent(tidy);
+        path = path_parent(tidy);
         free(tidy);
     }
     return path;
@@ -45,7 +46,7 @@ bool probe_trace_directory(void) {
     }
     rmdir(scratch);
     free(scratch);
-    return check_passes("%s", locations_home());
+    return check_passes("%s", home_directory());
 }
 
 bool probe_space(void) {

@@ -3,14 +3,14 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "host/store/locations.h"
+#include "host/base/path.h"
 
 static bool add_link(const struct debug_view *view, const char *directory, const struct debug_entry *entry) {
     char *relative = debug_build_id_path(entry->build_id);
     char *link = heap_format("%s/%s", view->tree.path, relative);
-    char *parent = locations_parent(link);
+    char *parent = path_parent(link);
     char *target = heap_format("%s/%s", directory, entry->name);
-    bool is_added = (locations_make_directories(parent) && (symlink(target, link) == 0 || errno == EEXIST)) ||
+    bool is_added = (path_make_directories(parent) && (symlink(target, link) == 0 || errno == EEXIST)) ||
                     failure("cannot make %s: %s", link, strerror(errno));
     free(target);
     free(parent);
@@ -59,7 +59,7 @@ struct file_view debug_view_resolve(const struct debug_view *view, const char *p
     VECTOR_EACH(file, &view->debug.files) {
         char *relative = *file->entry.build_id == '\0' ? NULL : debug_build_id_path(file->entry.build_id);
         bool is_meant = (relative != NULL && ends_with(path, relative)) ||
-                        strcmp(locations_last_component(path), file->entry.name) == 0;
+                        strcmp(path_last_component(path), file->entry.name) == 0;
         free(relative);
         if (is_meant) {
             return file->view;

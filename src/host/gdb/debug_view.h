@@ -2,7 +2,7 @@
  * file's copy already. For the rest there is a temporary tree of build-ids, and all can be served. */
 #pragma once
 
-#include "host/store/debug_files.h"
+#include "host/trace/debug_files.h"
 
 struct debug_view {
     struct debug_files debug;

@@ -6,7 +6,7 @@
 #include "host/base/io.h"
 #include "host/base/text.h"
 #include "host/gdb/program.h"
-#include "host/store/file_store.h"
+#include "host/trace/file_store.h"
 
 static const struct file_record *record_of(const struct files *files, uint32_t id) {
     return id >= 1 && id <= files->trace->files.count ? files->trace->files.items[id - 1].record : NULL;

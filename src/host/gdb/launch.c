@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "host/base/io.h"
-#include "host/store/debug_search.h"
+#include "host/trace/debug_search.h"
 
 /* Seconds that gdb waits for a reply. A seek has no bound. */
 #define REPLY_TIMEOUT "10000"

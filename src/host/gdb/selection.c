@@ -1,6 +1,6 @@
 #include "host/gdb/selection.h"
 
-#include "host/replay/saver.h"
+#include "host/replay/states/saver.h"
 #include "host/timeline/timeline.h"
 
 static const struct trace_process *find_process(const struct trace *trace, uint64_t pid) {

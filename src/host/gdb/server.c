@@ -4,7 +4,7 @@
 
 #include "core/base/sys.h"
 #include "host/gdb/session.h"
-#include "host/store/ending.h"
+#include "host/trace/ending.h"
 
 #define STATUS_FOR_SIGNAL(number) (128 + (number))
 

@@ -10,7 +10,7 @@
 #include "host/base/json.h"
 #include "host/base/names.h"
 #include "host/base/text.h"
-#include "host/store/trace.h"
+#include "host/trace/trace.h"
 
 #define SHOWN_LINES 20
 #define SHOWN_BYTES (4 * KIB)

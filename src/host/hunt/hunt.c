@@ -11,12 +11,13 @@
 #include <unistd.h>
 
 #include "core/base/sys.h"
+#include "host/base/directory.h"
 #include "host/base/io.h"
+#include "host/base/path.h"
 #include "host/base/progress.h"
+#include "host/library/locations.h"
 #include "host/process/dying.h"
-#include "host/store/directory.h"
-#include "host/store/file_store.h"
-#include "host/store/locations.h"
+#include "host/trace/file_store.h"
 
 #define REDRAW_INTERVAL (200 * MILLISECOND)
 #define MOST_MESSAGE_BYTES (16 * KIB)
@@ -42,8 +43,8 @@ static char *make_scratch(const struct hunt_options *options) {
         return NULL;
     }
     rmdir(trace);
-    char *tidy = locations_tidy(trace);
-    char *parent = locations_parent(tidy);
+    char *tidy = path_tidy(trace);
+    char *parent = path_parent(tidy);
     char *pattern = heap_format("%s/.hunt-XXXXXX", parent);
     char *scratch = mkdtemp(pattern) == NULL ? NULL : realpath(pattern, NULL);
     if (scratch == NULL) {
@@ -113,7 +114,7 @@ static char *make_place(const struct hunt *hunt) {
     char *place = locations_create_trace(options->output, options->plan.recording.command[0]);
     if (place == NULL) {
         failure_report(0);
-        char *parent = locations_parent(hunt->scratch);
+        char *parent = path_parent(hunt->scratch);
         place = heap_format("%s/%s", parent, strrchr(hunt->scratch, '/') + strlen("/."));
         free(parent);
     }

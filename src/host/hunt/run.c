@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "host/base/directory.h"
+#include "host/base/path.h"
 #include "host/process/dying.h"
-#include "host/store/chunk.h"
-#include "host/store/directory.h"
-#include "host/store/locations.h"
+#include "host/trace/chunk.h"
 
 #define POLL_MICROSECONDS 200
 
@@ -84,7 +84,7 @@ static enum run_verdict judge(const struct recording_result *result) {
 /* The hunt has been killed. The last of its runs to get here removes the directory that they shared. */
 static _Noreturn void clear_up(const char *directory) {
     directory_remove(AT_FDCWD, directory);
-    rmdir(locations_parent(locations_tidy(directory)));
+    rmdir(path_parent(path_tidy(directory)));
     _exit(0);
 }
 

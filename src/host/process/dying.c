@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "core/base/sys.h"
+#include "host/base/directory.h"
 #include "host/base/io.h"
-#include "host/store/directory.h"
 
 #define STAT_BYTES 256
 

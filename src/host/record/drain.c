@@ -4,7 +4,7 @@
 
 #include "host/record/keeper.h"
 #include "host/record/lifeline.h"
-#include "host/store/hold.h"
+#include "host/trace/hold.h"
 
 #define CLOCK_INTERVAL (5 * MILLISECOND)
 /* Larger chunks compress better, and older ones lose more if the recorder is killed. */

@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <pthread.h>
 
-#include "host/store/page_pool.h"
-#include "host/store/segments.h"
+#include "host/pages/page_pool.h"
+#include "host/trace/segments.h"
 
 /* More epochs in a window waste less of it when the oldest goes, and cost more snapshots. */
 #define EPOCHS_IN_SIZE 4

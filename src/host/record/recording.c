@@ -12,12 +12,12 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "host/library/catalog.h"
+#include "host/library/locations.h"
 #include "host/process/cpu.h"
 #include "host/record/attach/attached.h"
 #include "host/record/chaos.h"
 #include "host/record/supervisor.h"
-#include "host/store/catalog.h"
-#include "host/store/locations.h"
 
 #define KERNEL_SIGNAL_COUNT 64
 #define DEFAULT_TIME_SLICE (4 * MILLISECOND)

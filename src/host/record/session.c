@@ -7,7 +7,7 @@
 #include "host/process/images.h"
 #include "host/record/chaos.h"
 #include "host/record/keeper.h"
-#include "host/store/hold.h"
+#include "host/trace/hold.h"
 
 #define LEAST_ROOM_FOR_FILES (1 * GIB)
 

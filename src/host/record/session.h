@@ -3,9 +3,9 @@
 
 #include "core/channel/arena.h"
 #include "host/record/recording.h"
-#include "host/store/cloned_reads.h"
-#include "host/store/file_store.h"
-#include "host/store/trace_writer.h"
+#include "host/trace/cloned_reads.h"
+#include "host/trace/file_store.h"
+#include "host/trace/trace_writer.h"
 
 struct session {
     struct arena *arena;

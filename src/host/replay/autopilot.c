@@ -4,7 +4,7 @@
 #include "host/replay/crew.h"
 #include "host/replay/debuggee_state.h"
 #include "host/replay/effects.h"
-#include "host/store/ending.h"
+#include "host/trace/ending.h"
 
 /* No state can be saved while a thread runs, so a long turn is cut into pieces. */
 #define PAUSE_INTERVAL (250 * MILLISECOND)

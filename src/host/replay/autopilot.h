@@ -1,7 +1,7 @@
 /* Replays a whole trace, with no debugger. */
 #pragma once
 
-#include "host/store/trace.h"
+#include "host/trace/trace.h"
 
 struct echo_options {
     bool is_quiet;     /* the program's output is dropped */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/replay/advance.h"
-#include "host/replay/saver.h"
+#include "host/replay/states/saver.h"
 
 /* The process's own replica is the one that the replay keeps. */
 struct debuggee {

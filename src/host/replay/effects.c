@@ -5,8 +5,8 @@
 #include "host/base/names.h"
 #include "host/replay/memory.h"
 #include "host/replay/pages.h"
-#include "host/store/cloned_reads.h"
-#include "host/store/snapshot_pages.h"
+#include "host/trace/cloned_reads.h"
+#include "host/trace/snapshot_pages.h"
 
 #define OUTPUT_PIECE_BYTES (64 * KIB)
 #define MAX_AUXILIARY_WORDS 512

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/replay/runner.h"
-#include "host/store/stream_reader.h"
+#include "host/trace/stream_reader.h"
 
 struct replay;
 

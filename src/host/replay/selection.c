@@ -1,6 +1,6 @@
 #include "host/replay/selection.h"
 
-#include "host/store/stream_reader.h"
+#include "host/trace/stream_reader.h"
 
 struct object_use {
     size_t stream; /* an index */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/replay/debuggee_state.h"
-#include "host/store/shelf.h"
+#include "host/replay/states/shelf.h"
 
 enum label_kind {
     LABEL_STATE_OF_ALL,      /* it has every process that can print or affect the debuggee */

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "host/base/directory.h"
 #include "host/base/io.h"
 #include "host/process/proc_maps.h"
 #include "host/process/proc_status.h"
 #include "host/record/attach/detaching.h"
 #include "host/record/attach/filters.h"
 #include "host/record/planting.h"
-#include "host/store/directory.h"
 
 #define YAMA_FOR_NOBODY 3
 

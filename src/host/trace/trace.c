@@ -1,0 +1,337 @@
+#include "host/trace/trace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "host/base/io.h"
+#include "host/trace/archive.h"
+#include "host/trace/chunk.h"
+#include "host/trace/file_store.h"
+#include "host/trace/ledger.h"
+#include "host/trace/segments.h"
+#include "host/trace/version.h"
+
+bool trace_damaged(const struct trace *trace, const char *what) {
+    return failure("%s is damaged: %s; copy or record it again", trace->path, what);
+}
+
+bool trace_refuse_record(const struct trace *trace, const struct record *record) {
+    if (!record_type_is_known(record->type)) {
+        return failure("%s has a record of type %u, which this Reprise does not know; upgrade Reprise",
+                       trace->path, record->type);
+    }
+    failure_note("it has a bad record of type %u and %u bytes", record->type, record->size);
+    return trace_damaged(trace, failure_text());
+}
+
+bool trace_check_complete(const struct trace *trace) {
+    return trace->is_complete ||
+           failure("%s is truncated: it was cut short after event %lu, because %s", trace->path,
+                   trace->last_event,
+                   trace_is_being_recorded(trace->directory)
+                       ? "it is still being recorded"
+                       : "its recorder was killed, the disk filled or the copy is incomplete");
+}
+
+bool trace_is_being_recorded(int directory) {
+    int events = openat(directory, EVENTS_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (events < 0) {
+        return false;
+    }
+    struct flock lock = {.l_type = F_RDLCK};
+    bool is_locked = fcntl(events, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(events);
+    return is_locked;
+}
+
+static bool open_directory(struct trace *trace) {
+    struct stat status;
+    const char *place = trace->path;
+    if (stat(place, &status) == 0 && S_ISREG(status.st_mode)) {
+        if (!scratch_open(&trace->unpacked) || !archive_unpack(trace->path, trace->unpacked.directory)) {
+            return false;
+        }
+        place = trace->unpacked.path;
+    }
+    trace->directory = open(place, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (trace->directory < 0 && errno == EACCES) {
+        return failure("cannot open %s: %s; a trace is private, so ask its owner for a copy", place,
+                       strerror(errno));
+    }
+    return trace->directory >= 0 ||
+           failure("%s is not a trace: %s; name a directory that `reprise record` made", place,
+                   strerror(errno));
+}
+
+static bool open_segment(struct trace *trace, uint32_t number) {
+    char name[SEGMENT_NAME_BYTES];
+    segment_name_of(number, name);
+    int descriptor = openat(trace->directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0 && errno == ENOENT) {
+        failure_note("its %s file is missing", name);
+        return trace_damaged(trace, failure_text());
+    }
+    if (descriptor >= 0) {
+        VECTOR_PUSH(&trace->segments, (struct trace_segment){.number = number, .descriptor = descriptor});
+    }
+    return descriptor >= 0 || failure("cannot open %s/%s: %s", trace->path, name, strerror(errno));
+}
+
+/* The oldest segments may have been dropped, but none after them. */
+static bool open_files(struct trace *trace) {
+    if (!open_directory(trace) || !version_check(trace->directory, trace->path)) {
+        return false;
+    }
+    struct segment_numbers numbers = segments_list(trace->directory);
+    bool is_open = numbers.count <= MOST_SEGMENTS ||
+                   trace_damaged(trace, "it has more events files than the limit of 256");
+    for (uint32_t index = 0; is_open && index < numbers.count; index++) {
+        is_open = open_segment(trace, index == 0 ? 0 : numbers.items[1] + index - 1);
+    }
+    free(numbers.items);
+    return is_open;
+}
+
+char *trace_directory_path(const struct trace *trace) {
+    const char *place = trace->unpacked.path != NULL ? trace->unpacked.path : trace->path;
+    char *absolute = realpath(place, NULL);
+    return absolute != NULL ? absolute : heap_format("%s", place);
+}
+
+static bool chunk_damaged(const struct trace *trace, const struct trace_chunk *chunk, const char *what) {
+    char name[SEGMENT_NAME_BYTES];
+    segment_name_of(trace->segments.items[chunk->segment].number, name);
+    failure_note("the chunk at byte %lu of its %s file %s", chunk->position, name, what);
+    return trace_damaged(trace, failure_text());
+}
+
+static bool is_sound(const struct chunk_header *header) {
+    return header->magic == CHUNK_MAGIC && header->header_hash == chunk_header_hash(header) &&
+           header->size <= CHUNK_MAX_BYTES && header->size % 8 == 0 &&
+           header->packed_size <= CHUNK_MAX_PACKED_BYTES;
+}
+
+/* A last chunk that is not all there is left out. */
+static bool index_segment(struct trace *trace, uint32_t index) {
+    struct trace_segment *segment = &trace->segments.items[index];
+    struct stat status = {0};
+    fstat(segment->descriptor, &status);
+    struct chunk_header header;
+    while (io_read_at(segment->descriptor, &header, sizeof header, segment->whole_bytes)) {
+        const struct trace_chunk chunk = {header.stream,        header.size, header.first_event,
+                                          segment->whole_bytes, 0,           index};
+        if (!is_sound(&header)) {
+            return chunk_damaged(trace, &chunk, "has a bad header");
+        }
+        uint64_t end = chunk.position + sizeof header + header.packed_size;
+        if (end > (uint64_t)status.st_size) {
+            break;
+        }
+        VECTOR_PUSH(&trace->chunks, chunk);
+        segment->whole_bytes = end;
+    }
+    trace->has_loose_end = segment->whole_bytes < (uint64_t)status.st_size;
+    return errno == 0 || failure("cannot read the events of %s: %s", trace->path, strerror(errno));
+}
+
+static bool index_chunks(struct trace *trace) {
+    for (uint32_t index = 0; index < trace->segments.count; index++) {
+        if (!index_segment(trace, index)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int compare_chunks(const void *left, const void *right) {
+    const struct trace_chunk *a = left;
+    const struct trace_chunk *b = right;
+    if (a->stream != b->stream) {
+        return a->stream < b->stream ? -1 : 1;
+    }
+    if (a->segment != b->segment) {
+        return a->segment < b->segment ? -1 : 1;
+    }
+    return a->position < b->position ? -1 : 1;
+}
+
+static bool check_ledger_size(const struct trace *trace) {
+    uint64_t size = 0;
+    VECTOR_EACH(chunk, &trace->chunks) {
+        size += chunk->stream == LEDGER_STREAM ? chunk->size : 0;
+    }
+    return size <= TRACE_MAX_LEDGER_BYTES ||
+           trace_damaged(trace, "its ledger is larger than the limit of 1 GiB");
+}
+
+static bool gather_streams(struct trace *trace) {
+    if (trace->chunks.count > 0) {
+        qsort(trace->chunks.items, trace->chunks.count, sizeof *trace->chunks.items, compare_chunks);
+    }
+    VECTOR_EACH(chunk, &trace->chunks) {
+        if (chunk->stream == LEDGER_STREAM) {
+            if (!trace_read_chunk(trace, chunk, &trace->ledger)) {
+                return false;
+            }
+            trace->segments.items[chunk->segment].ledger_end = trace->ledger.count;
+        } else if (chunk > trace->chunks.items && chunk[-1].stream == chunk->stream) {
+            chunk->stream_offset = chunk[-1].stream_offset + chunk[-1].size;
+            trace->streams.items[trace->streams.count - 1].chunk_count++;
+        } else {
+            VECTOR_PUSH(&trace->streams,
+                        (struct trace_stream){chunk->stream, chunk->first_event, chunk, .chunk_count = 1});
+        }
+    }
+    return true;
+}
+
+struct trace *trace_open(const char *path) {
+    struct trace *trace = heap_allocate(sizeof *trace);
+    trace->directory = trace->reads = -1;
+    trace->decompressor = ZSTD_createDCtx();
+    trace->path = heap_format("%s", path);
+    if (!open_files(trace) || !index_chunks(trace) || !check_ledger_size(trace) || !gather_streams(trace) ||
+        !ledger_parse(trace)) {
+        trace_close(trace);
+        return NULL;
+    }
+    return trace;
+}
+
+void trace_unload_file(struct trace *trace, uint32_t id) {
+    struct trace_file *file = &trace->files.items[id - 1];
+    if (file->contents != NULL) {
+        munmap((void *)file->contents, max_u64(file->record->size, 1));
+        file->contents = NULL;
+    }
+}
+
+void trace_close(struct trace *trace) {
+    for (uint32_t id = 1; id <= trace->files.count; id++) {
+        trace_unload_file(trace, id);
+    }
+    VECTOR_EACH(segment, &trace->segments) {
+        close(segment->descriptor);
+    }
+    free(trace->segments.items);
+    if (trace->reads >= 0) {
+        close(trace->reads);
+    }
+    if (trace->directory >= 0) {
+        close(trace->directory);
+    }
+    scratch_close(&trace->unpacked);
+    ZSTD_freeDCtx(trace->decompressor);
+    free(trace->streams.items);
+    free(trace->files.items);
+    free(trace->processes.items);
+    free(trace->chunks.items);
+    free(trace->ledger.items);
+    free(trace->packed.items);
+    free(trace->ahead.items);
+    free(trace->path);
+    free(trace);
+}
+
+static int compare_stream_id(const void *id, const void *stream) {
+    uint32_t a = *(const uint32_t *)id;
+    uint32_t b = ((const struct trace_stream *)stream)->id;
+    return (a > b) - (a < b);
+}
+
+struct trace_stream *trace_find_stream(const struct trace *trace, uint32_t id) {
+    if (trace->streams.count == 0) {
+        return NULL;
+    }
+    return bsearch(&id, trace->streams.items, trace->streams.count, sizeof *trace->streams.items,
+                   compare_stream_id);
+}
+
+bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, struct byte_buffer *buffer) {
+    if (chunk == trace->chunk_ahead) {
+        byte_buffer_append(buffer, trace->ahead.items, trace->ahead.count);
+        return true;
+    }
+    int events = trace->segments.items[chunk->segment].descriptor;
+    struct chunk_header header;
+    if (!io_read_at(events, &header, sizeof header, chunk->position) || !is_sound(&header) ||
+        !io_read_at(events, VECTOR_RESERVE(&trace->packed, header.packed_size), header.packed_size,
+                    chunk->position + sizeof header)) {
+        return chunk_damaged(trace, chunk, "cannot be read");
+    }
+    if (XXH3_64bits(trace->packed.items, header.packed_size) != header.packed_hash) {
+        return chunk_damaged(trace, chunk, "fails its checksum");
+    }
+    VECTOR_RESERVE(buffer, buffer->count + chunk->size);
+    if (ZSTD_decompressDCtx(trace->decompressor, buffer->items + buffer->count, chunk->size,
+                            trace->packed.items, header.packed_size) != chunk->size) {
+        return chunk_damaged(trace, chunk, "does not decompress");
+    }
+    buffer->count += chunk->size;
+    return true;
+}
+
+void trace_read_ahead(struct trace *trace, const struct trace_chunk *chunk) {
+    if (chunk != trace->chunk_ahead) {
+        trace->chunk_ahead = NULL;
+        trace->ahead.count = 0;
+        trace->chunk_ahead = trace_read_chunk(trace, chunk, &trace->ahead) ? chunk : NULL;
+    }
+}
+
+static void file_damaged(const struct trace *trace, const struct trace_file *file, const char *what) {
+    char name[FILE_NAME_BYTES];
+    file_name_of(file->record->hash, name);
+    failure_note("%s, its copy of %.1000s, %s", name, file->record->path, what);
+    trace_damaged(trace, failure_text());
+}
+
+int trace_open_file(const struct trace *trace, const struct trace_file *file) {
+    char name[FILE_NAME_BYTES];
+    file_name_of(file->record->hash, name);
+    int descriptor = openat(trace->directory, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0 && errno == ENOENT) {
+        file_damaged(trace, file, "is missing");
+    } else if (descriptor < 0) {
+        failure_note("cannot open %s/%s, the copy of %s: %s", trace->path, name, file->record->path,
+                     strerror(errno));
+    }
+    return descriptor;
+}
+
+static const uint8_t *map_if_intact(int descriptor, const struct file_record *record) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || (uint64_t)status.st_size != record->size) {
+        return NULL;
+    }
+    void *contents =
+        mmap(NULL, max_u64(record->size, 1), PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
+    if (contents == MAP_FAILED) {
+        return NULL;
+    }
+    if (!file_hashes_equal(file_hash_of(contents, record->size), record->hash)) {
+        munmap(contents, max_u64(record->size, 1));
+        return NULL;
+    }
+    return contents;
+}
+
+const struct trace_file *trace_load_file(struct trace *trace, uint32_t id) {
+    if (id == 0 || id > trace->files.count) {
+        trace_damaged(trace, "an event names a file that it does not list");
+        return NULL;
+    }
+    struct trace_file *file = &trace->files.items[id - 1];
+    int descriptor = file->contents == NULL ? trace_open_file(trace, file) : -1;
+    if (descriptor >= 0) {
+        file->contents = map_if_intact(descriptor, file->record);
+        close(descriptor);
+        if (file->contents == NULL) {
+            file_damaged(trace, file, "has changed and fails its checksum");
+        }
+    }
+    return file->contents == NULL ? NULL : file;
+}

@@ -1,0 +1,222 @@
+#include "host/trace/trace_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "host/base/io.h"
+#include "host/trace/chunk.h"
+#include "host/trace/segments.h"
+
+#define USUAL_LEVEL 1
+#define URGENT_LEVEL (-7)
+
+struct segment {
+    uint32_t number;
+    int descriptor;
+    struct segment_size size;
+    struct byte_buffer ledger; /* yet to be written */
+};
+
+struct trace_writer {
+    pthread_mutex_t lock;
+    int directory;
+    int error;
+    VECTOR(struct segment) segments; /* from the oldest */
+    ZSTD_CCtx *compressor;
+    struct byte_buffer chunk;
+};
+
+void record_append(struct byte_buffer *buffer, enum record_type type, void *fixed, size_t fixed_size,
+                   const void *tail, size_t tail_size) {
+    static const uint64_t padding;
+    *(struct record *)fixed = (struct record){type, (uint32_t)(fixed_size + tail_size)};
+    byte_buffer_append(buffer, fixed, fixed_size);
+    byte_buffer_append(buffer, tail, tail_size);
+    byte_buffer_append(buffer, &padding, -tail_size % sizeof padding);
+}
+
+static int create(int directory, const char *name) {
+    return openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
+/* The lock tells others that the trace is still growing, and goes however the recorder ends. It is taken
+ * before the version file makes the directory a trace. Some file systems have no locks. */
+static int create_locked_events(int directory) {
+    int events = create(directory, EVENTS_FILE);
+    if (events >= 0) {
+        fcntl(events, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    }
+    return events;
+}
+
+static bool write_version(int directory) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == 0) {
+        errno = EFBIG; /* rather than die of SIGXFSZ, which is not blocked yet */
+        return false;
+    }
+    int version = create(directory, VERSION_FILE);
+    if (version < 0) {
+        return false;
+    }
+    bool is_written = dprintf(version, VERSION_PREFIX "%d\n", TRACE_FORMAT_VERSION) > 0;
+    return close(version) == 0 && is_written;
+}
+
+static struct trace_writer *writer_for(int directory, int descriptor) {
+    struct trace_writer *writer = heap_allocate(sizeof *writer);
+    pthread_mutex_init(&writer->lock, NULL);
+    writer->directory = directory;
+    VECTOR_PUSH(&writer->segments, (struct segment){.descriptor = descriptor});
+    writer->compressor = ZSTD_createCCtx();
+    return writer;
+}
+
+struct trace_writer *trace_writer_open(int directory) {
+    int events = create_locked_events(directory);
+    if (events < 0 || !write_version(directory)) {
+        failure_note("cannot write the trace: %s", strerror(errno));
+        if (events >= 0) {
+            close(events);
+        }
+        return NULL;
+    }
+    return writer_for(directory, events);
+}
+
+static void write_chunk(struct trace_writer *writer, struct segment *segment, struct chunk_header header,
+                        const void *bytes, int level) {
+    size_t bound = ZSTD_compressBound(header.size);
+    uint8_t *packed = (uint8_t *)VECTOR_RESERVE(&writer->chunk, sizeof header + bound) + sizeof header;
+    size_t packed_size = ZSTD_compressCCtx(writer->compressor, packed, bound, bytes, header.size, level);
+    if (ZSTD_isError(packed_size)) {
+        writer->error = ENOMEM;
+        return;
+    }
+    header.packed_size = (uint32_t)packed_size;
+    header.packed_hash = XXH3_64bits(packed, packed_size);
+    header.header_hash = chunk_header_hash(&header);
+    memcpy(writer->chunk.items, &header, sizeof header);
+    if (!io_write_all(segment->descriptor, writer->chunk.items, sizeof header + packed_size)) {
+        writer->error = errno;
+    }
+    segment->size.all += sizeof header + packed_size;
+    segment->size.events += header.stream == LEDGER_STREAM ? 0 : sizeof header + packed_size;
+}
+
+static struct segment *find_segment(const struct trace_writer *writer, uint32_t number) {
+    VECTOR_EACH(segment, &writer->segments) {
+        if (segment->number == number) {
+            return segment;
+        }
+    }
+    return NULL;
+}
+
+static void write_chunks(struct trace_writer *writer, struct stream_place place, const uint8_t *bytes,
+                         size_t size, int level) {
+    struct segment *segment = find_segment(writer, place.segment);
+    for (size_t done = 0; segment != NULL && done < size && writer->error == 0; done += CHUNK_MAX_BYTES) {
+        struct chunk_header header = {
+            .magic = CHUNK_MAGIC, .stream = place.stream, .first_event = place.first_event};
+        header.size = (uint32_t)min_u64(size - done, CHUNK_MAX_BYTES);
+        write_chunk(writer, segment, header, bytes + done, level);
+    }
+}
+
+void trace_writer_note(struct trace_writer *writer, enum record_type type, void *fixed, size_t fixed_size,
+                       const void *tail, size_t tail_size) {
+    bool is_for_all = type == RECORD_HEADER || type == RECORD_FILE || type == RECORD_SEED;
+    pthread_mutex_lock(&writer->lock);
+    record_append(&writer->segments.items[is_for_all ? 0 : writer->segments.count - 1].ledger, type, fixed,
+                  fixed_size, tail, tail_size);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+bool trace_writer_append(struct trace_writer *writer, struct stream_place place, const void *bytes,
+                         size_t size, bool is_urgent) {
+    pthread_mutex_lock(&writer->lock);
+    VECTOR_EACH(segment, &writer->segments) {
+        write_chunks(writer, (struct stream_place){segment->number, LEDGER_STREAM, 0}, segment->ledger.items,
+                     segment->ledger.count, USUAL_LEVEL);
+        segment->ledger.count = 0;
+    }
+    write_chunks(writer, place, bytes, size, is_urgent ? URGENT_LEVEL : USUAL_LEVEL);
+    int error = writer->error;
+    pthread_mutex_unlock(&writer->lock);
+    return error == 0 || failure("cannot write the trace: %s", strerror(error));
+}
+
+bool trace_writer_flush(struct trace_writer *writer) {
+    return trace_writer_append(writer, (struct stream_place){0}, NULL, 0, false);
+}
+
+uint32_t trace_writer_begin_segment(struct trace_writer *writer) {
+    pthread_mutex_lock(&writer->lock);
+    struct segment segment = {.number = writer->segments.items[writer->segments.count - 1].number + 1};
+    char name[SEGMENT_NAME_BYTES];
+    segment_name_of(segment.number, name);
+    segment.descriptor = writer->error == 0 ? create(writer->directory, name) : -1;
+    if (segment.descriptor < 0 && writer->error == 0) {
+        writer->error = errno;
+    }
+    VECTOR_PUSH(&writer->segments, segment);
+    pthread_mutex_unlock(&writer->lock);
+    return segment.number;
+}
+
+static void close_segment(struct trace_writer *writer, const struct segment *segment) {
+    if (segment->descriptor >= 0 && close(segment->descriptor) != 0 && writer->error == 0) {
+        writer->error = errno;
+    }
+    free(segment->ledger.items);
+}
+
+/* The file goes outside the lock, as freeing a large one takes a while. */
+void trace_writer_drop_segment(struct trace_writer *writer, uint32_t number) {
+    pthread_mutex_lock(&writer->lock);
+    struct segment *segment = find_segment(writer, number);
+    close_segment(writer, segment);
+    memmove(segment, segment + 1,
+            (size_t)(writer->segments.items + --writer->segments.count - segment) * sizeof *segment);
+    pthread_mutex_unlock(&writer->lock);
+    char name[SEGMENT_NAME_BYTES];
+    segment_name_of(number, name);
+    unlinkat(writer->directory, name, 0);
+}
+
+struct segment_size trace_writer_segment_size(struct trace_writer *writer, uint32_t segment) {
+    pthread_mutex_lock(&writer->lock);
+    struct segment_size size = find_segment(writer, segment)->size;
+    pthread_mutex_unlock(&writer->lock);
+    return size;
+}
+
+bool trace_writer_close(struct trace_writer *writer) {
+    trace_writer_flush(writer);
+    for (size_t index = writer->segments.count; index-- > 0;) {
+        close_segment(writer, &writer->segments.items[index]);
+    }
+    int error = writer->error;
+    ZSTD_freeCCtx(writer->compressor);
+    free(writer->segments.items);
+    free(writer->chunk.items);
+    free(writer);
+    return error == 0 || failure("cannot write the trace: %s", strerror(error));
+}
+
+bool trace_writer_complete_copy(int directory, uint32_t segment, uint64_t size, uint64_t last_event) {
+    char name[SEGMENT_NAME_BYTES];
+    segment_name_of(segment, name);
+    int descriptor = openat(directory, name, O_WRONLY | O_APPEND | O_CLOEXEC);
+    struct trace_writer *writer = writer_for(directory, descriptor);
+    writer->error = descriptor < 0 || ftruncate(descriptor, (off_t)size) != 0 ? errno : 0;
+    struct value_record complete = {.value = (int64_t)last_event};
+    trace_writer_note(writer, RECORD_COMPLETE, &complete, sizeof complete, NULL, 0);
+    return trace_writer_close(writer);
+}
