@@ -6,6 +6,7 @@
 # programs/   self-checking C programs, each run natively, then recorded and replayed
 # scenarios/  shell scripts that use the command line as a person would
 # real/       the same for large programs, run by `make test-real`
+# releases/   checks that today's executable keeps the promises of each release
 # support/    what the programs and the scripts share
 # tools/      small executables that the scripts call
 
@@ -40,3 +41,4 @@ add_subdirectory(tools)
 add_subdirectory(programs)
 add_subdirectory(scenarios)
 add_subdirectory(gdb)
+add_subdirectory(releases)
