@@ -1,7 +1,7 @@
 /* The framing of gdb's packets, and the parsers of those that carry breakpoints and their bytecode. */
 #include "core/base/agent_expression.h"
 #include "fuzz.h"
-#include "host/gdb/trap_set.h"
+#include "host/gdb/trap_packets.h"
 
 bool fuzz_make_seed(size_t index, struct byte_buffer *seed) {
     static const char *const bodies[] = {"Z0,401000,1;X8,26000022051327;X5,2201191327",
@@ -25,9 +25,9 @@ static bool read_low_memory(void *context, uint64_t address, void *bytes, size_t
 static void parse_body(struct cursor packet) {
     struct trap_set set = {0};
     if (cursor_skip(&packet, "QPassSignals:")) {
-        trap_set_pass_signals(&set, &packet);
+        trap_packets_pass_signals(&set, &packet);
     } else if (cursor_skip(&packet, "Z") || cursor_skip(&packet, "z")) {
-        trap_set_edit(&set, packet.at[-1] == 'Z', &packet);
+        trap_packets_edit(&set, packet.at[-1] == 'Z', &packet);
     }
     assert(packet.at <= packet.end);
     const struct agent_target target = {&(struct registers){{0}}, read_low_memory, NULL};

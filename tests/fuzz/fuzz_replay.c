@@ -2,7 +2,7 @@
  */
 #include "core/base/sys.h"
 #include "fuzz.h"
-#include "host/gdb/selection.h"
+#include "host/session/start.h"
 
 /* Its code may well be an endless loop. */
 #define PATIENCE (100 * MILLISECOND)
@@ -33,9 +33,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (trace == NULL) {
         return 0;
     }
-    struct server_options options = {0};
-    struct debuggee *debuggee = selection_resolve(trace, &(struct selection){0}, &options) == SELECTION_MADE
-                                    ? debuggee_open(trace, &options.debuggee)
+    struct start start;
+    struct debuggee *debuggee = start_find(trace, &(struct start_request){0}, &start) == START_FOUND
+                                    ? debuggee_open(trace, &start.debuggee)
                                     : NULL;
     if (debuggee != NULL) {
         run(debuggee);

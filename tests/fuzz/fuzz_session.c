@@ -5,7 +5,8 @@
 
 #include "fuzz.h"
 #include "host/base/io.h"
-#include "host/gdb/session.h"
+#include "host/gdb/dispatch.h"
+#include "host/session/session.h"
 
 #define MOST_INPUT_BYTES (16 * KIB)
 
@@ -57,21 +58,16 @@ static bool should_stop(void *context, uint64_t event) {
     return true;
 }
 
-static void serve(struct session *session) {
-    const struct debuggee_options options = {.process = session->trace->processes.items,
-                                             .echo.is_quiet = true};
-    session->debuggee = debuggee_open(session->trace, &options);
-    assert(session->debuggee != NULL);
-    session->files = (struct files){.trace = session->trace, .debuggee = session->debuggee};
-    session->timeline = timeline_open(
-        session->debuggee, &(struct timeline_options){.memory_budget = GIB, .should_stop = should_stop});
-    assert(session->timeline != NULL);
-    register_set_build(&session->registers, &session->trace->header->xstate);
-    session_serve(session);
-    timeline_close(session->timeline);
-    files_free(&session->files);
-    debuggee_close(session->debuggee);
-    session_free(session);
+static void serve(struct server *server) {
+    const struct session_options options = {
+        .start.debuggee = {.process = server->trace->processes.items, .echo.is_quiet = true},
+        .memory_budget = GIB,
+        .should_stop = should_stop};
+    assert(session_create(server->trace, &options, &server->session) == SESSION_CREATED);
+    server_state_open(server, false);
+    dispatch_serve_client(server);
+    server_state_close(server);
+    session_destroy(server->session);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -82,11 +78,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     assert(pthread_create(&reader, NULL, discard_replies, &ends[1]) == 0);
     send_lines(ends[1], bytes, min_u64(size, MOST_INPUT_BYTES));
     connection = (struct connection){.listener = -1, .client = ends[0], .signals = -1, .debugger = -1};
-    struct session session = {.trace = trace_open(fuzz_sample_path()), .connection = &connection};
-    assert(session.trace != NULL);
-    serve(&session);
+    struct server server = {.trace = trace_open(fuzz_sample_path()), .connection = &connection};
+    assert(server.trace != NULL);
+    serve(&server);
     assert(pthread_join(reader, NULL) == 0 && close(ends[1]) == 0);
-    trace_close(session.trace);
+    trace_close(server.trace);
     free(connection.last_sent.items);
     return 0;
 }

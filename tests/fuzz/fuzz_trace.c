@@ -3,9 +3,9 @@
 
 #include "fuzz.h"
 #include "host/gdb/register_set.h"
-#include "host/gdb/selection.h"
 #include "host/library/verify.h"
 #include "host/replay/selection.h"
+#include "host/session/start.h"
 #include "host/trace/chunk.h"
 #include "host/trace/debug_files.h"
 #include "host/trace/ending.h"
@@ -90,11 +90,10 @@ static void read_events(struct trace *trace) {
 }
 
 static void prepare_to_debug(struct trace *trace) {
-    struct server_options options = {0};
-    selection_resolve(trace, &(struct selection){.process = "sample", .event = 5}, &options);
+    struct start start;
+    start_find(trace, &(struct start_request){.process = "sample", .event = 5}, &start);
     VECTOR_EACH(stream, &trace->streams) {
-        free(selection_for(trace, options.debuggee.process != NULL ? options.debuggee.process->pid : 0,
-                           stream));
+        free(selection_for(trace, start.debuggee.process != NULL ? start.debuggee.process->pid : 0, stream));
     }
     struct register_set registers;
     register_set_build(&registers, &trace->header->xstate);

@@ -1,5 +1,5 @@
 #include "core/base/sys.h"
-#include "host/gdb/trap_set.h"
+#include "host/gdb/trap_packets.h"
 #include "unit.h"
 
 static struct packet_parser parser;
@@ -99,25 +99,25 @@ static void fields(void **state) {
 static void traps(void **state) {
     (void)state;
     struct trap_set set = {0};
-    assert_true(trap_set_edit(&set, true, over("0,1000,1")));
-    assert_true(trap_set_edit(&set, true, over("0,1000,1;X3,220027X1,27")));
+    assert_true(trap_packets_edit(&set, true, over("0,1000,1")));
+    assert_true(trap_packets_edit(&set, true, over("0,1000,1;X3,220027X1,27")));
     assert_int_equal(set.breakpoints.count, 1);
     assert_int_equal(set.breakpoints.items[0].conditions_size, 12);
     assert_memory_equal(set.breakpoints.items[0].conditions, "\3\0\0\0\x22\0\x27\1\0\0\0\x27", 12);
-    assert_true(trap_set_edit(&set, true, over("1,1000,1")));
-    assert_true(trap_set_edit(&set, false, over("0,1000,1")));
-    assert_string_equal(trap_set_breakpoint_at(&set, 0x1000), "hwbreak");
-    assert_true(trap_set_edit(&set, true, over("3,2000,100")));
+    assert_true(trap_packets_edit(&set, true, over("1,1000,1")));
+    assert_true(trap_packets_edit(&set, false, over("0,1000,1")));
+    assert_string_equal(trap_packets_break_reason(&set, 0x1000), "hwbreak");
+    assert_true(trap_packets_edit(&set, true, over("3,2000,100")));
     assert_true(trap_set_watches(&set, 0x20ff) && !trap_set_watches(&set, 0x2100));
 
     static const char *const bad[] = {"",      "0,1000", "0,1,1;X4,27",         "0,1,1;Xffffffffffffffff,27",
                                       "2,1,0", "5,1,1",  "2,ffffffffffffffff,2"};
     for (size_t index = 0; index < COUNT_OF(bad); index++) {
-        assert_false(trap_set_edit(&set, true, over(bad[index])));
+        assert_false(trap_packets_edit(&set, true, over(bad[index])));
     }
     assert_int_equal(set.breakpoints.count + set.watchpoints.count, 2);
 
-    trap_set_pass_signals(&set, over("e;14;1e;2d;"));
+    trap_packets_pass_signals(&set, over("e;14;1e;2d;"));
     assert_int_equal(set.passed_signals,
                      SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(33));
     trap_set_clear(&set);

@@ -1,13 +1,10 @@
 #include <stdio.h>
-#include <unistd.h>
 
 #include "host/cli/commands.h"
-#include "host/gdb/selection.h"
+#include "host/gdb/server.h"
 #include "host/library/locations.h"
-#include "host/process/cpu.h"
-#include "host/replay/processor.h"
+#include "host/replay/autopilot.h"
 
-#define LARGEST_DEFAULT_BUDGET (4 * GIB)
 #define DEFAULT_STATES_MIB 2048
 #define STATES_VARIABLE "REPRISE_STATES_MIB"
 
@@ -52,7 +49,7 @@ static const struct flag flags[] = {
 struct replay_options {
     const char *trace;
     bool is_autopilot;
-    struct selection selection;
+    struct start_request request;
     struct server_options server;
 };
 
@@ -110,41 +107,40 @@ static bool apply_flag(int flag, struct replay_options *options) {
         options->is_autopilot = true;
         return true;
     case 'q':
-        options->server.debuggee.echo.is_quiet = true;
+        options->request.echo.is_quiet = true;
         return true;
     case 'M':
-        options->server.debuggee.echo.marks_output = true;
+        options->request.echo.marks_output = true;
         return true;
     case 'p':
     case 'f':
-        options->selection.process = optarg;
-        options->selection.starts_at_fork = flag == 'f';
+        options->request.process = optarg;
+        options->request.starts_at_fork = flag == 'f';
         return flag == 'p' || flags_parse_number("--onfork", optarg, 1, INT32_MAX, &pid);
     case 'g':
-        return flags_parse_number("--goto", optarg, 0, INT64_MAX, &options->selection.event);
+        return flags_parse_number("--goto", optarg, 0, INT64_MAX, &options->request.event);
     case 'e':
-        options->selection.is_end = true;
+        options->request.is_end = true;
         return true;
     case FLAG_AT_OUTPUT:
-        options->selection.output = optarg;
+        options->request.output = optarg;
         return true;
     case FLAG_NO_SAVED_STATES:
-        options->server.debuggee.saving.disk_limit = 0;
+        options->request.saving.disk_limit = 0;
         return true;
     case FLAG_SAVE_EVERY:
-        return flags_parse_number("--save-every", optarg, 1, INT64_MAX,
-                                  &options->server.debuggee.saving.every);
+        return flags_parse_number("--save-every", optarg, 1, INT64_MAX, &options->request.saving.every);
     default:
         return apply_debugger_flag(flag, &options->server);
     }
 }
 
 static bool check_combination(const struct replay_options *options) {
-    const struct selection *selection = &options->selection;
-    if ((selection->event != 0) + selection->is_end + (selection->output != NULL) > 1) {
+    const struct start_request *request = &options->request;
+    if ((request->event != 0) + request->is_end + (request->output != NULL) > 1) {
         return failure("-g, -e and --at-output each say where to start; give only one");
     }
-    if (selection->output != NULL && (*selection->output == '\0' || selection->process != NULL)) {
+    if (request->output != NULL && (*request->output == '\0' || request->process != NULL)) {
         return failure("--at-output takes some text, and finds the process by itself; give it no -p or -f");
     }
     return !options->is_autopilot || options->server.launches_debugger ||
@@ -152,17 +148,13 @@ static bool check_combination(const struct replay_options *options) {
 }
 
 static int replay_trace(struct trace *trace, struct replay_options *options) {
-    if (!cpu_is_supported() || !processor_check_this(trace)) {
-        return failure_report(EX_DATAERR);
-    }
-    enum selection_outcome outcome = selection_resolve(trace, &options->selection, &options->server);
-    if (outcome != SELECTION_MADE) {
-        return failure_report(outcome == SELECTION_NOT_FOUND ? EXIT_USAGE : EX_DATAERR);
+    enum start_outcome outcome = start_find(trace, &options->request, &options->server.start);
+    if (outcome != START_FOUND) {
+        return failure_report(outcome == START_NOT_FOUND ? EXIT_USAGE : EX_DATAERR);
     }
     if (options->is_autopilot) {
-        const struct debuggee_options *debuggee = &options->server.debuggee;
-        return autopilot_run_and_save(trace, debuggee->echo, debuggee->saving) ? 0
-                                                                               : failure_report(EX_DATAERR);
+        bool is_replayed = autopilot_run_and_save(trace, options->request.echo, options->request.saving);
+        return is_replayed ? 0 : failure_report(EX_DATAERR);
     }
     if (options->server.launches_debugger && !launch_check(&options->server.launch)) {
         return failure_report(EX_UNAVAILABLE);
@@ -201,13 +193,9 @@ static int run(int count, char **words, const struct global_options *global) {
         !flags_parse_number(STATES_VARIABLE, setting, 0, UINT32_MAX, &states_mib)) {
         return EXIT_USAGE;
     }
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
-    struct replay_options options = {.server = {.debuggee.echo.marks_output = global->marks_output,
-                                                .debuggee.saving.disk_limit = states_mib * MIB,
-                                                .memory_budget = min_u64(memory / 4, LARGEST_DEFAULT_BUDGET),
-                                                .host = "127.0.0.1",
-                                                .launches_debugger = true,
-                                                .launch.debugger = "gdb"}};
+    struct replay_options options = {
+        .request = {.echo.marks_output = global->marks_output, .saving.disk_limit = states_mib * MIB},
+        .server = {.host = "127.0.0.1", .launches_debugger = true, .launch.debugger = "gdb"}};
     int status = parse_and_replay(count, words, &options);
     free(options.server.launch.arguments.items);
     return status;

@@ -1,40 +1,25 @@
-/* Finds the handler of each packet, and holds those that are about the session itself. */
-#include <stdarg.h>
-#include <stdio.h>
+#include "host/gdb/dispatch.h"
 
-#include "host/base/text.h"
-#include "host/gdb/session.h"
+#include "host/gdb/access.h"
+#include "host/gdb/calls.h"
+#include "host/gdb/commands.h"
+#include "host/gdb/file_service.h"
+#include "host/gdb/libraries.h"
+#include "host/gdb/lldb.h"
+#include "host/gdb/reply.h"
+#include "host/gdb/restart.h"
+#include "host/gdb/resume.h"
+#include "host/gdb/signal_numbers.h"
+#include "host/gdb/stops.h"
+#include "host/gdb/threads.h"
+#include "host/gdb/transfer.h"
+#include "host/gdb/trap_packets.h"
+#include "host/session/movement.h"
 
 #define SHOWN_PACKET_BYTES 40
 
-void session_ok(struct session *session) {
-    packet_add(&session->reply, "OK");
-}
-
-void session_refuse(struct session *session, const char *format, ...) {
-    char text[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    session->reply.count = 0;
-    packet_add(&session->reply, "E.%s", text_make_printable(text));
-}
-
-void session_say(struct session *session, const char *text) {
-    char *printable = text_make_printable(heap_format("%s", text));
-    char *line = heap_format("reprise: %s\n", printable);
-    free(printable);
-    struct byte_buffer body = {0};
-    packet_add(&body, "O");
-    packet_add_hex(&body, line, strlen(line));
-    connection_send(session->connection, &body);
-    free(body.items);
-    free(line);
-}
-
-static void handle_supported(struct session *session, struct cursor *packet) {
-    struct client *client = &session->client;
+static void handle_supported(struct server *server, struct cursor *packet) {
+    struct client *client = &server->client;
     for (cursor_skip(packet, ":"); cursor_has_more(packet);) {
         struct cursor feature = cursor_field(packet, ';');
         client->is_multiprocess |= cursor_equals(feature, "multiprocess+");
@@ -42,7 +27,7 @@ static void handle_supported(struct session *session, struct cursor *packet) {
         client->knows_break_reasons |= cursor_equals(feature, "swbreak+");
         client->reads_xml |= cursor_skip(&feature, "xmlRegisters=");
     }
-    packet_add(&session->reply,
+    packet_add(&server->reply,
                "PacketSize=%lx;QStartNoAckMode+;QPassSignals+;ConditionalBreakpoints+;ReverseContinue+;"
                "ReverseStep+;swbreak+;hwbreak+;vContSupported+;qXfer:auxv:read+;qXfer:exec-file:read+;"
                "qXfer:siginfo:read+;qXfer:siginfo:write+%s%s%s",
@@ -51,63 +36,42 @@ static void handle_supported(struct session *session, struct cursor *packet) {
                client->reads_xml ? ";qXfer:features:read+;qXfer:libraries-svr4:read+" : "");
 }
 
-static void handle_no_acknowledgements(struct session *session, struct cursor *packet) {
+static void handle_no_acknowledgements(struct server *server, struct cursor *packet) {
     if (cursor_finish(packet)) {
-        session->connection->acknowledges = false;
-        session_ok(session);
+        server->connection->acknowledges = false;
+        reply_ok(server);
     }
 }
 
-static void handle_pass_signals(struct session *session, struct cursor *packet) {
-    trap_set_pass_signals(&session->client.traps, packet);
-    session_ok(session);
+static void handle_pass_signals(struct server *server, struct cursor *packet) {
+    trap_packets_pass_signals(&server->client.traps, packet);
+    reply_ok(server);
 }
 
-static void handle_insert(struct session *session, struct cursor *packet) {
-    if (trap_set_edit(&session->client.traps, true, packet)) {
-        session_ok(session);
+static void handle_insert(struct server *server, struct cursor *packet) {
+    if (trap_packets_edit(&server->client.traps, true, packet)) {
+        reply_ok(server);
     }
 }
 
-static void handle_remove(struct session *session, struct cursor *packet) {
-    if (trap_set_edit(&session->client.traps, false, packet)) {
-        session_ok(session);
+static void handle_remove(struct server *server, struct cursor *packet) {
+    if (trap_packets_edit(&server->client.traps, false, packet)) {
+        reply_ok(server);
     }
 }
 
 /* `run` kills first, so the replay stays where it is until the client goes or says where to. */
-static void handle_kill(struct session *session, struct cursor *packet) {
+static void handle_kill(struct server *server, struct cursor *packet) {
     (void)packet;
-    session->client.has_finished = true;
-    session_ok(session);
+    server->client.has_finished = true;
+    reply_ok(server);
 }
 
-static void handle_kill_and_leave(struct session *session, struct cursor *packet) {
+static void handle_kill_and_leave(struct server *server, struct cursor *packet) {
     if (cursor_finish(packet)) {
-        session->client.has_finished = session->client.has_left = true;
-        packet_add(&session->reply, "X%02x", gdb_signal_number(SIGKILL));
+        server->client.has_finished = server->client.has_left = true;
+        packet_add(&server->reply, "X%02x", gdb_signal_number(SIGKILL));
     }
-}
-
-static void handle_read_feature(struct session *session, struct cursor *packet) {
-    struct cursor name = cursor_field(packet, '.');
-    cursor_expect(packet, "xml:");
-    uint64_t offset = cursor_number(packet);
-    cursor_expect(packet, ",");
-    uint64_t wanted = cursor_number(packet);
-    if (!cursor_finish(packet)) {
-        return;
-    }
-    VECTOR_EACH(feature, &session->registers.features) {
-        if (cursor_equals(name, feature->name)) {
-            size_t start = min_u64(offset, feature->text.count);
-            size_t size = min_u64(wanted, feature->text.count - start);
-            packet_add(&session->reply, start + size < feature->text.count ? "m" : "l");
-            byte_buffer_append(&session->reply, feature->text.items + start, size);
-            return;
-        }
-    }
-    session_refuse(session, "no such annex");
 }
 
 /* The first whose name begins the packet takes it. One with no handler has a fixed reply. */
@@ -163,7 +127,7 @@ static const struct route {
     {"QPassSignals:", handle_pass_signals, NULL},
 };
 
-static void answer(struct session *session, const struct cursor whole) {
+static void answer(struct server *server, const struct cursor whole) {
     struct cursor packet = whole;
     const struct route *route = routes;
     while (route < routes + COUNT_OF(routes) && !cursor_skip(&packet, route->name)) {
@@ -173,52 +137,43 @@ static void answer(struct session *session, const struct cursor whole) {
         return;
     }
     if (route->handle == NULL) {
-        packet_add(&session->reply, "%s", route->reply);
+        packet_add(&server->reply, "%s", route->reply);
         return;
     }
-    route->handle(session, &packet);
+    route->handle(server, &packet);
     if (packet.is_malformed) {
         report("refused the malformed packet '%.*s'; see \"Remote Protocol\" in gdb's manual",
                (int)min_u64((size_t)(whole.end - whole.at), SHOWN_PACKET_BYTES), whole.at);
-        session_refuse(session, "malformed packet");
+        reply_refuse(server, "malformed packet");
     }
 }
 
-static void forget_client(struct session *session) {
-    struct client *client = &session->client;
-    if (!diversion_end(session)) {
+static void forget_client(struct server *server) {
+    struct client *client = &server->client;
+    if (!calls_end(server)) {
         report("%s", failure_text());
     }
-    files_close_served(&session->files);
+    session_forget_deferred_stop(server->session);
+    file_service_close_all(client);
     trap_set_clear(&client->traps);
     free(client->executable);
     restart_forget(&client->restart);
-    free(client->ghost);
+    threads_pretend(server, NULL);
     free(client->last_stop.items);
     free(client->libraries.items);
     *client = (struct client){0};
 }
 
-bool session_serve(struct session *session) {
-    struct client *client = &session->client;
-    client->executable =
-        files_local_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
-    for (struct cursor packet; !client->has_left && connection_receive(session->connection, &packet);) {
-        session->reply.count = 0;
-        answer(session, packet);
-        connection_send(session->connection, &session->reply);
+bool dispatch_serve_client(struct server *server) {
+    struct client *client = &server->client;
+    client->executable = server_local_executable(server);
+    for (struct cursor packet; !client->has_left && connection_receive(server->connection, &packet);) {
+        server->reply.count = 0;
+        answer(server, packet);
+        connection_send(server->connection, &server->reply);
     }
-    connection_hang_up(session->connection);
+    connection_hang_up(server->connection);
     bool has_finished = client->has_finished;
-    forget_client(session);
+    forget_client(server);
     return has_finished;
-}
-
-void session_free(struct session *session) {
-    VECTOR_EACH(bookmark, &session->bookmarks) {
-        free(bookmark->where);
-    }
-    free(session->bookmarks.items);
-    free(session->reply.items);
-    register_set_free(&session->registers);
 }

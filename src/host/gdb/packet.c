@@ -1,5 +1,6 @@
 #include "host/gdb/packet.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -91,6 +92,14 @@ void packet_add_hex(struct byte_buffer *body, const void *bytes, size_t size) {
         body->items[body->count++] = digits[byte / 16];
         body->items[body->count++] = digits[byte % 16];
     }
+}
+
+bool packet_parse_decimal(const char *text, uint64_t *value) {
+    char *end;
+    errno = 0;
+    *value = strtoul(text, &end, 10);
+    return (*text >= '0' && *text <= '9' && *end == '\0' && errno == 0) ||
+           failure("'%s' is not a number", text);
 }
 
 static void reject(struct cursor *cursor) {

@@ -32,6 +32,9 @@ void packet_frame(struct byte_buffer *wire, const struct byte_buffer *body);
 void packet_add(struct byte_buffer *body, const char *format, ...) PRINTF_LIKE(2);
 void packet_add_hex(struct byte_buffer *body, const void *bytes, size_t size);
 
+/* The arguments of commands are decimal, unlike the rest of the protocol. It notes any failure. */
+bool packet_parse_decimal(const char *text, uint64_t *value);
+
 /* Reads a body's fields. After a mistake everything reads as zero or empty, so one check at the end will do.
  */
 struct cursor {

@@ -1,73 +1,68 @@
-/* `run`, `run EVENT`, `restart` and `seek-ticks`, which arrive as a vRun and then a resumption.
- *
- * gdb reads the program's libraries between the two, so a seek is best over by then. But it can be
- * interrupted, or shown an error, only while it waits for a stop. So a long seek is finished in the
- * resumption, and an exec event makes gdb read the libraries again if they have changed. A bad goal leaves
- * the replay where it was. */
+#include "host/gdb/restart.h"
+
 #include "core/base/sys.h"
-#include "host/gdb/session.h"
+#include "host/gdb/calls.h"
+#include "host/gdb/commands.h"
+#include "host/gdb/libraries.h"
+#include "host/gdb/reply.h"
+#include "host/gdb/stops.h"
+#include "host/gdb/threads.h"
+#include "host/session/inspect.h"
+#include "host/session/movement.h"
 
 #define LONGEST_SILENT_SEEK (300 * MILLISECOND)
 
-/* Notes the failure if the process ends first. */
-static struct run_result seek_number(struct session *session, uint32_t tid, const char *goal) {
-    const bool is_ticks = *goal == 't';
-    uint64_t number;
-    if (!commands_parse_decimal(goal + is_ticks, &number)) {
-        failure_note("%s; `run` takes an event, `seek-ticks` a tick and `restart` a checkpoint",
-                     failure_text());
-        return (struct run_result){.reason = STOPPED_AT_END};
+/* The text is empty, an event, or a number after `t` for ticks or `c` for a checkpoint. */
+static bool parse_goal(const struct server *server, const char *text, struct goal *goal) {
+    if (*text == '\0') {
+        goal->kind = GOAL_BEGINNING;
+        return true;
     }
-    struct run_result result = is_ticks ? timeline_seek_ticks(session->timeline, tid, number)
-                                        : timeline_seek_event(session->timeline, number);
-    if (result.reason == STOPPED_AT_END && is_ticks) {
-        failure_note("thread %u ends before tick %lu; `when-ticks` gives the present one", tid, number);
-    } else if (result.reason == STOPPED_AT_END) {
-        failure_note("there is no event %lu to go to: this process ends after event %lu", number,
-                     debuggee_moment(session->debuggee).event);
+    if (*text == 'c') {
+        goal->kind = GOAL_BOOKMARK;
+        return packet_parse_decimal(text + 1, &goal->number) &&
+               commands_check_checkpoint(server, goal->number);
     }
-    result.tid = is_ticks ? tid : result.tid;
-    return result;
+    goal->kind = *text == 't' ? GOAL_TICKS : GOAL_EVENT;
+    return packet_parse_decimal(text + (goal->kind == GOAL_TICKS), &goal->number) ||
+           failure("%s; `run` takes an event, `seek-ticks` a tick and `restart` a checkpoint",
+                   failure_text());
 }
 
 /* STOPPED_AT_END comes with a failure note. */
-static struct run_result seek_goal(struct session *session, uint32_t tid, const char *goal) {
-    if (*goal == '\0') {
-        return timeline_seek(session->timeline, 0);
-    }
-    if (*goal != 'c') {
-        return seek_number(session, tid, goal);
-    }
-    const struct bookmark *bookmark = commands_find_bookmark(session, goal + 1);
-    if (bookmark == NULL) {
+static struct run_result seek_goal(struct server *server, uint32_t tid, const char *text) {
+    struct goal goal = {.tid = tid};
+    if (!parse_goal(server, text, &goal)) {
         return (struct run_result){.reason = STOPPED_AT_END};
     }
-    return timeline_revisit(session->timeline, bookmark->time,
-                            (struct run_result){.reason = STOPPED_AT_GOAL, .tid = bookmark->tid});
+    struct run_result result = session_seek(server->session, goal);
+    if (result.reason == STOPPED_AT_END && goal.kind == GOAL_TICKS) {
+        failure_note("%s; `when-ticks` gives the present one", failure_text());
+    }
+    return result;
 }
 
 /* Can be called again after STOPPED_BY_REQUEST, to go on. */
-static void seek(struct session *session) {
-    struct restart *restart = &session->client.restart;
+static void seek(struct server *server) {
+    struct restart *restart = &server->client.restart;
     if (restart->error == NULL) {
-        restart->result = seek_goal(session, restart->tid, restart->goal);
+        restart->result = seek_goal(server, restart->tid, restart->goal);
         if (restart->result.reason == STOPPED_AT_END || restart->result.reason == STOPPED_BY_FAILURE) {
             restart->error = heap_format("%s", failure_text());
         }
     }
     if (restart->error != NULL && restart->result.reason != STOPPED_BY_FAILURE) {
         restart->result =
-            timeline_revisit(session->timeline, restart->origin,
-                             (struct run_result){.reason = STOPPED_AT_GOAL, .tid = restart->tid});
+            session_seek(server->session, (struct goal){GOAL_TIME, restart->origin, restart->tid});
     }
 }
 
 /* What the client must read again if it changes. */
-static char *describe_program(struct session *session) {
+static char *describe_program(struct server *server) {
     struct byte_buffer text = {0};
-    session->client.libraries.count = 0;
-    libraries_list(session, &text);
-    packet_add(&text, "%u", debuggee_image(session->debuggee)->stream);
+    server->client.libraries.count = 0;
+    libraries_list(server, &text);
+    packet_add(&text, "%u", session_image(server->session)->stream);
     return (char *)text.items;
 }
 
@@ -78,36 +73,34 @@ void restart_forget(struct restart *restart) {
     *restart = (struct restart){0};
 }
 
-static void begin(struct session *session, char *goal) {
-    struct client *client = &session->client;
+static void begin(struct server *server, char *goal) {
+    struct client *client = &server->client;
     struct restart *restart = &client->restart;
     uint32_t tid = restart->goal == NULL ? restart->tid : 0;
     struct thread_view view;
     restart_forget(restart);
     restart->goal = goal;
-    free(client->ghost);
-    client->ghost = NULL;
-    if (!diversion_end(session)) {
+    threads_pretend(server, NULL);
+    if (!calls_end(server)) {
         restart->error = heap_format("%s", failure_text());
     }
-    restart->origin = debuggee_moment(session->debuggee).time;
-    restart->tid = threads_find(session, tid, &view) ? view.tid : debuggee_moment(session->debuggee).tid;
-    session->deadline = sys_clock(CLOCK_MONOTONIC) + LONGEST_SILENT_SEEK;
-    seek(session);
-    session->deadline = 0;
-    timeline_forget_interrupt(session->timeline);
+    restart->origin = session_moment(server->session).time;
+    restart->tid = threads_find(server, tid, &view) ? view.tid : session_moment(server->session).tid;
+    server->deadline = sys_clock(CLOCK_MONOTONIC) + LONGEST_SILENT_SEEK;
+    seek(server);
+    server->deadline = 0;
+    session_forget_interrupt(server->session);
     client->libraries.count = 0;
     if (restart->result.reason == STOPPED_BY_REQUEST) {
-        restart->program = describe_program(session);
+        restart->program = describe_program(server);
     }
     trap_set_clear(&client->traps);
-    client->has_finished = client->has_seen_end = client->is_at_breakpoint = client->deferred.is_pending =
-        false;
+    client->has_finished = client->has_seen_end = client->is_at_breakpoint = false;
     client->resumed_tid = 0;
-    stops_report_plain(session, restart->result.tid, SIGTRAP);
+    stops_report_plain(server, restart->result.tid, SIGTRAP);
 }
 
-void handle_run(struct session *session, struct cursor *packet) {
+void handle_run(struct server *server, struct cursor *packet) {
     cursor_field(packet, ';'); /* the program, which is the recorded one whatever is asked */
     char *goal = cursor_hex_text(packet);
     while (cursor_skip(packet, ";")) {
@@ -118,19 +111,19 @@ void handle_run(struct session *session, struct cursor *packet) {
         free(more);
     }
     if (cursor_finish(packet)) {
-        begin(session, goal);
+        begin(server, goal);
     } else {
         free(goal);
     }
 }
 
 /* Returns whether that changed the program or its libraries. */
-static bool finish_seek(struct session *session) {
-    struct restart *restart = &session->client.restart;
-    session_set_activity(session, "Seeking");
-    seek(session);
-    session_set_activity(session, NULL);
-    char *program = describe_program(session);
+static bool finish_seek(struct server *server) {
+    struct restart *restart = &server->client.restart;
+    server_set_activity(server, "Seeking");
+    seek(server);
+    server_set_activity(server, NULL);
+    char *program = describe_program(server);
     bool is_changed = strcmp(program, restart->program) != 0;
     free(program);
     free(restart->program);
@@ -138,21 +131,21 @@ static bool finish_seek(struct session *session) {
     return is_changed;
 }
 
-void restart_finish(struct session *session) {
-    struct client *client = &session->client;
+void restart_finish(struct server *server) {
+    struct client *client = &server->client;
     struct restart *restart = &client->restart;
-    bool is_changed = restart->program != NULL && finish_seek(session);
-    char *executable = files_local_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
+    bool is_changed = restart->program != NULL && finish_seek(server);
+    char *executable = server_local_executable(server);
     is_changed |= strcmp(executable, client->executable) != 0;
     free(executable);
     if (is_changed && client->follows_exec) { /* gdb resumes once more */
-        stops_report(session, &(struct run_result){.reason = STOPPED_AFTER_EXEC}, false);
+        stops_report(server, &(struct run_result){.reason = STOPPED_AFTER_EXEC}, false);
         return;
     }
     if (restart->error != NULL) {
-        session_say(session, restart->error);
+        reply_say(server, restart->error);
     }
-    stops_report_plain(session, restart->result.tid,
+    stops_report_plain(server, restart->result.tid,
                        restart->result.reason == STOPPED_BY_REQUEST ? SIGINT : 0);
     restart_forget(restart);
 }

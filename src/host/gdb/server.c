@@ -3,45 +3,38 @@
 #include <sysexits.h>
 
 #include "core/base/sys.h"
-#include "host/gdb/session.h"
+#include "host/base/progress.h"
+#include "host/gdb/dispatch.h"
+#include "host/session/session.h"
 #include "host/trace/ending.h"
 
 #define STATUS_FOR_SIGNAL(number) (128 + (number))
 
 static bool should_stop(void *context, uint64_t event) {
-    struct session *session = context;
-    if (session->activity != NULL) {
-        progress_show("%s: at event %lu (Ctrl-C stops)", session->activity, event);
+    struct server *server = context;
+    if (server->activity != NULL) {
+        progress_show("%s: at event %lu (Ctrl-C stops)", server->activity, event);
     }
-    if (session->deadline != 0) {
-        return sys_clock(CLOCK_MONOTONIC) >= session->deadline;
+    if (server->deadline != 0) {
+        return sys_clock(CLOCK_MONOTONIC) >= server->deadline;
     }
-    return connection_take_interrupt(session->connection);
+    return connection_take_interrupt(server->connection);
 }
 
-static bool has_arrived(const struct session *session, const struct starting_point *start) {
-    return start->event == 0 && !start->is_end &&
-           (start->image == NULL || start->image->stream == debuggee_image(session->debuggee)->stream);
-}
-
-/* If the replay fails on the way, what comes before the failure can still be debugged. */
-static void go_to_start(struct session *session, const struct starting_point *start) {
-    struct run_result result = {.reason = STOPPED_AFTER_EXEC};
-    session_set_activity(session, "Replaying");
-    while (result.reason == STOPPED_AFTER_EXEC && !has_arrived(session, start)) {
-        result = timeline_play(session->timeline, start->event);
-    }
-    session_set_activity(session, NULL);
+static void go_to_start(struct server *server) {
+    server_set_activity(server, "Replaying");
+    struct run_result result = session_run_to_start(server->session);
+    server_set_activity(server, NULL);
     if (result.reason == STOPPED_BY_FAILURE) {
         report("%s", failure_text());
     }
-    session->client.has_seen_end = result.reason == STOPPED_AT_END;
+    server->client.has_seen_end = result.reason == STOPPED_AT_END;
 }
 
-static void serve_clients(struct session *session, const struct server_options *options) {
-    struct connection *connection = session->connection;
+static void serve_clients(struct server *server, const struct server_options *options) {
+    struct connection *connection = server->connection;
     while (connection_accept(connection)) {
-        bool has_finished = session_serve(session);
+        bool has_finished = dispatch_serve_client(server);
         if (has_finished && !options->keeps_listening && !options->launches_debugger) {
             return;
         }
@@ -51,13 +44,11 @@ static void serve_clients(struct session *session, const struct server_options *
     }
 }
 
-static int meet_debugger(struct session *session, const struct server_options *options) {
-    struct connection *connection = session->connection;
-    debug_view_open(&session->files.debug, session->trace);
-    session->files.are_served = options->serves_files || !files_is_linker_intact(&session->files);
-    char *executable = files_local_path(&session->files, debuggee_image(session->debuggee)->executable, NULL);
-    struct launch_target target = {options->host, connection->port, executable, session->files.are_served,
-                                   session->files.debug.tree.path};
+static int meet_debugger(struct server *server, const struct server_options *options) {
+    struct connection *connection = server->connection;
+    char *executable = server_local_executable(server);
+    struct launch_target target = {options->host, connection->port, executable, server->serves_files,
+                                   server->files.debug.tree.path};
     struct debugger debugger = {.pidfd = -1};
     int status = 0;
     if (!options->launches_debugger) {
@@ -68,7 +59,7 @@ static int meet_debugger(struct session *session, const struct server_options *o
     free(executable);
     if (status == 0) {
         connection->debugger = debugger.pidfd;
-        serve_clients(session, options);
+        serve_clients(server, options);
     }
     if (debugger.pidfd >= 0) {
         connection_hang_up(connection);
@@ -77,39 +68,36 @@ static int meet_debugger(struct session *session, const struct server_options *o
     return status;
 }
 
-static int replay(struct session *session, const struct server_options *options) {
-    session->debuggee = debuggee_open(session->trace, &options->debuggee);
-    if (session->debuggee == NULL) {
-        return failure_report(EX_DATAERR);
+static int replay(struct server *server, const struct server_options *options) {
+    const struct session_options session_options = {.start = options->start,
+                                                    .memory_budget = options->memory_budget,
+                                                    .should_stop = should_stop,
+                                                    .context = server};
+    enum session_outcome outcome = session_create(server->trace, &session_options, &server->session);
+    if (outcome != SESSION_CREATED) {
+        return failure_report(outcome == SESSION_BAD_TRACE ? EX_DATAERR : EX_OSERR);
     }
-    session->files = (struct files){.trace = session->trace, .debuggee = session->debuggee};
-    session->timeline =
-        timeline_open(session->debuggee, &(struct timeline_options){.memory_budget = options->memory_budget,
-                                                                    .should_stop = should_stop,
-                                                                    .context = session});
-    int status = session->timeline == NULL ? failure_report(EX_OSERR) : 0;
-    if (session->timeline != NULL) {
-        go_to_start(session, &options->start);
-        status = session->connection->is_ending ? 0 : meet_debugger(session, options);
-        timeline_close(session->timeline);
+    go_to_start(server);
+    int status = 0;
+    if (!server->connection->is_ending) {
+        server_state_open(server, options->serves_files);
+        status = meet_debugger(server, options);
+        server_state_close(server);
     }
-    files_free(&session->files);
-    debuggee_close(session->debuggee);
+    session_destroy(server->session);
     return status;
 }
 
 int server_run(struct trace *trace, const struct server_options *options) {
-    struct session session = {.trace = trace, .connection = connection_open(options->host, options->port)};
-    if (session.connection == NULL) {
+    struct server server = {.trace = trace, .connection = connection_open(options->host, options->port)};
+    if (server.connection == NULL) {
         return failure_report(EX_UNAVAILABLE);
     }
     ending_report_if_killed(trace);
-    register_set_build(&session.registers, &trace->header->xstate);
-    int status = replay(&session, options);
-    if (session.connection->ending_signal != 0) {
-        status = STATUS_FOR_SIGNAL(session.connection->ending_signal);
+    int status = replay(&server, options);
+    if (server.connection->ending_signal != 0) {
+        status = STATUS_FOR_SIGNAL(server.connection->ending_signal);
     }
-    session_free(&session);
-    connection_close(session.connection);
+    connection_close(server.connection);
     return status;
 }

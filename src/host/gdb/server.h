@@ -1,20 +1,12 @@
-/* Replays one process of a trace for a debugger. */
+/* Serves a session to a debugger that speaks gdb's remote protocol. */
 #pragma once
 
 #include "host/gdb/launch.h"
-#include "host/replay/debuggee.h"
-
-/* Where the debugger finds the process. With nothing set, before its first instruction. */
-struct starting_point {
-    const struct image_record *image; /* once it has become this program */
-    uint64_t event;
-    bool is_end;
-};
+#include "host/session/start.h"
 
 struct server_options {
-    struct debuggee_options debuggee;
-    struct starting_point start;
-    uint64_t memory_budget;
+    struct start start;
+    uint64_t memory_budget; /* as in session_options */
 
     const char *host;
     uint16_t port;

@@ -1,13 +1,14 @@
-#include "host/gdb/debug_view.h"
+#include "host/symbols/packed_debug.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "host/base/path.h"
 
-static bool add_link(const struct debug_view *view, const char *directory, const struct debug_entry *entry) {
+static bool add_link(const struct packed_debug *packed, const char *directory,
+                     const struct debug_entry *entry) {
     char *relative = debug_build_id_path(entry->build_id);
-    char *link = heap_format("%s/%s", view->tree.path, relative);
+    char *link = heap_format("%s/%s", packed->tree.path, relative);
     char *parent = path_parent(link);
     char *target = heap_format("%s/%s", directory, entry->name);
     bool is_added = (path_make_directories(parent) && (symlink(target, link) == 0 || errno == EEXIST)) ||
@@ -19,14 +20,14 @@ static bool add_link(const struct debug_view *view, const char *directory, const
     return is_added;
 }
 
-void debug_view_open(struct debug_view *view, const struct trace *trace) {
-    *view = (struct debug_view){0};
-    bool is_open = debug_files_load(trace, &view->debug);
+void packed_debug_open(struct packed_debug *packed, const struct trace *trace) {
+    *packed = (struct packed_debug){0};
+    bool is_open = debug_files_load(trace, &packed->debug);
     char *directory = trace_directory_path(trace);
-    VECTOR_EACH(file, &view->debug.files) {
-        is_open = is_open &&
-                  (*file->entry.build_id == '\0' || ((view->tree.path != NULL || scratch_open(&view->tree)) &&
-                                                     add_link(view, directory, &file->entry)));
+    VECTOR_EACH(file, &packed->debug.files) {
+        is_open = is_open && (*file->entry.build_id == '\0' ||
+                              ((packed->tree.path != NULL || scratch_open(&packed->tree)) &&
+                               add_link(packed, directory, &file->entry)));
     }
     free(directory);
     if (!is_open) {
@@ -34,13 +35,13 @@ void debug_view_open(struct debug_view *view, const struct trace *trace) {
     }
 }
 
-void debug_view_close(struct debug_view *view) {
-    debug_files_free(&view->debug);
-    scratch_close(&view->tree);
+void packed_debug_close(struct packed_debug *packed) {
+    debug_files_free(&packed->debug);
+    scratch_close(&packed->tree);
 }
 
-bool debug_view_is_only_source(const struct debug_view *view, const struct trace_file *file) {
-    if (debug_files_find(&view->debug, file->record->hash) == NULL) {
+bool packed_debug_is_only_source(const struct packed_debug *packed, const struct trace_file *file) {
+    if (debug_files_find(&packed->debug, file->record->hash) == NULL) {
         return false;
     }
     struct debug_links links;
@@ -55,8 +56,8 @@ static bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-struct file_view debug_view_resolve(const struct debug_view *view, const char *path) {
-    VECTOR_EACH(file, &view->debug.files) {
+struct file_view packed_debug_resolve(const struct packed_debug *packed, const char *path) {
+    VECTOR_EACH(file, &packed->debug.files) {
         char *relative = *file->entry.build_id == '\0' ? NULL : debug_build_id_path(file->entry.build_id);
         bool is_meant = (relative != NULL && ends_with(path, relative)) ||
                         strcmp(path_last_component(path), file->entry.name) == 0;

@@ -1,5 +1,7 @@
-#include "host/gdb/selection.h"
+#include "host/session/start.h"
 
+#include "host/process/cpu.h"
+#include "host/replay/processor.h"
 #include "host/replay/states/saver.h"
 #include "host/timeline/timeline.h"
 
@@ -41,7 +43,7 @@ static const struct image_record *find_command(const struct trace *trace, const 
 }
 
 static const struct trace_process *find_named(const struct trace *trace, const char *name,
-                                              struct starting_point *start) {
+                                              struct start *start) {
     if (*name != '\0' && name[strspn(name, "0123456789")] == '\0') {
         return find_process(trace, strtoul(name, NULL, 10));
     }
@@ -68,8 +70,8 @@ static bool read_to_event(struct event_merge *merge, uint64_t number, uint32_t *
     return is_read;
 }
 
-static enum selection_outcome find_event(struct trace *trace, const struct saving_options *saving,
-                                         uint64_t number, uint32_t *pid) {
+static enum start_outcome find_event(struct trace *trace, const struct saving_options *saving,
+                                     uint64_t number, uint32_t *pid) {
     struct event_merge shortcut = {.trace = trace};
     uint32_t owner = *pid;
     uint64_t last;
@@ -77,15 +79,15 @@ static enum selection_outcome find_event(struct trace *trace, const struct savin
     if (saver_skip_events(&shortcut, saving, number) && read_to_event(&shortcut, number, &owner, &last) &&
         (last == number || (last > number && *pid != 0))) {
         *pid = owner;
-        return SELECTION_MADE;
+        return START_FOUND;
     }
     bool is_read = read_to_event(&(struct event_merge){.trace = trace}, number, pid, &last);
     if (is_read && last < number) {
         failure_note("there is no event %lu: the last of %s is %lu; `reprise dump` lists them", number,
                      *pid == 0 ? "the trace" : "that process", last);
-        return SELECTION_NOT_FOUND;
+        return START_NOT_FOUND;
     }
-    return is_read ? SELECTION_MADE : SELECTION_BAD_TRACE;
+    return is_read ? START_FOUND : START_BAD_TRACE;
 }
 
 /* The flight recorder keeps nothing of a process that has long been idle, as a parent often is. */
@@ -99,41 +101,40 @@ static const struct trace_process *first_with_events(const struct trace *trace) 
     return trace->processes.items;
 }
 
-enum selection_outcome selection_resolve(struct trace *trace, const struct selection *selection,
-                                         struct server_options *options) {
-    struct debuggee_options *debuggee = &options->debuggee;
-    options->start = (struct starting_point){.event = selection->is_end ? EVENT_AFTER_ALL : selection->event,
-                                             .is_end = selection->is_end};
+enum start_outcome start_find(struct trace *trace, const struct start_request *request, struct start *start) {
+    struct debuggee_options *debuggee = &start->debuggee;
+    *start = (struct start){.debuggee = {.echo = request->echo, .saving = request->saving},
+                            .event = request->is_end ? EVENT_AFTER_ALL : request->event};
+    if (!cpu_is_supported() || !processor_check_this(trace)) {
+        return START_BAD_TRACE;
+    }
     if (trace->processes.count == 0) {
         if (trace_check_complete(trace)) {
             trace_damaged(trace, "it lists no process");
         }
-        return SELECTION_BAD_TRACE;
+        return START_BAD_TRACE;
     }
     const struct trace_process *root = first_with_events(trace);
-    debuggee->process =
-        selection->process == NULL ? root : find_named(trace, selection->process, &options->start);
+    debuggee->process = request->process == NULL ? root : find_named(trace, request->process, start);
     if (debuggee->process == NULL) {
-        return SELECTION_NOT_FOUND;
+        return START_NOT_FOUND;
     }
-    uint32_t pid = selection->process == NULL ? 0 : debuggee->process->pid;
-    if (selection->output != NULL &&
-        !debuggee_find_output(trace, selection->output, &pid, &options->start.event)) {
-        return SELECTION_NOT_FOUND;
+    uint32_t pid = request->process == NULL ? 0 : debuggee->process->pid;
+    if (request->output != NULL && !debuggee_find_output(trace, request->output, &pid, &start->event)) {
+        return START_NOT_FOUND;
     }
-    enum selection_outcome outcome =
-        selection->event == 0 ? SELECTION_MADE : find_event(trace, &debuggee->saving, selection->event, &pid);
-    if (outcome != SELECTION_MADE) {
+    enum start_outcome outcome =
+        request->event == 0 ? START_FOUND : find_event(trace, &debuggee->saving, request->event, &pid);
+    if (outcome != START_FOUND) {
         return outcome;
     }
-    if (selection->process == NULL && pid != 0) {
+    if (request->process == NULL && pid != 0) {
         debuggee->process = find_process(trace, pid);
     }
     /* An event may come before the process's first exec. */
-    debuggee->starts_at_fork =
-        debuggee->process != root &&
-        (selection->starts_at_fork || selection->event != 0 || selection->output != NULL);
+    debuggee->starts_at_fork = debuggee->process != root &&
+                               (request->starts_at_fork || request->event != 0 || request->output != NULL);
     debuggee->replays_others =
-        debuggee->process == root && selection->process == NULL && !debuggee->echo.is_quiet;
-    return debuggee->process == NULL ? SELECTION_BAD_TRACE : SELECTION_MADE;
+        debuggee->process == root && request->process == NULL && !debuggee->echo.is_quiet;
+    return debuggee->process == NULL ? START_BAD_TRACE : START_FOUND;
 }

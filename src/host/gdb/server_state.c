@@ -1,0 +1,32 @@
+#include "host/gdb/server_state.h"
+
+#include "host/base/progress.h"
+#include "host/session/inspect.h"
+
+void server_state_open(struct server *server, bool serves_files) {
+    register_set_build(&server->registers, &server->trace->header->xstate);
+    symbol_files_open(&server->files, server->trace);
+    /* gdb finds the dynamic linker by itself, so only serving files can put a changed one right. */
+    server->serves_files =
+        serves_files || !symbol_files_is_linker_intact(&server->files, session_program(server->session));
+}
+
+void server_state_close(struct server *server) {
+    symbol_files_close(&server->files);
+    register_set_free(&server->registers);
+    free(server->reply.items);
+}
+
+void server_set_activity(struct server *server, const char *activity) {
+    progress_finish();
+    server->activity = activity;
+}
+
+char *server_client_path(struct server *server, uint32_t id, const char *name) {
+    return server->serves_files ? symbol_files_recorded_path(&server->files, id, name)
+                                : symbol_files_local_path(&server->files, id, name);
+}
+
+char *server_local_executable(struct server *server) {
+    return symbol_files_local_path(&server->files, session_image(server->session)->executable, NULL);
+}

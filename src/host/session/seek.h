@@ -1,0 +1,38 @@
+/* Takes a session straight to a moment, past any breakpoint and without printing the program's output. Each
+ * function that moves it ends any diversion first. */
+#pragma once
+
+#include "host/replay/debuggee.h"
+
+struct session;
+
+enum goal_kind {
+    GOAL_BEGINNING, /* the earliest moment of the session */
+    GOAL_TIME,      /* of an earlier moment, as session_moment gave it */
+    GOAL_EVENT,     /* just after the last of the process's events whose number is at most this */
+    GOAL_TICKS,     /* where a thread that exists at present has run this many instructions */
+    GOAL_BOOKMARK,  /* by its id */
+};
+
+struct goal {
+    enum goal_kind kind;
+    uint64_t number;
+    uint32_t tid; /* whose ticks are meant; for those and for a time, the thread that the answer names */
+};
+
+/* Crosses execs. Success is STOPPED_AT_GOAL. If there is no such moment, the answer is STOPPED_AT_END with a
+ * failure note, and the session may have moved. After STOPPED_BY_REQUEST, call it again to go on. */
+struct run_result session_seek(struct session *session, struct goal goal);
+
+struct watched_value {
+    uint64_t address;
+    uint64_t size;
+    uint64_t mask; /* the bits of a bit-field, within the first eight bytes; or 0 for all */
+};
+
+/* Fails unless there is memory at the value's address now. */
+bool session_check_value(struct session *session, struct watched_value value);
+
+/* Goes back to before the step that last changed a value, which has passed that check, and answers
+ * STOPPED_BY_WATCHPOINT. If no step of the present program has, it answers STOPPED_AT_END and stays. */
+struct run_result session_go_to_last_change(struct session *session, struct watched_value value);

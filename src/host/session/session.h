@@ -1,0 +1,43 @@
+/* A trace, open at a moment of one of its processes. This is what every front end drives, and it knows no
+ * protocol. Each part has a header of its own:
+ *
+ *   start.h      chooses the process, and the moment to begin at
+ *   inspect.h    threads, registers, memory and the program
+ *   trap_set.h   breakpoints, watchpoints and signals to stop for
+ *   movement.h   running and stepping, forwards and backwards
+ *   seek.h       going straight to an event, a tick or a bookmark
+ *   bookmarks.h  moments that the user wants to come back to
+ *   diversion.h  changing a throwaway copy, to call a function
+ *
+ * Time, threads and the reasons for a stop are as host/replay/debuggee.h defines them. Whatever returns
+ * false, NULL or STOPPED_BY_FAILURE has noted a failure, unless its comment says otherwise.
+ *
+ * Only one session may exist at a time. To look at another process, destroy it and create another. */
+#pragma once
+
+#include "host/session/start.h"
+
+struct session;
+
+struct session_options {
+    struct start start;
+    /* The most that going backwards may hold, in bytes. 0 is a quarter of memory, up to 4 GiB. */
+    uint64_t memory_budget;
+    /* Polled during long movements, with the event that has been reached. Returns true, once for each time
+     * that the user asks, to end them with STOPPED_BY_REQUEST. May be NULL. */
+    bool (*should_stop)(void *context, uint64_t event);
+    void *context;
+};
+
+enum session_outcome { SESSION_CREATED, SESSION_BAD_TRACE, SESSION_NO_RESOURCES };
+
+/* The session stands before the process's first instruction. The trace must outlive it. */
+enum session_outcome session_create(struct trace *trace, const struct session_options *options,
+                                    struct session **created);
+
+/* Leaves no process behind. */
+void session_destroy(struct session *session);
+
+/* Runs a new session on to the start in its options, printing the program's output. If the replay fails on
+ * the way, what comes before the failure can still be debugged. */
+struct run_result session_run_to_start(struct session *session);

@@ -1,0 +1,41 @@
+/* What a session holds. Only the files of host/session include this. */
+#pragma once
+
+#include "host/session/start.h"
+#include "host/symbols/program.h"
+#include "host/timeline/timeline.h"
+
+/* Where a thread stood before a diversion moved it. */
+struct call_origin {
+    uint32_t tid;
+    uint64_t pc;
+    uint64_t stack_pointer;
+};
+
+struct diversion_state {
+    bool is_active;
+    uint32_t tid; /* the thread that was last changed */
+    VECTOR(struct call_origin) origins;
+};
+
+/* A stop that came during a step which only its own thread was allowed to end. */
+struct deferred_stop {
+    bool is_pending;
+    bool is_reverse;
+    uint64_t time;
+    uint64_t pc;
+    struct run_result result;
+};
+
+struct session {
+    struct trace *trace;
+    struct debuggee *debuggee;
+    struct timeline *timeline;
+    struct start start;
+    struct program program;
+
+    struct diversion_state diversion;
+    struct deferred_stop deferred;
+    VECTOR(struct bookmark) bookmarks;
+    uint64_t last_bookmark;
+};
