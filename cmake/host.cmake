@@ -8,6 +8,31 @@ list(TRANSFORM definitions REPLACE "__NR_([a-z0-9_]+) ([0-9]+)" "[\\2] = \"\\1\"
 string(JOIN "" rows ${definitions})
 file(GENERATE OUTPUT ${GENERATED}/syscall_names.inc CONTENT "${rows}")
 
+# read_source(FILE VARIABLE): reads a file under src/host, so that a change to it configures the build again.
+function(read_source file variable)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${SOURCES}/host/${file})
+    file(READ ${SOURCES}/host/${file} text)
+    set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
+# embed_text(NAME TEXT): makes NAME.inc, which C includes as the bytes of an array.
+function(embed_text name text)
+    file(WRITE ${GENERATED}/${name} "${text}")
+    file(READ ${GENERATED}/${name} digits HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes ${digits})
+    file(GENERATE OUTPUT ${GENERATED}/${name}.inc CONTENT "${bytes}\n")
+endfunction()
+
+foreach(shell bash zsh)
+    read_source(cli/completion.${shell} script)
+    embed_text(completion.${shell} "${script}")
+endforeach()
+
+read_source(gdb/script/gdbinit.gdb script)
+read_source(gdb/script/reprise_commands.py python)
+string(REPLACE "@reprise_commands.py@\n" "${python}" script "${script}")
+embed_text(gdbinit "${script}")
+
 file(GLOB_RECURSE HOST_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/*.c)
 file(GLOB_RECURSE COMMAND_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/cli/*.c)
 list(REMOVE_ITEM HOST_SOURCES ${COMMAND_SOURCES})
@@ -37,7 +62,6 @@ endfunction()
 add_host_library(host)
 add_executable(reprise ${COMMAND_SOURCES})
 target_link_libraries(reprise PRIVATE host)
-
 
 if(FUZZ_IMAGES)
     include(cmake/fuzz.cmake)

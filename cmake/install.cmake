@@ -2,15 +2,6 @@
 
 include(GNUInstallDirs)
 
-# The executable carries the completion scripts, as lists of bytes.
-foreach(shell bash zsh)
-    set(script ${SOURCES}/host/cli/completion.${shell})
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
-    file(READ ${script} digits HEX)
-    string(REGEX REPLACE "(..)" "0x\\1," bytes ${digits})
-    file(GENERATE OUTPUT ${GENERATED}/completion.${shell}.inc CONTENT "${bytes}\n")
-endforeach()
-
 add_custom_command(OUTPUT reprise.1 COMMAND reprise _manual > reprise.1 DEPENDS reprise)
 add_custom_target(manual ALL DEPENDS reprise.1)
 

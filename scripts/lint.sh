@@ -44,7 +44,7 @@ stage "include rules" scripts/check-includes.sh
 stage clang-format scripts/format.sh --check
 stage shellcheck over_sources '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
 stage flake8 over_sources '*.py' -- /usr/bin/python3 -m flake8 --max-line-length=110
-stage mypy over_sources '*.py' -- /usr/bin/python3 -m mypy --strict --cache-dir="$build/mypy"
+stage mypy over_sources '*.py' '*.pyi' -- /usr/bin/python3 -m mypy --strict --cache-dir="$build/mypy"
 stage clang-tidy tidy "$@"
 
 if ((${#failed[@]} > 0)); then

@@ -8,7 +8,7 @@ static int run(int count, char **words, const struct global_options *global) {
     if (flags_next(count, words) != FLAGS_END || !flags_limit_operands(count, words, 0)) {
         return EXIT_USAGE;
     }
-    fputs(launch_script, stdout);
+    fputs(launch_script(), stdout);
     return 0;
 }
 

@@ -15,9 +15,14 @@
 #define REPLY_TIMEOUT "10000"
 #define REMEDY "install gdb, name a debugger with -d, or use -s PORT and connect to it yourself"
 
-const char launch_script[] =
-#include "host/gdb/script.inc"
-    ;
+/* The build makes this from script/gdbinit.gdb and script/reprise_commands.py. */
+static const unsigned char script_bytes[] = {
+#include <gdbinit.inc>
+    '\0'};
+
+const char *launch_script(void) {
+    return (const char *)script_bytes;
+}
 
 struct command_line {
     VECTOR(char *) words;
@@ -110,7 +115,7 @@ bool launch_debugger(const struct launch_options *options, const struct launch_t
         return failure("cannot make gdb's script: %s; use -s PORT and start gdb yourself", strerror(errno));
     }
     struct command_line line = compose(options, target, script);
-    int error = io_write_all(script, launch_script, strlen(launch_script))
+    int error = io_write_all(script, launch_script(), strlen(launch_script()))
                     ? spawn(line.words.items, mask, debugger)
                     : errno;
     discard(&line);

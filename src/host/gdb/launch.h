@@ -24,7 +24,7 @@ struct debugger {
 };
 
 /* The script that gives gdb its extra commands. */
-extern const char launch_script[];
+const char *launch_script(void);
 
 /* Fails, with the remedy, unless the debugger is there to be started. */
 bool launch_check(const struct launch_options *options);

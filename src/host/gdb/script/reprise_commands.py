@@ -1,0 +1,207 @@
+"""The commands that Reprise adds to gdb. Most only pass a request to the replay's server.
+
+gdb runs this in the one namespace that it shares with the user's own Python, so it defines only `Reprise`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+import gdb
+
+
+class Reprise:
+    confirmed = False
+    calls_running = 0
+    with open("/proc/self/cmdline", errors="replace") as words:
+        speaks_mi = bool(re.search(r"\0--?i\w*[=\0]mi", words.read()))
+
+    @staticmethod
+    def ask(name: str, *arguments: object) -> str:
+        """Has the server run one of its commands, for the selected thread."""
+        thread = gdb.selected_thread()
+        fields = ["qRRCmd", name, str(thread.ptid[1] if thread else -1)]
+        fields += [str(argument).encode().hex() for argument in arguments]
+        output = gdb.execute("maintenance packet " + ":".join(fields), to_string=True)
+        received = re.search('received: "(.*)"', output)
+        reply = received[1] if received else ""
+        if reply.startswith("E."):
+            raise gdb.GdbError("reprise: " + reply[2:])
+        if not reply:
+            raise gdb.GdbError("This target is not a Reprise replay.")
+        return bytes.fromhex(reply).decode(errors="replace")
+
+    @staticmethod
+    def command(name: str, category: int = gdb.COMMAND_STATUS,
+                completer: int = gdb.COMPLETE_NONE) -> Callable[[Callable[[str], None]], None]:
+        """Makes a function into a gdb command, whose help is the function's docstring."""
+        def register(function: Callable[[str], None]) -> None:
+            def invoke(self: gdb.Command, text: str, from_tty: bool) -> None:
+                try:
+                    function(text.strip())
+                except gdb.error as error:
+                    raise gdb.GdbError(str(error))
+            kind = type(name, (gdb.Command,), {"__doc__": function.__doc__, "invoke": invoke})
+            kind(name, category, completer)
+        return register
+
+    @staticmethod
+    def query(name: str, description: str) -> None:
+        """Adds a gdb command that prints the answer of the server's command of the same name."""
+        def show(text: str) -> None:
+            Reprise.forget_calls()
+            print(Reprise.ask(name))
+        show.__doc__ = description
+        Reprise.command(name)(show)
+
+    @staticmethod
+    def number(text: str, what: str) -> int:
+        if not text:
+            raise gdb.GdbError(f"Argument required ({what}).")
+        return int(gdb.parse_and_eval(text))
+
+    @staticmethod
+    def forget_calls() -> None:
+        """Drops the copy in which an expression's function calls ran."""
+        try:
+            thread = gdb.selected_thread()
+            if Reprise.calls_running > 0 or thread is None or not thread.is_stopped():
+                return
+            if Reprise.ask("forget-calls") == "forgotten":
+                gdb.execute("maintenance flush dcache", to_string=True)
+        except (gdb.error, gdb.GdbError):
+            pass
+
+    @staticmethod
+    def note_call(event: object) -> None:
+        if isinstance(event, gdb.InferiorCallPreEvent):
+            Reprise.calls_running += 1
+        else:
+            Reprise.calls_running -= 1
+            # MI has no prompt to hook. Elsewhere an event may never run, and gdb 13 then crashes on exit.
+            if Reprise.speaks_mi:
+                gdb.post_event(Reprise.forget_calls)
+
+    @staticmethod
+    def refresh_watchpoints() -> None:
+        """gdb remembers their values, and knows nothing of the changes that were skipped."""
+        for point in gdb.breakpoints():
+            if point.enabled and point.type != gdb.BP_BREAKPOINT and point.expression:
+                point.enabled = False
+                point.enabled = True
+
+    @staticmethod
+    def locate(text: str) -> tuple[int, int, int, Callable[[], gdb.Value]]:
+        """Returns an expression's address, size and mask of bits (0 for all), and a way to read it."""
+        member = re.fullmatch(r"([\w$:.>\[\]-]+|\(.*\))(?:\.|->)(\w+)", text)
+        if member:
+            whole = gdb.parse_and_eval(member[1])
+            while whole.type.strip_typedefs().code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_REF):
+                whole = whole.referenced_value()
+            for field in whole.type.strip_typedefs().fields():
+                if field.name == member[2] and field.bitsize and whole.address is not None:
+                    return Reprise.locate_bits(whole.address, field)
+        value = gdb.parse_and_eval(text)
+        if value.type.strip_typedefs().code == gdb.TYPE_CODE_REF:
+            value = value.referenced_value()
+        if value.address is None:
+            raise gdb.GdbError(f"`{text}` is not in memory; name a variable, a field or *POINTER.")
+        return int(value.address), value.type.sizeof, 0, value.address.dereference
+
+    @staticmethod
+    def locate_bits(whole: gdb.Value, field: gdb.Field) -> tuple[int, int, int, Callable[[], gdb.Value]]:
+        """The same for a bit-field of the structure that `whole` points to."""
+        start, skipped = divmod(field.bitpos, 8)
+        mask = ((1 << field.bitsize) - 1) << skipped
+        size = (mask.bit_length() + 7) // 8
+        if size > 8:
+            raise gdb.GdbError(f"The bit-field `{field.name}` spans {size} bytes, and `last` can follow 8; "
+                               "use `watch -l` and `reverse-continue`.")
+        return int(whole) + start, size, mask, lambda: whole.dereference()[field]
+
+    @staticmethod
+    def before_run() -> None:
+        # Nothing is lost by starting again, so there is nothing to confirm.
+        Reprise.confirmed = Reprise.confirmed or bool(gdb.parameter("confirm"))
+        gdb.execute("set confirm off")
+        try:
+            path = Reprise.ask("executable")
+        except (gdb.error, gdb.GdbError):
+            return
+        if path != "unchanged":
+            gdb.execute("file " + re.sub(r"([^\w/.-])", r"\\\1", path))
+
+    @staticmethod
+    def after_run() -> None:
+        gdb.execute("set args")
+        if Reprise.confirmed:
+            gdb.execute("set confirm on")
+        Reprise.confirmed = False
+        Reprise.refresh_watchpoints()
+
+
+Reprise.query("when", "Show the number of the last event that the process has completed.")
+Reprise.query("when-ticks", "Show how many instructions the current thread has run.")
+Reprise.query("when-tid", "Show the id that the current thread had when it was recorded.")
+Reprise.query("elapsed-time", "Show how far into the recording the last event came.")
+Reprise.query("info checkpoints", "List the checkpoints.")
+Reprise.query("info timeline", "Show the memory that going backwards takes.")
+
+
+@Reprise.command("checkpoint", gdb.COMMAND_RUNNING)
+def _(text: str) -> None:
+    """Remember the present moment, for `restart`."""
+    frame = gdb.newest_frame()
+    place = frame.find_sal()
+    source = place.symtab.filename if place.symtab else frame.name() or hex(frame.pc())
+    print(Reprise.ask("checkpoint", f"{source}:{place.line}"))
+
+
+@Reprise.command("delete checkpoint", gdb.COMMAND_RUNNING)
+def _(text: str) -> None:
+    """Forget a checkpoint.\nUsage: delete checkpoint N"""
+    print(Reprise.ask("delete checkpoint", Reprise.number(text, "a checkpoint")))
+
+
+@Reprise.command("restart", gdb.COMMAND_RUNNING)
+def _(text: str) -> None:
+    """Go to a checkpoint.\nUsage: restart N"""
+    gdb.execute(f"run c{Reprise.number(text, 'a checkpoint')}")
+
+
+@Reprise.command("seek-ticks", gdb.COMMAND_RUNNING)
+def _(text: str) -> None:
+    """Go to where the current thread has run N instructions.\nUsage: seek-ticks N"""
+    ticks = Reprise.number(text, "a tick")
+    Reprise.ask("select")
+    gdb.execute(f"run t{ticks}")
+
+
+@Reprise.command("last", gdb.COMMAND_RUNNING, gdb.COMPLETE_EXPRESSION)
+def _(text: str) -> None:
+    """Go back to where a value last changed, ignoring breakpoints.\nUsage: last EXPRESSION"""
+    if not text:
+        raise gdb.GdbError("Argument required (an expression).")
+    address, size, mask, read = Reprise.locate(text)
+    Reprise.ask("last", address, size, mask)
+    after = str(read())
+    gdb.execute("continue" if gdb.parameter("exec-direction") == "reverse" else "reverse-continue")
+    Reprise.refresh_watchpoints()
+    if Reprise.ask("last-outcome") == "found":
+        try:
+            before = str(read())
+        except gdb.MemoryError:
+            before = "unmapped memory"
+        print(f"{text} is about to change from {before} to {after}")
+
+
+# Without XML, gdb cannot be told to read a library from elsewhere, so it must fetch every one.
+if "--without-expat" in gdb.execute("show configuration", to_string=True):
+    gdb.execute("set sysroot target:")
+gdb.events.inferior_call.connect(Reprise.note_call)
+gdb.events.before_prompt.connect(Reprise.forget_calls)
+try:
+    gdb.execute("set unwind-on-signal on")
+except gdb.error:
+    gdb.execute("set unwindonsignal on")
