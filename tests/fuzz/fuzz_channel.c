@@ -32,7 +32,7 @@ bool fuzz_make_seed(size_t index, struct byte_buffer *seed) {
         {.honest_answers = 20, .fills_index = true, .result = END_AT_MISS, .pc = 1, .index_mask = UINT32_MAX},
         {.honest_answers = 60, .layout[offsetof(struct xstate_layout, size) + 2] = 1},
         {.honest_answers = 90,
-         .run[offsetof(struct run_state, window_used)] = 8,
+         .run[offsetof(struct run_state, batch_used)] = 8,
          .run[offsetof(struct run_state, last_applied) + 5] = 1},
     };
     if (index < COUNT_OF(seeds)) {

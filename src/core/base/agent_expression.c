@@ -77,7 +77,7 @@ static const struct shape shapes[OPCODE_LIMIT] = {
     [OP_ROTATE] = {1, 3, 3},
 };
 
-struct machine {
+struct evaluator {
     const struct agent_target *target;
     size_t next;
     size_t depth;
@@ -181,7 +181,7 @@ static void rotate(uint64_t *values, size_t count) {
 }
 
 /* `values` are those that the operation takes from the stack, and its results replace them. */
-static bool operate(struct machine *machine, enum opcode opcode, uint64_t operand, uint64_t *values) {
+static bool operate(struct evaluator *evaluator, enum opcode opcode, uint64_t operand, uint64_t *values) {
     switch (opcode) {
     case OP_LOGICAL_NOT:
         values[0] = values[0] == 0;
@@ -193,16 +193,16 @@ static bool operate(struct machine *machine, enum opcode opcode, uint64_t operan
     case OP_ZERO_EXTEND:
         return extend(opcode, values, operand);
     case OP_LOAD_8 ... OP_LOAD_64:
-        return load(machine->target, values, 1UL << (opcode - OP_LOAD_8));
+        return load(evaluator->target, values, 1UL << (opcode - OP_LOAD_8));
     case OP_IF_GOTO:
     case OP_GOTO:
-        machine->next = opcode == OP_GOTO || values[0] != 0 ? operand : machine->next;
+        evaluator->next = opcode == OP_GOTO || values[0] != 0 ? operand : evaluator->next;
         return true;
     case OP_CONSTANT_8 ... OP_CONSTANT_64:
         values[0] = operand;
         return true;
     case OP_REGISTER:
-        return read_register(machine->target->registers, operand, values);
+        return read_register(evaluator->target->registers, operand, values);
     case OP_DUPLICATE:
         values[1] = values[0];
         return true;
@@ -213,8 +213,8 @@ static bool operate(struct machine *machine, enum opcode opcode, uint64_t operan
         rotate(values, shapes[opcode].takes);
         return true;
     case OP_PICK:
-        values[0] = operand < machine->depth ? machine->stack[machine->depth - 1 - operand] : 0;
-        return operand < machine->depth;
+        values[0] = operand < evaluator->depth ? evaluator->stack[evaluator->depth - 1 - operand] : 0;
+        return operand < evaluator->depth;
     default:
         return combine(opcode, values, values[1]);
     }
@@ -222,16 +222,16 @@ static bool operate(struct machine *machine, enum opcode opcode, uint64_t operan
 
 /* Whether the expression runs to its end and yields zero. */
 static bool is_false(const uint8_t *code, size_t size, const struct agent_target *target) {
-    struct machine machine = {.target = target};
-    for (unsigned done = 0; done < MOST_OPERATIONS && machine.next < size; done++) {
-        const uint8_t *at = code + machine.next;
+    struct evaluator evaluator = {.target = target};
+    for (unsigned done = 0; done < MOST_OPERATIONS && evaluator.next < size; done++) {
+        const uint8_t *at = code + evaluator.next;
         struct shape shape = shapes[*at < OPCODE_LIMIT ? *at : 0];
-        machine.next += shape.code_bytes;
-        if (shape.code_bytes == 0 || machine.next > size || machine.depth < shape.takes ||
-            machine.depth - shape.takes + shape.gives > STACK_DEPTH) {
+        evaluator.next += shape.code_bytes;
+        if (shape.code_bytes == 0 || evaluator.next > size || evaluator.depth < shape.takes ||
+            evaluator.depth - shape.takes + shape.gives > STACK_DEPTH) {
             return false;
         }
-        uint64_t *values = machine.stack + machine.depth - shape.takes;
+        uint64_t *values = evaluator.stack + evaluator.depth - shape.takes;
         if (*at == OP_END) {
             return values[0] == 0;
         }
@@ -239,10 +239,10 @@ static bool is_false(const uint8_t *code, size_t size, const struct agent_target
         for (size_t index = 1; index < shape.code_bytes; index++) {
             operand = operand << 8 | at[index];
         }
-        if (!operate(&machine, *at, operand, values)) {
+        if (!operate(&evaluator, *at, operand, values)) {
             return false;
         }
-        machine.depth = machine.depth - shape.takes + shape.gives;
+        evaluator.depth = evaluator.depth - shape.takes + shape.gives;
     }
     return false;
 }

@@ -18,9 +18,9 @@
 #define SHARED_BYTES (CODE_CACHE_START + CODE_CACHE_BYTES - CHANNEL_START)
 
 #define MAX_MACHINES 16384
-#define WINDOW_BYTES (256 * KIB)
+#define EVENT_BATCH_BYTES (256 * KIB)
 #define HASH_BATCH 4096
-#define MAX_WITNESSES 8
+#define MAX_SUSPECTS 8
 #define SEARCH_STACK_BYTES 512
 #define MAX_BREAKPOINTS 4096
 #define MAX_WATCHPOINTS 1024
@@ -39,11 +39,11 @@ enum run_end {
     END_AT_EXIT,  /* the note at `context.exit` says why */
     END_AT_MISS,  /* there is no block for rip */
     END_AT_FAULT, /* rip is in the cache */
-    END_OF_WINDOW,
+    END_OF_BATCH,
 };
 
 /* A line of memory that has differed from the fingerprint before, and so is worth checking first. */
-struct witness {
+struct suspect_line {
     uint64_t address;
     uint64_t hash;
 };
@@ -56,8 +56,8 @@ struct search_filter {
     uint64_t stack_address;
     uint64_t stack_size;
     uint64_t stack[SEARCH_STACK_BYTES / sizeof(uint64_t)];
-    uint32_t witness_count;
-    struct witness witnesses[MAX_WITNESSES];
+    uint32_t line_count;
+    struct suspect_line lines[MAX_SUSPECTS];
     struct xstate xstate;
 };
 
@@ -82,8 +82,8 @@ struct run_state {
     _Atomic bool should_stop;
 
     /* Events with none but simple effects, which the stub applies by itself. */
-    uint64_t window_size;
-    uint64_t window_used;
+    uint64_t batch_size;
+    uint64_t batch_used;
     uint64_t last_applied;    /* an offset */
     uint64_t entries_applied; /* these steps are no instructions */
 
@@ -118,7 +118,7 @@ struct replay_channel {
     struct search_filter search;
     _Atomic uint32_t bells[MAX_MACHINES];
     uint64_t pages[HASH_BATCH];
-    uint8_t window[WINDOW_BYTES];
+    uint8_t batch[EVENT_BATCH_BYTES];
     struct channel_breakpoint breakpoints[MAX_BREAKPOINTS];
     struct channel_watchpoint watchpoints[MAX_WATCHPOINTS];
     uint8_t watch_tables[WATCH_CLASS_COUNT][WATCH_TABLE_BYTES];

@@ -1,7 +1,5 @@
-/* A doctored trace can take over its replay process: its code may store to the stub's stack, and so run any
- * of the stub's instructions with any registers. What is allowed here must therefore be harmless whoever asks
- * for it. The process can rearrange its own memory, and fork; it cannot make code, open a file, or name
- * another process. */
+#include "guest/stub/confinement.h"
+
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -9,7 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "guest/stub/stub.h"
+#include "guest/stub/channel.h"
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define LOAD_HALF(index, half)                                                                               \

@@ -1,8 +1,10 @@
-/* Rejects, without a round trip, the visits to a probe that are of no interest. */
-#include "core/base/agent_expression.h"
-#include "guest/stub/stub.h"
+#include "guest/stub/filters.h"
 
-#define CONTEXT (&CHANNEL->context)
+#include "core/base/agent_expression.h"
+#include "core/base/guarded_copy.h"
+#include "guest/stub/channel.h"
+#include "guest/stub/switch.h"
+
 #define FLAG_ZERO 0x40UL
 #define STRING_REGISTERS (REGISTER_BIT(RCX) | REGISTER_BIT(RSI) | REGISTER_BIT(RDI) | REGISTER_BIT(RAX))
 
@@ -55,11 +57,10 @@ static bool memory_matches(const struct search_filter *search) {
             return false;
         }
     }
-    for (const struct witness *witness = search->witnesses;
-         witness < search->witnesses + search->witness_count; witness++) {
-        if (digest_line(as_pointer(witness->address)) != witness->hash) {
-            CONTEXT->line_address = witness->address;
-            CONTEXT->line_hash = witness->hash;
+    for (const struct suspect_line *line = search->lines; line < search->lines + search->line_count; line++) {
+        if (digest_line(as_pointer(line->address)) != line->hash) {
+            CONTEXT->line_address = line->address;
+            CONTEXT->line_hash = line->hash;
             return false;
         }
     }

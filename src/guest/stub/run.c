@@ -1,7 +1,10 @@
-/* Runs translated code, dealing with every exit that does not need the controller. */
-#include "guest/stub/stub.h"
+#include "guest/stub/run.h"
 
-#define CONTEXT (&CHANNEL->context)
+#include "guest/stub/batch.h"
+#include "guest/stub/channel.h"
+#include "guest/stub/filters.h"
+#include "guest/stub/switch.h"
+
 #define RUN (&CHANNEL->run)
 /* Bounds the time between looks at `should_stop`. */
 #define LARGEST_SHARE (1UL << 18)
@@ -106,7 +109,7 @@ static bool can_resume(const struct exit_note *note) {
 static bool apply_events(const struct exit_note *note) {
     uint64_t uncounted = (uint64_t)(int64_t)note->correction; /* the instructions of a limited block */
     uint64_t steps = steps_so_far() + uncounted;
-    uint64_t applied = window_apply(note, steps < RUN->step_limit ? RUN->step_limit - steps : 0);
+    uint64_t applied = batch_apply(note, steps < RUN->step_limit ? RUN->step_limit - steps : 0);
     take_count(applied > 0 ? applied + uncounted : 0);
     return applied > 0;
 }
@@ -131,8 +134,8 @@ static enum run_end run_to_end(void) {
             CONTEXT->target = CODE_CACHE_START + note->host;
         } else if (!apply_events(note)) {
             return END_AT_EXIT;
-        } else if (RUN->window_used == RUN->window_size) {
-            return END_OF_WINDOW;
+        } else if (RUN->batch_used == RUN->batch_size) {
+            return END_OF_BATCH;
         } else if (find_block() == NULL) {
             return END_AT_MISS;
         }

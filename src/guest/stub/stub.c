@@ -1,10 +1,15 @@
-/* A replay process's start, and its loop of commands. */
 #include "guest/stub/stub.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <ucontext.h>
+
+#include "core/base/guarded_copy.h"
+#include "guest/stub/channel.h"
+#include "guest/stub/confinement.h"
+#include "guest/stub/run.h"
+#include "guest/stub/switch.h"
 
 #define FAULT_SIGNALS                                                                                        \
     (SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGSEGV))

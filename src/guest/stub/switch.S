@@ -1,22 +1,14 @@
-/* Moving between the stub and the code cache. Nothing here touches the program's stack. */
 #include "core/base/asm.h"
 #include "core/channel/cache.h"
 
 #define IN_CONTEXT(offset) stub_context + offset(%rip)
 #define SPILL(number) IN_CONTEXT(CONTEXT_SPILL + 8 * number)
-#define STACK_BYTES 0x20000
 
-    .lcomm stack, STACK_BYTES
     .lcomm stub_rsp, 8
     .lcomm line_return, 8
     .lcomm line_flags, 8
 
     .text
-
-FUNCTION(stub_start)
-    lea stack + STACK_BYTES(%rip), %rsp
-    and $-16, %rsp
-    call stub_main
 
 FUNCTION(stub_enter_cache)
     .irp register, rbx, rbp, r12, r13, r14, r15

@@ -64,7 +64,7 @@ static void offer_flags(const struct command *command) {
 
 static void offer_commands(void) {
     puts("nothing");
-    for (const struct command *const *command = commands_list(); *command != NULL; command++) {
+    for (const struct command *const *command = registry_list(); *command != NULL; command++) {
         printf("%s\t%s\n", (*command)->name, (*command)->summary);
     }
 }
@@ -127,15 +127,15 @@ static int run(int count, char **words, const struct global_options *global) {
     }
     const char *word = first <= last ? words[first] : "";
     if (first >= last && *word == '-') {
-        offer_flags(&commands_program);
+        offer_flags(&registry_program);
     } else if (first >= last && strchr(word, '/') != NULL) {
         puts("files");
     } else if (first >= last || strcmp(word, "help") == 0) {
         offer_commands();
-    } else if (commands_find(word) != NULL) {
-        complete_command(commands_find(word), words, first + 1, last);
+    } else if (registry_find(word) != NULL) {
+        complete_command(registry_find(word), words, first + 1, last);
     } else {
-        complete_command(commands_find("record"), words, first, last);
+        complete_command(registry_find("record"), words, first, last);
     }
     return 0;
 }

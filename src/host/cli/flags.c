@@ -1,7 +1,9 @@
+#include "host/cli/flags.h"
+
 #include <errno.h>
 #include <stdio.h>
 
-#include "host/cli/commands.h"
+#include "host/cli/help.h"
 #include "host/cli/suggest.h"
 
 #define FLAG_HELP (FIRST_LONG_FLAG - 1)
@@ -49,7 +51,7 @@ static void report_unknown_name(const struct command *command, const char *word)
 }
 
 int flags_next(int count, char **words) {
-    const struct command *command = commands_find(words[0]);
+    const struct command *command = registry_find(words[0]);
     const int first = optind;
     int flag = next_of_getopt(command, count, words);
     if (flag == FLAG_HELP) {

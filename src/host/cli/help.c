@@ -1,5 +1,6 @@
+#include "host/cli/help.h"
+
 #include "host/base/colour.h"
-#include "host/cli/commands.h"
 
 #define HELP_COLUMN 31
 #define TEXT_WIDTH 80
@@ -61,9 +62,9 @@ void help_print_command(const struct command *command, FILE *stream) {
 
 void help_print_program(FILE *stream) {
     colour_print(COLOUR_BOLD, "Usage", stream);
-    fprintf(stream, ": reprise %s\n\n", commands_program.operands);
-    for (const struct command *const *command = commands_list(); *command != NULL; command++) {
+    fprintf(stream, ": reprise %s\n\n", registry_program.operands);
+    for (const struct command *const *command = registry_list(); *command != NULL; command++) {
         fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
     }
-    print_details(&commands_program, stream);
+    print_details(&registry_program, stream);
 }

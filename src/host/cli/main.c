@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "host/cli/commands.h"
+#include "host/cli/help.h"
 #include "host/cli/suggest.h"
 
 /* The release of rr whose interface Reprise follows. Delve chooses its dialect by this. */
@@ -38,7 +39,7 @@ static bool is_program(const char *name) {
 
 static const char *nearest_command(const char *word) {
     struct suggestion suggestion = {.typed = word};
-    for (const struct command *const *command = commands_list(); *command != NULL; command++) {
+    for (const struct command *const *command = registry_list(); *command != NULL; command++) {
         suggestion_consider(&suggestion, (*command)->name);
     }
     suggestion_consider(&suggestion, "help");
@@ -46,7 +47,7 @@ static const char *nearest_command(const char *word) {
 }
 
 static int run_help(const char *topic) {
-    const struct command *command = topic == NULL ? NULL : commands_find(topic);
+    const struct command *command = topic == NULL ? NULL : registry_find(topic);
     if (command != NULL) {
         help_print_command(command, stdout);
     } else if (topic == NULL || strcmp(topic, "help") == 0) {
@@ -63,7 +64,7 @@ static int run_help(const char *topic) {
 
 /* `words[0]` is free to hold the command's name. */
 static int run_implied_command(int count, char **words, const struct global_options *global) {
-    const struct command *command = commands_find(is_trace(words[1]) ? "replay" : "record");
+    const struct command *command = registry_find(is_trace(words[1]) ? "replay" : "record");
     const char *meant = is_trace(words[1]) || *words[1] == '-' ? NULL : nearest_command(words[1]);
     if (meant != NULL && !is_program(words[1])) {
         report("'%s' is neither a command nor a program to record; did you mean `reprise %s`?", words[1],
@@ -94,7 +95,7 @@ static int run_words(int count, char **words) {
         puts(is_called_rr ? "rr version " RR_VERSION : "reprise version " REPRISE_VERSION);
         return 0;
     }
-    const struct command *command = commands_find(words[first]);
+    const struct command *command = registry_find(words[first]);
     return command != NULL ? command->run(count - first, words + first, &global)
                            : run_implied_command(count - first + 1, words + first - 1, &global);
 }

@@ -1,5 +1,6 @@
 /* Writes the man page, from the descriptions that --help prints. */
 #include "host/cli/commands.h"
+#include "host/cli/help.h"
 
 struct entry {
     const char *term;
@@ -95,11 +96,11 @@ static int run(int count, char **words, const struct global_options *global) {
         return EXIT_USAGE;
     }
     puts(".TH REPRISE 1 \"\" \"Reprise " REPRISE_VERSION "\" \"User Commands\"\n.nh\n.ad l");
-    print_between(".SH NAME\nreprise \\- ", commands_program.summary, "\n");
-    print_between(".SH SYNOPSIS\n.B reprise\n", commands_program.operands, "\n.SH DESCRIPTION\n");
-    print_details(&commands_program);
+    print_between(".SH NAME\nreprise \\- ", registry_program.summary, "\n");
+    print_between(".SH SYNOPSIS\n.B reprise\n", registry_program.operands, "\n.SH DESCRIPTION\n");
+    print_details(&registry_program);
     puts(".SH COMMANDS");
-    for (const struct command *const *command = commands_list(); *command != NULL; command++) {
+    for (const struct command *const *command = registry_list(); *command != NULL; command++) {
         char *synopsis = help_synopsis(*command);
         print_between(".SS \"reprise ", synopsis, "\"\n");
         free(synopsis);

@@ -48,7 +48,7 @@ static const struct flag flags[] = {
 };
 
 static const struct example examples[] = {
-    {"reprise save 4321 -o incident", "keep the window of the flight recorder whose pid is 4321"},
+    {"reprise save 4321 -o incident", "keep what the flight recorder with pid 4321 holds"},
     {0},
 };
 

@@ -10,7 +10,7 @@
 #include "host/base/progress.h"
 #include "host/library/catalog.h"
 #include "host/library/locations.h"
-#include "host/trace/archive.h"
+#include "host/trace/archive_reader.h"
 #include "host/trace/file_store.h"
 #include "host/trace/trace.h"
 #include "host/trace/version.h"

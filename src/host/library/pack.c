@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "host/base/progress.h"
-#include "host/trace/archive.h"
+#include "host/trace/archive_writer.h"
 #include "host/trace/chunk.h"
 #include "host/trace/file_store.h"
 

@@ -224,10 +224,10 @@ static struct run_report run(struct leg *leg) {
 static bool account_for(struct leg *leg, struct run_report *report) {
     const struct run_state *state = &leg->channel->run;
     const uint64_t entries = CHANNEL_READ_ONCE(state->entries_applied);
-    const uint64_t used = CHANNEL_READ_ONCE(state->window_used);
+    const uint64_t used = CHANNEL_READ_ONCE(state->batch_used);
     const uint64_t last_offset = used == 0 ? 0 : CHANNEL_READ_ONCE(state->last_applied);
-    if (entries > report->steps || used > WINDOW_BYTES || (used | last_offset) % sizeof(uint64_t) != 0 ||
-        last_offset > WINDOW_BYTES - sizeof(struct event_record)) {
+    if (entries > report->steps || used > EVENT_BATCH_BYTES || (used | last_offset) % sizeof(uint64_t) != 0 ||
+        last_offset > EVENT_BATCH_BYTES - sizeof(struct event_record)) {
         report->outcome = RAN_INTO_FAILURE;
         return machine_misbehaved();
     }
@@ -236,7 +236,7 @@ static bool account_for(struct leg *leg, struct run_report *report) {
     if (used == 0) {
         return false;
     }
-    const struct event_record *last = (const void *)(leg->channel->window + last_offset);
+    const struct event_record *last = (const void *)(leg->channel->batch + last_offset);
     leg->stride->passed_event = last->number;
     leg->stride->passed_time = last->time;
     leg->task->ticks_at_event = leg->task->ticks;
@@ -269,8 +269,8 @@ enum advance_result advance(const struct turn *turn, struct stride *stride) {
     if (fault != NULL) {
         memcpy(&leg.fault, fault->info, sizeof leg.fault);
     }
-    window_fill(turn, min_u64(stride->horizon, replica->may_share_memory ? turn->horizon : UINT64_MAX),
-                stride->step_limit);
+    batch_fill(turn, min_u64(stride->horizon, replica->may_share_memory ? turn->horizon : UINT64_MAX),
+               stride->step_limit);
     struct run_report report = run(&leg);
     if (leg.is_searching && report.outcome != RAN_INTO_FAILURE) {
         search_note_near_miss(&leg.search);

@@ -180,7 +180,7 @@ static struct run_report run_freely(struct debuggee *debuggee, const struct look
     struct stride stride;
     lookout_post(lookout, true, &stride);
     search_end(lookout->channel);
-    lookout->channel->run.window_size = lookout->channel->run.window_used = 0;
+    lookout->channel->run.batch_size = lookout->channel->run.batch_used = 0;
     lookout->channel->run.first_breakpoint_step = passes_breakpoint;
     const struct run_plan plan = {code_source_of(replica),
                                   stride.mode,

@@ -37,8 +37,8 @@ static void suspect(struct suspects *suspects, size_t index) {
     while (place < suspects->count && suspects->indexes[place] != index) {
         place++;
     }
-    suspects->count = min_u64(max_u64(suspects->count, place + 1), MAX_WITNESSES);
-    memmove(suspects->indexes + 1, suspects->indexes, min_u64(place, MAX_WITNESSES - 1) * sizeof index);
+    suspects->count = min_u64(max_u64(suspects->count, place + 1), MAX_SUSPECTS);
+    memmove(suspects->indexes + 1, suspects->indexes, min_u64(place, MAX_SUSPECTS - 1) * sizeof index);
     suspects->indexes[0] = index;
 }
 
@@ -88,15 +88,15 @@ enum verdict pages_match(struct replica *replica, uint64_t event, struct suspect
     return verdict == VERDICT_YES ? compare_all(replica, event, false, suspects) : verdict;
 }
 
-bool pages_find_witness(const struct replica *replica, size_t index, struct witness *witness) {
+bool pages_find_line(const struct replica *replica, size_t index, struct suspect_line *line) {
     const struct page_digest *digest = &replica->pages.items[index].digest;
     uint8_t page[PAGE_BYTES];
     if (memory_read(replica, digest->address, page, sizeof page) != sizeof page) {
         return false;
     }
-    for (size_t line = 0; line < LINES_PER_PAGE; line++) {
-        if (digest_line(page + line * LINE_BYTES) != digest->lines[line]) {
-            *witness = (struct witness){digest->address + line * LINE_BYTES, digest->lines[line]};
+    for (size_t number = 0; number < LINES_PER_PAGE; number++) {
+        if (digest_line(page + number * LINE_BYTES) != digest->lines[number]) {
+            *line = (struct suspect_line){digest->address + number * LINE_BYTES, digest->lines[number]};
             return true;
         }
     }
@@ -105,8 +105,8 @@ bool pages_find_witness(const struct replica *replica, size_t index, struct witn
 
 const char *pages_describe(const struct replica *replica, size_t index) {
     static char text[96];
-    struct witness witness = {.address = replica->pages.items[index].digest.address};
-    uint64_t size = pages_find_witness(replica, index, &witness) ? LINE_BYTES : PAGE_BYTES;
-    snprintf(text, sizeof text, "memory differs in the %lu bytes at %#lx", size, witness.address);
+    struct suspect_line line = {.address = replica->pages.items[index].digest.address};
+    uint64_t size = pages_find_line(replica, index, &line) ? LINE_BYTES : PAGE_BYTES;
+    snprintf(text, sizeof text, "memory differs in the %lu bytes at %#lx", size, line.address);
     return text;
 }

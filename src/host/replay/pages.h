@@ -9,7 +9,7 @@ void pages_learn(struct replica *replica, const struct event_record *event, enum
 /* The pages that have differed before, and so are compared first. Begin with zeros. */
 struct suspects {
     size_t count;
-    size_t indexes[MAX_WITNESSES]; /* in the replica's pages; the latest is first */
+    size_t indexes[MAX_SUSPECTS]; /* in the replica's pages; the latest is first */
 };
 
 /* If a page differs, it becomes the first suspect. Those that `event` describes are compared before the rest.
@@ -17,7 +17,7 @@ struct suspects {
 enum verdict pages_match(struct replica *replica, uint64_t event, struct suspects *suspects);
 
 /* Finds a line of a page that differs. The short hashes may not show one. */
-bool pages_find_witness(const struct replica *replica, size_t index, struct witness *witness);
+bool pages_find_line(const struct replica *replica, size_t index, struct suspect_line *line);
 
 /* Says in words where a page differs. The text lasts until the next call. */
 const char *pages_describe(const struct replica *replica, size_t index);

@@ -219,7 +219,7 @@ static void run_once(struct runner *runner) {
     } else if (channel->result == END_AT_FAULT) {
         handle_fault(runner);
     } else {
-        finish(runner, RAN_OUT_OF_WINDOW);
+        finish(runner, RAN_OUT_OF_BATCH);
     }
 }
 

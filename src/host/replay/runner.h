@@ -11,7 +11,7 @@ struct thread_state {
 
 enum verdict { VERDICT_NO, VERDICT_YES, VERDICT_FAILED };
 
-/* The caller has put the window, the search filter, the breakpoints and the watchpoints in the channel. */
+/* The caller has put the batch, the search filter, the breakpoints and the watchpoints in the channel. */
 struct run_plan {
     struct code_source source;
     enum watch_mode mode;
@@ -31,7 +31,7 @@ enum run_outcome {
     RAN_TO_MATCH,
     RAN_TO_BREAKPOINT,
     RAN_PAST_WATCH, /* the last instruction may have touched something watched */
-    RAN_OUT_OF_WINDOW,
+    RAN_OUT_OF_BATCH,
     RAN_UNTIL_ASKED,
     RAN_INTO_FAILURE,
 };

@@ -30,7 +30,7 @@ bool search_begin(struct search *search, struct replica *replica, const struct e
         return trace_damaged(replica->replay->trace, "an event lacks its registers");
     }
     search_end(channel);
-    memset(filter, 0, offsetof(struct search_filter, witnesses));
+    memset(filter, 0, offsetof(struct search_filter, lines));
     filter->is_active = true;
     record_apply_registers(registers, &filter->registers);
     channel->context.search_key = -search_sum(&filter->registers, 0);
@@ -54,10 +54,10 @@ enum verdict search_matches(void *context) {
     }
     enum verdict verdict = pages_match(search->replica, search->event->number, &search->suspects);
     struct search_filter *filter = &search->replica->replay->engine.channel->search;
-    struct witness witness;
-    if (verdict == VERDICT_NO && pages_find_witness(search->replica, search->suspects.indexes[0], &witness)) {
-        filter->witnesses[search->next_witness++ % MAX_WITNESSES] = witness;
-        filter->witness_count = (uint32_t)min_u64(search->next_witness, MAX_WITNESSES);
+    struct suspect_line line;
+    if (verdict == VERDICT_NO && pages_find_line(search->replica, search->suspects.indexes[0], &line)) {
+        filter->lines[search->next_line++ % MAX_SUSPECTS] = line;
+        filter->line_count = (uint32_t)min_u64(search->next_line, MAX_SUSPECTS);
     }
     return verdict;
 }

@@ -7,7 +7,7 @@ struct search {
     struct replica *replica;
     const struct event_record *event;
     struct suspects suspects;
-    unsigned next_witness;
+    unsigned next_line;
 };
 
 /* Sets the channel's filter. For a fault, only the registers are compared. */

@@ -1,7 +1,7 @@
 #include "host/replay/window.h"
 
 /* The stub takes long enough over this much for the next chunk to be unpacked meanwhile. */
-#define LARGE_WINDOW_BYTES (16 * KIB)
+#define LARGE_BATCH_BYTES (16 * KIB)
 
 static void read_ahead(void *reader) {
     stream_reader_read_ahead(reader);
@@ -49,7 +49,7 @@ static bool is_simple(const struct replica *replica, const struct event_record *
     return true;
 }
 
-void window_fill(const struct turn *turn, uint64_t horizon, uint64_t most) {
+void batch_fill(const struct turn *turn, uint64_t horizon, uint64_t most) {
     struct replay_channel *channel = turn->replica->replay->engine.channel;
     struct stream_reader *reader = &turn->replica->reader;
     const struct stream_reader before = *reader;
@@ -58,7 +58,7 @@ void window_fill(const struct turn *turn, uint64_t horizon, uint64_t most) {
     const struct event_record *event = turn->event;
     for (; most > 0 && event != NULL && event->tid == turn->event->tid && event->number < horizon; most--) {
         size_t event_size = stream_reader_event_size(reader);
-        if (size + event_size > WINDOW_BYTES || !is_simple(turn->replica, event) ||
+        if (size + event_size > EVENT_BATCH_BYTES || !is_simple(turn->replica, event) ||
             (size > whole && event->stop != STOP_SYSCALL)) {
             break;
         }
@@ -69,12 +69,12 @@ void window_fill(const struct turn *turn, uint64_t horizon, uint64_t most) {
     }
     *reader = before;
     if (whole > 0) {
-        memcpy(channel->window, turn->event, whole);
+        memcpy(channel->batch, turn->event, whole);
     }
     struct engine *engine = &turn->replica->replay->engine;
-    engine->chore = whole >= LARGE_WINDOW_BYTES ? read_ahead : NULL;
+    engine->chore = whole >= LARGE_BATCH_BYTES ? read_ahead : NULL;
     engine->chore_context = reader;
-    channel->run.window_size = whole;
-    channel->run.window_used = 0;
+    channel->run.batch_size = whole;
+    channel->run.batch_used = 0;
     channel->run.entries_applied = 0;
 }

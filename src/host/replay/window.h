@@ -6,4 +6,4 @@
 /* Puts in the channel as many of the turn's events as are simple and belong to its thread, come before event
  * `horizon`, are at none of the channel's breakpoints and write to none of its watchpoints. There are at most
  * `most`. */
-void window_fill(const struct turn *turn, uint64_t horizon, uint64_t most);
+void batch_fill(const struct turn *turn, uint64_t horizon, uint64_t most);

@@ -1,5 +1,8 @@
+#include "host/timeline/timeline.h"
+
 #include "core/base/sys.h"
-#include "host/timeline/shortcuts.h"
+#include "host/timeline/reverse_search.h"
+#include "host/timeline/seek.h"
 
 static uint64_t real_clock(void) {
     return sys_clock(CLOCK_MONOTONIC);
@@ -56,10 +59,56 @@ struct run_result timeline_step(struct timeline *timeline, const struct traps *t
     return run_forwards(timeline, request);
 }
 
+/* The time just after the latest instruction of any thread. */
+static uint64_t after_last_instruction(const struct debuggee *debuggee) {
+    uint64_t latest = 0;
+    struct thread_view view;
+    for (size_t index = 0; debuggee_thread(debuggee, index, &view); index++) {
+        if (view.previous_instruction != TIME_NEVER) {
+            latest = max_u64(latest, view.previous_instruction + 1);
+        }
+    }
+    return latest;
+}
+
+struct run_result timeline_reverse_continue(struct timeline *timeline, const struct traps *traps) {
+    struct reverse_search search = reverse_search_begin(timeline, traps);
+    search.signal_limit = after_last_instruction(timeline->debuggee);
+    return travel_finish(timeline,
+                         reverse_search_run(&search, search.floor, travel_result(timeline, STOPPED_AT_END)));
+}
+
+struct run_result timeline_reverse_step(struct timeline *timeline, const struct traps *traps, uint32_t tid) {
+    struct traps relevant = *traps;
+    struct reverse_search search = reverse_search_begin(timeline, &relevant);
+    struct thread_view view;
+    if (!timeline_find_thread(timeline, tid, &view) || view.previous_instruction == TIME_NEVER ||
+        view.previous_instruction < search.floor) {
+        return (struct run_result){.reason = STOPPED_AT_END, .tid = tid};
+    }
+    search.floor = view.previous_instruction;
+    search.stepping_tid = tid;
+    relevant.signals = 0;
+    if (search.ceiling - search.floor == 1) {
+        relevant.breakpoint_count = 0; /* no other thread has run */
+    }
+    struct run_result done = {.reason = STOPPED_AT_GOAL, .tid = tid};
+    return travel_finish(timeline, reverse_search_run(&search, search.floor, done));
+}
+
+struct run_result timeline_last_change(struct timeline *timeline, uint64_t address, uint64_t size) {
+    const struct watchpoint watchpoint = {address, size, WATCH_CHANGE};
+    const struct traps traps = {.watchpoints = &watchpoint, .watchpoint_count = 1};
+    struct reverse_search search = reverse_search_begin(timeline, &traps);
+    const uint64_t origin = search.ceiling;
+    struct run_result result = reverse_search_run(&search, origin, travel_result(timeline, STOPPED_AT_END));
+    return travel_now(timeline) == origin ? result : travel_finish(timeline, result);
+}
+
 struct run_result timeline_play(struct timeline *timeline, uint64_t event) {
     const uint64_t origin = travel_now(timeline);
-    if (!shortcuts_set_out(timeline, waypoints_before(&timeline->waypoints, origin),
-                           shortcuts_before_event(timeline, event), true, true)) {
+    if (!seek_start(timeline, waypoints_before(&timeline->waypoints, origin),
+                    seek_state_before_event(timeline, event), true, true)) {
         return travel_result(timeline, STOPPED_BY_FAILURE);
     }
     const struct moment start = debuggee_moment(timeline->debuggee);
@@ -73,24 +122,24 @@ struct run_result timeline_play(struct timeline *timeline, uint64_t event) {
 }
 
 struct run_result timeline_seek(struct timeline *timeline, uint64_t time) {
-    return travel_finish(timeline, travel_to(timeline, time));
+    return travel_finish(timeline, seek_time(timeline, time));
 }
 
 struct run_result timeline_revisit(struct timeline *timeline, uint64_t time, struct run_result stop) {
-    struct run_result arrival = travel_to(timeline, time);
+    struct run_result arrival = seek_time(timeline, time);
     return travel_finish(timeline, arrival.reason == STOPPED_AT_GOAL ? stop : arrival);
 }
 
 static struct run_result run_to_event(struct timeline *timeline, uint64_t event) {
     const struct waypoint *start = timeline->waypoints.points.items;
     if (event <= start->event) {
-        return travel_to(timeline, start->time);
+        return seek_time(timeline, start->time);
     }
     VECTOR_EACH(point, &timeline->waypoints.points) {
         start = point->event < event ? point : start;
     }
     bool is_ahead = debuggee_moment(timeline->debuggee).event < event;
-    if (!shortcuts_set_out(timeline, start, shortcuts_before_event(timeline, event), is_ahead, false)) {
+    if (!seek_start(timeline, start, seek_state_before_event(timeline, event), is_ahead, false)) {
         return travel_result(timeline, STOPPED_BY_FAILURE);
     }
     return travel_run_through(timeline, (struct run_request){.limit = TIME_NEVER, .until_event = event});
@@ -140,13 +189,13 @@ static uint64_t time_before_ticks(const struct timeline *timeline, const struct 
 
 struct run_result timeline_seek_ticks(struct timeline *timeline, uint32_t tid, uint64_t ticks) {
     const struct run_request request = {.limit = TIME_NEVER, .tid = tid, .until_ticks = max_u64(ticks, 1)};
-    struct run_result result = travel_to(timeline, time_before_ticks(timeline, &request));
+    struct run_result result = seek_time(timeline, time_before_ticks(timeline, &request));
     if (result.reason == STOPPED_AT_GOAL) {
         result = travel_run_through(timeline, request);
     }
     struct thread_view view;
     if (ticks == 0 && result.reason == STOPPED_AT_GOAL && timeline_find_thread(timeline, tid, &view)) {
-        result = travel_to(timeline, view.previous_instruction);
+        result = seek_time(timeline, view.previous_instruction);
     }
     return travel_finish(timeline, result);
 }

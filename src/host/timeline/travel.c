@@ -1,18 +1,12 @@
 #include "host/timeline/travel.h"
 
 #include "core/base/sys.h"
-#include "host/timeline/shortcuts.h"
 
 #define SHORTEST_INTERVAL (8 * MILLISECOND)
 /* Replay runs this many times as long as its checkpoints cost. */
 #define RUN_PER_SAVE 8
 /* A fault and a copy, for the first write to a page after a fork. */
 #define PAGE_COPY_COST (2 * MICROSECOND)
-
-/* A seek offers to take a checkpoint at these many steps before its goal, since the next is likely to be a
- * little further back. */
-static const uint64_t approaches[] = {1UL << 21, 1UL << 14};
-#define SHORTEST_APPROACH_LEAD MILLISECOND
 
 struct run_result travel_result(const struct timeline *timeline, enum stop_reason reason) {
     return (struct run_result){.reason = reason, .tid = debuggee_moment(timeline->debuggee).tid};
@@ -71,7 +65,7 @@ bool travel_take_interrupt(struct timeline *timeline) {
 }
 
 /* Runs until the request is met or `duration` has passed, and keeps the lead up to date. */
-static struct run_result run_leg(struct timeline *timeline, const struct run_request *request,
+static struct run_result run_for(struct timeline *timeline, const struct run_request *request,
                                  uint64_t duration) {
     uint64_t from = travel_now(timeline);
     uint64_t started = timeline->options.clock();
@@ -109,7 +103,7 @@ struct run_result travel_run(struct timeline *timeline, struct run_request reque
         uint64_t from = travel_now(timeline);
         uint64_t interval = pace * max_u64(SHORTEST_INTERVAL, RUN_PER_SAVE * timeline->save_cost);
         struct run_result result =
-            run_leg(timeline, &request, timeline->lead < interval ? interval - timeline->lead : interval);
+            run_for(timeline, &request, timeline->lead < interval ? interval - timeline->lead : interval);
         if (result.reason == STOPPED_BY_FAILURE) {
             return recover(timeline);
         }
@@ -130,31 +124,4 @@ struct run_result travel_run_through(struct timeline *timeline, struct run_reque
         result = travel_run(timeline, request, PACE_DENSE);
     } while (result.reason == STOPPED_AFTER_EXEC);
     return result;
-}
-
-static struct run_result run_to(struct timeline *timeline, uint64_t time) {
-    if (travel_now(timeline) >= time) {
-        return travel_result(timeline, STOPPED_AT_GOAL);
-    }
-    return travel_run_through(timeline, (struct run_request){.limit = time});
-}
-
-struct run_result travel_to(struct timeline *timeline, uint64_t time) {
-    const struct waypoint *point = waypoints_before(&timeline->waypoints, time);
-    if (!shortcuts_set_out(timeline, point, shortcuts_before(timeline, time), travel_now(timeline) <= time,
-                           false)) {
-        return travel_result(timeline, STOPPED_BY_FAILURE);
-    }
-    for (size_t index = 0; index < COUNT_OF(approaches); index++) {
-        if (time > travel_now(timeline) + 2 * approaches[index]) {
-            struct run_result result = run_to(timeline, time - approaches[index]);
-            if (result.reason != STOPPED_AT_GOAL) {
-                return result;
-            }
-            if (timeline->lead > max_u64(SHORTEST_APPROACH_LEAD, timeline->save_cost)) {
-                travel_save(timeline);
-            }
-        }
-    }
-    return run_to(timeline, time);
 }

@@ -1,7 +1,7 @@
 /* The inside of a timeline: the movements that the others are made of. */
 #pragma once
 
-#include "host/timeline/timeline.h"
+#include "host/timeline/options.h"
 #include "host/timeline/waypoints.h"
 
 struct timeline {
@@ -40,8 +40,6 @@ bool travel_restore(struct timeline *timeline, const struct waypoint *point);
 
 /* Makes the present moment a waypoint, unless it is one. */
 bool travel_save(struct timeline *timeline);
-
-struct run_result travel_to(struct timeline *timeline, uint64_t time);
 
 /* Every public movement returns through this. */
 struct run_result travel_finish(struct timeline *timeline, struct run_result result);

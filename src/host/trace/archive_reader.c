@@ -1,3 +1,5 @@
+#include "host/trace/archive_reader.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -5,7 +7,6 @@
 
 #include "host/base/io.h"
 #include "host/base/progress.h"
-#include "host/trace/archive.h"
 #include "host/trace/archive_library.h"
 #include "host/trace/chunk.h"
 #include "host/trace/version.h"

@@ -1,3 +1,5 @@
+#include "host/trace/archive_writer.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <time.h>
@@ -5,7 +7,6 @@
 
 #include "host/base/path.h"
 #include "host/base/progress.h"
-#include "host/trace/archive.h"
 #include "host/trace/archive_library.h"
 
 #define PIECE_BYTES (1 * MIB)

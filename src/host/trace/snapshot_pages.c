@@ -18,7 +18,7 @@ static bool read_record(struct trace *trace, int descriptor, const struct record
             if (!page_pool_read(descriptor, page, run + size)) {
                 return trace_is_being_recorded(trace->directory)
                            ? failure("%s has moved on, as it is still being recorded; use `reprise save` to "
-                                     "keep a window",
+                                     "keep what it holds",
                                      trace->path)
                            : trace_damaged(trace,
                                            "its " PAGES_FILE " file is too short, or fails a checksum");

@@ -7,45 +7,12 @@
 #include <zstd.h>
 
 #include "host/base/io.h"
-#include "host/trace/archive.h"
+#include "host/trace/archive_reader.h"
 #include "host/trace/chunk.h"
 #include "host/trace/file_store.h"
 #include "host/trace/ledger.h"
 #include "host/trace/segments.h"
 #include "host/trace/version.h"
-
-bool trace_damaged(const struct trace *trace, const char *what) {
-    return failure("%s is damaged: %s; copy or record it again", trace->path, what);
-}
-
-bool trace_refuse_record(const struct trace *trace, const struct record *record) {
-    if (!record_type_is_known(record->type)) {
-        return failure("%s has a record of type %u, which this Reprise does not know; upgrade Reprise",
-                       trace->path, record->type);
-    }
-    failure_note("it has a bad record of type %u and %u bytes", record->type, record->size);
-    return trace_damaged(trace, failure_text());
-}
-
-bool trace_check_complete(const struct trace *trace) {
-    return trace->is_complete ||
-           failure("%s is truncated: it was cut short after event %lu, because %s", trace->path,
-                   trace->last_event,
-                   trace_is_being_recorded(trace->directory)
-                       ? "it is still being recorded"
-                       : "its recorder was killed, the disk filled or the copy is incomplete");
-}
-
-bool trace_is_being_recorded(int directory) {
-    int events = openat(directory, EVENTS_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (events < 0) {
-        return false;
-    }
-    struct flock lock = {.l_type = F_RDLCK};
-    bool is_locked = fcntl(events, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    close(events);
-    return is_locked;
-}
 
 static bool open_directory(struct trace *trace) {
     struct stat status;
@@ -234,20 +201,6 @@ void trace_close(struct trace *trace) {
     free(trace->ahead.items);
     free(trace->path);
     free(trace);
-}
-
-static int compare_stream_id(const void *id, const void *stream) {
-    uint32_t a = *(const uint32_t *)id;
-    uint32_t b = ((const struct trace_stream *)stream)->id;
-    return (a > b) - (a < b);
-}
-
-struct trace_stream *trace_find_stream(const struct trace *trace, uint32_t id) {
-    if (trace->streams.count == 0) {
-        return NULL;
-    }
-    return bsearch(&id, trace->streams.items, trace->streams.count, sizeof *trace->streams.items,
-                   compare_stream_id);
 }
 
 bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, struct byte_buffer *buffer) {

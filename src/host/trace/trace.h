@@ -1,90 +1,7 @@
-/* An open trace: its ledger, an index of its chunks, and its files. Nothing in it is trusted before it is
- * checked. */
+/* Opens a trace, and reads its chunks and files. Nothing in it is trusted before it is checked. */
 #pragma once
 
-#include "core/format/records.h"
-#include "host/base/heap.h"
-#include "host/base/scratch.h"
-
-/* Limits on what a trace may ask for; docs/traces.md lists them all. */
-#define TRACE_MAX_LEDGER_BYTES (1 * GIB)
-#define TRACE_MAX_FILES 65536
-
-struct trace_chunk {
-    uint32_t stream;
-    uint32_t size;
-    uint64_t first_event;
-    uint64_t position;      /* in its segment */
-    uint64_t stream_offset; /* of its first byte */
-    uint32_t segment;       /* an index */
-};
-
-struct trace_segment {
-    uint32_t number;
-    int descriptor;
-    uint64_t whole_bytes; /* leaves out a last chunk that is not all there */
-    size_t ledger_end;
-};
-
-/* The snapshot of a running program with which a stream begins. The records are the ledger's. */
-struct trace_snapshot {
-    uint32_t segment;           /* its number; 0 if the stream begins some other way */
-    const struct record *pages; /* the first of them, or NULL */
-    const struct record *auxiliary_vector;
-};
-
-/* The events of one address space. */
-struct trace_stream {
-    uint32_t id;
-    uint64_t first_event; /* a lower bound */
-    const struct trace_chunk *chunks;
-    size_t chunk_count;
-    const struct image_record *image; /* NULL if it began with a fork */
-    uint32_t forked_from;
-    struct trace_snapshot snapshot;
-};
-
-struct trace_file {
-    const struct file_record *record;
-    const uint8_t *contents; /* mapped, and checked, on first use */
-};
-
-struct trace_process {
-    uint32_t pid;
-    uint32_t parent;
-    uint32_t stream; /* where it began */
-    uint64_t born_after;
-    bool has_status;
-    int32_t status;
-    const struct image_record *first_image; /* NULL if it never called exec */
-};
-
-struct trace {
-    char *path;              /* for messages */
-    struct scratch unpacked; /* where a packed trace's files are */
-    int directory;
-    int reads; /* -1 until it is needed */
-    bool is_complete;
-    bool has_loose_end;  /* the events end with part of a chunk */
-    uint64_t last_event; /* some streams may have later ones, while others lack earlier */
-    bool has_seed;       /* it was recorded under chaos */
-    uint64_t seed;
-    const struct header_record *header;
-    VECTOR(struct trace_stream) streams;    /* by id */
-    VECTOR(struct trace_file) files;        /* by id, from 1 */
-    VECTOR(struct trace_process) processes; /* in the order in which they began */
-
-    VECTOR(struct trace_segment) segments; /* in order */
-    VECTOR(struct trace_chunk) chunks;
-    struct byte_buffer ledger;
-    struct byte_buffer packed;
-    const struct trace_chunk *chunk_ahead; /* whose contents are in `ahead`; or NULL */
-    struct byte_buffer ahead;
-    struct ZSTD_DCtx_s *decompressor;
-};
-
-/* Whether a recorder still holds its lock on the trace in a directory. */
-bool trace_is_being_recorded(int directory);
+#include "host/trace/contents.h"
 
 /* `path` is a directory, or a packed trace. */
 struct trace *trace_open(const char *path);
@@ -92,11 +9,6 @@ void trace_close(struct trace *trace);
 
 /* The absolute path of the directory that holds its files, which is the caller's to free. */
 char *trace_directory_path(const struct trace *trace);
-
-/* Fails, with the remedy, if the trace was cut short. */
-bool trace_check_complete(const struct trace *trace);
-
-struct trace_stream *trace_find_stream(const struct trace *trace, uint32_t id);
 
 /* Appends what a chunk holds. */
 bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, struct byte_buffer *buffer);
@@ -110,9 +22,3 @@ void trace_unload_file(struct trace *trace, uint32_t id);
 
 /* A new descriptor for a file that has been loaded, or -1. */
 int trace_open_file(const struct trace *trace, const struct trace_file *file);
-
-/* Notes that the trace is damaged, and returns false. */
-bool trace_damaged(const struct trace *trace, const char *what);
-
-/* The same for a record that passed its chunk's checksum, and is not valid where it stands. */
-bool trace_refuse_record(const struct trace *trace, const struct record *record);

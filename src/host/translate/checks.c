@@ -1,8 +1,8 @@
-/* The checks that go in among the program's instructions. None may change the flags, so each works in rcx and
- * ends in jrcxz. */
+#include "host/translate/checks.h"
+
 #include <nmmintrin.h>
 
-#include "host/translate/block.h"
+#include "host/translate/operands.h"
 
 #define BOTH_SPILLED (REGISTER_BIT(RAX) | REGISTER_BIT(RCX))
 

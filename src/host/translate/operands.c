@@ -1,5 +1,4 @@
-/* Instructions run far from where they were, so a rip-relative operand has to be written some other way. */
-#include "host/translate/block.h"
+#include "host/translate/operands.h"
 
 #define MODRM_REG_MASK 0x38
 #define MODRM_BASE_AND_DISPLACEMENT 0x80

@@ -1,5 +1,5 @@
 /* Lays blocks out in the cache, and keeps them linked. A probe does not change the blocks that hold its
- * address: their first bytes are made to jump to a passing translation that has it, and are put back
+ * address: their first bytes are made to jump to a temporary translation that has it, and are put back
  * afterwards. */
 #include "host/translate/translator.h"
 
@@ -17,7 +17,7 @@ enum area_name { AREA_MAIN, AREA_PROBED, AREA_LIMITED, AREA_COUNT };
 static const uint32_t area_starts[2 * AREA_COUNT + 1] = {PAGE_BYTES, 448 * MIB,  896 * MIB,       956 * MIB,
                                                          1016 * MIB, 1020 * MIB, CODE_CACHE_BYTES};
 
-struct diversion {
+struct redirection {
     uint32_t body;
     uint8_t displaced[JUMP_BYTES];
 };
@@ -33,7 +33,7 @@ struct translator {
     struct block_table blocks;
     VECTOR(struct code_region) regions; /* by id */
     VECTOR(struct probe) probes;
-    VECTOR(struct diversion) diversions;
+    VECTOR(struct redirection) redirections;
 };
 
 static void reset_area(struct translator *translator, enum area_name name) {
@@ -54,7 +54,7 @@ static void empty_cache(struct translator *translator, struct cache_index *index
         reset_area(translator, name);
     }
     block_table_reset(&translator->blocks, index);
-    translator->diversions.count = 0;
+    translator->redirections.count = 0;
     translator->generation++;
 }
 
@@ -74,7 +74,7 @@ void translator_close(struct translator *translator) {
     block_table_free(&translator->blocks);
     free(translator->regions.items);
     free(translator->probes.items);
-    free(translator->diversions.items);
+    free(translator->redirections.items);
     free(translator);
 }
 
@@ -144,9 +144,9 @@ static void overwrite_with_jump(const struct translator *translator, uint32_t of
     emit_jump(&out, cache_address(destination));
 }
 
-static void divert(struct translator *translator, struct block_entry entry) {
-    VECTOR_EACH(diversion, &translator->diversions) {
-        if (diversion->body == entry.body) {
+static void redirect(struct translator *translator, struct block_entry entry) {
+    VECTOR_EACH(redirection, &translator->redirections) {
+        if (redirection->body == entry.body) {
             return;
         }
     }
@@ -166,17 +166,17 @@ static void divert(struct translator *translator, struct block_entry entry) {
     } else if (result.end == BLOCK_FALLS_THROUGH) {
         block_emit_goto(&request, result.end_pc);
     }
-    struct diversion diversion = {.body = entry.body};
-    memcpy(diversion.displaced, translator->cache + entry.body, JUMP_BYTES);
-    VECTOR_PUSH(&translator->diversions, diversion);
+    struct redirection redirection = {.body = entry.body};
+    memcpy(redirection.displaced, translator->cache + entry.body, JUMP_BYTES);
+    VECTOR_PUSH(&translator->redirections, redirection);
     overwrite_with_jump(translator, entry.body, start);
 }
 
 static void remove_probes(struct translator *translator) {
-    VECTOR_EACH(diversion, &translator->diversions) {
-        memcpy(translator->cache + diversion->body, diversion->displaced, JUMP_BYTES);
+    VECTOR_EACH(redirection, &translator->redirections) {
+        memcpy(translator->cache + redirection->body, redirection->displaced, JUMP_BYTES);
     }
-    translator->diversions.count = 0;
+    translator->redirections.count = 0;
     reset_area(translator, AREA_PROBED);
 }
 
@@ -186,7 +186,7 @@ static void place_probes(struct translator *translator) {
             const struct block_entry *entry = NULL;
             while ((entry = block_table_next_at(&translator->blocks, probe->pc - back, entry)) != NULL) {
                 if (back < entry->length) {
-                    divert(translator, *entry);
+                    redirect(translator, *entry);
                 }
             }
         }
@@ -231,7 +231,7 @@ static struct block_result add_block(struct translator *translator, struct block
         block_table_publish(&translator->blocks, added);
     }
     if (has_probe_within(translator, pc, entry.length)) {
-        divert(translator, entry);
+        redirect(translator, entry);
     }
     return result;
 }

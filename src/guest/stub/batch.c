@@ -1,9 +1,10 @@
-/* Applies the events that only set registers and write memory, which are nearly all of them. The controller
- * has checked each, and deals with any that does not go as expected here. */
-#include "guest/stub/stub.h"
+#include "guest/stub/batch.h"
+
+#include "core/base/guarded_copy.h"
+#include "guest/stub/channel.h"
 
 static const struct event_record *event_at(uint64_t offset) {
-    return (const struct event_record *)(CHANNEL->window + offset);
+    return (const struct event_record *)(CHANNEL->batch + offset);
 }
 
 static bool has_reached(const struct event_record *event, const struct exit_note *note,
@@ -24,17 +25,17 @@ static uint64_t apply_effects(const struct event_record *event, struct registers
             guarded_copy(as_pointer(write->address), write->bytes, RECORD_TAIL_BYTES(write));
         }
     }
-    return as_address(record_next(record)) - as_address(CHANNEL->window);
+    return as_address(record_next(record)) - as_address(CHANNEL->batch);
 }
 
 /* An entry is always followed by its syscall's completion, and the two are applied together. */
-uint64_t window_apply(const struct exit_note *note, uint64_t steps_allowed) {
+uint64_t batch_apply(const struct exit_note *note, uint64_t steps_allowed) {
     struct run_state *run = &CHANNEL->run;
-    if (run->window_used == run->window_size || steps_allowed < 2) {
+    if (run->batch_used == run->batch_size || steps_allowed < 2) {
         return 0;
     }
     struct registers *registers = &CHANNEL->context.registers;
-    const struct event_record *event = event_at(run->window_used);
+    const struct event_record *event = event_at(run->batch_used);
     const uint64_t rcx = registers->value[RCX];
     const uint64_t r11 = registers->value[R11];
     if (note->kind == EXIT_SYSCALL) {
@@ -47,15 +48,15 @@ uint64_t window_apply(const struct exit_note *note, uint64_t steps_allowed) {
     }
     uint64_t steps = 1;
     if (event->stop == STOP_SYSCALL_ENTRY) {
-        run->window_used = apply_effects(event, registers);
+        run->batch_used = apply_effects(event, registers);
         run->entries_applied++;
         steps++;
-        event = event_at(run->window_used);
+        event = event_at(run->batch_used);
     }
     if (event->stop == STOP_SYSCALL) {
         registers_complete_syscall(registers, event->result);
     }
-    run->last_applied = run->window_used;
-    run->window_used = apply_effects(event, registers);
+    run->last_applied = run->batch_used;
+    run->batch_used = apply_effects(event, registers);
     return steps;
 }

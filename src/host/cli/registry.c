@@ -1,4 +1,4 @@
-#include "host/cli/commands.h"
+#include "host/cli/registry.h"
 
 /* The linker gathers what COMMAND defines, and names the two ends. */
 extern const struct command *const first_command[] __asm__("__start_commands");
@@ -16,7 +16,7 @@ static const struct example program_examples[] = {
     {0},
 };
 
-const struct command commands_program = {
+const struct command registry_program = {
     .name = "reprise",
     .operands = "[-M] COMMAND [FLAG...] [ARGUMENT...]",
     .summary = "record a program, and debug the recording forwards and backwards",
@@ -31,7 +31,7 @@ static int compare_ranks(const void *first, const void *second) {
     return (*(const struct command *const *)first)->rank - (*(const struct command *const *)second)->rank;
 }
 
-const struct command *const *commands_list(void) {
+const struct command *const *registry_list(void) {
     static VECTOR(const struct command *) sorted;
     if (sorted.count == 0) {
         for (const struct command *const *command = first_command; command != end_of_commands; command++) {
@@ -45,7 +45,7 @@ const struct command *const *commands_list(void) {
     return sorted.items;
 }
 
-const struct command *commands_find(const char *name) {
+const struct command *registry_find(const char *name) {
     for (const struct command *const *command = first_command; command != end_of_commands; command++) {
         if (strcmp(name, (*command)->name) == 0) {
             return *command;

@@ -1,6 +1,13 @@
-#include "host/timeline/shortcuts.h"
+#include "host/timeline/seek.h"
 
-const struct saved_state *shortcuts_before(const struct timeline *timeline, uint64_t time) {
+#include "core/base/sys.h"
+
+/* A seek offers to take a checkpoint at these many steps before its goal, since the next is likely to be a
+ * little further back. */
+static const uint64_t approaches[] = {1UL << 21, 1UL << 14};
+#define SHORTEST_APPROACH_LEAD MILLISECOND
+
+const struct saved_state *seek_state_before(const struct timeline *timeline, uint64_t time) {
     const struct saved_state *last = NULL;
     const struct saved_state *state;
     for (size_t index = 0; (state = debuggee_saved_state(timeline->debuggee, index)) != NULL; index++) {
@@ -9,7 +16,7 @@ const struct saved_state *shortcuts_before(const struct timeline *timeline, uint
     return last;
 }
 
-const struct saved_state *shortcuts_before_event(const struct timeline *timeline, uint64_t event) {
+const struct saved_state *seek_state_before_event(const struct timeline *timeline, uint64_t event) {
     const struct saved_state *last = NULL;
     const struct saved_state *state;
     for (size_t index = 0; (state = debuggee_saved_state(timeline->debuggee, index)) != NULL; index++) {
@@ -31,8 +38,8 @@ static uint64_t distance_to(const struct timeline *timeline, uint64_t time, cons
     return goal->depth - min_u64(goal->depth, depth);
 }
 
-bool shortcuts_set_out(struct timeline *timeline, const struct waypoint *point,
-                       const struct saved_state *state, bool is_goal_ahead, bool echoes) {
+bool seek_start(struct timeline *timeline, const struct waypoint *point, const struct saved_state *state,
+                bool is_goal_ahead, bool echoes) {
     bool stays = is_goal_ahead && travel_now(timeline) >= point->time;
     uint64_t start = stays ? travel_now(timeline) : point->time;
     if (state != NULL && state->at.time > start && distance_to(timeline, start, state) >= state->cost) {
@@ -45,4 +52,31 @@ bool shortcuts_set_out(struct timeline *timeline, const struct waypoint *point,
         stays = false;
     }
     return stays || travel_restore(timeline, point);
+}
+
+static struct run_result run_to(struct timeline *timeline, uint64_t time) {
+    if (travel_now(timeline) >= time) {
+        return travel_result(timeline, STOPPED_AT_GOAL);
+    }
+    return travel_run_through(timeline, (struct run_request){.limit = time});
+}
+
+struct run_result seek_time(struct timeline *timeline, uint64_t time) {
+    const struct waypoint *point = waypoints_before(&timeline->waypoints, time);
+    if (!seek_start(timeline, point, seek_state_before(timeline, time), travel_now(timeline) <= time,
+                    false)) {
+        return travel_result(timeline, STOPPED_BY_FAILURE);
+    }
+    for (size_t index = 0; index < COUNT_OF(approaches); index++) {
+        if (time > travel_now(timeline) + 2 * approaches[index]) {
+            struct run_result result = run_to(timeline, time - approaches[index]);
+            if (result.reason != STOPPED_AT_GOAL) {
+                return result;
+            }
+            if (timeline->lead > max_u64(SHORTEST_APPROACH_LEAD, timeline->save_cost)) {
+                travel_save(timeline);
+            }
+        }
+    }
+    return run_to(timeline, time);
 }
