@@ -1,4 +1,6 @@
 /* The address map against a plain array of pages. */
+#include <stdlib.h>
+
 #include "core/base/address_map.h"
 #include "unit/unit.h"
 
@@ -54,15 +56,42 @@ static void change_at_random(struct address_map *map, uint64_t *random) {
     }
 }
 
-static void random_changes_agree_with_the_model(void **state) {
-    (void)state;
-    struct mapping entries[PAGES + ADDRESS_MAP_SLACK];
-    struct address_map map = {entries, 0};
+static void expect_agreement(struct address_map map) {
     uint64_t random = 1;
+    memset(model, 0, sizeof model);
     for (int round = 0; round < 20000; round++) {
         change_at_random(&map, &random);
         expect_model(&map);
     }
+}
+
+static void random_changes_agree_with_the_model(void **state) {
+    (void)state;
+    struct mapping entries[PAGES + ADDRESS_MAP_SLACK];
+    expect_agreement((struct address_map){.entries = entries});
+    expect_agreement((struct address_map){entries, 0, entries, COUNT_OF(entries)});
+}
+
+/* A new entry that is next to an end must leave those at the other end where they are. */
+static void a_million_mappings_are_added_without_moving_the_rest(void **state) {
+    (void)state;
+    const size_t count = 1 << 20;
+    struct mapping *storage = calloc(2 * count, sizeof *storage);
+    for (int is_downwards = 0; is_downwards < 2; is_downwards++) {
+        struct address_map map = {storage, 0, storage, 2 * count};
+        const uint64_t first = is_downwards ? 2 * count * PAGE_BYTES : 0;
+        const struct mapping *place = NULL;
+        size_t moves = 0;
+        for (uint64_t done = 0; done < 2 * count * PAGE_BYTES; done += 2 * PAGE_BYTES) {
+            uint64_t start = is_downwards ? first - done : done;
+            address_map_insert(&map, &(struct mapping){.start = start, .end = start + PAGE_BYTES});
+            moves += address_map_find(&map, first) != place;
+            place = address_map_find(&map, first);
+            assert_in_range(moves, 1, 4);
+        }
+        assert_int_equal(map.count, count);
+    }
+    free(storage);
 }
 
 static void a_range_is_writable_only_without_gaps(void **state) {
@@ -70,7 +99,7 @@ static void a_range_is_writable_only_without_gaps(void **state) {
     struct mapping entries[2 + ADDRESS_MAP_SLACK] = {
         {.start = 0x1000, .end = 0x2000, .protection = PROT_WRITE},
         {.start = 0x3000, .end = 0x4000, .protection = PROT_WRITE}};
-    const struct address_map map = {entries, 2};
+    const struct address_map map = {.entries = entries, .count = 2};
     assert_true(address_map_is_writable(&map, 0x1800, 0x2000));
     assert_false(address_map_is_writable(&map, 0x1800, 0x3001));
     assert_int_equal(address_map_mapped_until(&map, 0x1800, 0x3800), 0x2000);
@@ -79,6 +108,7 @@ static void a_range_is_writable_only_without_gaps(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_changes_agree_with_the_model),
+        cmocka_unit_test(a_million_mappings_are_added_without_moving_the_rest),
         cmocka_unit_test(a_range_is_writable_only_without_gaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,18 +38,42 @@ struct mapping mapping_clip(const struct mapping *mapping, uint64_t start, uint6
     return part;
 }
 
-/* Moves the entries from index `from` onwards to index `to`. */
-static void shift_tail(struct address_map *map, size_t from, size_t to) {
-    if (from != to) {
-        memmove(map->entries + to, map->entries + from, (map->count - from) * sizeof *map->entries);
-        map->count = map->count + to - from;
+static struct mapping *move(struct mapping *to, const struct mapping *from, size_t count) {
+    return memmove(to, from, count * sizeof *to);
+}
+
+/* Makes room for an entry at `index`. */
+static void open_gap(struct address_map *map, size_t index) {
+    const bool moves_head = map->storage != NULL && index < map->count - index;
+    if (map->storage != NULL &&
+        map->entries == map->storage + (moves_head ? 0 : map->capacity - map->count)) {
+        map->entries = move(map->storage + (map->capacity - map->count) / 2, map->entries, map->count);
     }
+    if (moves_head) {
+        map->entries = move(map->entries - 1, map->entries, index);
+    } else {
+        move(map->entries + index + 1, map->entries + index, map->count - index);
+    }
+    map->count++;
+}
+
+/* Drops the entries with indexes in [first, last). */
+static void close_gap(struct address_map *map, size_t first, size_t last) {
+    if (first == last) {
+        return;
+    }
+    if (map->storage != NULL && first < map->count - last) {
+        map->entries = move(map->entries + (last - first), map->entries, first);
+    } else {
+        move(map->entries + first, map->entries + last, map->count - last);
+    }
+    map->count -= last - first;
 }
 
 static void split_at(struct address_map *map, uint64_t address) {
     size_t index = address_map_index(map, address);
     if (index < map->count && map->entries[index].start < address) {
-        shift_tail(map, index, index + 1);
+        open_gap(map, index + 1);
         map->entries[index + 1] = mapping_clip(&map->entries[index], address, UINT64_MAX);
         map->entries[index].end = address;
     }
@@ -80,13 +104,13 @@ void address_map_merge(struct address_map *map, uint64_t start, uint64_t end) {
             map->entries[++kept] = map->entries[next];
         }
     }
-    shift_tail(map, next, kept + 1);
+    close_gap(map, kept + 1, next);
 }
 
 void address_map_remove(struct address_map *map, uint64_t start, uint64_t end) {
     if (start < end) {
         address_map_split(map, start, end);
-        shift_tail(map, address_map_index(map, end), address_map_index(map, start));
+        close_gap(map, address_map_index(map, start), address_map_index(map, end));
     }
 }
 
@@ -94,7 +118,7 @@ void address_map_insert(struct address_map *map, const struct mapping *mapping) 
     const struct mapping added = *mapping; /* it may be one of the entries that move */
     address_map_remove(map, added.start, added.end);
     size_t index = address_map_index(map, added.start);
-    shift_tail(map, index, index + 1);
+    open_gap(map, index);
     map->entries[index] = added;
     address_map_merge(map, added.start, added.end);
 }

@@ -31,6 +31,12 @@ struct mapping {
 struct address_map {
     struct mapping *entries;
     size_t count;
+    /* Optional: an array of `capacity` entries, within which `entries` may then slide. A change then moves
+     * the entries on its shorter side, and not all that follow it. The kernel hands out addresses from the
+     * top down, so without this the time to add mappings grows with the square of their number. Sliding stays
+     * cheap while a fair part of the array is spare. */
+    struct mapping *storage;
+    size_t capacity;
 };
 
 /* The index of the first entry that ends above `address`, or the count. */

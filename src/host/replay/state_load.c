@@ -93,8 +93,8 @@ static bool load_pages(struct shelf_reader *reader, struct replica *replica, uin
 
 static bool load_memory(struct shelf_reader *reader, struct replica *replica,
                         const struct saved_replica *saved) {
-    const struct address_map map = {take(reader, saved->mapping_count, sizeof *map.entries),
-                                    saved->mapping_count};
+    const struct address_map map = {.entries = take(reader, saved->mapping_count, sizeof *map.entries),
+                                    .count = saved->mapping_count};
     bool is_loaded = map.entries != NULL && map_all(replica, &map) &&
                      load_patches(reader, replica, saved->patch_count) &&
                      load_pages(reader, replica, saved->page_count) && protect_all(replica, &map);
