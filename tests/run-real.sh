@@ -13,9 +13,11 @@ flags=()
 ((EUID != 0)) || flags=(--ordinary-user)
 
 failures=0
+matches=0
 for script in "$here"/real/*.sh; do
     name=$(basename "$script" .sh)
     [[ $name =~ $pattern ]] || continue
+    matches=$((matches + 1))
     started=$SECONDS
     status=0
     "$here/run-scenario.sh" "$build" "real-$name" "$script" "${flags[@]}" || status=$?
@@ -26,4 +28,8 @@ for script in "$here"/real/*.sh; do
     esac
     printf '%-12s %-16s %5d s\n' "$name" "$result" $((SECONDS - started))
 done
+if ((matches == 0)); then
+    echo "No program matches '$pattern'." >&2
+    exit 2
+fi
 ((failures == 0))

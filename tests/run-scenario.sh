@@ -36,6 +36,16 @@ if [[ ${1-} == --ordinary-user ]]; then
     launcher=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 fi
 
+status=0
 # shellcheck disable=SC2016 # The inner shell expands its own arguments.
-RECORD_FLAGS=$* "${launcher[@]}" env -u TMPDIR bash -c 'source "$1"; source "$0"' "$script" "$harness" </dev/null
+RECORD_FLAGS=$* "${launcher[@]}" env -u TMPDIR bash -c 'source "$1"; source "$0"' "$script" "$harness" </dev/null ||
+    status=$?
+if [[ -e $WORK/failures ]]; then
+    ((status != 0)) || cat "$WORK/failures" >&2
+    exit 1
+elif ((status != 0 && status != 77)); then
+    echo "FAIL: a command ended with status $status. The test's files are in $WORK" >&2
+    exit 1
+fi
 rm -rf "$scratch"
+exit "$status"

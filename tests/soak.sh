@@ -17,6 +17,10 @@ cores=$(nproc)
 
 mapfile -t tests < <(awk -v pattern="$pattern" '$1 ~ pattern' "$build/tests/soak.list")
 if [[ attach_services =~ $pattern ]]; then
+    if ! PATH=/usr/bin:/bin command -v node >/dev/null; then
+        echo "attach_services needs node, in /usr/bin." >&2
+        exit 1
+    fi
     RUNS=${2:-100} "$(dirname "$0")/run-scenario.sh" "$build" attach_services.soak \
         "$(dirname "$0")/scenarios/attach_services.sh"
     echo "attach_services: python3, node and redis-server were each attached to ${2:-100} times."
@@ -49,7 +53,8 @@ work() {
         running=$!
         wait "$running" || status=$?
         case $status in
-        0 | 77) rm "$kept/$name.log" ;;
+        0) rm "$kept/$name.log" ;;
+        77) mv "$kept/$name.log" "$kept/$name.skipped" ;;
         124 | 137) mv "$kept/$name.log" "$kept/$name.hung" ;;
         *) mv "$kept/$name.log" "$kept/$name.failed" ;;
         esac
@@ -64,12 +69,17 @@ for test in "${tests[@]}"; do
         work "$first" "${words[@]}" &
         workers+=($!)
     done
-    wait "${workers[@]}"
+    # A worker that dies has left runs undone, and `wait` reports on only one.
+    for worker in "${workers[@]}"; do
+        wait "$worker"
+    done
     workers=()
     failed=("$kept/${words[0]}".*.failed)
     hung=("$kept/${words[0]}".*.hung)
-    printf '%-50s %4d runs %4d failed %4d hung %5d s\n' "${words[0]}" "$runs" "${#failed[@]}" "${#hung[@]}" \
-        $((SECONDS - started))
+    skipped=("$kept/${words[0]}".*.skipped)
+    rm -f "${skipped[@]}"
+    printf '%-50s %4d runs %4d failed %4d hung %4d skipped %5d s\n' "${words[0]}" "$runs" "${#failed[@]}" \
+        "${#hung[@]}" "${#skipped[@]}" $((SECONDS - started))
 done
 
 wrong=("$kept"/*.failed "$kept"/*.hung)

@@ -14,8 +14,9 @@
 #   also=FLAG                  record once more, with FLAG
 #   no-audit                   it has too much memory or too many events for --audit
 #   no-native                  it checks something that holds only under recording
+#   unrecorded-child           it starts a process that the recorder must warn of, and leave out
 #
-# A program that exits with 77 is reported as skipped.
+# A program that calls skip_unless in vain is reported as skipped, but only if it does so natively too.
 
 set(chaos_sample "^(thread_(condition|signals|fork|futex_pi_mutex|exec)|signal_(frame|nested|queued))$")
 
@@ -48,6 +49,8 @@ macro(read_directives source)
             list(APPEND extra_flags ${CMAKE_MATCH_1})
         elseif(word STREQUAL "no-audit")
             set(audit FALSE)
+        elseif(word STREQUAL "unrecorded-child")
+            list(APPEND flags --unrecorded-child)
         elseif(word STREQUAL "no-native")
             set(native FALSE)
         else()

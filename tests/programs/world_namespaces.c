@@ -1,4 +1,5 @@
 // A program enters new namespaces, changes its root, and has a child that is the first of a pid namespace.
+// test: unrecorded-child
 #include "support/process.h"
 #include "support/signals.h"
 

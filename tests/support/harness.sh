@@ -7,7 +7,10 @@
 #   RECORD_FLAGS   words to pass to every recording
 #
 # A command run as NAME leaves its stdout, stderr and way of ending in $WORK/NAME.{out,err,outcome}.
-set -euo pipefail
+set -Eeuo pipefail
+
+# Under `set -e`, a command's status becomes the test's, and 77 would pass for a skip.
+trap '(($? != 77)) || fail "line $LINENO: a command ended with status 77"' ERR
 
 export LC_ALL=C
 export PATH=/usr/bin:/bin:/usr/sbin:/sbin
@@ -20,10 +23,17 @@ read -ra extra_flags <<<"$RECORD_FLAGS"
 mkdir "$WORK/cwd"
 cd "$WORK/cwd"
 
+# In a subshell, `exit` may not end the test. So the runner also looks for the file.
 fail() {
-    echo "FAIL: $*" >&2
+    echo "FAIL: $*" | tee -a "$WORK/failures" >&2
     echo "The test's files are in $WORK" >&2
     exit 1
+}
+
+# skip REASON: ends a test that cannot try its feature on this machine.
+skip() {
+    echo "Skipped: $*"
+    exit 77
 }
 
 # check COMMAND...
@@ -80,6 +90,22 @@ expect_cut_short() {
     done
 }
 
+# expect_all_recorded: the last recording gave up on no process. One that prints nothing would not be missed.
+expect_all_recorded() {
+    if grep -aE '^reprise: .*(unrecorded|not recorded)' "$WORK/record.err" >&2; then
+        fail "a part of the program was not recorded"
+    fi
+}
+
+# expect_modes TRACE: it says that it was recorded in the ways that RECORD_FLAGS asks for.
+expect_modes() {
+    [[ $RECORD_FLAGS =~ --(audit|chaos|keep-last) ]] || return 0
+    run modes "$REPRISE" traceinfo "$1"
+    [[ $RECORD_FLAGS != *--audit* ]] || expect_line modes '"audited": true'
+    [[ $RECORD_FLAGS != *--chaos* ]] || expect_line modes '"chaos_seed": "[0-9]+"'
+    [[ $RECORD_FLAGS != *--keep-last* ]] || check [ -n "$(find "$1" -name 'events-*')" ]
+}
+
 # record [FLAG...] COMMAND...: makes $TRACE afresh.
 record() {
     rm -rf "$TRACE"
@@ -98,10 +124,18 @@ expect_replay() {
     expect_same "$WORK/program.err" "$WORK/replay.err"
 }
 
+# expect_replayed_text TEXT [TRACE]: a replay reaches its end, and has printed this alone.
+expect_replayed_text() {
+    run replay "$REPRISE" replay -a "${@:2}" </dev/null
+    expect_outcome replay exit=0
+    expect_same <(echo "$1") "$WORK/replay.out"
+}
+
 # round_trip OUTCOME [FLAG...] COMMAND...
 round_trip() {
     record "${@:2}"
     expect_outcome record "$1"
+    expect_modes "$TRACE"
     expect_replay "$TRACE"
 }
 
@@ -111,6 +145,7 @@ repeat_round_trip() {
     local round
     for ((round = 0; round < ${RUNS:-1}; round++)); do
         round_trip exit=0 "${@:2}" </dev/null
+        expect_all_recorded
         expect_line replay "$1"
     done
 }
@@ -141,7 +176,7 @@ on_terminal() {
 # expect_json NAME [ARGUMENT...] <SCRIPT: stdout is JSON in UTF-8, about which the Python script asserts things.
 # It finds the document in `data`, and the arguments in `arguments`.
 expect_json() {
-    python3 -c 'import json, sys
+    python3 -E -c 'import json, sys
 data, arguments = json.loads(open(sys.argv[1], "rb").read().decode()), sys.argv[2:]
 exec(sys.stdin.read())' "$WORK/$1.out" "${@:2}" || fail "line ${BASH_LINENO[0]}: the JSON from $1 is wrong"
 }
@@ -154,15 +189,28 @@ expect_mention() {
 # expect_partial_replay TRACE OUTPUT: a replay is exact, and prints only lines that the program did. It may begin
 # and end in the middle of one.
 expect_partial_replay() {
+    local end
     run replay "$REPRISE" replay -a "$1" </dev/null
     expect_outcome replay exit=0
     if grep -a '^reprise: ' "$WORK/replay.err" | grep -v 'killed by SIGKILL' >&2 ||
         sed '1d; $d' "$WORK/replay.out" | grep -avxFf "$2" >&2; then
         fail "the replay of $1 was not exact"
     fi
+    [[ -s $WORK/replay.out ]] || return 0
+    for end in head tail; do
+        grep -aqFf <("$end" -n 1 "$WORK/replay.out") "$2" || fail "the $end of the replay of $1 was never printed"
+    done
+}
+
+# list_writes TRACE FILE: the number of each event at which a replay prints to stdout.
+list_writes() {
+    run marked "$REPRISE" -M replay -a "$1" </dev/null
+    expect_outcome marked exit=0
+    { grep -aoP '\[rr [0-9]+ \K[0-9]+(?=\])' "$WORK/marked.out" || true; } >"$2"
 }
 
 # expect_later_starts TRACE OUTPUT: so is each of a few replays with more and more of the oldest segments gone.
+# Printing nothing would be exact too, so the first of them must also make every write whose event it still has.
 expect_later_starts() {
     local numbers index
     mapfile -t numbers < <(find "$1" -name 'events-*' -printf '%f\n' | cut -d- -f2 | sort -n)
@@ -172,6 +220,12 @@ expect_later_starts() {
         rm "$WORK/later/events-${numbers[index]}"
         if ((index % (${#numbers[@]} / 4 + 1) == 0)); then
             expect_partial_replay "$WORK/later" "$2"
+        fi
+        if ((index == 0)); then
+            list_writes "$1" "$WORK/all.writes"
+            list_writes "$WORK/later" "$WORK/later.writes"
+            "$REPRISE" dump "$WORK/later" | cut -d' ' -f1 >"$WORK/later.events"
+            expect_same <(grep -xFf "$WORK/later.events" "$WORK/all.writes") "$WORK/later.writes"
         fi
     done
 }
