@@ -1,10 +1,7 @@
 # shellcheck shell=bash
 # Delve itself records a Go program, and goes through it both ways.
 
-if [[ -z ${DELVE-} ]]; then
-    echo "Skipped: set DELVE to a recent dlv, with a go that suits it in the same directory."
-    exit 77
-fi
+[[ -n ${DELVE-} ]] || skip "set DELVE to a recent dlv, with a go that suits it in the same directory."
 ln -s "$REPRISE" rr
 PATH=$PWD:$(dirname "$DELVE"):$PATH
 

@@ -9,6 +9,6 @@ for writer in 1 2 3; do
         sqlite3 -cmd 'pragma synchronous = off' data &
 done
 wait
-sqlite3 data 'select count(*), sum(value * rowid) from t'
+sqlite3 data 'select journal_mode, count(*), sum(value * t.rowid) from t, pragma_journal_mode'
 END
-repeat_round_trip '^300\|' sh main.sh
+repeat_round_trip '^wal\|300\|' sh main.sh

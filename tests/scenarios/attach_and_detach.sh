@@ -34,6 +34,8 @@ for signal in INT TERM; do
     attach recorder "$service"
     ask "bind-$signal"
     ask "again-$signal"
+    # Finding none of the recorder's memory afterwards means something only if this is where it was.
+    check grep -q '^7e[89a-c]' <(describe "$service")
     detach recorder "$signal"
     expect_as_before "after-$signal"
     expect_partial_replay "$TRACE" service.out
@@ -45,6 +47,7 @@ done
 rm -rf "$TRACE"
 run timed "$REPRISE" record -o "$TRACE" --attach "$service" --duration 0.05 7>&-
 expect_outcome timed exit=0
+expect_mention timed "recording process $service"
 expect_as_before timed
 expect_partial_replay "$TRACE" service.out
 

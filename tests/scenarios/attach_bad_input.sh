@@ -66,13 +66,24 @@ kill -KILL "$service"
 rm traced
 wait "$debugger" || true
 
+# Linux shows a filter only to the real root, with CAP_SYS_ADMIN and no filter of its own, and only if it was built
+# for checkpoint and restore.
+may_read_filters() {
+    ((16#$(awk '/^CapEff/ { print $2 }' /proc/self/status) >> 21 & 1)) && grep -q '^Seccomp:.0' /proc/self/status &&
+        grep -q 4294967295 /proc/self/uid_map && [[ -e /proc/sys/kernel/ns_last_pid ]]
+}
+
 start_service "$TOOLS/service" forbid-timers
 ask first
-refused 69 'seccomp filter that (forbids timer_create|cannot be examined)' --attach "$service"
+if may_read_filters; then
+    refused 69 'seccomp filter that forbids timer_create' --attach "$service"
+else
+    refused 69 'seccomp filter that cannot be examined' --attach "$service"
+fi
 untouched filter
 stop_service
 
-if grep -q 'forbids' "$WORK/refusal.err"; then
+if may_read_filters; then
     start_service "$TOOLS/service" harmless-filter
     ask first
     attach recorder "$service"
@@ -81,7 +92,8 @@ if grep -q 'forbids' "$WORK/refusal.err"; then
     stop_service
 fi
 
-if "$TOOLS/service" io_uring </dev/null; then
+run ring "$TOOLS/service" io_uring
+if [[ $(<"$WORK/ring.outcome") != exit=77 ]]; then
     start_service "$TOOLS/service" io_uring
     ask first
     refused 69 'uses io_uring' --attach "$service"

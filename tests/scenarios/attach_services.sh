@@ -53,6 +53,8 @@ END
     UV_USE_IO_URING=0 start_service python3 traceable.py node service.js
     go_round
     stop_service
+else
+    echo "Left out node, which is not installed."
 fi
 
 port=$(free_port)
@@ -62,6 +64,7 @@ trap 'kill $service ${client-} 2>/dev/null || true' EXIT
 await redis-cli -p "$port" ping
 redis-cli -p "$port" -r -1 -i 0.001 incr counter >counts &
 client=$!
+await grep -qx 2 counts
 for ((round = 0; round < ${RUNS:-2}; round++)); do
     attach recorder "$service"
     redis-cli -p "$port" eval "redis.log(redis.LOG_WARNING, 'round $round')" 0 >/dev/null
@@ -72,6 +75,7 @@ done
 # The client has had every answer, once.
 check kill "$client"
 wait "$client" || true
+check [ "$(wc -l <counts)" -gt 1 ]
 # shellcheck disable=SC2016 # It is a program for awk.
 check awk '$0 != NR { exit 1 }' <(sed '$d' counts)
 redis-cli -p "$port" shutdown nosave

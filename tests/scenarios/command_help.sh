@@ -20,8 +20,10 @@ for command in "${commands[@]}"; do
     expect_line manual "^   reprise $command"
     while read -r flag; do
         expect_line manual "^ {7}(-., )?$flag"
+        echo "$command $flag" >>documented
     done < <(sed -nE 's/^  (-., |    )(--[a-z0-9-]+).*/\2/p' "$WORK/help.out")
 done
+check grep -qx 'replay --autopilot' documented
 
 # complains OUTCOME TEXT ARGUMENT...
 complains() {

@@ -23,7 +23,9 @@ check [ "$(stat -c %a "$packed")" = 600 ]
 
 expect_replay "$packed"
 for command in ps dump; do
-    check [ "$("$REPRISE" "$command" "$packed")" = "$("$REPRISE" "$command" "$TRACE")" ]
+    "$REPRISE" "$command" "$TRACE" >unpacked.listing
+    "$REPRISE" "$command" "$packed" >packed.listing
+    expect_same unpacked.listing packed.listing
 done
 check nothing_is_left
 
@@ -88,6 +90,7 @@ done
 check [ -z "$(find "$WORK" -name escaped)" ]
 
 # Only those who need libarchive pay for loading it.
+check [ "$(LD_DEBUG=files "$REPRISE" verify "$packed" 2>&1 | grep -c libarchive)" -gt 0 ]
 check [ "$(LD_DEBUG=files "$REPRISE" verify "$TRACE" 2>&1 | grep -c libarchive)" = 0 ]
 mkdir broken
 : >broken/libarchive.so.13

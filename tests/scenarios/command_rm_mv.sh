@@ -57,6 +57,8 @@ if [[ -w /dev/shm && $(stat -c %d /dev/shm) != $(stat -c %d .) ]]; then
     check "$REPRISE" mv "$away/there" 'kept/nouveau nom é'
     check [ -z "$(ls -A "$away")" ]
     expect_replay 'kept/nouveau nom é'
+else
+    echo "Left out moving between file systems, as /dev/shm is not a second one."
 fi
 
 "$REPRISE" pack -o one.tar.zst true-0 2>/dev/null

@@ -34,16 +34,19 @@ strike() {
 
 # try_flight MODE STEP
 try_flight() {
-    local number
+    local number started=0
     for ((number = 1; ; number += ${STEP:-$2})); do
         strike "$1" "$number" record -o "$TRACE" --keep-last 100ms --snapshot-interval 30ms bash program || break
         check [ "$(wc -l <"$WORK/record.err")" -le 1 ]
         [[ -s $WORK/record.out ]] || continue
+        started=$((started + 1))
         check [ "$(cut -d' ' -f2 "$WORK/record.out" | tr -d '\n')" = 12345678 ]
         [[ $1 == kill ]] || expect_outcome record exit=7
         check_remains "$TRACE" "$WORK/record.out"
     done
     check [ "$number" -gt 10 ]
+    # Faults that all struck before the program started would have tried nothing.
+    check [ "$started" -gt 0 ]
 }
 
 # try_attaching MODE STEP

@@ -13,7 +13,7 @@ round_trip exit=0 ./program
 
 # try_each MODE OUTCOME COMMAND...: the command finds a fresh copy of the trace in `place`.
 try_each() {
-    local number
+    local number complaints=0
     for ((number = 1; ; number += ${STEP:-4})); do
         echo "$1 $number ${*:3}"
         rm -rf place struck
@@ -26,9 +26,10 @@ try_each() {
         if [[ $(<"$WORK/command.outcome") != exit=0 ]]; then
             expect_complaint command "$2"
             check [ "$(ls place)" = trace ]
+            complaints=$((complaints + 1))
         fi
     done
-    check [ "$number" -gt 1 ]
+    check [ "$complaints" -gt 0 ]
     expect_outcome command exit=0
 }
 

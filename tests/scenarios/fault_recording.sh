@@ -40,12 +40,13 @@ check_trace() {
     fi
     [[ $1 == kill ]] || check grep -q '^reprise: cannot' "$WORK/record.err"
     expect_cut_short verify replay
+    cut_traces=$((cut_traces + 1))
     check cmp -n "$(stat -c %s "$WORK/replay.out")" "$WORK/replay.out" "$WORK/record.out"
 }
 
 # try_each MODE STEP
 try_each() {
-    local number
+    local number cut_traces=0
     for ((number = 1; ; number += ${STEP:-$2})); do
         echo "$1 $number"
         rm -rf "$TRACE" "$_RR_TRACE_DIR" struck
@@ -56,6 +57,8 @@ try_each() {
         [[ -z ${STEP-} ]] || check_store
     done
     check [ "$number" -gt 20 ]
+    # Faults that all struck before the program started would have tried nothing.
+    check [ "$cut_traces" -gt 0 ]
     expect_outcome record exit=7
     expect_replay "$TRACE"
 }

@@ -92,3 +92,15 @@ ask early
 await has_dropped
 stop_service
 expect_partial_replay "$TRACE" service.out
+
+# Nothing but --snapshot-interval would begin an epoch so soon in a window of an hour.
+rm -rf "$TRACE"
+start_service "$REPRISE" record -o "$TRACE" --keep-last 1h --snapshot-interval 10ms "$TOOLS/service"
+ask early
+await test -e "$TRACE/events-4"
+ask late
+stop_service
+expect_partial_replay "$TRACE" service.out
+expect_same service.out "$WORK/replay.out"
+expect_later_starts "$TRACE" service.out
+check [ -s "$WORK/later.writes" ]

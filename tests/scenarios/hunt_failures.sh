@@ -29,7 +29,11 @@ expect_line hunt '^Run 3, with seed 12, failed: it exited with status 1'
 expect_line hunt '^    try 3$'
 expect_line hunt "^    reprise replay -e $_RR_TRACE_DIR/sh-0\$"
 check [ "$(ls "$_RR_TRACE_DIR")" = $'latest-trace\nsh-0' ]
-check [ "$("$REPRISE" replay -a)" = 'try 3' ]
+expect_replayed_text 'try 3'
+
+# The run was under chaos, with the seed that was reported.
+run traceinfo "$REPRISE" traceinfo
+expect_json traceinfo <<<'assert data["chaos_seed"] == "12", data'
 
 # The recorder's own statuses are ordinary ones for a program.
 hunt exit=1 --json -o "$TRACE" sh -c 'exit 69'

@@ -64,7 +64,7 @@ run hunt "$REPRISE" hunt --jobs 1 --timeout 2.5 -o "$TRACE" ./stuck
 expect_outcome hunt exit=1
 expect_line hunt 'timed out after 2.5 s'
 expect_nothing_left
-check [ "$("$REPRISE" replay -a "$TRACE")" = stuck ]
+expect_replayed_text stuck "$TRACE"
 run gdb "$REPRISE" replay -e "$TRACE" -- -nx -batch -ex 'thread apply all bt'
 expect_line gdb '^#0 .*spin_for_ever'
 expect_line gdb '^#[1-9] .*wait_for_ever'

@@ -1,10 +1,7 @@
 # shellcheck shell=bash
 # The command that docs/flaky-tests.md gives for GNU parallel.
 
-if ! command -v parallel >/dev/null; then
-    echo "Skipped: GNU parallel is not installed."
-    exit 77
-fi
+command -v parallel >/dev/null || skip "GNU parallel is not installed."
 PATH=$(dirname "$REPRISE"):$PATH
 
 share_out() {
@@ -34,4 +31,4 @@ check [ ${#traces[@]} = 1 ]
 
 reprise pack -o failure.tar.zst "${traces[0]}" >/dev/null
 rm -r "${traces[0]}"
-check [ "$(reprise replay -a failure.tar.zst)" = flaked ]
+expect_replayed_text flaked failure.tar.zst

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Where a file system shares blocks, mapped files and large reads take no room in a trace. Elsewhere they are
-# copied. Either way the trace outlives the originals.
+# copied. Either way the trace outlives the originals. With no such file system at hand, the test is skipped.
 
 cat >reader.py <<'END'
 import hashlib, mmap, os, sys
@@ -34,22 +34,35 @@ record_reader() {
     expect_outcome record exit=0
     sync -f .
     shared_files=$(filefrag -v mapped | grep -c shared || true)
+    shared_reads=$(filefrag -v read | grep -c shared || true)
     dd if=/dev/zero of=read bs=1M count=16 conv=notrunc status=none
     rm mapped
     expect_replay "$TRACE"
     check "$REPRISE" verify "$TRACE"
 }
 
-expect_copies() {
+expect_copied_reads() {
     check [ ! -e "$TRACE/reads" ]
     check [ "$(stat -c %s "$TRACE/events")" -gt 16000000 ]
-    check [ "$shared_files" = 0 ]
 }
 
-if [[ -n ${MOUNTED-} ]]; then
-    cd "$MOUNTED" || exit
-    record_reader
+expect_cloned_reads() {
+    check [ "$shared_reads" -gt 0 ]
     check [ "$(stat -c %s "$TRACE/events")" -lt 2000000 ]
+}
+
+# The current directory is on a file system that shares blocks.
+try_cloning() {
+    record_reader --no-read-cloning
+    expect_copied_reads
+    check [ "$shared_files" -gt 0 ]
+
+    record_reader --no-file-cloning
+    expect_cloned_reads
+    check [ "$shared_files" = 0 ]
+
+    record_reader
+    expect_cloned_reads
     check [ "$shared_files" -gt 0 ]
 
     cp -r "$TRACE" "$WORK/copy"
@@ -61,15 +74,21 @@ if [[ -n ${MOUNTED-} ]]; then
         expect_complaint damaged exit=65
         check grep -q 'reads file has changed' "$WORK/damaged.err"
     done
+}
 
-    record_reader --no-file-cloning --no-read-cloning
-    expect_copies
+if [[ -n ${MOUNTED-} ]]; then
+    cd "$MOUNTED" || exit
+    try_cloning
     exit
 fi
 
+has_cloned=false
 if ! cp --reflink=always reader.py probe 2>/dev/null; then
     record_reader
-    expect_copies
+    expect_copied_reads
+elif [[ $(stat -f -c %T .) == @(xfs|btrfs) ]]; then
+    try_cloning
+    has_cloned=true
 fi
 
 # Each image is mounted in a namespace of its own, and so goes when its test ends.
@@ -77,11 +96,14 @@ for kind in xfs btrfs; do
     mkdir -p "$WORK/$kind/mount"
     truncate -s 320M "$WORK/$kind/image"
     mount=(mount -o loop "$WORK/$kind/image" "$WORK/$kind/mount")
-    if ! "mkfs.$kind" -q "$WORK/$kind/image" >/dev/null 2>&1 || ! unshare --mount "${mount[@]}" 2>/dev/null; then
-        echo "Left out $kind, which cannot be made or mounted here."
+    check "mkfs.$kind" -q "$WORK/$kind/image" >/dev/null
+    if ! unshare --mount "${mount[@]}"; then
+        echo "Left out $kind, which cannot be mounted here."
         continue
     fi
     # shellcheck disable=SC2016 # The inner shell expands its own arguments.
     env MOUNTED="$WORK/$kind/mount" WORK="$WORK/$kind" unshare --mount \
         bash -c '"${@:2}" && source "$1" && source "$0"' "${BASH_SOURCE[0]}" "$HARNESS" "${mount[@]}"
+    has_cloned=true
 done
+"$has_cloned" || skip "copying works, but there is no XFS or Btrfs here to clone on."

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Given a bad pointer for every argument, each syscall does what it does unrecorded, or is missing.
+# Given a bad pointer for every argument, each syscall is recorded and does what it does unrecorded. Only those that
+# docs/compatibility.md lists are missing instead.
 
 cat >every.c <<'END'
 #include <errno.h>
@@ -16,10 +17,11 @@ int main(void) {
     if (geteuid() == 0 && setuid(65534) != 0) return 1;
     for (int number = 0; number < (int)sizeof skipped; number++) {
         if (skipped[number] || (number > 336 && number < 424)) continue;
-        if (fork() == 0) _exit(syscall(number, bad, bad, bad, bad, bad, bad) == -1 ? errno : 0);
+        pid_t child = fork();
+        if (child == 0) _exit(syscall(number, bad, bad, bad, bad, bad, bad) == -1 ? errno : 0);
         int status;
         wait(&status);
-        printf("%d %d\n", number, WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status));
+        printf("%d %d %d\n", number, WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), child);
     }
 }
 END
@@ -27,9 +29,31 @@ gcc -o every every.c
 ./every >native
 round_trip exit=0 ./every
 check test "$(grep -c 'comparing memory' "$WORK/record.err")" = 0
+expect_all_recorded
 
-# 38 is ENOSYS.
-paste native "$WORK/record.out" | awk '$2 != $4' >different
-awk '$4 != 38' different >wrong
-expect_same /dev/null wrong
-check test "$(wc -l <different)" -le 25
+# The children print nothing, so the replay's output does not show whether their calls are in the trace.
+run dump "$REPRISE" dump --json "$TRACE"
+expect_json dump native "$WORK/record.out" <(gcc -E -dM -include sys/syscall.h -x c /dev/null) <<'END'
+import collections, errno, re
+native, recorded = ([tuple(map(int, line.split())) for line in open(name)] for name in arguments[:2])
+names = {int(number): name for name, number in re.findall(r"__NR_(\w+) (\d+)", open(arguments[2]).read())}
+names.update({453: "map_shadow_stack", 462: "mseal"})  # newer than some systems' headers
+missing = """rseq io_uring_setup io_uring_enter io_uring_register io_setup io_destroy io_getevents io_pgetevents
+    io_submit io_cancel userfaultfd perf_event_open memfd_secret mseal map_shadow_stack mlockall process_madvise
+    remap_file_pages modify_ldt iopl ioperm""".split()
+
+calls = collections.defaultdict(list)
+for event in data:
+    if event["stop"] == "syscall":
+        calls[event["pid"]].append(event)
+
+assert len(native) == len(recorded) > 370, len(recorded)
+for (number, expected, _), (_, found, pid) in zip(native, recorded):
+    name = names.get(number, number)
+    assert found == (errno.ENOSYS if name in missing else expected), (name, expected, found)
+    if name not in ("exit", "exit_group") and found >= 0:
+        assert calls[pid], f"the trace lacks the child that calls {name}"
+        call = calls[pid][-1]
+        assert call["result"] == -found if found else "error" not in call, (name, found, call)
+        assert call["syscall"] == name or number > 450, (name, call)
+END

@@ -11,6 +11,7 @@ END
 gcc -o features features.c
 round_trip exit=0 --disable-avx-512 ./features
 expect_line replay '^1 0$'
+[[ $(./features) == '1 1' ]] || echo "Left out hiding AVX-512, as this processor has none to hide."
 
 # The lazy binder's xsave must store the same components while recording and in replay.
 cat >levels.c <<'END'
@@ -26,3 +27,10 @@ expect_line replay "^1 $(./levels | cut -d' ' -f2) 0 0$"
 
 run level "$REPRISE" record --cpu pentium true
 expect_complaint level exit=2
+
+# An audit asks which pages are in use at every event. With --without, it must find out as on an older kernel.
+run scanning "$TOOLS/deny" pagemap-scan "$REPRISE" record -o scanning --audit true
+expect_outcome scanning signal=SYS
+run record "$TOOLS/deny" pagemap-scan "$REPRISE" record -o reading --audit --without pagemap-scan date +%N
+expect_outcome record exit=0
+expect_replay reading

@@ -26,6 +26,8 @@ if ./small 2>/dev/null || (($? == 7)); then
     round_trip exit=0 sh -c './small; echo "status $?"'
     expect_line replay '^status 7$'
     check grep -q '^reprise: .* runs unrecorded: it is a 32-bit program' "$WORK/record.err"
+else
+    echo "Left out a 32-bit program, which this kernel cannot run."
 fi
 
 if ((EUID == 0)); then

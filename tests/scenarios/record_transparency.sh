@@ -23,3 +23,21 @@ check [ "$(<"$WORK/record.out")" = $'one\ntwo=2' ]
 rm -r "$TRACE"
 on_terminal "$REPRISE" record -o "$TRACE" sh -c 'test -t 0 && test -t 1 && echo terminal >/dev/tty' >screen
 check grep -q '^terminal' screen
+
+# With -n it also sees its own code unchanged, where a busy syscall site would otherwise be patched.
+cat >patched.c <<'END'
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+int main(void) {
+    char before[8];
+    memcpy(before, getppid, sizeof before);
+    for (int lap = 0; lap < 100; lap++) getppid();
+    puts(memcmp(before, getppid, sizeof before) == 0 ? "untouched" : "patched");
+}
+END
+gcc -fPIE -pie -o patched patched.c
+round_trip exit=0 ./patched
+expect_line replay '^patched$'
+round_trip exit=0 -n ./patched
+expect_line replay '^untouched$'

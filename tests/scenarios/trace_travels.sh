@@ -4,8 +4,7 @@
 
 use_private_trace_directory
 if ((EUID != 0)) || ! chroot --userspec=4242:4242 / true; then
-    echo "Skipped: making a root takes privileges."
-    exit 77
+    skip "making a root takes privileges."
 fi
 
 # The recording has a C library and a dynamic linker of its own, which differ from Reprise's.

@@ -1,13 +1,16 @@
-// Usage: deny dispatch|ptrace|sleep COMMAND...
+// Usage: deny dispatch|ptrace|sleep|pagemap-scan COMMAND...
 //
 // Runs the command as on a kernel from before Syscall User Dispatch, in a sandbox that forbids ptrace, or
-// under a rule that kills any process which asks to sleep.
+// under a rule that kills any process which asks to sleep, or for PAGEMAP_SCAN.
 #include "support/check.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <sys/prctl.h>
+
+// The headers have it only from Linux 6.7 on.
+#define PAGEMAP_SCAN_REQUEST 0xc0606610
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define SKIP_UNLESS(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), 0, (count))
@@ -38,7 +41,19 @@ static struct sock_filter without_sleep[] = {
     RETURN(SECCOMP_RET_ALLOW),
 };
 
+static struct sock_filter without_pagemap_scan[] = {
+    LOAD(nr),
+    SKIP_UNLESS(SYS_ioctl, 3),
+    LOAD(args[1]),
+    SKIP_UNLESS(PAGEMAP_SCAN_REQUEST, 1),
+    RETURN(SECCOMP_RET_KILL_PROCESS),
+    RETURN(SECCOMP_RET_ALLOW),
+};
+
 static struct sock_fprog filter_for(const char *denied) {
+    if (strcmp(denied, "pagemap-scan") == 0) {
+        return (struct sock_fprog){COUNT(without_pagemap_scan), without_pagemap_scan};
+    }
     if (strcmp(denied, "dispatch") == 0) {
         return (struct sock_fprog){COUNT(without_dispatch), without_dispatch};
     }
