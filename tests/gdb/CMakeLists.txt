@@ -19,6 +19,12 @@ add_library(debugged_plugin MODULE programs/plugin.c)
 target_compile_options(debugged_plugin PRIVATE -O0 -g)
 set_target_properties(debugged_plugin PROPERTIES OUTPUT_NAME plugin PREFIX "")
 
+# unit/test_session.c drives sessions over the same programs, with no debugger.
+foreach(target test_session test_session_sanitised)
+    target_compile_definitions(${target} PRIVATE BUILD_DIRECTORY="${CMAKE_BINARY_DIR}")
+    add_dependencies(${target} reprise debugged_basics debugged_family debugged_spin debugged_threads)
+endforeach()
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script ${scripts})
     get_filename_component(module ${script} NAME_WE)

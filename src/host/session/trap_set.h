@@ -1,5 +1,5 @@
 /* The breakpoints, watchpoints and signals that a movement is to stop for. A front end keeps a set, and may
- * keep several. There is no limit to how many one holds. */
+ * keep several. A set grows as needed, but a movement fails if it holds more than the replay has room for. */
 #pragma once
 
 #include "host/timeline/timeline.h"
