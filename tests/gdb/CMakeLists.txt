@@ -34,3 +34,4 @@ foreach(script ${scripts})
     set_tests_properties(${name} PROPERTIES LABELS gdb TIMEOUT 300 FIXTURES_REQUIRED shared_store
         ENVIRONMENT REPRISE_BUILD=${CMAKE_BINARY_DIR})
 endforeach()
+set_tests_properties(gdb_lldb PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=1\\)")

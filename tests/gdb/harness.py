@@ -2,6 +2,7 @@
 
 In a transcript, a line that starts with "(gdb) " is a command. Each other line is a regular expression that
 must match that command's output, after the previous one's match; or, after "not: ", must match nowhere in it.
+A command must succeed, unless one of its lines starts with "error: ", which then matches gdb's complaint.
 """
 
 import os
@@ -27,8 +28,12 @@ READS_XML = "--with-expat" in subprocess.check_output([GDB, "--configuration"], 
 # Ends a hang, and is far above what anything needs.
 PATIENCE = 120
 
+AT_ENTRY = 9
+
 PROMPT = "(gdb) "
 NEVER_EXPECTED = re.compile("internal.error|Fatal signal|Python Exception|Traceback|connection closed")
+
+COMMAND_FAILED = re.compile(r"command-\d+:1: Error in sourced command file:\n")
 
 Word = Union[str, Path]
 
@@ -43,6 +48,13 @@ def processes_in_session(session: int) -> list[int]:
         if int(owner) == session and state != "Z":
             found.append(int(entry.name))
     return found
+
+
+def address_of(program: str, symbol: str) -> int:
+    """As an offset from the entry point."""
+    lines = subprocess.check_output(["nm", PROGRAMS / program], text=True).splitlines()
+    symbols = {words[2]: int(words[0], 16) for words in map(str.split, lines) if len(words) == 3}
+    return symbols[symbol] - symbols["_start"]
 
 
 class DebuggerTest(unittest.TestCase):
@@ -95,11 +107,15 @@ class DebuggerTest(unittest.TestCase):
         words = [*QUIET_GDB, "-batch"]
         for line in textwrap.dedent(transcript).strip().splitlines():
             if line.startswith(PROMPT):
-                words += ["-ex", f"echo \\n{line}\\n", "-ex", line[len(PROMPT):]]
+                # gdb marks the failure of a command only if that comes from a file.
+                script = self.work / f"command-{len(expectations)}"
+                script.write_text(line[len(PROMPT):] + "\n")
+                words += ["-ex", f"echo \\n{line}\\n", "-x", script.name]
                 expectations.append([])
             else:
                 expectations[-1].append(line)
         whole = self.run_command(*gdb, *words, status=None)
+        whole = COMMAND_FAILED.sub("error: ", whole)
         outputs = re.split(rf"\n{re.escape(PROMPT)}.*\n", whole)
         self.assertIsNone(NEVER_EXPECTED.search(whole), whole)
         self.assertEqual(len(outputs), len(expectations), whole)
@@ -110,6 +126,8 @@ class DebuggerTest(unittest.TestCase):
     def check_output(self, patterns: list[str], output: str, whole: str) -> None:
         if not any("reprise: " in pattern for pattern in patterns):
             self.assertNotIn("reprise: ", output, whole)
+        if not any(pattern.startswith("error: ") for pattern in patterns):
+            self.assertNotIn("error: ", output.replace("<error: ", ""), whole)
         position = 0
         for pattern in patterns:
             if pattern.startswith("not: "):
@@ -180,3 +198,16 @@ class Client:
     def command(self, name: str, *arguments: str) -> str:
         fields = ["qRRCmd", name, "-1", *(argument.encode().hex() for argument in arguments)]
         return bytes.fromhex(self.ask(":".join(fields))).decode()
+
+    def transfer(self, kind: str, annex: str = "") -> bytes:
+        whole = b""
+        while True:
+            reply = self.ask(f"qXfer:{kind}:read:{annex}:{len(whole):x},fff").encode("latin-1")
+            assert reply[:1] in (b"m", b"l"), reply
+            whole += re.sub(rb"}(.)", lambda match: bytes([match[1][0] ^ 0x20]), reply[1:], flags=re.DOTALL)
+            if reply[:1] == b"l":
+                return whole
+
+    def entry_point(self) -> int:
+        words = memoryview(self.transfer("auxv")).cast("Q")
+        return dict(zip(words[::2], words[1::2]))[AT_ENTRY]

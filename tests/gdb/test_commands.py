@@ -37,7 +37,7 @@ class Commands(DebuggerTest):
             (gdb) info checkpoints
             ^ID\tWhen\tWhere\n2\t\d+\t.*basics\.c:9$
             (gdb) delete checkpoint 1
-            reprise: there is no checkpoint 1
+            error: reprise: there is no checkpoint 1; `info checkpoints` lists them
             (gdb) restart 1
             reprise: there is no checkpoint 1
             square \(number=6\)
@@ -56,7 +56,7 @@ class Commands(DebuggerTest):
             (gdb) when-tid
             ^Current tid: {pid}$
             (gdb) elapsed-time
-            ^Elapsed Time \(s\): \d+\.\d+$
+            ^Elapsed Time \(s\): (?!0\.0+$)\d+\.\d+$
             (gdb) seek-ticks 1000
             (gdb) stepi 3
             (gdb) reverse-stepi
@@ -68,7 +68,7 @@ class Commands(DebuggerTest):
             (gdb) run 999999
             reprise: there is no event 999999
             (gdb) seek-ticks 999999999
-            reprise: thread {pid} ends before tick
+            reprise: thread {pid} ends before tick 999999999; `when-ticks` gives
             (gdb) run soon
             reprise: 'soon' is not a number
             (gdb) monitor when
@@ -90,6 +90,19 @@ class Commands(DebuggerTest):
             (gdb) continue
             Old value = \d{8,9}$
         """)
+
+    def test_a_seek_that_outlasts_its_packet(self) -> None:
+        """No processor makes this many calls in the 0.3 s that a seek may take before it has to answer."""
+        self.record("spin", "1000000000")
+        goal = 12_000_000_000
+        server = self.serve("-q")
+        client = self.connect(server)
+        self.assertRegex(client.ask("vRun;;" + f"t{goal}".encode().hex()), "^T05")
+        self.assertLess(int(client.command("when-ticks").split()[-1]), goal)
+        self.assertRegex(client.ask("c"), "^T00")
+        self.assertEqual(client.command("when-ticks"), f"Current tick: {goal}")
+        client.ask("k")
+        server.finish()
 
     def test_starting_at_the_end(self) -> None:
         self.record("basics", "crash", status=-signal.SIGSEGV)

@@ -1,5 +1,6 @@
 """The last stretch before a crash is debugged backwards like any trace."""
 
+import json
 import signal
 
 from harness import REPRISE, DebuggerTest
@@ -31,7 +32,7 @@ class FlightRecorderTest(DebuggerTest):
         self.run_command("gcc", "-g", "-pthread", "-o", self.work / "program", self.work / "program.c")
         self.run_command(REPRISE, "record", "-o", self.trace, "--keep-last", "2M", self.work / "program",
                          status=-signal.SIGSEGV)
-        self.assertFalse((self.trace / "events-1").exists())
+        self.assertGreater(json.loads(self.run_command(REPRISE, "traceinfo", self.trace))["first_event"], 1)
         self.replay(r"""
             (gdb) info threads
             pause

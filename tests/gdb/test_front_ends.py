@@ -1,7 +1,6 @@
 """Reprise under the name `rr`, driven as Delve, Midas, CLion and VS Code drive it."""
 
 import json
-import re
 import shlex
 import socket
 import subprocess
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Optional
 from xml.parsers import expat
 
-from harness import GDB, PATIENCE, PROGRAMS, REPRISE, Client, DebuggerTest, Server, Word
+from harness import GDB, PATIENCE, PROGRAMS, REPRISE, Client, DebuggerTest, Server, Word, address_of
 
 GUIDE = Path(__file__).parents[2] / "docs" / "from-rr.md"
 
@@ -17,13 +16,6 @@ GUIDE = Path(__file__).parents[2] / "docs" / "from-rr.md"
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
-
-
-def address_of(program: str, symbol: str) -> int:
-    """As an offset from the entry point."""
-    lines = subprocess.check_output(["nm", PROGRAMS / program], text=True).splitlines()
-    symbols = {words[2]: int(words[0], 16) for words in map(str.split, lines) if len(words) == 3}
-    return symbols[symbol] - symbols["_start"]
 
 
 class Delve:
@@ -44,15 +36,6 @@ class Delve:
         self.thread = self.threads()[0]
         assert client.ask(f"qThreadStopInfo{self.thread}") == ""
 
-    def transfer(self, kind: str, annex: str = "") -> bytes:
-        whole = b""
-        while True:
-            reply = self.client.ask(f"qXfer:{kind}:read:{annex}:{len(whole):x},fff").encode("latin-1")
-            assert reply[:1] in (b"m", b"l"), reply
-            whole += re.sub(rb"}(.)", lambda match: bytes([match[1][0] ^ 0x20]), reply[1:], flags=re.DOTALL)
-            if reply[:1] == b"l":
-                return whole
-
     def read_registers_of(self, annex: str) -> dict[str, int]:
         """Only the children of a file's root count."""
         sizes: dict[str, int] = {}
@@ -68,7 +51,7 @@ class Delve:
         parser = expat.ParserCreate()
         parser.StartElementHandler = begin
         parser.EndElementHandler = lambda tag: ancestors.pop()
-        parser.Parse(self.transfer("features", annex), True)
+        parser.Parse(self.client.transfer("features", annex), True)
         return sizes
 
     def threads(self) -> list[str]:
@@ -82,10 +65,6 @@ class Delve:
         assert len(block) == sum(self.sizes.values())
         start = sum(list(self.sizes.values())[:list(self.sizes).index(name)])
         return int.from_bytes(block[start:start + self.sizes[name]], "little")
-
-    def entry_point(self) -> int:
-        words = memoryview(self.transfer("auxv")).cast("Q")
-        return dict(zip(words[::2], words[1::2]))[9]
 
     def resume(self, packet: str) -> str:
         stop = self.client.ask(packet)
@@ -129,7 +108,7 @@ class FrontEnds(DebuggerTest):
 
     def test_delve_follows_threads_both_ways(self) -> None:
         server, delve = self.open_as_delve("threads")
-        place = delve.entry_point() + address_of("threads", "take_turn")
+        place = delve.client.entry_point() + address_of("threads", "take_turn")
         self.assertEqual(delve.client.ask(f"Z0,{place:x},1"), "OK")
         visits = []
         while delve.resume("vCont;c").startswith("T05"):
@@ -149,14 +128,14 @@ class FrontEnds(DebuggerTest):
     def test_delve_watches_calls_and_restarts(self) -> None:
         server, delve = self.open_as_delve("basics")
         client = delve.client
-        total = delve.entry_point() + address_of("basics", "total")
+        total = delve.client.entry_point() + address_of("basics", "total")
         self.assertEqual(client.ask(f"Z2,{total:x},4"), "OK")
         while client.ask(f"m{total:x},4") != "05000000":
             self.assertIn(f"watch:{total:x};", delve.resume("vCont;c"))
         self.assertEqual(client.command("checkpoint", "main.go:9"), "Checkpoint 1 at main.go:9")
 
         pc = delve.register("rip")
-        delve.transfer("siginfo")
+        delve.client.transfer("siginfo")
         self.assertEqual(client.ask("P10=" + (pc + 1).to_bytes(8, "little").hex()), "OK")
         self.assertEqual(client.ask(f"M{total:x},4:ff000000"), "OK")
         self.assertEqual(client.ask("qXfer:siginfo:write::0:"), "0")
@@ -171,10 +150,10 @@ class FrontEnds(DebuggerTest):
     def test_delve_calls_go_from_trap_to_trap(self) -> None:
         server, delve = self.open_as_delve("basics")
         client = delve.client
-        start = delve.entry_point()
+        start = delve.client.entry_point()
         self.assertEqual(client.ask(f"Z0,{start + address_of('basics', 'main'):x},1"), "OK")
         delve.resume("vCont;c")
-        delve.transfer("siginfo")
+        delve.client.transfer("siginfo")
         traps = start + address_of("basics", "trap_twice")
         self.assertEqual(client.ask("P10=" + traps.to_bytes(8, "little").hex()), "OK")
         for passed in (1, 2):

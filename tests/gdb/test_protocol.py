@@ -2,14 +2,10 @@
 
 import os
 import random
-import re
-import shutil
 import signal
 import subprocess
 
-from harness import GDB, PROGRAMS, QUIET_GDB, REPRISE, DebuggerTest
-
-LLDB = shutil.which(os.environ.get("LLDB", "lldb-19")) or shutil.which("lldb")
+from harness import GDB, PROGRAMS, QUIET_GDB, REPRISE, DebuggerTest, address_of
 
 
 class Protocol(DebuggerTest):
@@ -75,6 +71,29 @@ class Protocol(DebuggerTest):
         client.ask("k")
         server.finish()
 
+    def test_any_number_of_files_can_be_open(self) -> None:
+        server = self.serve("--serve-files")
+        client = self.connect(server)
+        program = bytes(PROGRAMS / "basics").hex()
+        for descriptor in range(9000):
+            self.assertEqual(client.ask(f"vFile:open:{program},0,0"), f"F{descriptor:x}")
+        client.ask("k")
+        server.finish()
+
+    def test_the_server_evaluates_conditions(self) -> None:
+        """gdb would hide a server that did not, by evaluating them again."""
+        server = self.serve("-q")
+        client = self.connect(server)
+        square = client.entry_point() + address_of("basics", "square")
+        rdi_is_seven = "26000522071327"
+        self.assertEqual(client.ask(f"Z0,{square:x},1;X7,{rdi_is_seven}"), "OK")
+        for forwards_or_back, end in (("c", "^T09"), ("bc", "replaylog:begin")):
+            self.assertRegex(client.ask(forwards_or_back), "^T05")
+            self.assertEqual(client.ask("p5"), "0700000000000000")
+            self.assertRegex(client.ask(forwards_or_back), end)
+        client.ask("k")
+        server.finish()
+
     def test_bad_packets(self) -> None:
         server = self.serve()
         client = self.connect(server)
@@ -86,7 +105,8 @@ class Protocol(DebuggerTest):
         self.assertIn("checksum", client.receive())
         self.assertEqual(client.ask("m" + "0" * 1_000_000), "E.oversized packet")
         for packet in ("m", "m1,", "mzz,1", "M1,2:00", "X1,1:}", "G00", "P0=00", "Z0", "Z2,1,0", "Hx",
-                       "vCont;q", "qXfer:auxv:read::", "qRRCmd:when:x", "vRun;;6", "vFile:open:"):
+                       "vCont;q", "qXfer:auxv:read::", "qRRCmd:when:x", "qRRCmd:when:-1:x", "vRun;;6",
+                       "vFile:open:"):
             self.assertEqual(client.ask(packet), "E.malformed packet", packet)
         for packet in ("pffff", "T7fffffff", "qRRCmd:no:-1", "qRRCmd:last:-1", "qXfer:features:read:x:0,9"):
             self.assertRegex(client.ask(packet), r"^E\.\w", packet)
@@ -150,14 +170,3 @@ class Protocol(DebuggerTest):
             self.await_line(gdb, answer)
         gdb.communicate("-gdb-exit\n")
         self.assertEqual(gdb.returncode, 0)
-
-    def test_lldb(self) -> None:
-        if LLDB is None:
-            self.skipTest("lldb is not installed")
-        server = self.serve()
-        commands = [f"gdb-remote 127.0.0.1:{server.port}", "breakpoint set -n square", "continue", "continue",
-                    "next", "frame variable", "bt", "kill"]
-        output = self.run_command(LLDB, "-x", "-b", *(word for each in commands for word in ("-o", each)),
-                                  server.words[-1])
-        self.assertTrue(re.search(r"(?s)number = 2\n.*result = 4\n.*main.*libc\.so", output), output)
-        self.assertNotIn("reprise: ", server.finish())

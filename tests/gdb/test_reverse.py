@@ -85,12 +85,13 @@ class Reverse(DebuggerTest):
         """)
 
     def test_conditions(self) -> None:
-        """Were gdb to evaluate these millions of conditions itself, it would not finish."""
         self.record("spin", "3000000")
         self.replay(r"""
             (gdb) break lap if number % 1000000 == 5 && laps != 4
             (gdb) continue
             lap \(number=1000005\)
+            (gdb) info breakpoints
+            \(target evals\)
             (gdb) continue
             lap \(number=2000005\)
             (gdb) reverse-continue
@@ -170,15 +171,22 @@ class Reverse(DebuggerTest):
             (gdb) print index
             = 5$
             (gdb) last $rax
-            is not in memory
+            error: .* is not in memory
             (gdb) last *(int *)8
-            reprise: .* no memory is there
+            error: reprise: .* no memory is there
             (gdb) watch cells[2]
             (gdb) last cells[1]
             from 0 to 2
             (gdb) continue
             Old value = 0
             New value = 3
+        """)
+
+    def test_last_refuses_a_bit_field_of_nine_bytes(self) -> None:
+        self.record("watches")
+        self.replay(r"""
+            (gdb) last straddling.wide
+            error: The bit-field `wide` spans 9 bytes, and `last` can follow 8; use `watch -l`
         """)
 
     def test_signal_handlers(self) -> None:

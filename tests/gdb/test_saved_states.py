@@ -192,7 +192,9 @@ class SavedStates(DebuggerTest):
             for damage in damages:
                 shutil.rmtree(self.home, ignore_errors=True)
                 self.replay_all(EVERY)
-                for file in self.home.glob(f"*/{pattern}"):
+                files = list(self.home.glob(f"*/{pattern}"))
+                self.assertNotEqual(files, [])
+                for file in files:
                     file.write_bytes(damage(file.read_bytes()))
                 self.assertEqual(self.session(self.look, "-e", EVERY)[0], expected)
                 seen, printed = self.session(self.look, "-e", EVERY)
@@ -202,17 +204,20 @@ class SavedStates(DebuggerTest):
     def test_they_suit_one_copy_of_one_trace(self) -> None:
         self.replay_all(EVERY)
         stale = self.states()
+        self.assertNotEqual(stale, [])
         shutil.copytree(self.trace, self.work / "copy")
         shutil.rmtree(self.trace)
         (self.work / "copy").rename(self.trace)
         self.assertNotIn(LOADED, self.session(self.look, "-e", EVERY)[1])
         self.assertFalse(any(file.exists() for file in stale))
         other_build = shutil.copy(REPRISE, self.work)
-        printed = self.run_command(other_build, "replay", "-e", EVERY, self.trace, "--", "-nx", "-batch")
-        self.assertNotIn(LOADED, printed)
+        words: list[Word] = ["replay", "-e", EVERY, self.trace, "--", "-nx", "-batch"]
+        self.assertIn(LOADED, self.run_command(REPRISE, *words))
+        self.assertNotIn(LOADED, self.run_command(other_build, *words))
 
     def test_a_directory_that_others_can_write_is_not_used(self) -> None:
         self.replay_all(EVERY)
+        self.assertIn(LOADED, self.session(self.look, "-e", EVERY)[1])
         self.home.chmod(0o777)
         self.assertNotIn(LOADED, self.session(self.look, "-e", EVERY)[1])
 
@@ -238,5 +243,6 @@ class SavedStates(DebuggerTest):
         replays = [self.start(REPRISE, "replay", "-a", "--save-every=200000", self.trace) for _ in range(3)]
         for replay in replays:
             self.assertEqual((replay.communicate(timeout=PATIENCE)[0], replay.returncode), (self.output, 0))
+        self.assertNotEqual(self.states(), [])
         self.assertLessEqual(sum(os.lstat(file).st_size for file in self.home.glob("*/[ps]*")), 2 << 20)
         self.compare(self.wander, "-e")

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+from pathlib import Path
 
 from harness import PROGRAMS, READS_XML, DebuggerTest
 
@@ -9,7 +10,9 @@ from harness import PROGRAMS, READS_XML, DebuggerTest
 class State(DebuggerTest):
     def test_registers(self) -> None:
         output = self.record("vectors", status=-signal.SIGTRAP)
-        upper = r"= \{1, 2, 3, 4, 5, 6, 7, 8\}" if "with AVX" in output and READS_XML else "not: 8"
+        has_avx = "avx" in Path("/proc/cpuinfo").read_text().split()
+        self.assertEqual("with AVX" in output, has_avx)
+        upper = r"= \{1, 2, 3, 4, 5, 6, 7, 8\}" if has_avx and READS_XML else "error: Attempt to extract"
         self.replay(rf"""
             (gdb) continue
             SIGTRAP
@@ -48,16 +51,20 @@ class State(DebuggerTest):
             (gdb) info symbol __vdso_clock_gettime
             system-supplied DSO
             (gdb) print *(int *)8
-            Cannot access memory at address 0x8
+            error: Cannot access memory at address 0x8
         """)
 
     def test_disassembly_shows_no_patches(self) -> None:
+        """The program itself does see them, which shows that there is one to hide."""
         self.record("basics", status=3)
         outputs = self.replay(r"""
             (gdb) tbreak main
             (gdb) continue
+            (gdb) print checksum((void *)write, 64)
             (gdb) tbreak exit
             (gdb) continue
+            (gdb) print checksum((void *)write, 64) != $1
+            = 1$
             (gdb) disassemble /r write
             syscall
             (gdb) set trust-readonly-sections on
@@ -81,6 +88,7 @@ class State(DebuggerTest):
             = 15$
             (gdb) print crash(0)
             SIGSEGV
+            error: The program being debugged .* function called from GDB
             (gdb) backtrace
             ^#0  square \(number=3\)
             (gdb) when-ticks
@@ -88,9 +96,9 @@ class State(DebuggerTest):
             (gdb) print result
             = 9$
             (gdb) print square(3)
-            stopped while in a function called from GDB
+            error: .* stopped while in a function called from GDB
             (gdb) checkpoint
-            reprise: a function that you called is still running
+            error: reprise: a function that you called is still running
             (gdb) next
             return result
             (gdb) continue
@@ -119,12 +127,15 @@ class State(DebuggerTest):
             not: Cannot
             (gdb) set variable total = 6
             reprise: cannot change memory: a replay is read-only
+            error: Cannot access memory
             (gdb) print $_siginfo.si_signo
             (gdb) set variable $rbx = $rbx + 1
             reprise: cannot change a register
+            error: Could not write register
             (gdb) print bump()
             (gdb) print total = 9
             reprise: cannot change memory
+            error: Cannot access memory
             (gdb) continue
             lap 10 total 385
         """)

@@ -35,6 +35,7 @@ class Walks(DebuggerTest):
         for _ in range(SIGNAL_STEPS + 10):
             seen[ticks_of(client)] = registers_of(client)
             client.ask("s")
+        self.assertGreater(len(seen), SIGNAL_STEPS // 2)
         for tick in reversed(seen):
             client.ask("bs")
             self.assertEqual((ticks_of(client), registers_of(client)), (tick, seen[tick]))

@@ -35,3 +35,11 @@ int main(int count, char **words) {
 __attribute__((naked)) void trap_twice(void) {
     __asm__("int3; int3; ret");
 }
+
+unsigned checksum(const unsigned char *bytes, int count) {
+    unsigned sum = 0;
+    for (int index = 0; index < count; index++) {
+        sum = 31 * sum + bytes[index];
+    }
+    return sum;
+}

@@ -11,6 +11,10 @@ struct {
     unsigned low : 3;
     unsigned high : 5;
 } bits;
+struct __attribute__((packed)) {
+    unsigned narrow : 4;
+    unsigned long wide : 63;
+} straddling;
 
 void finish(void) {
 }
