@@ -2,7 +2,7 @@
  * a while; then the answers are forged, and no more of it runs. The linker sends machine_command here. */
 #include "fuzz.h"
 #include "host/replay/autopilot.h"
-#include "host/replay/machine.h"
+#include "host/replay/engine/engine.h"
 
 #define FORGED_ANSWERS 4
 
@@ -64,14 +64,17 @@ static void forge(struct replay_channel *channel) {
     flip(&channel->layout, forgery.layout, sizeof forgery.layout);
 }
 
-bool __real_machine_command(struct engine *engine, const struct machine *machine, enum stub_command command);
-bool __wrap_machine_command(struct engine *engine, const struct machine *machine, enum stub_command command);
+bool __real_machine_command(struct engine *engine, const struct stub_process *process,
+                            enum stub_command command);
+bool __wrap_machine_command(struct engine *engine, const struct stub_process *process,
+                            enum stub_command command);
 
-bool __wrap_machine_command(struct engine *engine, const struct machine *machine, enum stub_command command) {
+bool __wrap_machine_command(struct engine *engine, const struct stub_process *process,
+                            enum stub_command command) {
     if (++answers > forgery.honest_answers + 1U) {
         return answers <= forgery.honest_answers + (unsigned)FORGED_ANSWERS || failure("it has died");
     }
-    bool is_answered = __real_machine_command(engine, machine, command);
+    bool is_answered = __real_machine_command(engine, process, command);
     if (answers > forgery.honest_answers) {
         forge(engine->channel);
     }

@@ -1,5 +1,5 @@
 /* What saving states to disk costs a replay, by arithmetic alone. */
-#include "host/replay/pace.h"
+#include "host/replay/states/pace.h"
 #include "unit.h"
 
 #define TURN (10 * MILLISECOND)

@@ -12,7 +12,7 @@
 #include "host/base/directory.h"
 #include "host/process/images.h"
 #include "host/replay/autopilot.h"
-#include "host/replay/machine.h"
+#include "host/replay/engine/engine.h"
 #include "host/trace/trace_writer.h"
 #include "unit/unit.h"
 
@@ -22,16 +22,16 @@
 #define X32_BIT 0x40000000
 
 static struct engine engine;
-static struct machine machine;
+static struct stub_process process;
 
 static int open_engine(void **state) {
     (void)state;
-    return !(engine_open(&engine) && machine_fork(&engine, &engine.blank, &machine));
+    return !(engine_open(&engine) && engine_fork(&engine, &engine.blank, &process));
 }
 
 static int close_engine(void **state) {
     (void)state;
-    machine_destroy(&engine, &machine);
+    engine_kill(&engine, &process);
     engine_close(&engine);
     return 0;
 }
@@ -64,10 +64,10 @@ static void all_but_the_stubs_own_syscalls_are_fatal(void **state) {
     };
     for (size_t index = 0; index < COUNT_OF(calls); index++) {
         failure_note("call %zu was allowed", index);
-        machine_syscall(&engine, &machine, calls[index]);
+        engine_syscall(&engine, &process, calls[index]);
         assert_string_equal(strstr(failure_text(), "real syscall") != NULL ? "" : failure_text(), "");
-        machine_destroy(&engine, &machine);
-        assert_true(machine_fork(&engine, &engine.blank, &machine));
+        engine_kill(&engine, &process);
+        assert_true(engine_fork(&engine, &engine.blank, &process));
     }
 }
 
@@ -76,7 +76,7 @@ static void it_has_no_descriptor_but_its_socket(void **state) {
     int stray = memfd_create("stray", 0);
     assert_int_equal(dup2(stray, 100), 100);
     assert_int_equal(open_engine(state), 0);
-    char *path = heap_format("/proc/%d/fd", machine.pid);
+    char *path = heap_format("/proc/%d/fd", process.pid);
     int directory = open(path, O_RDONLY | O_DIRECTORY);
     struct name_list names = directory_list(directory);
     assert_int_equal(names.count, 1);
@@ -92,30 +92,30 @@ static void it_cannot_change_the_code_cache_for_others(void **state) {
     (void)state;
     const uint64_t word = 1;
     assert_int_equal(
-        MACHINE_SYSCALL(&engine, &machine, SYS_mprotect, CODE_CACHE_START, PAGE_BYTES, READ_WRITE), 0);
-    assert_int_equal(machine_write(&machine, CODE_CACHE_START, &word, sizeof word), sizeof word);
+        ENGINE_SYSCALL(&engine, &process, SYS_mprotect, CODE_CACHE_START, PAGE_BYTES, READ_WRITE), 0);
+    assert_int_equal(stub_process_write(&process, CODE_CACHE_START, &word, sizeof word), sizeof word);
     assert_int_equal(load_u64((const uint8_t *)engine.channel + (CODE_CACHE_START - CHANNEL_START)), 0);
 }
 
 static void it_can_be_stopped_and_continued(void **state) {
     (void)state;
     for (int round = 0; round < 20; round++) {
-        assert_int_equal(kill(machine.pid, SIGSTOP), 0);
-        assert_int_equal(waitpid(machine.pid, NULL, WUNTRACED), machine.pid);
-        assert_int_equal(kill(machine.pid, SIGCONT), 0);
-        assert_int_equal(MACHINE_SYSCALL(&engine, &machine, SYS_getppid), getpid());
+        assert_int_equal(kill(process.pid, SIGSTOP), 0);
+        assert_int_equal(waitpid(process.pid, NULL, WUNTRACED), process.pid);
+        assert_int_equal(kill(process.pid, SIGCONT), 0);
+        assert_int_equal(ENGINE_SYSCALL(&engine, &process, SYS_getppid), getpid());
     }
 }
 
 static void processes_that_it_starts_end_with_the_replay(void **state) {
     /* The child goes on as a second listener to the same bell, so neither may be asked anything more. */
-    MACHINE_SYSCALL(&engine, &machine, SYS_clone, CLONE_PARENT | SIGCHLD);
+    ENGINE_SYSCALL(&engine, &process, SYS_clone, CLONE_PARENT | SIGCHLD);
     close_engine(state);
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
     assert_int_equal(open_engine(state), 0);
 }
 
-#define UNUSED_BELL (MAX_MACHINES - 1)
+#define UNUSED_BELL (MAX_STUB_PROCESSES - 1)
 
 static void *answer_falsely(void *pid) {
     while (!channel_sleep(&engine.channel->bells[UNUSED_BELL], SECOND)) {
@@ -127,13 +127,13 @@ static void *answer_falsely(void *pid) {
 
 static void another_process_is_not_taken_for_a_fork(void **state) {
     (void)state;
-    int64_t pids[] = {getpid(), engine.blank.pid, machine.pid, machine.pid + (1L << 32), 0, -(1L << 20)};
+    int64_t pids[] = {getpid(), engine.blank.pid, process.pid, process.pid + (1L << 32), 0, -(1L << 20)};
     for (size_t index = 0; index < COUNT_OF(pids); index++) {
         pthread_t liar;
-        struct machine copy;
+        struct stub_process copy;
         assert_int_equal(pthread_create(&liar, NULL, answer_falsely, &pids[index]), 0);
         assert_false(
-            machine_fork(&engine, &(struct machine){.pid = machine.pid, .bell = UNUSED_BELL}, &copy));
+            engine_fork(&engine, &(struct stub_process){.pid = process.pid, .bell = UNUSED_BELL}, &copy));
         assert_non_null(strstr(failure_text(), "doctored"));
         assert_int_equal(pthread_join(liar, NULL), 0);
     }
@@ -180,14 +180,14 @@ static void append_start(struct byte_buffer *stream, const char *path) {
 static void write_doctored_trace(int directory, const char *path) {
     static struct header_record header;
     struct trace_writer *writer = trace_writer_open(directory);
-    struct process_record process = {.pid = 1};
+    struct process_record first = {.pid = 1};
     struct image_record image = {.pid = 1, .stream = 1};
     struct event_record next = {.number = 2, .pid = 1, .tid = 1, .stop = STOP_SYSCALL};
     struct value_record complete = {.value = 2};
     struct byte_buffer stream = {0};
     header.xstate = engine.layout;
     trace_writer_note(writer, RECORD_HEADER, &header, sizeof header, NULL, 0);
-    trace_writer_note(writer, RECORD_PROCESS, &process, sizeof process, NULL, 0);
+    trace_writer_note(writer, RECORD_PROCESS, &first, sizeof first, NULL, 0);
     trace_writer_note(writer, RECORD_IMAGE, &image, sizeof image, "", 1);
     append_start(&stream, path);
     record_append(&stream, RECORD_EVENT, &next, sizeof next, NULL, 0);

@@ -1,7 +1,7 @@
 /* Random programs must do under the translator exactly what they do natively, wherever they are stopped. */
 #include "host/base/names.h"
-#include "host/replay/runner.h"
-#include "host/replay/search.h"
+#include "host/replay/apply/search.h"
+#include "host/replay/engine/runner.h"
 #include "unit/native_run.h"
 #include "unit/unit.h"
 
@@ -13,7 +13,7 @@ struct trial {
     struct thread_state thread;
     struct native_run native;
     struct program program;
-    struct machine machine;
+    struct stub_process process;
     struct engine *engine;
     uint64_t seed;
     uint64_t random;
@@ -31,23 +31,22 @@ static struct code_region region_at(void *context, uint64_t pc) {
 }
 
 static size_t read_code(void *context, uint64_t pc, uint8_t *present, uint8_t *original, size_t size) {
-    size = machine_read(&((const struct trial *)context)->machine, pc, present, size);
+    size = stub_process_read(&((const struct trial *)context)->process, pc, present, size);
     memcpy(original, present, size);
     return size;
 }
 
-static void start_machine(struct trial *trial) {
+static void start_process(struct trial *trial) {
     uint64_t base = trial->program.base;
-    assert_true(machine_fork(trial->engine, &trial->engine->blank, &trial->machine));
-    assert_int_equal(MACHINE_SYSCALL(trial->engine, &trial->machine, SYS_mmap, base, PROGRAM_BYTES,
-                                     PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-                                     UINT64_MAX),
+    assert_true(engine_fork(trial->engine, &trial->engine->blank, &trial->process));
+    assert_int_equal(ENGINE_SYSCALL(trial->engine, &trial->process, SYS_mmap, base, PROGRAM_BYTES,
+                                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+                                    UINT64_MAX),
                      base);
-    assert_int_equal(machine_write(&trial->machine, base, trial->program.memory, PROGRAM_BYTES),
+    assert_int_equal(stub_process_write(&trial->process, base, trial->program.memory, PROGRAM_BYTES),
                      PROGRAM_BYTES);
     assert_int_equal(
-        MACHINE_SYSCALL(trial->engine, &trial->machine, SYS_mprotect, base, PROGRAM_CODE_BYTES, PROT_READ),
-        0);
+        ENGINE_SYSCALL(trial->engine, &trial->process, SYS_mprotect, base, PROGRAM_CODE_BYTES, PROT_READ), 0);
     trial->thread.registers = trial->program.registers;
     xstate_initialise(&trial->thread.xstate);
     trial->steps = 0;
@@ -68,7 +67,7 @@ static void expect_native_registers(const struct trial *trial) {
 
 static enum run_outcome run(struct trial *trial, struct run_plan plan) {
     plan.source = (struct code_source){region_at, read_code, trial};
-    struct run_report report = runner_run(trial->engine, &trial->machine, &trial->thread, &plan);
+    struct run_report report = runner_run(trial->engine, &trial->process, &trial->thread, &plan);
     trial->steps += report.steps;
     assert_true(report.outcome != RAN_TO_LIMIT || report.steps == plan.step_limit);
     expect_native_registers(trial);
@@ -81,21 +80,21 @@ static void expect_native_end(struct trial *trial, enum run_outcome outcome) {
     layout.length[__builtin_ctzl(XSTATE_PKRU)] = 0;
     assert_int_equal(outcome, RAN_TO_FAULT);
     assert_int_equal(trial->steps, trial->native.count);
-    assert_int_equal(machine_read(&trial->machine, trial->program.base, memory, sizeof memory),
+    assert_int_equal(stub_process_read(&trial->process, trial->program.base, memory, sizeof memory),
                      sizeof memory);
     assert_memory_equal(memory, trial->native.memory, sizeof memory);
     assert_true(xstate_equal(&layout, &trial->thread.xstate, &trial->native.xstate));
-    machine_destroy(trial->engine, &trial->machine);
+    engine_kill(trial->engine, &trial->process);
 }
 
 static void run_through(struct trial *trial) {
-    start_machine(trial);
+    start_process(trial);
     expect_native_end(trial, run(trial, (struct run_plan){.step_limit = UINT64_MAX}));
 }
 
 /* Idle probes and watch checks come and go, and must change nothing. */
 static void run_in_strides(struct trial *trial) {
-    start_machine(trial);
+    start_process(trial);
     enum run_outcome outcome = RAN_TO_LIMIT;
     while (outcome == RAN_TO_LIMIT) {
         struct probe probes[4];
@@ -117,7 +116,7 @@ static void run_to_breakpoints(struct trial *trial) {
     const struct probe probe = {
         trial->native.before[random_below(&trial->random, trial->native.count)].value[RIP], EXIT_BREAKPOINT};
     const struct run_plan plan = {.probes = &probe, .probe_count = 1, .step_limit = UINT64_MAX};
-    start_machine(trial);
+    start_process(trial);
     channel->breakpoints[0] = (struct channel_breakpoint){.address = probe.pc};
     channel->run.breakpoint_count = 1;
     channel->run.first_breakpoint_step = 0;

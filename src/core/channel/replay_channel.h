@@ -17,7 +17,7 @@
 #define CHANNEL_BYTES (BRANCH_TABLE_START - CHANNEL_START)
 #define SHARED_BYTES (CODE_CACHE_START + CODE_CACHE_BYTES - CHANNEL_START)
 
-#define MAX_MACHINES 16384
+#define MAX_STUB_PROCESSES 16384
 #define EVENT_BATCH_BYTES (256 * KIB)
 #define HASH_BATCH 4096
 #define MAX_SUSPECTS 8
@@ -116,7 +116,7 @@ struct replay_channel {
     siginfo_t fault;
     struct xstate xstate;
     struct search_filter search;
-    _Atomic uint32_t bells[MAX_MACHINES];
+    _Atomic uint32_t bells[MAX_STUB_PROCESSES];
     uint64_t pages[HASH_BATCH];
     uint8_t batch[EVENT_BATCH_BYTES];
     struct channel_breakpoint breakpoints[MAX_BREAKPOINTS];

@@ -2,7 +2,7 @@
 #include "host/cli/commands.h"
 #include "host/library/catalog.h"
 #include "host/library/moving.h"
-#include "host/replay/states/volumes.h"
+#include "host/replay/states/directories.h"
 #include "host/trace/file_store.h"
 
 static const struct flag flags[] = {
@@ -27,7 +27,7 @@ static int remove_traces(char **names, bool is_forced) {
     }
     if (paths.count > 0) {
         file_store_prune(0);
-        volumes_prune(NULL);
+        state_directories_prune(NULL);
     }
     name_list_free(&paths);
     return status;

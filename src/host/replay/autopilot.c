@@ -1,100 +1,81 @@
 #include "host/replay/autopilot.h"
 
 #include "host/base/progress.h"
-#include "host/replay/crew.h"
-#include "host/replay/debuggee_state.h"
-#include "host/replay/effects.h"
+#include "host/replay/apply/drive.h"
+#include "host/replay/debuggee_run.h"
+#include "host/replay/debuggee_setup.h"
+#include "host/replay/workers.h"
 #include "host/trace/ending.h"
 
 /* No state can be saved while a thread runs, so a long turn is cut into pieces. */
 #define PAUSE_INTERVAL (250 * MILLISECOND)
 
-struct lead {
+struct leader {
     struct debuggee debuggee;
     uint64_t pause_at;
 };
 
-bool autopilot_drive(struct replay *replay, const bool *is_done) {
-    struct turn turn;
-    while (is_done == NULL || !*is_done) {
-        if (!replay_next_turn(replay, &turn)) {
-            return false;
-        }
-        if (turn.event == NULL) {
-            break;
-        }
-        if (replay->shows_progress) {
-            progress_show_share("Replaying", turn.event->number, replay->trace->last_event);
-        }
-        struct stride stride = STRIDE_UNLIMITED;
-        enum advance_result result = advance(&turn, &stride);
-        if (result == ADVANCE_FAILED || (result == ADVANCE_ARRIVED && !effects_apply(&turn))) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool should_pause(void *context, uint64_t event) {
     (void)event;
-    struct lead *lead = context;
-    const struct replay *replay = &lead->debuggee.replay;
+    struct leader *leader = context;
+    const struct replay *replay = &leader->debuggee.state.replay;
     if (replay->shows_progress) {
-        progress_show_share("Replaying", lead->debuggee.latest_turn, replay->trace->last_event);
+        progress_show_share("Replaying", leader->debuggee.latest_turn, replay->common.trace->last_event);
     }
-    return sys_clock(CLOCK_MONOTONIC) >= lead->pause_at;
+    return sys_clock(CLOCK_MONOTONIC) >= leader->pause_at;
 }
 
 /* The first process runs as it would for a debugger, so that the states that are saved suit one. */
-static bool drive_first_process(struct lead *lead) {
+static bool drive_first_process(struct leader *leader) {
     const struct run_request request = {
-        .limit = TIME_NEVER, .echoes = true, .should_stop = should_pause, .context = lead};
+        .limit = TIME_NEVER, .echoes = true, .should_stop = should_pause, .context = leader};
     enum stop_reason reason;
     do {
-        lead->pause_at = sys_clock(CLOCK_MONOTONIC) + PAUSE_INTERVAL;
-        reason = debuggee_run(&lead->debuggee, &request).reason;
+        leader->pause_at = sys_clock(CLOCK_MONOTONIC) + PAUSE_INTERVAL;
+        reason = debuggee_run(&leader->debuggee, &request).reason;
     } while (reason != STOPPED_AT_END && reason != STOPPED_BY_FAILURE);
-    lead->debuggee.replay.kept = NULL;
-    lead->debuggee.replay.engine.channel->run.should_stop = false;
+    leader->debuggee.state.replay.kept = NULL;
+    leader->debuggee.state.replay.common.engine.channel->run.should_stop = false;
     return reason == STOPPED_AT_END;
 }
 
-static bool open_share(struct replay *replay, struct trace *trace, struct crew *crew) {
+static bool open_share(struct replay *replay, struct trace *trace, struct workers *workers) {
     if (!replay_open(replay, trace)) {
         return false;
     }
-    replay->crew = crew;
-    replay->engine.channel->are_cores_busy = crew != NULL;
+    replay->claims = workers != NULL ? workers_claim : NULL;
+    replay->claim_context = workers;
+    replay->common.engine.channel->are_cores_busy = workers != NULL;
     return true;
 }
 
-static bool lead_replay(struct trace *trace, struct crew *crew, struct debuggee_options *options) {
-    struct lead lead = {0};
-    struct replay *replay = &lead.debuggee.replay;
-    bool is_exact = open_share(replay, trace, crew);
+static bool replay_as_leader(struct trace *trace, struct workers *workers, struct debuggee_options *options) {
+    struct leader leader = {0};
+    struct replay *replay = &leader.debuggee.state.replay;
+    bool is_exact = open_share(replay, trace, workers);
     replay->shows_progress = options->echo.is_quiet;
-    replay->sink = options->echo.is_quiet ? NULL : replay_echo;
+    replay->sink = options->echo.is_quiet ? NULL : echo_output;
     replay->sink_context = &options->echo;
-    if (is_exact && options->process != NULL && debuggee_aim(&lead.debuggee, options)) {
-        is_exact = drive_first_process(&lead);
+    if (is_exact && options->process != NULL && debuggee_setup(&leader.debuggee, options)) {
+        is_exact = drive_first_process(&leader);
     }
-    is_exact = is_exact && autopilot_drive(replay, NULL);
-    saver_close(&lead.debuggee.saver);
+    is_exact = is_exact && drive_replay(replay, NULL);
+    saver_close(&leader.debuggee.saver);
     replay_close(replay);
     return is_exact;
 }
 
 /* The first process is left to the leader. */
-static bool help_replay(struct trace *trace, struct crew *crew, void *first_process) {
+static bool replay_as_worker(struct trace *trace, struct workers *workers, void *first_process) {
     const struct trace_process *first = first_process;
     struct replay replay;
-    bool is_exact = open_share(&replay, trace, crew);
+    bool is_exact = open_share(&replay, trace, workers);
     replay.is_wanted = heap_allocate(trace->streams.count);
     for (size_t index = 0; index < trace->streams.count; index++) {
         const struct image_record *image = trace->streams.items[index].image;
         replay.is_wanted[index] = first == NULL || image == NULL || image->pid != first->pid;
     }
-    is_exact = is_exact && autopilot_drive(&replay, NULL);
+    is_exact = is_exact && drive_replay(&replay, NULL);
     replay_close(&replay);
     return is_exact;
 }
@@ -106,9 +87,10 @@ bool autopilot_run_and_save(struct trace *trace, struct echo_options echo, struc
     }
     struct debuggee_options options = {
         .process = first, .replays_others = true, .echo = echo, .saving = saving};
-    struct crew *crew = crew_start(trace, help_replay, first);
-    bool is_exact = lead_replay(trace, crew, &options);
-    is_exact = (crew == NULL ? is_exact : crew_finish(crew, is_exact)) && trace_check_complete(trace);
+    struct workers *workers = workers_start(trace, replay_as_worker, first);
+    bool is_exact = replay_as_leader(trace, workers, &options);
+    is_exact =
+        (workers == NULL ? is_exact : workers_finish(workers, is_exact)) && trace_check_complete(trace);
     progress_finish();
     if (is_exact) {
         ending_report_if_killed(trace);

@@ -1,13 +1,16 @@
-/* Moves the debuggee forwards. */
-#include "host/replay/debuggee_state.h"
-#include "host/replay/effects.h"
+#include "host/replay/debuggee_run.h"
+
+#include "host/replay/apply/effects.h"
+#include "host/replay/debuggee_setup.h"
+#include "host/replay/diversion.h"
+#include "host/replay/observe/observer.h"
 
 #define TURNS_BETWEEN_POLLS 64
 
 struct run {
     struct debuggee *debuggee;
     const struct run_request *request;
-    struct lookout lookout;
+    struct observer observer;
     uint64_t start_time;
     uint64_t turns;
     struct run_result result;
@@ -24,12 +27,12 @@ static void stop(struct run *run, enum stop_reason reason, uint32_t tid) {
 }
 
 static struct moment *now(const struct run *run) {
-    return &run->debuggee->moment;
+    return &run->debuggee->state.moment;
 }
 
 static bool is_own(const struct debuggee *debuggee, const struct turn *turn) {
-    return turn->event->pid == debuggee->moment.pid &&
-           turn->replica->reader.stream->id >= debuggee->first_stream;
+    return turn->event->pid == debuggee->state.moment.pid &&
+           turn->replica->reader.stream->id >= debuggee->state.first_stream;
 }
 
 /* Whether something found at this moment is to be reported. */
@@ -46,30 +49,31 @@ static bool poll_request(void *context) {
 /* A series of short turns never waits long enough for the engine to poll. */
 static void count_turn(struct run *run) {
     if (++run->turns % TURNS_BETWEEN_POLLS == 0 && poll_request(run)) {
-        run->lookout.channel->run.should_stop = true;
+        run->observer.channel->run.should_stop = true;
     }
 }
 
 static uint64_t ticks_left(const struct run *run) {
-    const struct task *task = replica_find_task(run->debuggee->replay.kept, run->request->tid);
+    const struct task *task = replica_find_task(run->debuggee->state.replay.kept, run->request->tid);
     return task == NULL ? TIME_NEVER
                         : run->request->until_ticks - min_u64(run->request->until_ticks, task->ticks);
 }
 
 static void check_watches(struct run *run, uint32_t tid) {
-    if (!run->is_over && lookout_check_watches(&run->lookout, run->debuggee->replay.kept, &run->result)) {
+    if (!run->is_over && watchpoints_are_hit(&run->observer.watchpoints, run->debuggee->state.replay.kept,
+                                             &run->result.watch_address, &run->result.watch_kind)) {
         stop(run, STOPPED_BY_WATCHPOINT, tid);
     }
 }
 
 static void take_others_turn(struct run *run, const struct turn *turn) {
-    struct stride stride = STRIDE_UNLIMITED;
-    lookout_post(&run->lookout, false, &stride);
-    enum advance_result result = advance(turn, &stride);
+    struct advance advance = ADVANCE_UNLIMITED;
+    observer_prepare(&run->observer, false, &advance);
+    enum advance_result result = advance_thread(turn, &advance);
     if (result == ADVANCE_FAILED || (result == ADVANCE_ARRIVED && !effects_apply(turn))) {
         stop(run, STOPPED_BY_FAILURE, now(run)->tid);
     }
-    if (run->debuggee->replay.shows_progress) {
+    if (run->debuggee->state.replay.shows_progress) {
         count_turn(run);
     }
 }
@@ -92,7 +96,7 @@ static void check_before_event(struct run *run, const struct turn *turn) {
         event_find(event, RECORD_THREAD_EXIT) != NULL || event_find(event, RECORD_PROCESS_EXIT) != NULL;
     bool executes = event->stop == STOP_SYSCALL || event->stop == STOP_INSTRUCTION ||
                     (exits && event->stop == STOP_SYSCALL_ENTRY && signal == NULL);
-    if (executes && counts(run) && lookout_has_breakpoint(&run->lookout, turn->replica, task)) {
+    if (executes && counts(run) && breakpoints_are_hit(&run->observer.breakpoints, turn->replica, task)) {
         stop(run, STOPPED_AT_BREAKPOINT, event->tid);
     }
     if (event_find(event, RECORD_PROCESS_EXIT) != NULL) {
@@ -116,7 +120,7 @@ static void pass_event(struct run *run, const struct turn *turn) {
     moment->time++;
     moment->event = event.number;
     moment->elapsed = event.time;
-    run->debuggee->replay.kept = turn->replica;
+    run->debuggee->state.replay.kept = turn->replica;
     if (begins_image) {
         moment->image_start = moment->time;
         stop(run, STOPPED_AFTER_EXEC, event.tid);
@@ -132,20 +136,21 @@ static void take_own_turn(struct run *run, const struct turn *turn) {
     const struct run_request *request = run->request;
     struct moment *moment = now(run);
     uint32_t tid = turn->event->tid;
-    struct stride stride = {.step_limit = request->limit - moment->time,
-                            .horizon = request->until_event != 0 ? request->until_event + 1 : UINT64_MAX};
-    stride.step_limit = min_u64(stride.step_limit, saver_steps_left(run->debuggee));
-    stride.step_limit = tid == request->tid ? min_u64(stride.step_limit, ticks_left(run)) : stride.step_limit;
-    lookout_post(&run->lookout, true, &stride);
-    run->lookout.channel->run.first_breakpoint_step = !counts(run);
-    enum advance_result result = advance(turn, &stride);
-    if (stride.steps > 0) {
-        moment->time += stride.steps;
+    struct advance advance = {.step_limit = request->limit - moment->time,
+                              .horizon = request->until_event != 0 ? request->until_event + 1 : UINT64_MAX};
+    advance.step_limit = min_u64(advance.step_limit, saver_steps_left(&run->debuggee->saver));
+    advance.step_limit =
+        tid == request->tid ? min_u64(advance.step_limit, ticks_left(run)) : advance.step_limit;
+    observer_prepare(&run->observer, true, &advance);
+    run->observer.channel->run.first_breakpoint_step = !counts(run);
+    enum advance_result result = advance_thread(turn, &advance);
+    if (advance.steps > 0) {
+        moment->time += advance.steps;
         replica_find_task(turn->replica, tid)->previous_instruction = moment->time - 1;
     }
-    if (stride.passed_event != 0) {
-        moment->event = stride.passed_event;
-        moment->elapsed = stride.passed_time;
+    if (advance.passed_event != 0) {
+        moment->event = advance.passed_event;
+        moment->elapsed = advance.passed_time;
     }
     if (result == ADVANCE_FAILED) {
         stop(run, STOPPED_BY_FAILURE, tid);
@@ -153,7 +158,7 @@ static void take_own_turn(struct run *run, const struct turn *turn) {
         stop(run, STOPPED_AT_BREAKPOINT, tid);
     } else if (result == ADVANCE_PAST_WATCH) {
         check_watches(run, tid);
-    } else if (result == ADVANCE_ARRIVED && stride.steps < stride.step_limit) {
+    } else if (result == ADVANCE_ARRIVED && advance.steps < advance.step_limit) {
         check_before_event(run, turn);
         if (!run->is_over) {
             pass_event(run, turn);
@@ -168,10 +173,10 @@ static bool has_reached_goal(const struct run *run) {
 /* A child of vfork leaves its parent's address space by exec. The replay does not see to that in the one that
  * it keeps, where the child may be the debuggee. */
 static void drop_departed(const struct debuggee *debuggee, size_t first_stream) {
-    const struct replay *replay = &debuggee->replay;
+    const struct replay *replay = &debuggee->state.replay;
     for (size_t index = first_stream; replay->kept != NULL && index < replay->streams_passed; index++) {
-        const struct trace_stream *stream = &replay->trace->streams.items[index];
-        if (stream->image != NULL && stream->image->pid != debuggee->moment.pid &&
+        const struct trace_stream *stream = &replay->common.trace->streams.items[index];
+        if (stream->image != NULL && stream->image->pid != debuggee->state.moment.pid &&
             replay_wants(replay, stream)) {
             replica_remove_tasks(replay->kept, stream->image->pid, 0);
         }
@@ -180,8 +185,8 @@ static void drop_departed(const struct debuggee *debuggee, size_t first_stream) 
 
 static bool next_turn(struct run *run, struct turn *turn) {
     struct debuggee *debuggee = run->debuggee;
-    size_t streams_passed = debuggee->replay.streams_passed;
-    if (!replay_next_turn(&debuggee->replay, turn)) {
+    size_t streams_passed = debuggee->state.replay.streams_passed;
+    if (!replay_next_turn(&debuggee->state.replay, turn)) {
         return false;
     }
     drop_departed(debuggee, streams_passed);
@@ -204,16 +209,16 @@ static bool find_own_turn(struct run *run, struct turn *turn) {
             now(run)->tid = turn->event->tid;
             return true;
         }
-        if (run->lookout.channel->run.should_stop) {
+        if (run->observer.channel->run.should_stop) {
             stop(run, STOPPED_BY_REQUEST, now(run)->tid);
             return false;
         }
-        bool may_write = turn->replica->may_share_memory || turn->replica == run->debuggee->replay.kept;
+        bool may_write = turn->replica->may_share_memory || turn->replica == run->debuggee->state.replay.kept;
         take_others_turn(run, turn);
         if (run->is_over && run->result.reason == STOPPED_BY_FAILURE) {
             return false;
         }
-        if (may_write && run->debuggee->replay.kept != NULL) {
+        if (may_write && run->debuggee->state.replay.kept != NULL) {
             check_watches(run, now(run)->tid);
         }
     }
@@ -221,12 +226,12 @@ static bool find_own_turn(struct run *run, struct turn *turn) {
 
 static void run_along_trace(struct run *run) {
     const struct run_request *request = run->request;
-    struct run_state *state = &run->lookout.channel->run;
+    struct run_state *state = &run->observer.channel->run;
     struct turn turn;
     for (;;) {
         bool has_turn = find_own_turn(run, &turn);
         if (has_turn && !run->is_over) {
-            saver_offer(run->debuggee, false);
+            saver_offer(&run->debuggee->saver, false);
         }
         if (has_reached_goal(run) ||
             (has_turn && request->until_event != 0 && turn.event->number > request->until_event)) {
@@ -245,26 +250,31 @@ static void run_along_trace(struct run *run) {
 }
 
 struct run_result debuggee_run(struct debuggee *debuggee, const struct run_request *request) {
-    struct replay *replay = &debuggee->replay;
-    struct run run = {.debuggee = debuggee, .request = request, .start_time = debuggee->moment.time};
-    replay->sink = request->echoes && !debuggee->echo.is_quiet ? replay_echo : NULL;
-    replay->engine.poll = poll_request;
-    replay->engine.poll_context = &run;
-    replay->engine.channel->run.should_stop = false;
-    if (!lookout_open(&run.lookout, debuggee, request)) {
+    struct replay *replay = &debuggee->state.replay;
+    struct run run = {
+        .debuggee = debuggee,
+        .request = request,
+        .start_time = debuggee->state.moment.time,
+        .observer = {.breakpoints = {.items = request->breakpoints, .count = request->breakpoint_count},
+                     .watchpoints = {.items = request->watchpoints, .count = request->watchpoint_count}}};
+    replay->sink = request->echoes && !debuggee->echo.is_quiet ? echo_output : NULL;
+    replay->common.engine.poll = poll_request;
+    replay->common.engine.poll_context = &run;
+    replay->common.engine.channel->run.should_stop = false;
+    if (!observer_open(&run.observer, replay)) {
         stop(&run, STOPPED_BY_FAILURE, now(&run)->tid);
     } else if (debuggee->is_diverted) {
-        run.result = diversion_run(debuggee, &run.lookout);
+        run.result = diversion_run(debuggee, request, &run.observer);
     } else {
         saver_resume(&debuggee->saver);
         run_along_trace(&run);
         if (run.result.reason == STOPPED_AT_END) {
-            saver_offer(debuggee, true);
+            saver_offer(&debuggee->saver, true);
         }
-        saver_pause(debuggee);
+        saver_pause(&debuggee->saver);
     }
-    lookout_close(&run.lookout);
-    replay->engine.poll = NULL;
+    observer_close(&run.observer);
+    replay->common.engine.poll = NULL;
     debuggee->breakpoint_time = run.result.reason == STOPPED_AT_BREAKPOINT ? now(&run)->time : TIME_NEVER;
     return run.result;
 }

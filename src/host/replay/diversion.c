@@ -1,12 +1,13 @@
-/* Runs the debuggee off its trace, for a function that the debugger calls. Just enough of a kernel is
- * imitated for such a function to allocate memory and to print. */
+#include "host/replay/diversion.h"
+
 #include <errno.h>
 #include <sys/uio.h>
 
-#include "host/replay/code.h"
-#include "host/replay/debuggee_state.h"
-#include "host/replay/memory.h"
-#include "host/replay/search.h"
+#include "host/replay/apply/search.h"
+#include "host/replay/debuggee_setup.h"
+#include "host/replay/engine/code.h"
+#include "host/replay/engine/memory.h"
+#include "host/replay/observe/observer.h"
 
 #define FIRST_FREE_ADDRESS (1UL << 44)
 #define LARGEST_ALLOCATION (64 * GIB)
@@ -23,12 +24,12 @@ static bool check_diverted(const struct debuggee *debuggee) {
 
 bool debuggee_write(struct debuggee *debuggee, uint64_t address, const void *bytes, size_t size) {
     return check_diverted(debuggee) &&
-           ((address < USER_ADDRESS_END && memory_write(debuggee->replay.kept, address, bytes, size)) ||
+           ((address < USER_ADDRESS_END && memory_write(debuggee->state.replay.kept, address, bytes, size)) ||
             failure("there is no memory to write at %#lx", address));
 }
 
 bool debuggee_set_thread(struct debuggee *debuggee, const struct thread_view *view) {
-    struct task *task = replica_find_task(debuggee->replay.kept, view->tid);
+    struct task *task = replica_find_task(debuggee->state.replay.kept, view->tid);
     if (task == NULL) {
         return failure("there is no thread %u", view->tid);
     }
@@ -38,7 +39,7 @@ bool debuggee_set_thread(struct debuggee *debuggee, const struct thread_view *vi
     if (!check_diverted(debuggee)) {
         return false;
     }
-    const struct xstate_layout *layout = &debuggee->replay.engine.layout;
+    const struct xstate_layout *layout = &debuggee->state.replay.common.engine.layout;
     task->state = (struct thread_state){view->registers, view->xstate};
     task->state.registers.value[RFLAGS] = (view->registers.value[RFLAGS] & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET;
     task->state.registers.value[GS_BASE] = 0;
@@ -52,8 +53,8 @@ static int64_t print(const struct debuggee *debuggee, uint64_t descriptor, uint6
     if (descriptor != 1 && descriptor != 2) {
         return -EBADF;
     }
-    size_t found = memory_read(debuggee->replay.kept, address, bytes, min_u64(size, sizeof bytes));
-    replay_echo((void *)&debuggee->echo, NULL, (int)descriptor, bytes, found, false);
+    size_t found = memory_read(debuggee->state.replay.kept, address, bytes, min_u64(size, sizeof bytes));
+    echo_output((void *)&debuggee->echo, NULL, (int)descriptor, bytes, found, false);
     return found == 0 && size > 0 ? -EFAULT : (int64_t)found;
 }
 
@@ -61,7 +62,7 @@ static int64_t print(const struct debuggee *debuggee, uint64_t descriptor, uint6
 static int64_t print_vector(const struct debuggee *debuggee, const uint64_t *value) {
     struct iovec part = {0};
     for (uint64_t index = 0; index < value[RDX] && part.iov_len == 0; index++) {
-        if (memory_read(debuggee->replay.kept, value[RSI] + index * sizeof part, &part, sizeof part) !=
+        if (memory_read(debuggee->state.replay.kept, value[RSI] + index * sizeof part, &part, sizeof part) !=
             sizeof part) {
             return -EFAULT;
         }
@@ -87,9 +88,10 @@ static int64_t allocate(struct replica *replica, const uint64_t *value) {
 
 /* Every clock stands at the moment of the last event. */
 static int64_t tell_time(const struct debuggee *debuggee, uint64_t address) {
-    struct timespec time =
-        sys_timespec(debuggee->replay.trace->header->start_time + debuggee->moment.elapsed);
-    return address < USER_ADDRESS_END && memory_write(debuggee->replay.kept, address, &time, sizeof time)
+    struct timespec time = sys_timespec(debuggee->state.replay.common.trace->header->start_time +
+                                        debuggee->state.moment.elapsed);
+    return address < USER_ADDRESS_END &&
+                   memory_write(debuggee->state.replay.kept, address, &time, sizeof time)
                ? 0
                : -EFAULT;
 }
@@ -102,7 +104,7 @@ static int64_t imitate_syscall(const struct debuggee *debuggee, const struct tas
     case SYS_writev:
         return print_vector(debuggee, value);
     case SYS_mmap:
-        return allocate(debuggee->replay.kept, value);
+        return allocate(debuggee->state.replay.kept, value);
     case SYS_lseek:
         return -ESPIPE;
     case SYS_clock_gettime:
@@ -146,7 +148,7 @@ static int signal_of_syscall(const uint64_t *value) {
 static int trap(const struct debuggee *debuggee, struct task *task) {
     uint64_t *pc = &task->state.registers.value[RIP];
     uint8_t opcode = 0;
-    memory_read(debuggee->replay.kept, *pc, &opcode, sizeof opcode);
+    memory_read(debuggee->state.replay.kept, *pc, &opcode, sizeof opcode);
     if (opcode != OPCODE_INT3 && opcode != OPCODE_INT1) {
         return SIGSEGV;
     }
@@ -159,7 +161,7 @@ static int trap(const struct debuggee *debuggee, struct task *task) {
 static int imitate(const struct debuggee *debuggee, struct task *task, enum exit_kind kind) {
     struct registers *registers = &task->state.registers;
     if (kind == EXIT_CPUID) {
-        cpuid_table_answer(&debuggee->replay.trace->header->cpuid, registers);
+        cpuid_table_answer(&debuggee->state.replay.common.trace->header->cpuid, registers);
         registers->value[RIP] += CPUID_INSTRUCTION_BYTES;
     } else if (kind != EXIT_SYSCALL) {
         return kind == EXIT_TRAP ? trap(debuggee, task) : SIGILL;
@@ -174,35 +176,36 @@ static int imitate(const struct debuggee *debuggee, struct task *task, enum exit
     return 0;
 }
 
-static struct run_report run_freely(struct debuggee *debuggee, const struct lookout *lookout,
-                                    struct task *task, bool passes_breakpoint) {
-    struct replica *replica = debuggee->replay.kept;
-    struct stride stride;
-    lookout_post(lookout, true, &stride);
-    search_end(lookout->channel);
-    lookout->channel->run.batch_size = lookout->channel->run.batch_used = 0;
-    lookout->channel->run.first_breakpoint_step = passes_breakpoint;
+static struct run_report run_freely(struct debuggee *debuggee, const struct observer *observer,
+                                    struct task *task, uint64_t until_ticks, bool passes_breakpoint) {
+    struct replica *replica = debuggee->state.replay.kept;
+    struct advance advance;
+    observer_prepare(observer, true, &advance);
+    search_end(observer->channel);
+    observer->channel->run.batch_size = observer->channel->run.batch_used = 0;
+    observer->channel->run.first_breakpoint_step = passes_breakpoint;
     const struct run_plan plan = {code_source_of(replica),
-                                  stride.mode,
-                                  stride.breakpoints,
-                                  stride.breakpoint_count,
-                                  lookout->request->until_ticks - task->ticks,
+                                  advance.mode,
+                                  advance.breakpoints,
+                                  advance.breakpoint_count,
+                                  until_ticks - task->ticks,
                                   NULL,
                                   NULL};
-    struct run_report report = runner_run(&debuggee->replay.engine, &replica->machine, &task->state, &plan);
+    struct run_report report =
+        runner_run(&debuggee->state.replay.common.engine, &replica->process, &task->state, &plan);
     task->ticks += report.steps;
     return report;
 }
 
 /* Returns false if the run goes on. */
-static bool conclude(struct debuggee *debuggee, struct lookout *lookout, struct task *task,
+static bool conclude(struct debuggee *debuggee, struct observer *observer, struct task *task,
                      struct run_report report, struct run_result *result) {
     switch (report.outcome) {
     case RAN_TO_EXIT:
         result->signal.si_signo = imitate(debuggee, task, report.exit_kind);
         break;
     case RAN_TO_FAULT:
-        result->signal = lookout->channel->fault;
+        result->signal = observer->channel->fault;
         break;
     case RAN_TO_NO_CODE:
         result->signal = (siginfo_t){.si_signo = SIGSEGV, .si_code = SEGV_MAPERR};
@@ -210,7 +213,8 @@ static bool conclude(struct debuggee *debuggee, struct lookout *lookout, struct 
         break;
     case RAN_PAST_WATCH:
         result->reason = STOPPED_BY_WATCHPOINT;
-        return lookout_check_watches(lookout, debuggee->replay.kept, result);
+        return watchpoints_are_hit(&observer->watchpoints, debuggee->state.replay.kept,
+                                   &result->watch_address, &result->watch_kind);
     case RAN_TO_BREAKPOINT:
         result->reason = STOPPED_AT_BREAKPOINT;
         return true;
@@ -225,27 +229,28 @@ static bool conclude(struct debuggee *debuggee, struct lookout *lookout, struct 
     return result->signal.si_signo != 0;
 }
 
-struct run_result diversion_run(struct debuggee *debuggee, struct lookout *lookout) {
-    const struct run_request *request = lookout->request;
-    struct task *task = replica_find_task(debuggee->replay.kept, request->tid);
+struct run_result diversion_run(struct debuggee *debuggee, const struct run_request *request,
+                                struct observer *observer) {
+    struct task *task = replica_find_task(debuggee->state.replay.kept, request->tid);
     struct run_result result = {.reason = STOPPED_BY_FAILURE, .tid = request->tid};
     if (task == NULL) {
         failure_note("there is no thread %u", request->tid);
         return result;
     }
     for (uint64_t start = task->ticks; task->ticks < request->until_ticks;) {
-        struct run_report report =
-            run_freely(debuggee, lookout, task, !request->checks_start && task->ticks == start);
+        struct run_report report = run_freely(debuggee, observer, task, request->until_ticks,
+                                              !request->checks_start && task->ticks == start);
         bool is_before_exit = report.outcome == RAN_TO_EXIT || report.outcome == RAN_TO_NO_CODE;
         if (is_before_exit && (request->checks_start || task->ticks != start) &&
-            lookout_has_breakpoint(lookout, debuggee->replay.kept, task)) {
+            breakpoints_are_hit(&observer->breakpoints, debuggee->state.replay.kept, task)) {
             report.outcome = RAN_TO_BREAKPOINT;
         }
-        if (conclude(debuggee, lookout, task, report, &result)) {
+        if (conclude(debuggee, observer, task, report, &result)) {
             return result;
         }
-        if (request->should_stop != NULL && request->should_stop(request->context, debuggee->moment.event)) {
-            lookout->channel->run.should_stop = true;
+        if (request->should_stop != NULL &&
+            request->should_stop(request->context, debuggee->state.moment.event)) {
+            observer->channel->run.should_stop = true;
         }
     }
     result.reason = STOPPED_AT_GOAL;

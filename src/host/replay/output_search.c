@@ -1,6 +1,6 @@
-/* Finds where a program wrote some text. */
-#include "host/replay/debuggee.h"
-#include "host/replay/replay.h"
+#include "host/replay/output_search.h"
+
+#include "host/replay/apply/drive.h"
 
 struct output_search {
     const char *text;
@@ -35,7 +35,7 @@ bool debuggee_find_output(struct trace *trace, const char *text, uint32_t *pid, 
     bool is_sound = replay_open(&replay, trace);
     replay.sink = examine;
     replay.sink_context = &search;
-    is_sound = is_sound && autopilot_drive(&replay, &search.is_found);
+    is_sound = is_sound && drive_replay(&replay, &search.is_found);
     replay_close(&replay);
     free(search.recent[0].items);
     free(search.recent[1].items);

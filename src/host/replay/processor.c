@@ -1,20 +1,10 @@
 #include "host/replay/processor.h"
 
 #include "core/base/cpu_levels.h"
+#include "host/replay/engine/engine.h"
 
 #define REMEDY                                                                                               \
     "replay it on a processor like the one that recorded it, or record with --cpu x86-64-v2 or x86-64-v3"
-
-void processor_fit_layout(const struct xstate_layout *recorded, struct xstate_layout *layout) {
-    for (uint32_t component = 2; component < XSTATE_COMPONENTS; component++) {
-        if (!(recorded->mask >> component & 1) || recorded->offset[component] != layout->offset[component] ||
-            recorded->length[component] != layout->length[component]) {
-            layout->mask &= ~(1UL << component);
-            layout->offset[component] = layout->length[component] = 0;
-        }
-    }
-    layout->enabled = recorded->enabled != 0 ? recorded->enabled : layout->enabled;
-}
 
 /* libc picks its routines by level, so a program that was offered one has used it. */
 static void list_missing(const struct cpuid_table *recorded, const struct cpuid_table *table, bool of_levels,
@@ -39,7 +29,7 @@ static bool have_same_maker(const struct cpuid_table *recorded, const struct cpu
 
 static bool check_registers(const struct trace *trace, struct xstate_layout layout) {
     const struct header_record *header = trace->header;
-    processor_fit_layout(&header->xstate, &layout);
+    engine_fit_layout(&header->xstate, &layout);
     uint64_t missing = header->xstate.mask & cpu_xsave_components(&header->cpuid) & ~layout.mask;
     /* Nothing saves the rights to protection keys but a signal frame, which is in the trace. */
     return (missing & ~XSTATE_PKRU) == 0 || failure("%s needs vector registers (XSAVE components %#lx) that "

@@ -6,6 +6,3 @@
 /* Fails if it lacks something that the program is sure to have used, and warns of what it only may have. */
 bool processor_check(const struct trace *trace, const struct cpuid_table *table, struct xstate_layout layout);
 bool processor_check_this(const struct trace *trace);
-
-/* Cuts a layout down to the components that the recorded one has in the same place. */
-void processor_fit_layout(const struct xstate_layout *recorded, struct xstate_layout *layout);

@@ -2,17 +2,19 @@
 
 #include <sys/stat.h>
 
-#include "host/replay/selection.h"
-#include "host/replay/state_format.h"
+#include "host/replay/states/label.h"
+#include "host/replay/states/memory_use.h"
+#include "host/replay/states/state_load.h"
+#include "host/replay/states/state_save.h"
 
 /* Loading has pages to unpack and code to translate afresh, which saving has not. */
 #define LOAD_PER_SAVE 2
 #define LEAST_LOAD_COST (20 * MILLISECOND)
 
-static const struct state_label *own_label(const struct debuggee *debuggee, const struct shelf_item *item) {
+static const struct state_label *own_label(const struct saver *saver, const struct state_cache_item *item) {
     const struct state_label *label = state_label_of(item);
-    return label != NULL && label->pid == debuggee->moment.pid &&
-                   label->first_stream == debuggee->first_stream
+    return label != NULL && label->pid == saver->state->moment.pid &&
+                   label->first_stream == saver->state->first_stream
                ? label
                : NULL;
 }
@@ -23,26 +25,25 @@ static int compare_times(const void *left, const void *right) {
     return (a->at.time > b->at.time) - (a->at.time < b->at.time);
 }
 
-static struct saved_state describe(const struct saver *saver, const struct shelf_item *item,
+static struct saved_state describe(const struct saver *saver, const struct state_cache_item *item,
                                    const struct state_label *label) {
     const void *threads = state_places(label) + label->place_count;
     return (struct saved_state){
         .at = {label->time, label->event, label->image_start, threads, label->thread_count},
         .id = item->id,
         .depth = item->position,
-        .cost = saver->every != 0 ? 0 : LEAST_LOAD_COST + LOAD_PER_SAVE * label->cost,
-        .process_count = label->place_count};
+        .cost = saver->every != 0 ? 0 : LEAST_LOAD_COST + LOAD_PER_SAVE * label->cost};
 }
 
-/* Called whenever the shelf has changed. */
-static void list_states(struct debuggee *debuggee) {
-    struct saver *saver = &debuggee->saver;
-    const struct shelf_item *item;
+/* Called whenever the cache has changed. */
+static void list_states(struct saver *saver) {
+    const struct state_cache_item *item;
     saver->states.count = 0;
-    for (size_t index = 0; (item = shelf_item(saver->shelf, index)) != NULL; index++) {
-        const struct state_label *label = own_label(debuggee, item);
-        if (label != NULL && (label->kind == LABEL_STATE_OF_ALL || (label->kind == LABEL_STATE_OF_SELECTED &&
-                                                                    debuggee->replay.is_wanted != NULL))) {
+    for (size_t index = 0; (item = state_cache_item(saver->cache, index)) != NULL; index++) {
+        const struct state_label *label = own_label(saver, item);
+        if (label != NULL &&
+            (label->kind == LABEL_STATE_OF_ALL ||
+             (label->kind == LABEL_STATE_OF_SELECTED && saver->state->replay.is_wanted != NULL))) {
             VECTOR_PUSH(&saver->states, describe(saver, item, label));
         }
     }
@@ -52,9 +53,8 @@ static void list_states(struct debuggee *debuggee) {
 }
 
 /* Saving takes up from the last state that there is. */
-static void start_afresh(struct debuggee *debuggee) {
-    struct saver *saver = &debuggee->saver;
-    list_states(debuggee);
+static void start_afresh(struct saver *saver) {
+    list_states(saver);
     const struct saved_state *last =
         saver->states.count == 0 ? NULL : &saver->states.items[saver->states.count - 1];
     saver->furthest = last == NULL ? 0 : last->at.time;
@@ -62,66 +62,56 @@ static void start_afresh(struct debuggee *debuggee) {
 }
 
 /* Selecting reads every event of the process, so its answer is kept for as long as there are states. */
-static void pay_selection(struct debuggee *debuggee) {
-    struct saver *saver = &debuggee->saver;
-    if (!saver->owes_selection || saver->states.count == 0) {
+static void keep_selection(struct saver *saver) {
+    if (!saver->has_new_selection || saver->states.count == 0) {
         return;
     }
     struct state_label label = {
-        .kind = LABEL_SELECTION, .pid = debuggee->moment.pid, .first_stream = debuggee->first_stream};
-    shelf_finish(saver->shelf, 0, &(struct byte_buffer){(uint8_t *)&label, sizeof label, 0},
-                 &(struct byte_buffer){(uint8_t *)debuggee->replay.is_wanted,
-                                       debuggee->replay.trace->streams.count, 0});
-    saver->owes_selection = false;
-    list_states(debuggee);
+        .kind = LABEL_SELECTION, .pid = saver->state->moment.pid, .first_stream = saver->state->first_stream};
+    state_cache_finish(saver->cache, 0, &(struct byte_buffer){(uint8_t *)&label, sizeof label, 0},
+                       &(struct byte_buffer){(uint8_t *)saver->state->replay.is_wanted,
+                                             saver->state->replay.common.trace->streams.count, 0});
+    saver->has_new_selection = false;
+    list_states(saver);
 }
 
-static bool *recall_selection(const struct debuggee *debuggee) {
-    const struct shelf *shelf = debuggee->saver.shelf;
-    const size_t count = debuggee->replay.trace->streams.count;
-    const struct shelf_item *item;
+bool *saver_recall_selection(const struct saver *saver) {
+    const struct state_cache *cache = saver->cache;
+    const size_t count = saver->state->replay.common.trace->streams.count;
+    const struct state_cache_item *item;
     bool *is_wanted = NULL;
-    for (size_t index = 0; is_wanted == NULL && (item = shelf_item(shelf, index)) != NULL; index++) {
-        const struct state_label *label = own_label(debuggee, item);
+    for (size_t index = 0;
+         cache != NULL && is_wanted == NULL && (item = state_cache_item(cache, index)) != NULL; index++) {
+        const struct state_label *label = own_label(saver, item);
         if (label == NULL || label->kind != LABEL_SELECTION) {
             continue;
         }
-        struct shelf_reader reader;
-        if (shelf_begin_reading(shelf, item->id, &reader) && reader.body.size == count) {
+        struct state_cache_reader reader;
+        if (state_cache_begin_reading(cache, item->id, &reader) && reader.body.size == count) {
             is_wanted = heap_copy(reader.body.bytes, count);
         }
-        shelf_end_reading(&reader);
+        state_cache_end_reading(&reader);
     }
     return is_wanted;
 }
 
-static bool select_streams(struct debuggee *debuggee) {
-    struct replay *replay = &debuggee->replay;
-    replay->is_wanted = debuggee->saver.shelf == NULL ? NULL : recall_selection(debuggee);
-    if (replay->is_wanted == NULL) {
-        replay->is_wanted = selection_for(replay->trace, debuggee->moment.pid,
-                                          trace_find_stream(replay->trace, debuggee->first_stream));
-        debuggee->saver.owes_selection = replay->trace->streams.count > 1;
-    }
-    return replay->is_wanted != NULL;
+void saver_open(struct saver *saver, struct replay_state *state, const struct saving_options *options) {
+    *saver = (struct saver){.state = state,
+                            .cache = state_cache_open(state->replay.common.trace, options->disk_limit),
+                            .every = options->every};
 }
 
-bool saver_open(struct debuggee *debuggee, const struct debuggee_options *options) {
-    debuggee->saver = (struct saver){.shelf = shelf_open(debuggee->replay.trace, options->saving.disk_limit),
-                                     .every = options->saving.every};
-    if (!options->replays_others && !select_streams(debuggee)) {
-        return false;
+void saver_start(struct saver *saver, bool is_new_selection) {
+    saver->has_new_selection = is_new_selection && saver->state->replay.common.trace->streams.count > 1;
+    if (saver->cache != NULL) {
+        start_afresh(saver);
+        keep_selection(saver);
     }
-    if (debuggee->saver.shelf != NULL) {
-        start_afresh(debuggee);
-        pay_selection(debuggee);
-    }
-    return true;
 }
 
 void saver_close(struct saver *saver) {
-    if (saver->shelf != NULL) {
-        shelf_close(saver->shelf);
+    if (saver->cache != NULL) {
+        state_cache_close(saver->cache);
     }
     free(saver->states.items);
 }
@@ -130,18 +120,19 @@ void saver_resume(struct saver *saver) {
     saver->tallied_at = sys_clock(CLOCK_MONOTONIC);
 }
 
-void saver_pause(struct debuggee *debuggee) {
-    struct saver *saver = &debuggee->saver;
+void saver_pause(struct saver *saver) {
     const uint64_t since = saver->tallied_at;
     saver_resume(saver);
-    if (debuggee->moment.time > saver->furthest) {
+    if (saver->state->moment.time > saver->furthest) {
         pace_add(&saver->pace, saver->tallied_at - since);
     }
 }
 
-static uint64_t count_pages(const struct debuggee *debuggee) {
-    uint64_t bytes = debuggee_memory_use(debuggee).resident;
-    VECTOR_EACH(object, &debuggee->replay.objects) {
+static uint64_t count_pages(const struct saver *saver) {
+    uint64_t bytes = memory_use_of(&saver->state->replay).resident;
+    const struct shared_object *object;
+    for (size_t index = 0; (object = objects_item(saver->state->replay.common.objects, index)) != NULL;
+         index++) {
         struct stat status;
         bytes += fstat(object->descriptor, &status) == 0 ? (uint64_t)status.st_blocks * S_BLKSIZE : 0;
     }
@@ -149,60 +140,46 @@ static uint64_t count_pages(const struct debuggee *debuggee) {
 }
 
 static bool is_saving(const struct saver *saver) {
-    return saver->shelf != NULL && !saver->has_failed;
+    return saver->cache != NULL && !saver->has_failed;
 }
 
-static void save(struct debuggee *debuggee, uint64_t pages) {
-    struct saver *saver = &debuggee->saver;
+static void save(struct saver *saver, uint64_t pages) {
     const uint64_t started = sys_clock(CLOCK_MONOTONIC);
-    saver->has_failed = !state_save(debuggee, saver->shelf, saver->pace.depth);
-    list_states(debuggee);
-    pay_selection(debuggee);
+    saver->has_failed = !state_save(saver->state, saver->cache, saver->pace.depth);
+    list_states(saver);
+    keep_selection(saver);
     saver_resume(saver);
     pace_note_saved(&saver->pace, pages, saver->tallied_at - started);
 }
 
-void saver_offer(struct debuggee *debuggee, bool is_end) {
-    struct saver *saver = &debuggee->saver;
-    const uint64_t time = debuggee->moment.time;
-    if (!is_saving(saver) || debuggee->replay.kept == NULL) {
+void saver_offer(struct saver *saver, bool is_end) {
+    const uint64_t time = saver->state->moment.time;
+    if (!is_saving(saver) || saver->state->replay.kept == NULL) {
         return;
     }
-    saver_pause(debuggee);
+    saver_pause(saver);
     bool is_new = time > saver->furthest || (is_end && time == saver->furthest && saver->pace.lead > 0);
     saver->furthest = max_u64(saver->furthest, time);
     if (is_new && saver->every != 0 && (is_end || time == 1 || time % saver->every == 0)) {
-        save(debuggee, 0);
+        save(saver, 0);
     } else if (is_new && saver->every == 0 && pace_should_look(&saver->pace, is_end)) {
-        uint64_t pages = count_pages(debuggee);
+        uint64_t pages = count_pages(saver);
         if (pace_allows(&saver->pace, pages, is_end)) {
-            save(debuggee, pages);
+            save(saver, pages);
         }
     }
 }
 
-uint64_t saver_steps_left(const struct debuggee *debuggee) {
-    const struct saver *saver = &debuggee->saver;
-    return is_saving(saver) && saver->every != 0 ? saver->every - debuggee->moment.time % saver->every
+uint64_t saver_steps_left(const struct saver *saver) {
+    return is_saving(saver) && saver->every != 0 ? saver->every - saver->state->moment.time % saver->every
                                                  : TIME_NEVER;
 }
 
-const struct saved_state *debuggee_saved_state(const struct debuggee *debuggee, size_t index) {
-    return index < debuggee->saver.states.count ? &debuggee->saver.states.items[index] : NULL;
-}
-
-bool debuggee_load(struct debuggee *debuggee, const struct saved_state *state, bool echoes) {
-    struct shelf *shelf = debuggee->saver.shelf;
-    struct shelf_reader reader;
-    bool is_loaded =
-        shelf_begin_reading(shelf, state->id, &reader) && state_load(debuggee, &reader, state->process_count);
-    shelf_end_reading(&reader);
+bool saver_load(struct saver *saver, uint64_t id) {
+    bool is_loaded = state_load(saver->state, saver->cache, id);
     if (!is_loaded) {
-        shelf_discard(shelf, state->id);
-        start_afresh(debuggee);
-    } else if (echoes && !debuggee->echo.is_quiet && !debuggee->saver.has_told) {
-        debuggee->saver.has_told = true;
-        report("starting from a saved state, without the output before it; --no-saved-states replays it all");
+        state_cache_discard(saver->cache, id);
+        start_afresh(saver);
     }
     return is_loaded;
 }
@@ -222,13 +199,13 @@ static void begin_merge_at(struct event_merge *merge, const struct state_label *
 }
 
 bool saver_skip_events(struct event_merge *merge, const struct saving_options *saving, uint64_t event) {
-    struct shelf *shelf = shelf_open(merge->trace, saving->disk_limit);
-    if (shelf == NULL) {
+    struct state_cache *cache = state_cache_open(merge->trace, saving->disk_limit);
+    if (cache == NULL) {
         return false;
     }
     const struct state_label *best = NULL;
-    const struct shelf_item *item;
-    for (size_t index = 0; (item = shelf_item(shelf, index)) != NULL; index++) {
+    const struct state_cache_item *item;
+    for (size_t index = 0; (item = state_cache_item(cache, index)) != NULL; index++) {
         const struct state_label *label = state_label_of(item);
         if (label != NULL && label->event < event && (best == NULL || label->event > best->event)) {
             best = label;
@@ -237,6 +214,6 @@ bool saver_skip_events(struct event_merge *merge, const struct saving_options *s
     if (best != NULL) {
         begin_merge_at(merge, best);
     }
-    shelf_close(shelf);
+    state_cache_close(cache);
     return merge->readers.count > 0;
 }

@@ -1,0 +1,17 @@
+/* Where the replayed program's output goes. */
+#pragma once
+
+#include "core/format/records.h"
+
+/* Gets what the program writes to stream 1 or 2. `is_start` marks the first bytes of each write. */
+typedef void output_sink(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
+                         size_t size, bool is_start);
+
+struct echo_options {
+    bool is_quiet;     /* the program's output is dropped */
+    bool marks_output; /* each write is prefixed with its process and event */
+};
+
+/* An output_sink whose context is a struct echo_options. */
+void echo_output(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
+                 size_t size, bool is_start);

@@ -1,0 +1,96 @@
+#include "host/replay/observe/watchpoints.h"
+
+#include "host/replay/engine/memory.h"
+
+#define MAX_WATCHED_BYTES (256 * MIB)
+#define NO_WATCHPOINT UINT32_MAX
+
+/* Returns the address of the first byte that has changed, or 0. Bytes that cannot be read keep their last
+ * values. */
+static uint64_t update_value(const struct replica *replica, const struct watchpoint *watchpoint,
+                             uint8_t *value) {
+    uint8_t present[PAGE_BYTES];
+    uint64_t changed = 0;
+    for (uint64_t done = 0, size; done < watchpoint->size; done += size) {
+        uint64_t address = watchpoint->address + done;
+        size = min_u64(watchpoint->size - done, PAGE_BYTES - address % PAGE_BYTES);
+        if (memory_read(replica, address, present, size) != size ||
+            memcmp(present, value + done, size) == 0) {
+            continue;
+        }
+        for (size_t index = 0; changed == 0; index++) {
+            changed = present[index] != value[done + index] ? address + index : 0;
+        }
+        memcpy(value + done, present, size);
+    }
+    return changed;
+}
+
+bool watchpoints_are_hit(struct watchpoints *watchpoints, const struct replica *replica, uint64_t *address,
+                         enum watch_kind *kind) {
+    struct replay_channel *channel = replica->common->engine.channel;
+    uint32_t touched = channel->run.watchpoint_hit;
+    channel->run.watchpoint_hit = NO_WATCHPOINT;
+    uint8_t *value = watchpoints->values.items;
+    bool is_hit = false;
+    for (size_t index = 0; index < watchpoints->count; index++) {
+        const struct watchpoint *watchpoint = &watchpoints->items[index];
+        uint64_t changed = watchpoint->kind == WATCH_READ ? 0 : update_value(replica, watchpoint, value);
+        if (!is_hit && (changed != 0 || index == touched)) {
+            is_hit = true;
+            *address = changed != 0 ? changed : watchpoint->address;
+            *kind = watchpoint->kind;
+        }
+        value += watchpoint->size;
+    }
+    return is_hit;
+}
+
+static void mark_watch_tables(struct replay_channel *channel, const struct watchpoint *watchpoint) {
+    for (size_t class = 0; class < WATCH_CLASS_COUNT; class ++) {
+        uint64_t before = watch_class_sizes[class] - 1U;
+        for (uint64_t offset = 0; offset < min_u64(before + watchpoint->size, WATCH_TABLE_BYTES); offset++) {
+            channel->watch_tables[class][(uint16_t)(watchpoint->address - before + offset)] = true;
+        }
+    }
+}
+
+bool watchpoints_place(struct watchpoints *watchpoints, struct replay_channel *channel,
+                       const struct replica *replica) {
+    static const uint32_t accesses[] = {[WATCH_CHANGE] = ACCESS_WRITES,
+                                        [WATCH_READ] = ACCESS_READS,
+                                        [WATCH_ACCESS] = ACCESS_READS | ACCESS_WRITES};
+    if (watchpoints->count > MAX_WATCHPOINTS) {
+        return failure("there are %zu watchpoints, and the limit is %d; delete some", watchpoints->count,
+                       MAX_WATCHPOINTS);
+    }
+    channel->run.watchpoint_hit = NO_WATCHPOINT;
+    if (watchpoints->count > 0) {
+        memset(channel->watch_tables, 0, sizeof channel->watch_tables);
+    }
+    for (size_t index = 0; index < watchpoints->count; index++) {
+        const struct watchpoint *watchpoint = &watchpoints->items[index];
+        if (watchpoint->size > MAX_WATCHED_BYTES - watchpoints->values.count) {
+            return failure("the watchpoints cover more than the limit of %lu MiB; watch less",
+                           MAX_WATCHED_BYTES / MIB);
+        }
+        bool is_touch = watchpoint->kind != WATCH_CHANGE;
+        channel->watchpoints[index] =
+            (struct channel_watchpoint){watchpoint->address, watchpoint->address + watchpoint->size,
+                                        accesses[watchpoint->kind], is_touch};
+        watchpoints->mode =
+            is_touch || watchpoints->mode == WATCH_EVERYTHING ? WATCH_EVERYTHING : WATCH_WRITES;
+        mark_watch_tables(channel, watchpoint);
+        VECTOR_RESERVE(&watchpoints->values, watchpoints->values.count + watchpoint->size);
+        memset(watchpoints->values.items + watchpoints->values.count, 0, watchpoint->size);
+        if (watchpoint->kind != WATCH_READ) {
+            update_value(replica, watchpoint, watchpoints->values.items + watchpoints->values.count);
+        }
+        watchpoints->values.count += watchpoint->size;
+    }
+    return true;
+}
+
+void watchpoints_free(struct watchpoints *watchpoints) {
+    free(watchpoints->values.items);
+}

@@ -1,9 +1,0 @@
-/* Hands the stub a series of events that it can apply without the controller. */
-#pragma once
-
-#include "host/replay/replay.h"
-
-/* Puts in the channel as many of the turn's events as are simple and belong to its thread, come before event
- * `horizon`, are at none of the channel's breakpoints and write to none of its watchpoints. There are at most
- * `most`. */
-void batch_fill(const struct turn *turn, uint64_t horizon, uint64_t most);
