@@ -43,7 +43,7 @@ class FlightRecorderTest(DebuggerTest):
             spoil \(\) at
             (gdb) delete
             (gdb) reverse-continue
-            No more reverse-execution history
+            (No more reverse-execution|Reached end of recorded) history
             (gdb) thread apply all backtrace
             idle \(
         """)

@@ -131,7 +131,7 @@ class SavedStates(DebuggerTest):
             (gdb) when-ticks
             (gdb) delete
             (gdb) reverse-continue
-            No more reverse-execution history
+            (No more reverse-execution|Reached end of recorded) history
             (gdb) when-ticks
             tick: 0
             (gdb) continue

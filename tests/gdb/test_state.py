@@ -88,7 +88,7 @@ class State(DebuggerTest):
             = 15$
             (gdb) print crash(0)
             SIGSEGV
-            error: The program being debugged .* function called from GDB
+            error: The program being debugged
             (gdb) backtrace
             ^#0  square \(number=3\)
             (gdb) when-ticks

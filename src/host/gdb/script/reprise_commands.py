@@ -18,14 +18,22 @@ class Reprise:
         speaks_mi = bool(re.search(r"\0--?i\w*[=\0]mi", words.read()))
 
     @staticmethod
+    def send(packet: str) -> str:
+        # Older gdbs lack send_packet. Newer ones need it, as under MI they quote what a command prints.
+        connection = getattr(gdb.selected_inferior(), "connection", None)
+        if connection is not None and hasattr(connection, "send_packet"):
+            reply: bytes = connection.send_packet(packet)
+            return reply.decode(errors="replace")
+        received = re.search('received: "(.*)"', gdb.execute("maintenance packet " + packet, to_string=True))
+        return received[1] if received else ""
+
+    @staticmethod
     def ask(name: str, *arguments: object) -> str:
         """Has the server run one of its commands, for the selected thread."""
         thread = gdb.selected_thread()
         fields = ["qRRCmd", name, str(thread.ptid[1] if thread else -1)]
         fields += [str(argument).encode().hex() for argument in arguments]
-        output = gdb.execute("maintenance packet " + ":".join(fields), to_string=True)
-        received = re.search('received: "(.*)"', output)
-        reply = received[1] if received else ""
+        reply = Reprise.send(":".join(fields))
         if reply.startswith("E."):
             raise gdb.GdbError("reprise: " + reply[2:])
         if not reply:
