@@ -13,7 +13,7 @@
 #include "host/process/images.h"
 #include "host/replay/autopilot.h"
 #include "host/replay/engine/engine.h"
-#include "host/trace/trace_writer.h"
+#include "unit/made_trace.h"
 #include "unit/unit.h"
 
 #define PLACE 0x10000000UL
@@ -154,7 +154,7 @@ static uint64_t find_sys_call(void) {
     return STUB_START + (uint64_t)(found - (const uint8_t *)stub_image);
 }
 
-static void append_start(struct byte_buffer *stream, const char *path) {
+static void make_doctored_trace(struct made_trace *made, const char *path) {
     const struct registers registers = {{[RIP] = PLACE,
                                          [RSP] = PLACE + PAGE_BYTES / 2,
                                          [R8] = BRANCH_TABLE_START,
@@ -163,40 +163,15 @@ static void append_start(struct byte_buffer *stream, const char *path) {
                                          [RDI] = SYS_mkdir,
                                          [RSI] = PLACE + PAGE_BYTES / 2,
                                          [RDX] = S_IRWXU}};
-    struct event_record event = {.number = 1, .pid = 1, .tid = 1, .stop = STOP_START};
     struct registers_record all = {.mask = ALL_REGISTERS};
-    struct map_record map = {.start = PLACE, .end = PLACE + PAGE_BYTES, .protection = ANY_PROTECTION};
-    struct bytes_record code = {.address = PLACE};
-    struct bytes_record name = {.address = registers.value[RSI]};
-    record_append(stream, RECORD_EVENT, &event, sizeof event, NULL, 0);
-    record_append(stream, RECORD_REGISTERS, &all, sizeof all, &registers, sizeof registers);
-    record_append(stream, RECORD_MAP, &map, sizeof map, NULL, 0);
-    record_append(stream, RECORD_WRITE, &code, sizeof code, doctored_code,
-                  (size_t)(doctored_code_end - doctored_code));
-    record_append(stream, RECORD_WRITE, &name, sizeof name, path, strlen(path) + 1);
-    record_append(stream, RECORD_END, &(struct record){0}, sizeof(struct record), NULL, 0);
-}
-
-static void write_doctored_trace(int directory, const char *path) {
-    static struct header_record header;
-    struct trace_writer *writer = trace_writer_open(directory);
-    struct process_record first = {.pid = 1};
-    struct image_record image = {.pid = 1, .stream = 1};
-    struct event_record next = {.number = 2, .pid = 1, .tid = 1, .stop = STOP_SYSCALL};
-    struct value_record complete = {.value = 2};
-    struct byte_buffer stream = {0};
-    header.xstate = engine.layout;
-    trace_writer_note(writer, RECORD_HEADER, &header, sizeof header, NULL, 0);
-    trace_writer_note(writer, RECORD_PROCESS, &first, sizeof first, NULL, 0);
-    trace_writer_note(writer, RECORD_IMAGE, &image, sizeof image, "", 1);
-    append_start(&stream, path);
-    record_append(&stream, RECORD_EVENT, &next, sizeof next, NULL, 0);
-    record_append(&stream, RECORD_END, &(struct record){0}, sizeof(struct record), NULL, 0);
-    assert_true(
-        trace_writer_append(writer, (struct stream_place){0, 1, 0}, stream.items, stream.count, false));
-    trace_writer_note(writer, RECORD_COMPLETE, &complete, sizeof complete, NULL, 0);
-    assert_true(trace_writer_close(writer));
-    free(stream.items);
+    made_trace_begin(made);
+    record_append(&made->stream, RECORD_REGISTERS, &all, sizeof all, &registers, sizeof registers);
+    made_trace_map(
+        made, (struct map_record){.start = PLACE, .end = PLACE + PAGE_BYTES, .protection = ANY_PROTECTION});
+    made_trace_write(made, PLACE, doctored_code, (size_t)(doctored_code_end - doctored_code));
+    made_trace_write(made, registers.value[RSI], path, strlen(path) + 1);
+    made_trace_next_event(made, STOP_SYSCALL);
+    made_trace_finish(made);
 }
 
 static void a_trace_that_jumps_into_the_stub_makes_no_syscall(void **state) {
@@ -204,13 +179,12 @@ static void a_trace_that_jumps_into_the_stub_makes_no_syscall(void **state) {
     struct scratch scratch;
     assert_true(scratch_open(&scratch));
     char *path = heap_format("%s/made", scratch.path);
-    write_doctored_trace(scratch.directory, path);
-    struct trace *trace = trace_open(scratch.path);
-    assert_non_null(trace);
-    assert_false(autopilot_run(trace, (struct echo_options){0}));
+    struct made_trace made;
+    make_doctored_trace(&made, path);
+    assert_false(autopilot_run(made.trace, (struct echo_options){0}));
     assert_int_not_equal(access(path, F_OK), 0);
     assert_non_null(strstr(failure_text(), "real syscall"));
-    trace_close(trace);
+    made_trace_remove(&made);
     scratch_close(&scratch);
     free(path);
 }

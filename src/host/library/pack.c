@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "host/base/progress.h"
+#include "host/trace/archive_reader.h"
 #include "host/trace/archive_writer.h"
 #include "host/trace/chunk.h"
 #include "host/trace/file_store.h"
@@ -186,7 +187,12 @@ static bool archive_file(const struct pack *pack, struct archive_writer *writer,
 /* The version file goes first, so that it is quick to find. */
 static bool archive_directory(const struct pack *pack, struct archive_writer *writer) {
     struct name_list names = directory_list(pack->trace->directory);
-    bool is_written = archive_file(pack, writer, VERSION_FILE);
+    const size_t count = names.count + (pack->debug.files.count - pack->first_new) + 1; /* with their index */
+    bool is_written = count <= ARCHIVE_MAX_FILES
+                          ? archive_file(pack, writer, VERSION_FILE)
+                          : failure("%s has more than the %lu files that a packed trace may hold; pack it "
+                                    "without -o, and send the directory",
+                                    pack->trace->path, ARCHIVE_MAX_FILES);
     for (size_t index = 0; is_written && index < names.count; index++) {
         const char *name = names.items[index];
         is_written =

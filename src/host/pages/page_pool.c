@@ -69,6 +69,9 @@ static uint32_t allocate(struct page_pool *pool, size_t cells) {
     memset((uint8_t *)VECTOR_RESERVE(is_used, is_used->count) + start, true, cells);
     pool->search_starts[cells] = start + cells;
     pool->used_cells += cells;
+    if (start > UINT32_MAX) {
+        pool->error = EFBIG;
+    }
     return (uint32_t)start;
 }
 

@@ -13,7 +13,7 @@ struct page_pool *page_pool_open(int descriptor);
 void page_pool_close(struct page_pool *pool);
 
 /* Fills in all but the address. The page may not be in the file before the next flush, which says whether all
- * went well; if not, errno says why. */
+ * went well; if not, errno says why. A cell's number has 32 bits, so a pool fails with EFBIG at 512 GiB. */
 void page_pool_add(struct page_pool *pool, const void *bytes, struct stored_page *page);
 bool page_pool_flush(struct page_pool *pool);
 

@@ -11,6 +11,7 @@ struct selection {
     struct trace *trace;
     bool *is_wanted;
     bool *is_scanned;
+    bool *has_forks_wanted;
     VECTOR(struct object_use) uses;
 };
 
@@ -57,15 +58,6 @@ static bool scan_all(struct selection *selection, bool only_wanted) {
     return true;
 }
 
-static bool is_object_wanted(const struct selection *selection, uint32_t object) {
-    VECTOR_EACH(use, &selection->uses) {
-        if (use->object == object && selection->is_wanted[use->stream]) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool descends_from(const struct trace *trace, const struct trace_stream *stream,
                           const struct trace_stream *ancestor) {
     while (stream != NULL && stream != ancestor) {
@@ -74,26 +66,52 @@ static bool descends_from(const struct trace *trace, const struct trace_stream *
     return stream != NULL;
 }
 
+static int compare_objects(const void *left, const void *right) {
+    const struct object_use *a = left;
+    const struct object_use *b = right;
+    return (a->object > b->object) - (a->object < b->object);
+}
+
+/* Returns whether anything was added. */
+static bool want_with_forks(const struct selection *selection, size_t index) {
+    const struct trace *trace = selection->trace;
+    bool is_new = false;
+    if (!selection->has_forks_wanted[index]) {
+        selection->has_forks_wanted[index] = true;
+        VECTOR_EACH(stream, &trace->streams) {
+            is_new |= descends_from(trace, stream, &trace->streams.items[index]) && want(selection, stream);
+        }
+    }
+    return is_new;
+}
+
 /* Whoever maps a wanted object is wanted, and so are their forks, which may have inherited it. */
 static void add_sharers(const struct selection *selection) {
-    const struct trace *trace = selection->trace;
+    struct object_use *uses = selection->uses.items;
+    const size_t count = selection->uses.count;
+    if (count > 0) {
+        qsort(uses, count, sizeof *uses, compare_objects);
+    }
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
-        VECTOR_EACH(use, &selection->uses) {
-            if (!is_object_wanted(selection, use->object)) {
-                continue;
+        for (size_t first = 0, end = 0; first < count; first = end) {
+            bool is_wanted = false;
+            for (; end < count && uses[end].object == uses[first].object; end++) {
+                is_wanted |= selection->is_wanted[uses[end].stream];
             }
-            VECTOR_EACH(stream, &trace->streams) {
-                has_grown |= descends_from(trace, stream, &trace->streams.items[use->stream]) &&
-                             want(selection, stream);
+            for (size_t index = first; is_wanted && index < end; index++) {
+                has_grown |= want_with_forks(selection, uses[index].stream);
             }
         }
     }
 }
 
 bool *selection_for(struct trace *trace, uint32_t pid, const struct trace_stream *first) {
-    struct selection selection = {
-        trace, heap_allocate(trace->streams.count), heap_allocate(trace->streams.count), {0}};
+    struct selection selection = {trace,
+                                  heap_allocate(trace->streams.count),
+                                  heap_allocate(trace->streams.count),
+                                  heap_allocate(trace->streams.count),
+                                  {0}};
     want(&selection, first);
     VECTOR_EACH(stream, &trace->streams) {
         if (stream > first && stream->image != NULL && stream->image->pid == pid) {
@@ -105,6 +123,7 @@ bool *selection_for(struct trace *trace, uint32_t pid, const struct trace_stream
                    (scan_all(&selection, true) && (selection.uses.count == 0 || scan_all(&selection, false)));
     add_sharers(&selection);
     free(selection.is_scanned);
+    free(selection.has_forks_wanted);
     free(selection.uses.items);
     if (!is_read) {
         free(selection.is_wanted);

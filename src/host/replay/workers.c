@@ -7,12 +7,13 @@
 #include <unistd.h>
 
 #define MOST_WORKERS 15
+#define FAILURE_BYTES 2048
 /* Each worker translates for itself, which it needs some programs to make up for. */
 #define IMAGES_FOR_A_WORKER 8
 
 /* What the leader and the workers share. */
 struct shared {
-    char failures[MOST_WORKERS][1024];
+    char failures[MOST_WORKERS][FAILURE_BYTES];
     _Atomic bool is_claimed[]; /* for each stream */
 };
 

@@ -116,8 +116,9 @@ static bool next_member(struct reader *reader, struct member *member) {
             return is_unreadable(reader);
         }
         if (++reader->member_count > ARCHIVE_MAX_FILES) {
-            return failure("%s holds more than %lu files, which no trace does", reader->path,
-                           ARCHIVE_MAX_FILES);
+            return failure(
+                "%s holds more than the limit of %lu files; if it is a trace, unpack it with `tar -xf`",
+                reader->path, ARCHIVE_MAX_FILES);
         }
         if (!admit(reader, entry, member)) {
             return false;

@@ -6,9 +6,8 @@
 #include "host/base/heap.h"
 #include "host/base/scratch.h"
 
-/* Limits on what a trace may ask for; docs/traces.md lists them all. */
+/* docs/traces.md lists all the limits on what a trace may ask for. */
 #define TRACE_MAX_LEDGER_BYTES (1 * GIB)
-#define TRACE_MAX_FILES 65536
 
 struct trace_chunk {
     uint32_t stream;
@@ -46,7 +45,8 @@ struct trace_stream {
 
 struct trace_file {
     const struct file_record *record;
-    const uint8_t *contents; /* mapped, and checked, on first use */
+    const uint8_t *contents; /* NULL unless it is loaded */
+    bool is_checked;
 };
 
 struct trace_process {

@@ -33,7 +33,7 @@ static bool load_file(const struct trace *trace, const struct debug_entry *entry
 static bool load_listed(const struct trace *trace, struct file_view index, struct debug_files *debug) {
     size_t count = index.size / sizeof(struct debug_entry);
     size_t size = count * sizeof(struct debug_entry);
-    if (count > DEBUG_MAX_FILES || index.size != size + sizeof(uint64_t) ||
+    if (index.size != size + sizeof(uint64_t) ||
         load_u64(index.bytes + size) != XXH3_64bits(index.bytes, size)) {
         return trace_damaged(trace, "its " DEBUG_INDEX_FILE " fails its checksum");
     }

@@ -5,7 +5,6 @@
 #include "host/trace/trace.h"
 
 #define DEBUG_INDEX_FILE "debug-files"
-#define DEBUG_MAX_FILES (2UL * TRACE_MAX_FILES)
 
 /* The index is a series of these, and then their XXH3. */
 struct debug_entry {

@@ -11,7 +11,7 @@ static struct trace_process *find_process(const struct trace *trace, uint32_t pi
 }
 
 static bool add_file(struct trace *trace, const struct file_record *file) {
-    if (file->id != trace->files.count + 1 || file->id > TRACE_MAX_FILES) {
+    if (file->id != trace->files.count + 1) {
         return false;
     }
     VECTOR_PUSH(&trace->files, (struct trace_file){.record = file});

@@ -14,6 +14,9 @@
 #include "host/trace/segments.h"
 #include "host/trace/version.h"
 
+/* Each loaded file is a mapping, of which the kernel allows only so many. */
+#define FILES_KEPT_LOADED 4096
+
 static bool open_directory(struct trace *trace) {
     struct stat status;
     const char *place = trace->path;
@@ -131,7 +134,9 @@ static bool check_ledger_size(const struct trace *trace) {
         size += chunk->stream == LEDGER_STREAM ? chunk->size : 0;
     }
     return size <= TRACE_MAX_LEDGER_BYTES ||
-           trace_damaged(trace, "its ledger is larger than the limit of 1 GiB");
+           failure("the ledger of %s, which lists its files, processes and snapshots, is larger than the "
+                   "limit of %lu GiB; record a shorter run",
+                   trace->path, TRACE_MAX_LEDGER_BYTES / GIB);
 }
 
 static bool gather_streams(struct trace *trace) {
@@ -255,36 +260,55 @@ int trace_open_file(const struct trace *trace, const struct trace_file *file) {
     return descriptor;
 }
 
-static const uint8_t *map_if_intact(int descriptor, const struct file_record *record) {
+static void map_if_intact(const struct trace *trace, struct trace_file *file, int descriptor) {
+    const struct file_record *record = file->record;
     struct stat status;
-    if (fstat(descriptor, &status) != 0 || (uint64_t)status.st_size != record->size) {
-        return NULL;
-    }
-    void *contents =
-        mmap(NULL, max_u64(record->size, 1), PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
-    if (contents == MAP_FAILED) {
-        return NULL;
-    }
-    if (!file_hashes_equal(file_hash_of(contents, record->size), record->hash)) {
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+        (uint64_t)status.st_size == record->size) {
+        void *contents =
+            mmap(NULL, max_u64(record->size, 1), PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
+        if (contents == MAP_FAILED) {
+            failure_note("cannot map %s's copy of %s: %s; check vm.max_map_count and ulimit -v", trace->path,
+                         record->path, strerror(errno));
+            return;
+        }
+        file->is_checked =
+            file->is_checked || file_hashes_equal(file_hash_of(contents, record->size), record->hash);
+        if (file->is_checked) {
+            file->contents = contents;
+            return;
+        }
         munmap(contents, max_u64(record->size, 1));
-        return NULL;
     }
-    return contents;
+    file_damaged(trace, file, "has changed and fails its checksum");
 }
 
-const struct trace_file *trace_load_file(struct trace *trace, uint32_t id) {
+static struct trace_file *find_file(const struct trace *trace, uint32_t id) {
     if (id == 0 || id > trace->files.count) {
         trace_damaged(trace, "an event names a file that it does not list");
         return NULL;
     }
-    struct trace_file *file = &trace->files.items[id - 1];
-    int descriptor = file->contents == NULL ? trace_open_file(trace, file) : -1;
+    return &trace->files.items[id - 1];
+}
+
+const struct trace_file *trace_load_file(struct trace *trace, uint32_t id) {
+    struct trace_file *file = find_file(trace, id);
+    if (file == NULL || file->contents != NULL) {
+        return file;
+    }
+    int descriptor = trace_open_file(trace, file);
     if (descriptor >= 0) {
-        file->contents = map_if_intact(descriptor, file->record);
+        map_if_intact(trace, file, descriptor);
         close(descriptor);
-        if (file->contents == NULL) {
-            file_damaged(trace, file, "has changed and fails its checksum");
-        }
     }
     return file->contents == NULL ? NULL : file;
+}
+
+const struct trace_file *trace_check_file(struct trace *trace, uint32_t id) {
+    const struct trace_file *file = find_file(trace, id);
+    if (file != NULL && !file->is_checked && (file = trace_load_file(trace, id)) != NULL &&
+        id > FILES_KEPT_LOADED) {
+        trace_unload_file(trace, id);
+    }
+    return file;
 }

@@ -20,5 +20,8 @@ void trace_read_ahead(struct trace *trace, const struct trace_chunk *chunk);
 const struct trace_file *trace_load_file(struct trace *trace, uint32_t id);
 void trace_unload_file(struct trace *trace, uint32_t id);
 
-/* A new descriptor for a file that has been loaded, or -1. */
+/* The same, for a caller that needs to know only that it is intact. The contents may not be in place. */
+const struct trace_file *trace_check_file(struct trace *trace, uint32_t id);
+
+/* A new descriptor for a file that has been checked, or -1. */
 int trace_open_file(const struct trace *trace, const struct trace_file *file);

@@ -180,11 +180,16 @@ static void remove_probes(struct translator *translator) {
     reset_area(translator, AREA_PROBED);
 }
 
+/* If there is no room for them all, the cache is emptied, and each is placed as its block is added again. */
 static void place_probes(struct translator *translator) {
     VECTOR_EACH(probe, &translator->probes) {
         for (uint64_t back = 0; back < BLOCK_MAX_BYTES; back++) {
             const struct block_entry *entry = NULL;
             while ((entry = block_table_next_at(&translator->blocks, probe->pc - back, entry)) != NULL) {
+                if (is_nearly_full(translator, AREA_PROBED)) {
+                    empty_cache(translator, translator->blocks.index);
+                    return;
+                }
                 if (back < entry->length) {
                     redirect(translator, *entry);
                 }

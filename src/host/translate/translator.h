@@ -23,14 +23,14 @@ uint32_t translator_generation(const struct translator *translator);
 uint64_t translator_enter(struct translator *translator, uint64_t pc, bool is_branch_target);
 /* Makes the branch that left by an EXIT_LINK go straight to its target. */
 uint64_t translator_link(struct translator *translator, const struct exit_note *note);
-/* After an EXIT_STALE. */
+/* After an EXIT_STALE. It may empty the cache. */
 uint64_t translator_refresh(struct translator *translator, uint64_t pc);
 /* A block that runs at most `limit` instructions and then leaves, without touching the counters. It lasts
  * until the next. */
 uint64_t translator_enter_limited(struct translator *translator, uint64_t pc, unsigned limit);
 
 /* From now on the cache is left before the instruction at each probe, with the count exact. A breakpoint on
- * an instruction that leaves the cache anyway has no exit of its own. */
+ * an instruction that leaves the cache anyway has no exit of its own. It may empty the cache. */
 void translator_set_probes(struct translator *translator, const struct probe *probes, size_t count);
 
 const struct fault_site *translator_locate_fault(const struct translator *translator, uint64_t address);

@@ -3,7 +3,7 @@
 #include "host/replay/engine/memory.h"
 
 /* Region 0 is the volatile one. A file's contents stand for it, so two copies of one file share their
- * regions. */
+ * regions. Once the index has no room for another, code is volatile, which is only slower. */
 static uint32_t region_id(struct replica_common *common, const struct stable_region *wanted) {
     for (size_t index = common->regions.count; index-- > 0;) {
         if (memcmp(&common->regions.items[index], wanted, sizeof *wanted) == 0) {
@@ -24,6 +24,9 @@ static struct code_region region_at(void *context, uint64_t pc) {
         return (struct code_region){.id = VOLATILE_REGION};
     }
     const struct trace_file *file = trace_load_file(replica->common->trace, entry->id);
+    if (file == NULL) {
+        return (struct code_region){.id = VOLATILE_REGION};
+    }
     const struct stable_region identity = {file->record->hash, entry->start, entry->end, entry->offset};
     return (struct code_region){region_id(replica->common, &identity), entry->start,
                                 entry->end - LONGEST_INSTRUCTION, file->contents + entry->offset};

@@ -111,7 +111,9 @@ bool engine_fork(struct engine *engine, const struct stub_process *original, str
     *copy = (struct stub_process){0};
     reap(engine, WNOHANG);
     if (engine->free_bells.count == 0 && engine->listeners.count == MAX_STUB_PROCESSES) {
-        return failure("the replay needs more than %d processes at once", MAX_STUB_PROCESSES);
+        return failure(
+            "the replay needs more than the limit of %d processes at once; debug one process with -p",
+            MAX_STUB_PROCESSES);
     }
     if (engine->free_bells.count == 0) {
         VECTOR_PUSH(&engine->free_bells, (uint32_t)engine->listeners.count);

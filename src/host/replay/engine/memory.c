@@ -12,7 +12,10 @@ static uint64_t real_protection(uint8_t protection) {
 
 static bool succeeded(int64_t result, const char *action, uint64_t address) {
     return !sys_failed(result) ||
-           failure("cannot %s memory at %#lx for the replay: %s", action, address, strerror((int)-result));
+           failure("cannot %s memory at %#lx for the replay: %s%s", action, address, strerror((int)-result),
+                   result == -ENOMEM ? "; it needs vm.max_map_count, vm.overcommit_memory and ulimit -v to "
+                                       "allow what they did while recording"
+                                     : "");
 }
 
 static bool is_available(const struct replica *replica, uint64_t start, uint64_t end) {
@@ -78,7 +81,7 @@ static bool map_part(struct replica *replica, struct mapping mapping, int descri
 
 /* What lies beyond the end of the file is plain memory, which the trace fills if the file grew. */
 static bool map_file(struct replica *replica, struct mapping mapping) {
-    const struct trace_file *file = trace_load_file(replica->common->trace, mapping.id);
+    const struct trace_file *file = trace_check_file(replica->common->trace, mapping.id);
     int descriptor = file == NULL ? -1 : trace_open_file(replica->common->trace, file);
     if (descriptor < 0) {
         return false;
