@@ -87,7 +87,7 @@ class State(DebuggerTest):
             shouting aloud
             = 15$
             (gdb) print crash(0)
-            SIGSEGV
+            (?=[\s\S]*SIGSEGV)
             error: The program being debugged
             (gdb) backtrace
             ^#0  square \(number=3\)

@@ -234,10 +234,10 @@ static void every_kind_of_goal_is_reached(void **state) {
     const struct moment marked = session_moment(session);
     const uint64_t ticks = thread(tid).ticks;
     const uint64_t id = session_add_bookmark(session, tid, "lap 4")->id;
-    const struct goal goals[] = {{GOAL_BOOKMARK, id, 0},
-                                 {GOAL_TIME, marked.time, tid},
-                                 {GOAL_TICKS, ticks, tid},
-                                 {GOAL_EVENT, marked.event, 0}};
+    const struct goal goals[] = {{.kind = GOAL_BOOKMARK, .number = id},
+                                 {.kind = GOAL_TIME, .tid = tid, .number = marked.time},
+                                 {.kind = GOAL_TICKS, .tid = tid, .number = ticks},
+                                 {.kind = GOAL_EVENT, .number = marked.event}};
     for (size_t index = 0; index < COUNT_OF(goals); index++) {
         seek(STOPPED_AT_GOAL, (struct goal){.kind = GOAL_BEGINNING});
         assert_int_equal(thread(tid).ticks, 0);
@@ -245,9 +245,9 @@ static void every_kind_of_goal_is_reached(void **state) {
         assert_int_equal(read_int("total"), 1 + 4 + 9);
         assert_true(goals[index].kind == GOAL_EVENT || session_moment(session).time == marked.time);
     }
-    seek(STOPPED_AT_END, (struct goal){GOAL_EVENT, 999999, 0});
+    seek(STOPPED_AT_END, (struct goal){.kind = GOAL_EVENT, .number = 999999});
     assert_non_null(strstr(failure_text(), "no event 999999"));
-    seek(STOPPED_AT_END, (struct goal){GOAL_TIME, INT64_MAX, tid});
+    seek(STOPPED_AT_END, (struct goal){.kind = GOAL_TIME, .tid = tid, .number = INT64_MAX});
     assert_non_null(strstr(failure_text(), "ends before step"));
 
     assert_string_equal(session_bookmark_at(session, 0)->label, "lap 4");
@@ -294,7 +294,7 @@ static void a_request_stops_an_endless_call(void **state) {
     prepare_call(&before, "forever");
     wants_to_stop = true;
     forwards_until(STOPPED_BY_REQUEST);
-    seek(STOPPED_AT_GOAL, (struct goal){GOAL_TICKS, before.ticks, before.tid});
+    seek(STOPPED_AT_GOAL, (struct goal){.kind = GOAL_TICKS, .tid = before.tid, .number = before.ticks});
     assert_int_equal(register_of(before.tid, RIP), address_of("lap"));
 }
 
@@ -336,7 +336,7 @@ static void only_going_forwards_prints_output(void **state) {
         session_move(session, &traps, (struct movement){0});
     }
     session_move(session, &traps, (struct movement){.is_reverse = true});
-    session_seek(session, (struct goal){GOAL_TIME, INT64_MAX, 0});
+    session_seek(session, (struct goal){.kind = GOAL_TIME, .number = INT64_MAX});
     dup2(original, STDOUT_FILENO);
     char text[PAGE_BYTES] = "";
     assert_true(pread(captured, text, sizeof text - 1, 0) > 0);

@@ -53,7 +53,8 @@ static void seek(struct server *server) {
     }
     if (restart->error != NULL && restart->result.reason != STOPPED_BY_FAILURE) {
         restart->result =
-            session_seek(server->session, (struct goal){GOAL_TIME, restart->origin, restart->tid});
+            session_seek(server->session,
+                         (struct goal){.kind = GOAL_TIME, .tid = restart->tid, .number = restart->origin});
     }
 }
 

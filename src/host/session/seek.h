@@ -16,8 +16,8 @@ enum goal_kind {
 
 struct goal {
     enum goal_kind kind;
-    uint64_t number;
     uint32_t tid; /* whose ticks are meant; for those and for a time, the thread that the answer names */
+    uint64_t number;
 };
 
 /* Crosses execs. Success is STOPPED_AT_GOAL. If there is no such moment, the answer is STOPPED_AT_END with a
