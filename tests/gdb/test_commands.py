@@ -1,5 +1,6 @@
 """Reprise's own commands and flags."""
 
+import json
 import re
 import signal
 
@@ -55,8 +56,6 @@ class Commands(DebuggerTest):
             ^Completed event: {event}$
             (gdb) when-tid
             ^Current tid: {pid}$
-            (gdb) elapsed-time
-            ^Elapsed Time \(s\): (?!0\.0+$)\d+\.\d+$
             (gdb) seek-ticks 1000
             (gdb) stepi 3
             (gdb) reverse-stepi
@@ -75,6 +74,18 @@ class Commands(DebuggerTest):
             ^Completed event: {event}$
             (gdb) seek-ticks 0
             in _start
+        """, "-g", event)
+
+    def test_elapsed_time(self) -> None:
+        """The times of events are coarse, so a short program's may all be 0."""
+        self.record("/bin/sh", "-c", "sleep 0.5; /bin/true; echo awake")
+        event = self.event_of("awake")[1]
+        nanoseconds = json.loads(self.run_command(REPRISE, "dump", "--json", self.trace, event))[0]["time_ns"]
+        self.assertGreater(nanoseconds, 0)
+        seconds, microseconds = divmod(nanoseconds // 1000, 1_000_000)
+        self.replay(rf"""
+            (gdb) elapsed-time
+            ^Elapsed Time \(s\): {seconds}\.{microseconds:06}$
         """, "-g", event)
 
     def test_a_long_seek(self) -> None:
