@@ -97,7 +97,7 @@ static void reap(struct engine *engine, int flags) {
     }
 }
 
-/* The pid is a process's word, and we are going to write to that process's memory and to kill it. */
+/* The pid comes from a replay process, and we are going to write to its owner's memory and to kill it. */
 static bool is_new_process(const struct engine *engine, int64_t pid) {
     VECTOR_EACH(known, &engine->listeners) {
         if (*known == pid) {

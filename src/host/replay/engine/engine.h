@@ -34,7 +34,7 @@ struct engine {
 
 bool engine_open(struct engine *engine);
 
-/* Every process has been destroyed. */
+/* Every process has been killed. */
 void engine_close(struct engine *engine);
 
 /* `original` may be the engine's blank. */

@@ -1,5 +1,5 @@
-/* Runs one thread in a process, translating as it goes, for an exact number of steps or until something stops
- * it. */
+/* Runs one thread in a replay process, translating as it goes, for an exact number of steps or until
+ * something stops it. */
 #pragma once
 
 #include "host/replay/engine/engine.h"

@@ -45,7 +45,7 @@ static bool stamp_file(int descriptor, const char *path, uint64_t *stamp) {
     return true;
 }
 
-/* Its model, and the registers that are enabled. It asks little, as cpuid is slow in a virtual process. */
+/* Its model, and the registers that are enabled. It asks little, as cpuid is slow in a virtual machine. */
 static uint64_t stamp_of_processor(void) {
     uint32_t model;
     uint32_t enabled;

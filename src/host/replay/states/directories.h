@@ -1,5 +1,5 @@
-/* The home of the saved states of replays, and its upkeep. It lies beside the user's traces and not
- * in them, so that no trace can bring states with it.
+/* The home of the saved states of replays, and its upkeep. It lies beside the user's traces and not in them,
+ * so that no trace can bring states with it.
  *
  * Each replay that saves anything makes a directory there, which it alone writes to. A directory's name
  * begins with a key, which changes with the trace, the copy of it, this executable and the processor.
@@ -28,7 +28,5 @@ void state_directories_touch(int home, const char *name);
 /* Removes the least lately used, other than `spared`, until all take no more than `limit` bytes. */
 void state_directories_fit(int home, const char *spared, uint64_t limit);
 
-/* Removes the directories of traces that have gone, moved or changed, and of other builds. `spared` may be
- * NULL.
- */
+/* Removes those of traces that have gone, moved or changed, and of other builds. `spared` may be NULL. */
 void state_directories_prune(const struct state_key *spared);

@@ -41,18 +41,18 @@ static bool protect_all(struct replica *replica, const struct address_map *map) 
 }
 
 /* Where the program may have written over a patch, the saved pages say what is there. */
-static bool patch_all(struct replica *replica, const struct replica *saved) {
+static bool patch_all(struct replica *built, const struct replica *saved) {
     bool is_loaded = true;
     for (size_t index = 0; is_loaded && index < saved->patches.count; index++) {
         const struct patched_byte *patch = &saved->patches.items[index];
-        const struct mapping *entry = address_map_find(&replica->map, patch->address);
+        const struct mapping *entry = address_map_find(&built->map, patch->address);
         if (entry == NULL || entry->kind == MAPPING_OBJECT || (entry->flags & MAPPING_IS_DIRTY)) {
-            VECTOR_PUSH(&replica->patches, *patch);
+            VECTOR_PUSH(&built->patches, *patch);
         } else {
-            is_loaded = memory_patch(replica, &(struct patch_record){.address = patch->address,
-                                                                     .size = 1,
-                                                                     .patched = {patch->patched},
-                                                                     .original = {patch->original}});
+            is_loaded = memory_patch(built, &(struct patch_record){.address = patch->address,
+                                                                   .size = 1,
+                                                                   .patched = {patch->patched},
+                                                                   .original = {patch->original}});
         }
     }
     return is_loaded;
