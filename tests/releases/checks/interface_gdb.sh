@@ -82,7 +82,7 @@ expect_answers() {
     expect_outcome "$1" exit=0
     expect_line "$1" '^Step [0-9]+; '
     sed -n '/^BEGIN$/,/^END$/p' "$WORK/$1.out" >"$1.answers"
-    if diff --minimal released.answers "$1.answers" | grep '^<' >&2; then
+    if grep '^<' <(diff --minimal released.answers "$1.answers") >&2; then
         fail "the session $1 lacks these lines"
     fi
 }

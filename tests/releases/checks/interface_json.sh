@@ -46,6 +46,8 @@ ask_for_all() {
     check "$REPRISE" record --chaos true
     ask_for traceinfo-chaos traceinfo --json
     echo 'reprise 999' >"$_RR_TRACE_DIR/true-0/version"
+    check "$REPRISE" record true
+    truncate -s -1 "$_RR_TRACE_DIR/true-1/events"
     ask_for ls ls --json
 
     ask_for hunt-passed hunt --json --runs 1 /bin/true
@@ -70,7 +72,7 @@ released, today = (eval(arguments[1], {"data": each}) for each in (json.load(ope
 assert released <= today, released - today
 END
 }
-expect_words doctor '{(check["name"], check["verdict"]) for check in data["checks"]}'
+expect_words doctor '{check[key] for check in data["checks"] for key in ("name", "verdict")}'
 expect_words ls '{trace["state"] for trace in data}'
 for reason in exit signal output timeout; do
     expect_words "hunt-$reason" '{data["failure"][key] for key in ("reason", "status", "signal", "line")}'
