@@ -28,6 +28,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: reprise manual configure everything install deb lint format clean
 .PHONY: demo test test-install test-real test-faults fuzz soak bench bench-chaos
+.PHONY: soak-slice test-faults-slice test-real-slice
 
 reprise manual: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target $@
@@ -67,6 +68,21 @@ test-real: packages-real everything
 
 test-faults: packages-test everything
 	tests/faults/run.sh $(BUILD)
+
+# CI runs a slice of each of those three. The soak's has a program for each way in which threads, signals and
+# shared memory meet, and the real programs are those whose packages are quick to install.
+SOAK_SLICE := thread_(condition|exec|futex_pi_mutex|robust|signals)|signal_(during_syscalls|nested|restart)
+SOAK_SLICE := $(SOAK_SLICE)|memory_(shared_file|self_modifying)|hard_(rep|turns_processes)-O2
+REAL_SLICE := cmake|cxx|node|openmp|redis|sanitizers|sqlite
+
+soak-slice: packages-test everything
+	tests/soak.sh --fixed-seeds $(BUILD) 4 '^($(SOAK_SLICE))[.]'
+
+test-faults-slice: packages-test everything
+	tests/faults/run.sh --slice $(BUILD)
+
+test-real-slice: packages-real-slice everything
+	tests/run-real.sh $(BUILD) 1 '^($(REAL_SLICE))$$'
 
 fuzz: packages-fuzz everything
 	tests/fuzz/run.sh $(BUILD)

@@ -1,12 +1,18 @@
 #!/bin/bash
-# Usage: soak.sh BUILD [RUNS [PATTERN]]
+# Usage: soak.sh [--fixed-seeds] BUILD [RUNS [PATTERN]]
 #
 # Records and replays the thread, signal and memory tests over and over, with a very short time slice and
 # every core busy, to reach interleavings that one run seldom does. Each also runs under chaos scheduling, as
 # NAME.chaos, with a new seed every time. A failed run keeps its trace, and that has the seed.
+# With --fixed-seeds, the Nth run has seed N, so that one commit is always put to the same trials.
 # First, real services are attached to and released, 100 times unless RUNS says otherwise.
 set -euo pipefail
 
+has_fixed_seeds=false
+if [[ $1 == --fixed-seeds ]]; then
+    has_fixed_seeds=true
+    shift
+fi
 build=$(realpath "$1")
 runs=${2:-200}
 pattern=${3:-.}
@@ -43,13 +49,16 @@ trap 'kill $busy "${workers[@]}" 2>/dev/null; rm -rf "$build/tests/traces"; rmdi
 # work FIRST NAME PROGRAM OUTCOME [FLAG...]: does every Nth run from FIRST, and keeps the log of one that goes
 # wrong. timeout ends a run's whole process group, which Ctrl-C does not reach.
 work() {
-    local run name status running=
+    local run name status seed=() running=
     trap 'kill $running 2>/dev/null; exit' TERM
     for ((run = $1; run <= runs; run += cores)); do
         name=$2.$run
         status=0
+        if "$has_fixed_seeds" && [[ $2 == *.chaos ]]; then
+            seed=(--seed="$run")
+        fi
         timeout --kill-after=5 "$hang_seconds" "$runner" "$build" "${kept#"$work/"}/$name" \
-            "$build/tests/programs/$3" "${@:4}" --time-slice=200 >"$kept/$name.log" 2>&1 &
+            "$build/tests/programs/$3" "${@:4}" "${seed[@]}" --time-slice=200 >"$kept/$name.log" 2>&1 &
         running=$!
         wait "$running" || status=$?
         case $status in

@@ -35,7 +35,7 @@ strike() {
 # try_flight MODE STEP
 try_flight() {
     local number started=0
-    for ((number = 1; ; number += ${STEP:-$2})); do
+    for ((number = 1; ; number += $2)); do
         strike "$1" "$number" record -o "$TRACE" --keep-last 100ms --snapshot-interval 30ms bash program || break
         check [ "$(wc -l <"$WORK/record.err")" -le 1 ]
         [[ -s $WORK/record.out ]] || continue
@@ -52,7 +52,7 @@ try_flight() {
 # try_attaching MODE STEP
 try_attaching() {
     local number
-    for ((number = 1; ; number += ${STEP:-$2})); do
+    for ((number = 1; ; number += $2)); do
         strike "$1" "$number" record -o "$TRACE" --attach "$service" --duration 10ms || break
         ask "$1-$number"
         check [ "$(grep -c '^7e[89a-c]' "/proc/$service/maps")" = 0 ]
@@ -65,7 +65,7 @@ try_attaching() {
 # try_saving MODE STEP
 try_saving() {
     local number
-    for ((number = 1; ; number += ${STEP:-$2})); do
+    for ((number = 1; ; number += $2)); do
         strike "$1" "$number" save "$service" -o "$TRACE" || break
         ask "$1-$number"
         if [[ $(<"$WORK/record.outcome") == exit=0 ]]; then
@@ -80,20 +80,20 @@ try_saving() {
     check [ "$number" -gt 5 ]
 }
 
-try_flight fail 11
-try_flight fill 7
-try_flight kill 173
+try_flight fail "${STEP:-11}"
+try_flight fill "${STEP:-7}"
+try_flight kill "${KILL_STEP:-173}"
 
 start_service "$TOOLS/service" calm
 ask first
-try_attaching fail 5
-try_attaching fill 4
+try_attaching fail "${STEP:-5}"
+try_attaching fill "${STEP:-4}"
 stop_service
 
 start_service "$REPRISE" record -o running --keep-last 100ms "$TOOLS/service" calm
 ask first
-try_saving fail 5
-try_saving fill 4
-try_saving kill 37
+try_saving fail "${STEP:-5}"
+try_saving fill "${STEP:-4}"
+try_saving kill "${KILL_STEP:-37}"
 stop_service
 expect_partial_replay running service.out

@@ -47,7 +47,7 @@ check_trace() {
 # try_each MODE STEP
 try_each() {
     local number cut_traces=0
-    for ((number = 1; ; number += ${STEP:-$2})); do
+    for ((number = 1; ; number += $2)); do
         echo "$1 $number"
         rm -rf "$TRACE" "$_RR_TRACE_DIR" struck
         run record "$TOOLS/sabotage" "$1" "$number" struck "$REPRISE" record -o "$TRACE" sh program
@@ -63,6 +63,6 @@ try_each() {
     expect_replay "$TRACE"
 }
 
-try_each fail 7
-try_each fill 5
-try_each kill 53
+try_each fail "${STEP:-7}"
+try_each fill "${STEP:-5}"
+try_each kill "${KILL_STEP:-53}"
