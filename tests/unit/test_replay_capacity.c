@@ -7,6 +7,7 @@
 #include "host/base/io.h"
 #include "host/process/private_pages.h"
 #include "host/replay/apply/drive.h"
+#include "host/replay/autopilot.h"
 #include "host/trace/file_store.h"
 #include "unit/made_trace.h"
 #include "unit/unit.h"

@@ -6,7 +6,6 @@
  * Whatever returns false or NULL has noted a failure. */
 #pragma once
 
-#include "host/replay/autopilot.h"
 #include "host/replay/debuggee_run.h"
 #include "host/replay/diversion.h"
 #include "host/replay/output_search.h"
