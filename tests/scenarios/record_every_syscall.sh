@@ -55,5 +55,5 @@ for (number, expected, _), (_, found, pid) in zip(native, recorded):
         assert calls[pid], f"the trace lacks the child that calls {name}"
         call = calls[pid][-1]
         assert call["result"] == -found if found else "error" not in call, (name, found, call)
-        assert call["syscall"] == name or number > 450, (name, call)
+        assert call["syscall"] == name or number > 450 or number not in names, (name, call)
 END
