@@ -20,7 +20,8 @@ function(add_guest name)
     set(script ${GENERATED}/${name}.ld)
     add_custom_command(OUTPUT ${script}
         COMMAND ${CMAKE_C_COMPILER} -E -P -x c -I${SOURCES} ${SOURCES}/guest/${name}/image.ld -o ${script}
-        DEPENDS ${SOURCES}/guest/${name}/image.ld ${SOURCES}/core/channel/layout.h)
+        DEPENDS ${SOURCES}/guest/${name}/image.ld ${SOURCES}/core/channel/layout.h
+            ${SOURCES}/guest/recorder/base/entry.h)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${SOURCES}/guest/${name}/*.[cS])
     add_executable(${name} ${sources} ${script})
     target_link_libraries(${name} PRIVATE guest_core)
@@ -36,6 +37,10 @@ function(add_image name)
 endfunction()
 
 add_guest(recorder -static -no-pie LINKER:--gc-sections,--no-relax)
+# A syscall passes through several layers, which are inlined into each other at link time. The objects keep their
+# own code too, for the check of layers.
+target_compile_options(recorder PRIVATE -flto -ffat-lto-objects)
+target_link_options(recorder PRIVATE -flto -flto-partition=one -mgeneral-regs-only ${GUEST_FLAGS})
 add_image(recorder -O binary)
 add_guest(stub -static -no-pie LINKER:--gc-sections,--no-relax)
 add_image(stub --strip-all)

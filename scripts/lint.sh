@@ -40,7 +40,7 @@ tidy() {
     return "$status"
 }
 
-stage "include rules" scripts/check-includes.sh
+stage layers /usr/bin/python3 scripts/check_layers.py src "$build"
 stage clang-format scripts/format.sh --check
 stage shellcheck over_sources '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
 stage flake8 over_sources '*.py' -- /usr/bin/python3 -m flake8 --max-line-length=110

@@ -1,5 +1,5 @@
 /* The controller, facing a replay process that doctored code has taken over. The sample replays honestly for
- * a while; then the answers are forged, and no more of it runs. The linker sends machine_command here. */
+ * a while; then the answers are forged, and no more of it runs. The linker sends engine_command here. */
 #include "fuzz.h"
 #include "host/replay/autopilot.h"
 #include "host/replay/engine/engine.h"
@@ -64,17 +64,17 @@ static void forge(struct replay_channel *channel) {
     flip(&channel->layout, forgery.layout, sizeof forgery.layout);
 }
 
-bool __real_machine_command(struct engine *engine, const struct stub_process *process,
-                            enum stub_command command);
-bool __wrap_machine_command(struct engine *engine, const struct stub_process *process,
-                            enum stub_command command);
+bool __real_engine_command(struct engine *engine, const struct stub_process *process,
+                           enum stub_command command);
+bool __wrap_engine_command(struct engine *engine, const struct stub_process *process,
+                           enum stub_command command);
 
-bool __wrap_machine_command(struct engine *engine, const struct stub_process *process,
-                            enum stub_command command) {
+bool __wrap_engine_command(struct engine *engine, const struct stub_process *process,
+                           enum stub_command command) {
     if (++answers > forgery.honest_answers + 1U) {
         return answers <= forgery.honest_answers + (unsigned)FORGED_ANSWERS || failure("it has died");
     }
-    bool is_answered = __real_machine_command(engine, process, command);
+    bool is_answered = __real_engine_command(engine, process, command);
     if (answers > forgery.honest_answers) {
         forge(engine->channel);
     }

@@ -1,7 +1,7 @@
 /* What reads ELF files: the recorder's scanner, and the search for debug files. */
 #include "fuzz.h"
 #include "host/process/images.h"
-#include "host/record/scan.h"
+#include "host/record/code/scan.h"
 #include "host/trace/debug_search.h"
 
 bool fuzz_make_seed(size_t index, struct byte_buffer *seed) {

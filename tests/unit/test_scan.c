@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "host/base/io.h"
-#include "host/record/scan.h"
+#include "host/record/code/scan.h"
 #include "unit/unit.h"
 
 #define FUNCTION_OF(name, body)                                                                              \

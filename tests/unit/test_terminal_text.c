@@ -6,6 +6,7 @@
 
 #include "host/base/json.h"
 #include "host/base/progress.h"
+#include "host/base/report.h"
 #include "unit/unit.h"
 
 /* Jansson has a validator of its own. */

@@ -2,7 +2,7 @@
  * ADOPTION_START while every thread is stopped. */
 #pragma once
 
-#include "core/channel/arena.h"
+#include "core/channel/launch.h"
 
 /* The runtime's image has this after its first instruction. */
 #define RUNTIME_LANDMARKS_OFFSET 8

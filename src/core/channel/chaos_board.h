@@ -7,11 +7,9 @@
 #include "core/base/bytes.h"
 
 #define MAX_RUNNERS 1024
-#define MAX_SURVEYS 1024
-#define SURVEY_BYTES (16 * KIB)
 
 /* What each of the seed's sequences is for. Threads take those from SEQUENCE_THREADS on. */
-enum chaos_sequence { SEQUENCE_TEMPER, SEQUENCE_CORES, SEQUENCE_STACK, SEQUENCE_LAYOUT, SEQUENCE_THREADS };
+enum chaos_sequence { SEQUENCE_MIX, SEQUENCE_CORES, SEQUENCE_STACK, SEQUENCE_LAYOUT, SEQUENCE_THREADS };
 
 /* A thread of any recorded process, in the place that its id gives it. */
 struct runner {
@@ -21,17 +19,7 @@ struct runner {
     _Atomic uint64_t wake_time;     /* when its sleep or time-out ends, if that may be waited for; or 0 */
 };
 
-/* The instructions in one stretch of a file at which a switch of threads could matter. */
-struct code_survey {
-    uint32_t file;
-    uint32_t stretch;                   /* its offset over SURVEY_BYTES */
-    uint64_t starts[SURVEY_BYTES / 64]; /* a bit for each byte */
-};
-
 struct chaos_board {
-    uint64_t seed;
-    /* The recording has timed out. Each thread records where it is, and runs no more. */
-    _Atomic bool is_halting;
     _Atomic uint64_t threads_started;
     _Atomic int64_t last_extreme;   /* the size of the latest priority that was below or above all others */
     _Atomic uint64_t last_upheaval; /* when a process last began or ended */
@@ -41,12 +29,4 @@ struct chaos_board {
     _Atomic uint64_t calm_until;
     _Atomic uint64_t live_runners[MAX_RUNNERS / 64];
     struct runner runners[MAX_RUNNERS];
-
-    /* Only the supervisor writes these, and only by adding. */
-    _Atomic uint32_t survey_count;
-    struct code_survey surveys[MAX_SURVEYS];
 };
-
-static inline bool survey_has_start(const struct code_survey *survey, uint64_t offset) {
-    return survey->starts[offset / 64] >> (offset % 64) & 1;
-}

@@ -9,18 +9,21 @@
 
 /* While recording. The runtime's variables are private to each process. */
 #define RUNTIME_DATA RESERVED_START
-#define RUNTIME_DATA_BYTES 0x2000000
-/* One shared segment holds the runtime's code, the arena and the rings. */
-#define RUNTIME_CODE (RUNTIME_DATA + RUNTIME_DATA_BYTES)
+#define RUNTIME_DATA_BYTES 0x400000
+/* Three shared segments follow. The first, which is read-only, holds the runtime's code and the tables. */
+#define RUNTIME_CODE (RESERVED_START + 0x2000000)
 #define RUNTIME_CODE_BYTES 0x40000
-#define ARENA_START (RUNTIME_CODE + RUNTIME_CODE_BYTES)
-#define RINGS_START (RUNTIME_CODE + 0x4000000)
+#define TABLES_START (RUNTIME_CODE + RUNTIME_CODE_BYTES)
+#define ARENA_START (RUNTIME_CODE + 0x2000000)
+#define MAILBOX_START (ARENA_START + 0x2000000)
+#define MAILBOX_BYTES 0x101000000
+#define RINGS_START (MAILBOX_START + 0x1000000)
 #define RING_BYTES 0x100000
 #define MAX_SPACES 4096
-#define SEGMENT_END (RINGS_START + 0x100000000)
-/* Private again. */
-#define PAGE_TABLES_START (RESERVED_START + 0x200000000)
-#define PAGE_TABLE_BYTES 0x100000000
+#define SEGMENTS_END (MAILBOX_START + MAILBOX_BYTES)
+/* Private again. Each of the runtime's growing arrays has a range of its own. */
+#define ARRAYS_START (RESERVED_START + 0x200000000)
+#define ARRAY_BYTES 0x100000000
 #define ADOPTION_START (RESERVED_START + 0x700000000)
 #define THREADS_START (RESERVED_START + 0x800000000)
 #define THREAD_SLOT_BYTES 0x200000

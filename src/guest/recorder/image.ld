@@ -1,16 +1,20 @@
 #include "core/channel/layout.h"
+#define __ASSEMBLER__
+#include "guest/recorder/base/entry.h"
 
 /* The code is shared between processes and starts at its first byte. Variables start as zeros. */
 SECTIONS {
     . = RUNTIME_DATA;
-    .bss (NOLOAD) : { *(.bss .bss.* COMMON) } :data
-    ASSERT(. <= RUNTIME_CODE, "the runtime's variables do not fit")
+    .thread_parts (NOLOAD) : { KEEP(*(.bss.thread_parts)) } :data
+    ASSERT(SIZEOF(.thread_parts) <= THREAD_PARTS_BYTES, "the parts of a thread do not fit")
+    .bss (NOLOAD) : { *(.bss .bss.* COMMON) }
+    ASSERT(. <= RUNTIME_DATA + RUNTIME_DATA_BYTES, "the runtime's variables do not fit")
     . = RUNTIME_CODE;
     .text : { KEEP(*(.text.start)) *(.text .text.*) } :text
     .rodata : { *(.rodata .rodata.* .data.rel.ro .data.rel.ro.* .got .got.plt) }
     .data : { *(.data .data.*) }
     ASSERT(SIZEOF(.data) == 0, "the runtime cannot have initialised variables")
-    ASSERT(. <= ARENA_START, "the runtime's code does not fit")
+    ASSERT(. <= TABLES_START, "the runtime's code does not fit")
     /DISCARD/ : { *(.note*) *(.comment) *(.eh_frame) }
 }
 
@@ -19,4 +23,4 @@ PHDRS {
     text PT_LOAD FLAGS(5);
 }
 
-ENTRY(entry_start)
+ENTRY(boot_image)

@@ -4,6 +4,7 @@
 #include "core/base/asm.h"
 #include "core/channel/layout.h"
 
+#define SHM_RDONLY 010000
 #define SHM_EXEC 0100000
 #define SIG_SETMASK 2
 
@@ -31,17 +32,22 @@ __vdso_\name:
     by_syscall time, __NR_time
     by_syscall getcpu, __NR_getcpu
 
-/* The first code that a new image runs, with every signal blocked. rdi is the shared segment's id and rbx
- * the space. If the segment cannot be attached, the program starts unrecorded at r13 with signal mask r12. */
+/* The first code that a new image runs, with every signal blocked. rdi is the segment that holds the runtime,
+ * and rbx and r14 are for that. If it cannot start, the program runs unrecorded from r13, with signal mask r12. */
 FUNCTION(bootstrap)
     movabs $RUNTIME_CODE, %rsi
-    mov $SHM_EXEC, %edx
+    mov $(SHM_RDONLY | SHM_EXEC), %edx
     mov $__NR_shmat, %eax
     syscall
     cmp %rax, %rsi
-    jne 1f
+    jne 2f
+    lea 1f(%rip), %r15
     jmp *%rax
-1:  push %r12
+1:  movabs $RESERVED_START, %rdi
+    movabs $RESERVED_BYTES, %rsi
+    mov $__NR_munmap, %eax
+    syscall
+2:  push %r12
     mov $SIG_SETMASK, %edi
     mov %rsp, %rsi
     xor %edx, %edx

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "host/base/report.h"
+#include "host/base/text.h"
 
 /* Call as often as is convenient: it reads a clock, and draws ten times a second at most. The first call
  * marks the start of the work. */

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#include "host/base/text.h"
 
 void report(const char *format, ...) PRINTF_LIKE(1);
 

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
 /* The length of the character that begins `size` bytes, or 0 if they begin with no valid one. */
 size_t text_character_bytes(const char *bytes, size_t size);
 

@@ -1,11 +1,11 @@
 #include <errno.h>
 #include <sched.h>
 
-#include "core/channel/arena.h"
+#include "core/channel/tables.h"
 #include "host/cli/recording_flags.h"
 #include "host/hunt/findings.h"
 #include "host/process/dying.h"
-#include "host/record/chaos.h"
+#include "host/record/supervisor/chaos.h"
 
 #define EXIT_RUN_FAILED 1
 #define DEFAULT_RUNS 1000

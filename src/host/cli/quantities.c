@@ -4,8 +4,8 @@
 
 #include "core/base/sys.h"
 
-#define SMALLEST_WINDOW (1 * MIB)
-#define SHORTEST_WINDOW (100 * MILLISECOND)
+#define SMALLEST_KEPT (1 * MIB)
+#define SHORTEST_KEPT (100 * MILLISECOND)
 #define LARGEST_QUANTITY 4e18
 
 struct unit {
@@ -41,14 +41,14 @@ bool quantities_parse_time(const char *flag, const char *text, uint64_t *nanosec
     return *nanoseconds != 0;
 }
 
-bool quantities_parse_window(const char *text, struct window_limit *window) {
-    window->bytes = parse(text, sizes);
-    window->time = parse(text, times);
-    if (window->bytes == 0 && window->time == 0) {
+bool quantities_parse_keep(const char *text, struct keep_limit *keep) {
+    keep->bytes = parse(text, sizes);
+    keep->time = parse(text, times);
+    if (keep->bytes == 0 && keep->time == 0) {
         report("--keep-last takes a size, such as 64M or 2G, or a time, such as 30s or 5min, not '%s'", text);
-    } else if (window->bytes != 0 && text[strlen(text) - 1] == 'm') {
+    } else if (keep->bytes != 0 && text[strlen(text) - 1] == 'm') {
         report("--keep-last %s could be megabytes or minutes; write M or min", text);
-    } else if (window->bytes < SMALLEST_WINDOW && window->time < SHORTEST_WINDOW) {
+    } else if (keep->bytes < SMALLEST_KEPT && keep->time < SHORTEST_KEPT) {
         report("--keep-last %s is too small for one snapshot; give it at least 1M, or 100ms", text);
     } else {
         return true;

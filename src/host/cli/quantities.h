@@ -7,4 +7,4 @@
 bool quantities_parse_time(const char *flag, const char *text, uint64_t *nanoseconds);
 
 /* A size with K, M, G or T, or a time with its unit. */
-bool quantities_parse_window(const char *text, struct window_limit *window);
+bool quantities_parse_keep(const char *text, struct keep_limit *keep);

@@ -1,8 +1,8 @@
-#include "core/channel/arena.h"
+#include "core/channel/tables.h"
 #include "host/cli/quantities.h"
 #include "host/cli/recording_flags.h"
 #include "host/process/dying.h"
-#include "host/record/chaos.h"
+#include "host/record/supervisor/chaos.h"
 
 #define SHORTEST_SLICE_MICROSECONDS 20
 #define LONGEST_SLICE_MICROSECONDS 60000000
@@ -54,7 +54,7 @@ static bool apply_flag(int flag, struct recording_options *options) {
         options->keeps_only_failure = true;
         break;
     case FLAG_KEEP_LAST:
-        is_valid = quantities_parse_window(optarg, &options->window);
+        is_valid = quantities_parse_keep(optarg, &options->keep);
         break;
     case FLAG_ATTACH:
         is_valid = flags_parse_number("--attach", optarg, 1, INT32_MAX, &number);
@@ -64,7 +64,7 @@ static bool apply_flag(int flag, struct recording_options *options) {
         is_valid = quantities_parse_time("--duration", optarg, &options->duration);
         break;
     case FLAG_SNAPSHOT_INTERVAL:
-        is_valid = quantities_parse_time("--snapshot-interval", optarg, &options->window.snapshot_interval);
+        is_valid = quantities_parse_time("--snapshot-interval", optarg, &options->keep.snapshot_interval);
         break;
     case 'h':
         options->runtime_options |= OPTION_CHAOS;
@@ -103,8 +103,8 @@ static bool settle_seed(struct recording_options *options) {
 }
 
 static bool check_combination(const struct recording_options *options, bool has_command) {
-    bool drops = window_is_limited(options->window);
-    if (options->window.snapshot_interval != 0 && !drops) {
+    bool drops = keep_is_limited(options->keep);
+    if (options->keep.snapshot_interval != 0 && !drops) {
         return failure("--snapshot-interval is for the flight recorder; add --keep-last");
     }
     if ((options->runtime_options & OPTION_CHAOS) && (options->attach_to != 0 || drops)) {

@@ -1,6 +1,6 @@
 #include "host/cli/recording_flags.h"
 
-#include "core/channel/arena.h"
+#include "core/channel/tables.h"
 
 #define MOST_CORES 64 /* what the kernel's smallest affinity mask holds */
 

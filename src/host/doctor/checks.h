@@ -29,5 +29,3 @@ struct check {
 extern const struct check checks[];
 
 struct finding check_run(const struct check *check);
-
-#define check_passes(...) (failure_note(__VA_ARGS__), true)

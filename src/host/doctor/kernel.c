@@ -144,7 +144,7 @@ bool probe_seccomp(void) {
 }
 
 bool probe_shared_memory(void) {
-    const size_t size = SEGMENT_END - RUNTIME_CODE;
+    const size_t size = MAILBOX_BYTES;
     int segment = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | S_IRWXU);
     bool is_attached = segment >= 0 && shmat(segment, NULL, 0) != MAP_FAILED;
     int error = errno;

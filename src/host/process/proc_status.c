@@ -1,10 +1,15 @@
 #include "host/process/proc_status.h"
 
+#include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "core/base/sys.h"
 #include "host/base/io.h"
 
 #define PATH_BYTES 48
@@ -38,10 +43,15 @@ uint64_t proc_status_number(const char *status, const char *name) {
     return strtoul(proc_status_field(status, name), NULL, 10);
 }
 
-bool proc_status_is_live(pid_t tid) {
+static char state_of(pid_t tid) {
     char *status = proc_status_read(tid);
     char state = *proc_status_field(status, "State");
     free(status);
+    return state;
+}
+
+bool proc_status_is_live(pid_t tid) {
+    char state = state_of(tid);
     return state != '\0' && state != 'Z' && state != 'X';
 }
 
@@ -60,6 +70,23 @@ struct thread_list proc_status_list_threads(pid_t pid) {
         closedir(directory);
     }
     return tids;
+}
+
+bool proc_status_has_ended(pid_t pid) {
+    struct pollfd process = {.fd = (int)sys(SYS_pidfd_open, pid, 0), .events = POLLIN};
+    bool has_ended = process.fd < 0 ? kill(pid, 0) != 0 && errno == ESRCH : poll(&process, 1, 0) == 1;
+    sys(SYS_close, process.fd);
+    return has_ended;
+}
+
+bool proc_status_is_stopped(pid_t pid) {
+    struct thread_list tids = proc_status_list_threads(pid);
+    bool is_stopped = false;
+    VECTOR_EACH(tid, &tids) {
+        is_stopped = is_stopped || toupper(state_of(*tid)) == 'T';
+    }
+    free(tids.items);
+    return is_stopped;
 }
 
 bool proc_status_shares_namespace(int directory, const char *kind) {

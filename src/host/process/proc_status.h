@@ -18,6 +18,11 @@ int proc_status_open_directory(pid_t tid);
 struct thread_list proc_status_list_threads(pid_t pid);
 bool proc_status_is_live(pid_t tid);
 
+/* These are about all the threads of a process: whether none is left, and whether any is stopped, by a signal
+ * or a debugger. */
+bool proc_status_has_ended(pid_t pid);
+bool proc_status_is_stopped(pid_t pid);
+
 /* The text of the status file, which is the caller's to free; empty if there is none. */
 char *proc_status_read(pid_t tid);
 

@@ -16,8 +16,8 @@
 #include "host/library/locations.h"
 #include "host/process/cpu.h"
 #include "host/record/attach/attached.h"
-#include "host/record/chaos.h"
-#include "host/record/supervisor.h"
+#include "host/record/supervisor/chaos.h"
+#include "host/record/supervisor/supervisor.h"
 
 #define KERNEL_SIGNAL_COUNT 64
 #define DEFAULT_TIME_SLICE (4 * MILLISECOND)
@@ -80,9 +80,9 @@ static bool start_root(const struct recording_options *options, struct root *roo
     }
     close(pipes->go[0]);
     close(pipes->error[1]);
-    return supervisor_seize(root->pid) || failure("ptrace is not permitted here (%s); in a container allow "
-                                                  "SYS_PTRACE, and otherwise see kernel.yama.ptrace_scope",
-                                                  strerror(errno));
+    return execs_seize(root->pid) || failure("ptrace is not permitted here (%s); in a container allow "
+                                             "SYS_PTRACE, and otherwise see kernel.yama.ptrace_scope",
+                                             strerror(errno));
 }
 
 static void on_child(int number) {
@@ -141,25 +141,23 @@ static void explain_failed_start(const char *program, const struct root_pipes *p
 }
 
 /* Returns whether the program started. */
-static bool supervise(const struct recording_options *options, struct session *session, struct root *root) {
+static bool supervise(const struct recording_options *options, struct recorder *recorder, struct root *root) {
     struct root_pipes pipes;
     if (!start_root(options, root, &pipes)) {
         return false;
     }
-    struct drain *drain = drain_start(session);
-    struct processes *processes = drain == NULL ? NULL : processes_open(session);
-    if (processes == NULL) {
+    struct supervisor supervisor;
+    if (!supervisor_open(&supervisor, recorder, root, options)) {
         return false;
     }
-    bell = &session->arena->message_bell;
+    bell = &recorder->segments.arena->message_bell;
     root_pid = root->pid;
     take_charge_of_signals();
     step_aside(options);
     sys(SYS_write, pipes.go[1], "", 1);
     failure_note("it was killed as it started");
-    supervisor_run(session, processes, root, options);
-    processes_close(processes);
-    drain_finish(drain);
+    supervisor_run(&supervisor, options);
+    supervisor_close(&supervisor);
     if (!root->has_started) {
         explain_failed_start(options->command[0], &pipes);
     }
@@ -199,16 +197,16 @@ static void keep_or_remove(const struct recording_options *options, const char *
 }
 
 static struct recording_result record_into(const struct recording_options *options, const char *path) {
-    static struct session session; /* the watcher outlives this call */
+    static struct recorder recorder; /* the watcher outlives this call */
     struct root root = {0};
     int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool is_open = session_open(&session, directory, options);
+    bool is_open = recorder_open(&recorder, directory, options);
     /* Now, since a recorder that is killed has no later. */
     if (is_open && options->output == NULL && !options->keeps_only_failure) {
         locations_mark_latest(path);
     }
     if (!is_open || !announce(options, path) ||
-        !(options->attach_to != 0 ? attached_supervise : supervise)(options, &session, &root)) {
+        !(options->attach_to != 0 ? attached_supervise : supervise)(options, &recorder, &root)) {
         struct recording_result refusal = refuse(EX_UNAVAILABLE);
         catalog_remove(path);
         return refusal;
@@ -216,7 +214,7 @@ static struct recording_result record_into(const struct recording_options *optio
     struct recording_result result = {.end = root.has_timed_out ? RECORDING_TIMED_OUT : RECORDING_ENDED,
                                       .status = WIFEXITED(root.wait_status) ? WEXITSTATUS(root.wait_status)
                                                                             : -WTERMSIG(root.wait_status),
-                                      .is_complete = session_close(&session)};
+                                      .is_complete = recorder_close(&recorder)};
     keep_or_remove(options, path, result.status);
     if (options->attach_to != 0) {
         result.status = result.is_complete ? 0 : EX_IOERR;

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
-#include "guest/recorder/token.h"
-#include "guest/recorder/user_memory.h"
+#include "guest/recorder/base/threads.h"
+#include "guest/recorder/base/user_memory.h"
 
 #define MAX_TRANSFER 0x7ffff000UL
 #define DIRECT_IO_ALIGNMENT 512

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "guest/recorder/syscalls/call.h"
+#include "guest/recorder/syscalls/row.h"
 
 void buffers_declare_row(struct call *call, const struct syscall_row *row);
 

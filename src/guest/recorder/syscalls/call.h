@@ -1,15 +1,13 @@
-/* One syscall of the program's, from its entry to its event. A row of the table says what the call writes and
- * whether it may block; where that is not enough, the row names functions that do the rest. */
+/* One syscall of the program's, from its entry to its event. */
 #pragma once
 
 #include <errno.h>
 
-#include "guest/recorder/events.h"
-#include "guest/recorder/mappings.h"
+#include "guest/recorder/memory/mappings.h"
+#include "guest/recorder/turns/events.h"
 
 /* A vector call has up to 1024 buffers, and a few others. */
 #define MAX_BUFFERS 1100
-#define MAX_ROW_OUTPUTS 4
 
 enum output_extent {
     EXTENT_WHOLE,  /* any of it may be written, or read, by a call that succeeds or is interrupted */
@@ -46,39 +44,8 @@ struct call {
     struct buffer buffers[MAX_BUFFERS];
 };
 
-enum output_kind {
-    OUTPUT_NONE,
-    OUTPUT_FIXED,
-    OUTPUT_ARRAY,
-    OUTPUT_RESULT,
-    OUTPUT_SIZED,
-    OUTPUT_VECTOR,
-    OUTPUT_BITS
-};
-
-struct output {
-    uint8_t kind;
-    uint8_t pointer; /* the numbers of arguments */
-    uint8_t count;
-    uint16_t unit;
-};
-
-enum call_mode { MODE_UNKNOWN, QUICK, MAY_BLOCK, BY_COMPARISON };
-
-struct syscall_row {
-    uint8_t mode;
-    struct output outputs[MAX_ROW_OUTPUTS];
-    /* Sets the result, by call_perform or otherwise. No event is open. */
-    void (*perform)(struct call *call);
-    /* Adds effects to the event of a call that was not restarted. */
-    void (*record)(struct call *call);
-};
-
-/* NULL if the table has no row. */
-const struct syscall_row *syscall_row(uint64_t number);
-
-/* Serves the syscall at the thread's rip. */
-void call_dispatch(void);
+/* Whether the thread was in a syscall as it was attached to, which the kernel can resume. */
+THREAD_PART(bool, resumes_syscall);
 
 /* Makes the call, giving up the token if it may block. */
 void call_perform(struct call *call);

@@ -1,18 +1,37 @@
 /* New threads and processes. The kernel is asked to write none of the ids that it could, as it would do so
  * without the token. A child starts with every signal blocked. */
 #include <linux/sched.h>
+#include <poll.h>
 #include <sys/prctl.h>
 
-#include "guest/recorder/messages.h"
-#include "guest/recorder/page_digests.h"
-#include "guest/recorder/signals.h"
+#include "guest/recorder/base/messages.h"
+#include "guest/recorder/base/ring.h"
+#include "guest/recorder/base/threads.h"
+#include "guest/recorder/base/timers.h"
+#include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/code/affinity.h"
+#include "guest/recorder/memory/objects.h"
+#include "guest/recorder/memory/page_digests.h"
+#include "guest/recorder/signals/signals.h"
+#include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/buffers.h"
+#include "guest/recorder/syscalls/clone.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/timers.h"
-#include "guest/recorder/token.h"
-#include "guest/recorder/user_memory.h"
+#include "guest/recorder/syscalls/users.h"
+#include "guest/recorder/turns/exiting.h"
+#include "guest/recorder/turns/turn.h"
 
 #define ID_FLAGS ((uint64_t)CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID)
+
+/* How a thread was made. */
+struct origin {
+    uint64_t clone_flags;
+    uint64_t set_tid_address;
+    uint32_t parent_pid;
+};
+
+THREAD_PART(struct origin, origin_of);
+THREAD_PART_STORAGE(origin_of);
 
 /* Puts each of the four calls in the terms of clone3, except that `stack` is the new stack pointer. */
 static int64_t read_request(const struct call *call, struct clone_args *request) {
@@ -43,46 +62,74 @@ static int64_t read_request(const struct call *call, struct clone_args *request)
     return 0;
 }
 
-/* Returns with the owned signals still blocked in the child, which cannot handle one before it has a stack.
- */
+/* The kernel has yet to run the child, which is when it writes the pid. */
+static void await_announcement(_Atomic int32_t *announcement, int32_t pid, int pidfd) {
+    struct pollfd child = {.fd = pidfd, .events = POLLIN};
+    while (messages_still_expects(announcement) && sys(SYS_poll, &child, 1, 0) != 1) {
+        sys(SYS_sched_yield);
+    }
+    if (messages_still_expects(announcement)) {
+        *announcement = pid;
+    }
+}
+
+/* The kernel writes the child's pid to `announcement`, unless that is NULL. Returns with the owned signals
+ * still blocked in the child, which cannot handle one before it has a stack. */
 static int64_t make_child(const struct call *call, const struct clone_args *request, struct thread *child,
-                          int *pidfd) {
+                          int *pidfd, _Atomic int32_t *announcement) {
     struct clone_args real = *request;
     real.flags &= ~(ID_FLAGS | CLONE_CLEAR_SIGHAND);
     real.stack = real.stack_size = 0;
     real.pidfd = as_address(pidfd);
+    real.parent_tid = real.child_tid = as_address(announcement);
+    /* The older call has one argument for the pidfd and for what the parent is told. */
+    bool is_argument_taken = call->number != SYS_clone3 && (real.flags & CLONE_PIDFD);
+    if (announcement != NULL) {
+        real.flags |= is_argument_taken ? CLONE_CHILD_SETTID : CLONE_PARENT_SETTID;
+    }
     const uint64_t modern[6] = {as_address(&real), sizeof real};
-    const uint64_t classic[6] = {real.flags | real.exit_signal, 0, real.pidfd, 0, real.tls};
+    const uint64_t classic[6] = {real.flags | real.exit_signal, 0,
+                                 is_argument_taken ? real.pidfd : real.parent_tid, real.child_tid, real.tls};
     signals_block(OWNED_SIGNALS);
     int64_t result = call->number == SYS_clone3 ? entry_clone(SYS_clone3, modern, child)
                                                 : entry_clone(SYS_clone, classic, child);
-    if (result != 0) {
-        signals_unblock_owned();
+    if (result == 0) {
+        return 0;
+    }
+    signals_unblock_owned();
+    if (announcement != NULL) {
+        if (sys_failed(result)) {
+            *announcement = NO_CHILD;
+        } else if (is_argument_taken && !(real.flags & CLONE_VFORK)) {
+            await_announcement(announcement, (int32_t)result, *pidfd);
+        }
+        arena_ring_bell(&ARENA->message_bell);
     }
     return result;
 }
 
-static void describe_child(struct thread *child, const struct clone_args *request, uint64_t born_after) {
+static void describe_child(struct thread *child, const struct clone_args *request) {
     const struct thread *parent = thread_current();
     child->registers = parent->registers;
-    child->blocked = parent->blocked;
-    child->affinity = parent->affinity;
+    signals_of(child)->blocked = signals_of(parent)->blocked;
+    *affinity_of(child) = *affinity_of(parent);
+    *has_left_user(child) = *has_left_user(parent);
     if (!(request->flags & CLONE_VM) || (request->flags & CLONE_VFORK)) {
-        child->alternate_stack = parent->alternate_stack;
+        signals_of(child)->alternate_stack = signals_of(parent)->alternate_stack;
+    } else {
+        signals_of(child)->alternate_stack.ss_flags = SS_DISABLE;
     }
     registers_complete_syscall(&child->registers, 0);
     if (request->stack != 0) {
         child->registers.value[RSP] = request->stack;
     }
-    child->set_tid_address = request->flags & CLONE_CHILD_SETTID ? request->child_tid : 0;
-    child->clear_tid_address = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
-    child->clone_flags = request->flags;
-    child->parent_pid = parent->process->pid;
-    child->born_after = born_after;
+    origin_of(child)->set_tid_address = request->flags & CLONE_CHILD_SETTID ? request->child_tid : 0;
+    last_writes_of(child)->clear_tid_address = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
+    origin_of(child)->clone_flags = request->flags;
+    origin_of(child)->parent_pid = parent->process->pid;
     child->has_started = false;
-    child->robust_list = 0;
-    child->owned_pending = 0;
-    child->grace_end = 0;
+    last_writes_of(child)->robust_list = 0;
+    signals_of(child)->owned_pending = 0;
 }
 
 /* The first process of a pid namespace has other defaults. */
@@ -92,7 +139,8 @@ static void review_actions(bool clears_handlers) {
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         uint64_t handler = process->actions[number].handler;
         if ((handler > HANDLER_IGNORE && clears_handlers) ||
-            (handler == HANDLER_DEFAULT && (process->pid == 1 || thread_current()->parent_pid == 1))) {
+            (handler == HANDLER_DEFAULT &&
+             (process->pid == 1 || origin_of(thread_current())->parent_pid == 1))) {
             signals_set_action(number, &by_default);
         }
     }
@@ -101,28 +149,30 @@ static void review_actions(bool clears_handlers) {
 /* The child's first steps, once it has a space. */
 static _Noreturn void start_child(void) {
     struct thread *thread = thread_current();
-    if (!(thread->clone_flags & CLONE_THREAD)) {
+    if (!(origin_of(thread)->clone_flags & CLONE_THREAD)) {
         /* Yama would keep a supervisor that is no ancestor from following this one through an exec. */
         if (runtime_has_option(OPTION_ATTACHED) && runtime_is_recording()) {
-            sys(SYS_prctl, PR_SET_PTRACER, ARENA->supervisor & FUTEX_TID_MASK);
+            sys(SYS_prctl, PR_SET_PTRACER, TABLES->supervisor & FUTEX_TID_MASK);
         }
-        messages_post_forked(thread->parent_pid, thread->born_after);
-        review_actions((thread->clone_flags & CLONE_CLEAR_SIGHAND) != 0);
+        if (origin_of(thread)->clone_flags & CLONE_VFORK) {
+            arena_ring_bell(&ARENA->message_bell); /* as its parent cannot */
+        }
+        review_actions((origin_of(thread)->clone_flags & CLONE_CLEAR_SIGHAND) != 0);
     }
-    token_acquire();
+    turn_begin();
     thread->has_started = true;
     struct xstate state;
     events_capture_xstate(&state);
     event_begin(STOP_START, 0);
     event_add_registers(RECORD_REGISTERS, ALL_REGISTERS);
     event_add_xstate(RECORD_XSTATE, &state);
-    if (!(thread->clone_flags & CLONE_VM)) {
-        mappings_after_fork();
+    if (!(origin_of(thread)->clone_flags & CLONE_VM)) {
+        remapping_after_fork();
     }
-    if (thread->set_tid_address != 0) {
-        event_store(thread->set_tid_address, &thread->tid, sizeof thread->tid);
+    if (origin_of(thread)->set_tid_address != 0) {
+        event_store(origin_of(thread)->set_tid_address, &thread->tid, sizeof thread->tid);
     }
-    event_end();
+    event_commit();
     signals_apply_mask();
     entry_leave();
 }
@@ -133,14 +183,14 @@ void clone_child_start(void) {
     start_child();
 }
 
-static _Noreturn void start_forked_child(const struct clone_args *request, uint32_t space, bool is_foreign,
-                                         uint64_t born_after) {
+static _Noreturn void start_forked_child(const struct clone_args *request, uint32_t space, bool is_foreign) {
     struct thread *thread = thread_current();
-    describe_child(thread, request, born_after);
+    describe_child(thread, request);
     threads_forget_others();
     thread->process->is_foreign = is_foreign;
-    runtime_use_space(space);
-    token_reset();
+    runtime_use_slot(space);
+    ring_open();
+    turn_reset();
     page_digests_reset();
     clone_child_start();
 }
@@ -157,36 +207,24 @@ static bool child_is_foreign(uint64_t flags) {
 
 static int64_t fork_process(const struct call *call, const struct clone_args *request, int *pidfd) {
     bool is_foreign = child_is_foreign(request->flags);
-    uint32_t space = NO_SLOT;
-    if (runtime_is_recording() && !is_foreign) {
-        space = arena_add_space(ARENA, runtime.space, objects_share_memory());
-        if (space == NO_SLOT) {
-            messages_warn(WARNING_TOO_MANY_PROCESSES, 0);
-        }
-    }
-    const uint64_t born_after = ARENA->last_event;
+    bool shares_memory = objects_share_memory();
+    int64_t reply = is_foreign ? -1 : MESSAGES_ASK(MESSAGE_ADD_SPACE, .value = shares_memory);
+    _Atomic int32_t *announcement = reply < 0 ? NULL : messages_expect_child((uint32_t)reply);
+    uint32_t space = announcement == NULL ? NO_SLOT : (uint32_t)reply;
     /* This event comes before any of the child's. */
-    uint32_t stream = space == NO_SLOT ? 0 : ARENA->spaces[space].stream;
     event_begin(STOP_SYSCALL_ENTRY, 0);
-    if (stream != 0) {
-        event_add_value(RECORD_FORK, stream);
+    if (space != NO_SLOT) {
+        event_add_value(RECORD_FORK, TABLES->spaces[space].stream);
     }
-    event_end();
+    event_commit();
     /* The parent's memory must hold still until it is copied, but a child that shares any needs the token. */
     struct clone_args without_waiting = *request;
-    if (space != NO_SLOT && ARENA->spaces[space].group == runtime.space->group) {
+    if (space != NO_SLOT && shares_memory) {
         without_waiting.flags &= ~(uint64_t)CLONE_VFORK;
     }
-    int64_t result = make_child(call, &without_waiting, NULL, pidfd);
+    int64_t result = make_child(call, &without_waiting, NULL, pidfd, announcement);
     if (result == 0) {
-        start_forked_child(request, space, is_foreign, born_after);
-    }
-    if (result > 0 && space != NO_SLOT && ARENA->spaces[space].stream == stream) {
-        ARENA->spaces[space].pid = (uint32_t)result; /* before the child has run to say so */
-    }
-    if (sys_failed(result) && space != NO_SLOT) {
-        arena_retire_space(ARENA, space);
-        ARENA->space_in_use[space] = false;
+        start_forked_child(request, space, is_foreign);
     }
     return result;
 }
@@ -198,18 +236,19 @@ static int64_t share_memory(const struct call *call, const struct clone_args *re
     if (child == NULL) {
         return -EAGAIN;
     }
-    describe_child(child, request, ARENA->last_event);
+    describe_child(child, request);
     child->process->is_foreign |= is_foreign;
     child->is_in_kernel = true;
     bool waits = (request->flags & CLONE_VFORK) != 0;
     child->is_awaited = waits;
+    _Atomic int32_t *announcement = is_thread || is_foreign ? NULL : messages_expect_child(runtime.slot);
     if (waits) {
         call_record_entry();
-        token_release();
+        turn_end();
     }
-    int64_t result = make_child(call, request, child, pidfd);
+    int64_t result = make_child(call, request, child, pidfd, announcement);
     if (waits) {
-        token_acquire();
+        turn_begin();
     }
     if (waits || sys_failed(result)) {
         threads_remove(child);

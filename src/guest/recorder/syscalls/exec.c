@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
-#include "guest/recorder/affinity.h"
-#include "guest/recorder/messages.h"
-#include "guest/recorder/signals.h"
+#include "guest/recorder/base/messages.h"
+#include "guest/recorder/base/timers.h"
+#include "guest/recorder/code/affinity.h"
+#include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/timers.h"
-#include "guest/recorder/token.h"
+#include "guest/recorder/turns/turn.h"
 
 static long examine(const struct call *call, struct stat *status) {
     if (call->number == SYS_execve) {
@@ -29,13 +29,13 @@ static bool gains_privileges(const struct call *call, const struct stat *status)
 
 static bool ask_to_be_traced(void) {
     const struct thread *thread = thread_current();
-    struct inheritance inherited = {thread->blocked, signals_ignored(), {0}};
+    struct inheritance inherited = {signals_of(thread)->blocked, signals_ignored(), {0}};
     memcpy(inherited.output_tags, thread->process->output_tags, sizeof inherited.output_tags);
     bool is_dumpable = sys(SYS_prctl, PR_GET_DUMPABLE) == 1;
     if (!is_dumpable) {
         sys(SYS_prctl, PR_SET_DUMPABLE, 1);
     }
-    bool is_traced = messages_ask(MESSAGE_EXEC, 0, &inherited) == 0;
+    bool is_traced = MESSAGES_ASK(MESSAGE_EXEC, .inherited = inherited) == 0;
     if (!is_dumpable) {
         sys(SYS_prctl, PR_SET_DUMPABLE, 0);
     }
@@ -51,7 +51,7 @@ static int64_t replace_image(const struct call *call) {
     int64_t result = RESULT_RESTART;
     sys(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
     affinity_restore();
-    if (signals_set_real_mask(thread_current()->blocked)) {
+    if (signals_set_real_mask(signals_of(thread_current())->blocked)) {
         result = entry_syscall(call->number, call->argument);
     }
     signals_unblock_owned();
@@ -84,18 +84,14 @@ void perform_exec(struct call *call) {
     /* Threads that the exec kills must be at an event, and the robust mutexes that it releases may be shared.
      * The supervisor frees the token afterwards. */
     const struct thread *thread = thread_current();
-    bool keeps_token = thread->process->thread_count > 1 || (is_traced && thread->held_group->members > 1);
-    if (!keeps_token) {
-        token_release();
-    }
+    bool keeps_token = thread->process->thread_count > 1 || (is_traced && turn_group_size() > 1);
+    keeps_token ? turn_suspend() : turn_end();
     call->result = replace_image(call);
     if (is_traced) {
-        messages_ask(MESSAGE_EXEC_FAILED, 0, NULL);
+        MESSAGES_ASK(MESSAGE_EXEC_FAILED);
     } else {
         messages_post(MESSAGE_LEAVING, false);
     }
-    if (!keeps_token) {
-        token_acquire();
-    }
+    keeps_token ? turn_resume() : turn_begin();
     signals_apply_mask();
 }

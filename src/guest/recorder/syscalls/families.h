@@ -1,7 +1,6 @@
 /* The functions that rows of the table name, by the file that defines them. */
 #pragma once
 
-#include "guest/recorder/objects.h"
 #include "guest/recorder/syscalls/call.h"
 
 typedef void call_step(struct call *call);
@@ -21,8 +20,6 @@ call_step perform_open, perform_memfd_create, record_connect, perform_shmget;
 
 /* remote.c */
 call_step perform_process_vm_writev, perform_ptrace;
-/* The thread whose /proc/PID/mem a descriptor is, or 0. */
-uint32_t remote_owner_of_memory_file(uint64_t descriptor, const struct stat *status);
 
 /* limits.c and seccomp.c */
 call_step perform_limit, perform_seccomp;
@@ -37,15 +34,15 @@ call_step perform_recvfrom, perform_recvmsg, perform_recvmmsg, perform_sendmmsg;
 call_step perform_mmap, perform_munmap, perform_mprotect, perform_mremap, perform_madvise, perform_mincore;
 call_step record_new_key, perform_brk, record_mmap, record_munmap, record_mprotect, record_mremap,
     record_madvise, record_brk;
-/* Readies a range for the program to claim. Fails the call, and returns false, if it is reserved. */
-bool memory_clear_the_way(struct call *call, uint64_t start, uint64_t end);
-void memory_describe_shared(struct mapping *mapping, struct inode_key key, enum object_use use);
 
 /* ipc.c */
 call_step perform_shmat, record_shmat, record_shmdt, perform_ipc_control, perform_msgrcv;
 
 /* futex.c */
 call_step perform_futex;
+
+/* users.c */
+call_step perform_user_change;
 
 /* clone.c and exec.c */
 call_step perform_clone, perform_exec;

@@ -1,9 +1,10 @@
 /* Futexes. For the priority-inheriting kind the kernel writes the word while a thread sleeps, and even on
  * behalf of another thread, so those are built here from plain waits. Priorities mean little when one thread
  * runs. */
+#include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/user_memory.h"
+#include "guest/recorder/turns/turn.h"
 
 static uint64_t key_kind(const struct call *call) {
     return call->argument[1] & FUTEX_PRIVATE_FLAG;
@@ -13,7 +14,7 @@ static uint64_t key_kind(const struct call *call) {
 static bool store_word(uint64_t address, uint32_t word) {
     event_begin(STOP_SYSCALL_ENTRY, 0);
     bool is_stored = event_store(address, &word, sizeof word);
-    event_end();
+    event_commit();
     return is_stored;
 }
 
@@ -129,7 +130,7 @@ void perform_futex(struct call *call) {
     }
     call_perform(call);
     if (call->result > 0 && key_kind(call) != 0) {
-        thread_current()->has_woken_another = true;
+        turn_of(thread_current())->has_woken_another = true;
         thread_current()->attention = true;
     }
 }

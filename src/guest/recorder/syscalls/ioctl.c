@@ -7,10 +7,10 @@
 #include <net/if.h>
 #include <sys/ioctl.h>
 
-#include "guest/recorder/messages.h"
+#include "guest/recorder/base/messages.h"
+#include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/user_memory.h"
 
 struct ioctl_row {
     uint32_t request;

@@ -3,8 +3,10 @@
 #include <sys/sem.h>
 #include <sys/shm.h>
 
+#include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/memory.h"
 
 void perform_shmat(struct call *call) {
     struct shmid_ds segment = {0};
@@ -33,7 +35,7 @@ void record_shmat(struct call *call) {
         call->mapping.end += call->mapping.start;
         call->mapping.protection =
             (uint8_t)(PROT_READ | (flags & SHM_RDONLY ? 0 : PROT_WRITE) | (flags & SHM_EXEC ? PROT_EXEC : 0));
-        mappings_add(&call->mapping, false);
+        remapping_add(&call->mapping, false);
     }
 }
 
@@ -43,7 +45,7 @@ void record_shmdt(struct call *call) {
     for (size_t index = mappings.count; call_succeeded(call) && index-- > 0;) {
         const struct mapping entry = mappings.entries[index];
         if (entry.start - entry.offset == base && objects_key(entry.tag).device == DEVICE_SYSTEM_V) {
-            mappings_remove(entry.start, entry.end);
+            remapping_remove(entry.start, entry.end);
         }
     }
 }

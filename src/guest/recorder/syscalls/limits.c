@@ -1,7 +1,7 @@
 /* The program sets and reads its limit on address space as if the recorder took none. */
 #include "core/channel/address_limit.h"
+#include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/user_memory.h"
 
 static void set_raised(struct call *call, uint64_t *pointer) {
     uint64_t original = *pointer;

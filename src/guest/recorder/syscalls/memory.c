@@ -4,12 +4,15 @@
 #include <sys/mman.h>
 #include <sys/statfs.h>
 
-#include "guest/recorder/jump_pages.h"
-#include "guest/recorder/messages.h"
-#include "guest/recorder/objects.h"
-#include "guest/recorder/patching.h"
+#include "guest/recorder/base/messages.h"
+#include "guest/recorder/code/jump_pages.h"
+#include "guest/recorder/code/patches.h"
+#include "guest/recorder/memory/contents.h"
+#include "guest/recorder/memory/objects.h"
+#include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/memory.h"
 
 #define ZERO_DEVICE 0x105
 #define HUGE_PAGE_BYTES (2 * MIB)
@@ -24,10 +27,10 @@ static uint64_t range_end(const struct call *call) {
     return call->argument[0] + page_up(call->argument[1]);
 }
 
-static void remove_detours(void) {
+static void remove_patches(void) {
     event_begin(STOP_SYSCALL_ENTRY, 0);
-    patching_remove_detours();
-    event_end();
+    patches_remove_optional();
+    event_commit();
 }
 
 bool memory_clear_the_way(struct call *call, uint64_t start, uint64_t end) {
@@ -36,7 +39,7 @@ bool memory_clear_the_way(struct call *call, uint64_t start, uint64_t end) {
         return false;
     }
     if (jump_pages_overlap(start, end)) {
-        remove_detours();
+        remove_patches();
     }
     return true;
 }
@@ -51,18 +54,17 @@ void memory_describe_shared(struct mapping *mapping, struct inode_key key, enum 
 static void describe_anonymous(struct mapping *mapping, bool is_shared) {
     if (is_shared) {
         mapping->flags = MAPPING_IS_SPARSE;
-        memory_describe_shared(mapping, (struct inode_key){DEVICE_ANONYMOUS, ++ARENA->last_message},
-                               OBJECT_SHARED_WRITABLE);
+        memory_describe_shared(mapping, (struct inode_key){DEVICE_ANONYMOUS, 0}, OBJECT_SHARED_WRITABLE);
     }
 }
 
 static uint32_t stored_file_id(const struct call *call, const struct stat *status) {
     struct file_identity identity = file_identity_of(status);
-    uint32_t id = arena_find_file(ARENA, &identity);
+    uint32_t id = tables_find_file(TABLES, &identity);
     if (id != 0 || (identity.size > LARGE_FILE && call->argument[1] < identity.size / LITTLE_FRACTION)) {
         return id;
     }
-    int64_t reply = messages_ask(MESSAGE_STORE_FILE, (int)call->argument[4], NULL);
+    int64_t reply = MESSAGES_ASK(MESSAGE_STORE_FILE, .value = (int)call->argument[4]);
     return reply > 0 ? (uint32_t)reply : 0;
 }
 
@@ -129,7 +131,7 @@ void record_mmap(struct call *call) {
     if ((mapping->flags & MAPPING_IS_COPIED) && mapping->tag == 0 && runtime_is_recording()) {
         messages_warn(WARNING_DEVICE_MAPPING, 0);
     }
-    mappings_add(mapping, objects_key(mapping->tag).device == DEVICE_ANONYMOUS);
+    remapping_add(mapping, objects_key(mapping->tag).device == DEVICE_ANONYMOUS);
 }
 
 void perform_munmap(struct call *call) {
@@ -137,13 +139,13 @@ void perform_munmap(struct call *call) {
     uint64_t end = range_end(call);
     if (!runtime_reserves(start, end) || start % PAGE_BYTES != 0 || end > USER_ADDRESS_END) {
         if (jump_pages_overlap(start, end)) {
-            remove_detours();
+            remove_patches();
         }
         call_perform(call);
         return;
     }
     /* To the program the reserved range is a hole, and unmapping a hole succeeds. */
-    remove_detours();
+    remove_patches();
     if (start < RESERVED_START) {
         sys(SYS_munmap, start, RESERVED_START - start);
     }
@@ -154,7 +156,7 @@ void perform_munmap(struct call *call) {
 
 void record_munmap(struct call *call) {
     if (call_succeeded(call)) {
-        mappings_remove(call->argument[0], range_end(call));
+        remapping_remove(call->argument[0], range_end(call));
     }
 }
 
@@ -163,8 +165,8 @@ void perform_mprotect(struct call *call) {
         return;
     }
     /* A program that rewrites its code would copy, or cut in half, a jump that it does not know of. */
-    if ((call->argument[2] & PROT_WRITE) && patching_has_detours_in(call->argument[0], range_end(call))) {
-        remove_detours();
+    if ((call->argument[2] & PROT_WRITE) && patches_are_optional_in(call->argument[0], range_end(call))) {
+        remove_patches();
     }
     call_perform(call);
 }
@@ -178,8 +180,8 @@ void record_mprotect(struct call *call) {
     }
     uint64_t end = address_map_mapped_until(&mappings, start, range_end(call));
     if (call_succeeded(call) || end < range_end(call)) {
-        mappings_protect(call->argument[2] & PROT_GROWSDOWN ? first->start : start, end,
-                         call->argument[2] & ANY_PROTECTION);
+        remapping_protect(call->argument[2] & PROT_GROWSDOWN ? first->start : start, end,
+                          call->argument[2] & ANY_PROTECTION);
     }
 }
 
@@ -199,8 +201,8 @@ void perform_mremap(struct call *call) {
          !memory_clear_the_way(call, destination, destination + call->argument[2]))) {
         return;
     }
-    if (patching_has_detours_in(call->argument[0], range_end(call))) {
-        remove_detours();
+    if (patches_are_optional_in(call->argument[0], range_end(call))) {
+        remove_patches();
     }
     call_perform(call);
 }
@@ -216,21 +218,21 @@ void record_mremap(struct call *call) {
     }
     struct mapping source = *last;
     uint64_t destination = (uint64_t)call->result;
-    mappings_remove(start + kept, start + old_size);
+    remapping_remove(start + kept, start + old_size);
     if (destination != start) {
-        mappings_move(start, start + kept, destination);
+        remapping_move(start, start + kept, destination);
     }
     if (call->argument[3] & MREMAP_DONTUNMAP) {
         struct mapping left_behind = mapping_clip(&source, start, start + kept);
-        mappings_add(&left_behind, false);
+        remapping_add(&left_behind, false);
     }
     if (new_size > old_size) {
         source.offset += start + old_size - source.start;
         source.start = destination + old_size;
         source.end = destination + new_size;
-        mappings_add(&source, false);
+        remapping_add(&source, false);
         if (source.kind == MAPPING_FILE && objects_was_written(source.tag)) {
-            mappings_record_contents(&source);
+            contents_record(&source);
         }
     }
 }
@@ -275,19 +277,19 @@ void record_madvise(struct call *call) {
     case MADV_DONTNEED:
     case MADV_FREE:
     case ADVICE_DONTNEED_LOCKED:
-        mappings_discard(start, end);
+        remapping_discard(start, end);
         break;
     case MADV_DONTFORK:
-        mappings_change_flags(start, end, MAPPING_DONT_FORK, 0);
+        remapping_change_flags(start, end, MAPPING_DONT_FORK, 0);
         break;
     case MADV_DOFORK:
-        mappings_change_flags(start, end, 0, MAPPING_DONT_FORK);
+        remapping_change_flags(start, end, 0, MAPPING_DONT_FORK);
         break;
     case MADV_WIPEONFORK:
-        mappings_change_flags(start, end, MAPPING_WIPE_ON_FORK, 0);
+        remapping_change_flags(start, end, MAPPING_WIPE_ON_FORK, 0);
         break;
     case MADV_KEEPONFORK:
-        mappings_change_flags(start, end, 0, MAPPING_WIPE_ON_FORK);
+        remapping_change_flags(start, end, 0, MAPPING_WIPE_ON_FORK);
         break;
     default:
         break;
@@ -297,7 +299,7 @@ void record_madvise(struct call *call) {
 /* The kernel keeps a page free above the break. */
 void perform_brk(struct call *call) {
     if (jump_pages_overlap(runtime.program_break, page_up(call->argument[0]) + PAGE_BYTES)) {
-        remove_detours();
+        remove_patches();
     }
     call_perform(call);
 }
@@ -308,9 +310,9 @@ void record_brk(struct call *call) {
     runtime.program_break = (uint64_t)call->result;
     if (new_end > old_end) {
         const struct mapping heap = {.start = old_end, .end = new_end, .protection = PROT_READ | PROT_WRITE};
-        mappings_add(&heap, true);
+        remapping_add(&heap, true);
     } else {
-        mappings_remove(new_end, old_end);
+        remapping_remove(new_end, old_end);
     }
 }
 

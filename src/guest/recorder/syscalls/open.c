@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "guest/recorder/messages.h"
+#include "guest/recorder/base/messages.h"
+#include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/user_memory.h"
 
 #define PREFIX_BYTES 24
 

@@ -3,12 +3,12 @@
 #include <linux/sched.h>
 #include <sys/prctl.h>
 
-#include "guest/recorder/affinity.h"
-#include "guest/recorder/exiting.h"
-#include "guest/recorder/signals.h"
+#include "guest/recorder/code/affinity.h"
+#include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/token.h"
+#include "guest/recorder/turns/exiting.h"
+#include "guest/recorder/turns/turn.h"
 
 #define TASK_NAME_BYTES 16
 #define PRCTL_GET_AUXV 0x41555856
@@ -30,24 +30,24 @@ void perform_exit(struct call *call) {
 }
 
 void perform_set_tid_address(struct call *call) {
-    thread_current()->clear_tid_address = call->argument[0];
+    last_writes_of(thread_current())->clear_tid_address = call->argument[0];
     call->result = thread_current()->tid;
 }
 
 void record_set_robust_list(struct call *call) {
     if (call_succeeded(call)) {
-        thread_current()->robust_list = call->argument[0];
+        last_writes_of(thread_current())->robust_list = call->argument[0];
     }
 }
 
 void perform_yield(struct call *call) {
-    if (!token_is_wanted()) {
+    if (!turn_is_wanted()) {
         call->may_block = true;
         call_perform(call);
         return;
     }
     call_record_entry();
-    token_yield();
+    turn_pass(TO_WAITER);
 }
 
 void perform_prctl(struct call *call) {
@@ -64,8 +64,8 @@ void perform_prctl(struct call *call) {
         call->result = buffers_store(call, call->argument[1], &tsc_mode, sizeof tsc_mode);
         return;
     case PR_GET_TID_ADDRESS:
-        call->result =
-            buffers_store(call, call->argument[1], &thread_current()->clear_tid_address, sizeof(uint64_t));
+        call->result = buffers_store(call, call->argument[1],
+                                     &last_writes_of(thread_current())->clear_tid_address, sizeof(uint64_t));
         return;
     case PR_GET_NAME:
         buffers_declare(call, &call->argument[1], TASK_NAME_BYTES, EXTENT_WHOLE);

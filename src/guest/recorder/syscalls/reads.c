@@ -1,25 +1,25 @@
-/* Large reads of files. Where the file system can share blocks, the supervisor clones a window of the file
+/* Large reads of files. Where the file system can share blocks, the supervisor clones an extent of the file
  * into the trace before the read, and the event only says where in that the bytes are. They are the same
  * bytes if the file has kept its identity. */
 #include <unistd.h>
 
-#include "guest/recorder/messages.h"
+#include "guest/recorder/base/messages.h"
 #include "guest/recorder/syscalls/families.h"
 
 /* Below these, copying costs less than asking for a clone. */
 #define SMALLEST_READ (64 * KIB)
 #define SMALLEST_FILE (1 * MIB)
-/* Windows double while a file is read in order, so no more is cloned in vain than has been read. */
-#define LARGEST_WINDOW (64 * MIB)
+/* Extents double while a file is read in order, so no more is cloned in vain than has been read. */
+#define LARGEST_EXTENT (64 * MIB)
 
-struct window {
+struct extent {
     struct file_identity identity;
     uint64_t start;
     uint64_t end;
     int64_t place; /* in the trace's reads, or -1 if the file cannot be cloned */
 };
 
-static struct window windows[8];
+static struct extent extents[8];
 
 static bool identify(uint64_t descriptor, struct file_identity *identity) {
     struct stat status;
@@ -35,22 +35,23 @@ static uint64_t position_of(const struct call *call) {
                                     : call->argument[3];
 }
 
-static void move_window(struct window *window, const struct call *call, const struct file_identity *identity,
+static void move_extent(struct extent *extent, const struct call *call, const struct file_identity *identity,
                         uint64_t start, uint64_t end) {
-    bool is_same_file = memcmp(&window->identity, identity, sizeof *identity) == 0;
-    if (is_same_file && (window->place < 0 || (start >= window->start && end <= window->end))) {
+    bool is_same_file = memcmp(&extent->identity, identity, sizeof *identity) == 0;
+    if (is_same_file && (extent->place < 0 || (start >= extent->start && end <= extent->end))) {
         return;
     }
-    if (is_same_file && start >= window->start && start <= window->end) {
-        end = max_u64(end, start + min_u64(2 * (window->end - window->start), LARGEST_WINDOW));
+    if (is_same_file && start >= extent->start && start <= extent->end) {
+        end = max_u64(end, start + min_u64(2 * (extent->end - extent->start), LARGEST_EXTENT));
     }
-    *window = (struct window){*identity, align_down(start, CLONE_ALIGNMENT),
+    *extent = (struct extent){*identity, align_down(start, CLONE_ALIGNMENT),
                               min_u64(align_up(end, CLONE_ALIGNMENT), identity->size), -1};
-    window->place = messages_ask_for_clone((int)call->argument[0], window->start, window->end);
+    extent->place = MESSAGES_ASK(MESSAGE_CLONE_FILE, .value = (int)call->argument[0], .detail = extent->start,
+                                 .end = extent->end);
 }
 
-/* Finds or makes a window that holds all that the call could read. */
-static bool find_window(const struct call *call, uint64_t *position, struct window *found) {
+/* Finds or makes an extent that holds all that the call could read. */
+static bool find_extent(const struct call *call, uint64_t *position, struct extent *found) {
     struct file_identity identity;
     if (!identify(call->argument[0], &identity) ||
         !file_identity_has_settled(&identity, sys_clock(CLOCK_REALTIME))) {
@@ -61,17 +62,17 @@ static bool find_window(const struct call *call, uint64_t *position, struct wind
     if (size < SMALLEST_READ) {
         return false;
     }
-    struct window *window = &windows[identity.key.inode % COUNT_OF(windows)];
-    move_window(window, call, &identity, *position, *position + size);
-    *found = *window;
-    return window->place >= 0;
+    struct extent *extent = &extents[identity.key.inode % COUNT_OF(extents)];
+    move_extent(extent, call, &identity, *position, *position + size);
+    *found = *extent;
+    return extent->place >= 0;
 }
 
 void perform_read(struct call *call) {
-    struct window window;
+    struct extent extent;
     uint64_t position;
     if (call->argument[2] < SMALLEST_READ || !runtime_has_option(OPTION_CLONE_READS) ||
-        !runtime_is_recording() || !find_window(call, &position, &window)) {
+        !runtime_is_recording() || !find_extent(call, &position, &extent)) {
         call_perform(call);
         return;
     }
@@ -81,6 +82,6 @@ void perform_read(struct call *call) {
     uint64_t moved = call->number == SYS_read ? (uint64_t)call->result : 0;
     call->is_cloned = call->result > 0 && position_of(call) == position + moved &&
                       identify(call->argument[0], &after) &&
-                      memcmp(&after, &window.identity, sizeof after) == 0;
-    call->input_offset = (uint64_t)window.place + (position - window.start);
+                      memcmp(&after, &extent.identity, sizeof after) == 0;
+    call->input_offset = (uint64_t)extent.place + (position - extent.start);
 }

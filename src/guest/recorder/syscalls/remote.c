@@ -8,9 +8,12 @@
 #include <sys/user.h>
 #include <unistd.h>
 
+#include "guest/recorder/base/threads.h"
+#include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/memory/objects.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/user_memory.h"
+#include "guest/recorder/syscalls/remote.h"
 
 #define PTRACE_LAST_KNOWN PTRACE_LISTEN
 

@@ -5,9 +5,9 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
+#include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/user_memory.h"
 
 #define LOAD_FIELD(field, half)                                                                              \
     BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field) + (half))

@@ -1,11 +1,11 @@
 /* The signal calls, served from the runtime's own picture of masks, actions and stacks. */
 #include <poll.h>
 
-#include "guest/recorder/signal_delivery.h"
+#include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/signals/delivery.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/token.h"
-#include "guest/recorder/user_memory.h"
+#include "guest/recorder/turns/turn.h"
 
 #define MASK_BYTES sizeof(uint64_t)
 #define KNOWN_ACTION_FLAGS                                                                                   \
@@ -32,7 +32,8 @@ static int64_t change_action(struct call *call) {
         action.flags &= KNOWN_ACTION_FLAGS;
         action.mask &= ~UNBLOCKABLE_SIGNALS;
         signals_set_action(number, &action);
-        thread->owned_pending &= action.handler == HANDLER_IGNORE ? ~SIGNAL_BIT(number) : UINT64_MAX;
+        signals_of(thread)->owned_pending &=
+            action.handler == HANDLER_IGNORE ? ~SIGNAL_BIT(number) : UINT64_MAX;
     }
     return call->argument[2] == 0 ? 0 : buffers_store(call, call->argument[2], &old, sizeof old);
 }
@@ -42,7 +43,7 @@ void perform_sigaction(struct call *call) {
 }
 
 static int64_t change_mask(struct call *call) {
-    const uint64_t old = thread_current()->blocked;
+    const uint64_t old = signals_of(thread_current())->blocked;
     uint64_t mask;
     if (call->argument[3] != MASK_BYTES) {
         return -EINVAL;
@@ -73,7 +74,7 @@ void perform_sigpending(struct call *call) {
     const struct thread *thread = thread_current();
     uint64_t pending = 0;
     sys(SYS_rt_sigpending, &pending, sizeof pending);
-    pending = (pending | thread->owned_pending) & thread->blocked;
+    pending = (pending | signals_of(thread)->owned_pending) & signals_of(thread)->blocked;
     call->result = call->argument[1] > MASK_BYTES
                        ? -EINVAL
                        : buffers_store(call, call->argument[0], &pending, call->argument[1]);
@@ -108,11 +109,11 @@ void perform_sigtimedwait(struct call *call) {
     const uint64_t unowned = set & ~OWNED_SIGNALS;
     call->argument[0] = as_address(&unowned);
     call->argument[1] = as_address(&info);
-    thread->wait_mask = thread->blocked & ~set;
-    thread->has_wait_mask = true;
-    signals_notice_owned(thread->wait_mask);
+    signals_of(thread)->wait_mask = signals_of(thread)->blocked & ~set;
+    signals_of(thread)->has_wait_mask = true;
+    signals_notice_owned(signals_of(thread)->wait_mask);
     call_perform(call);
-    thread->has_wait_mask = false;
+    signals_of(thread)->has_wait_mask = false;
     if (!call_succeeded(call) && signals_take_owned(set, &info)) {
         call->result = info.si_signo;
     }
@@ -152,16 +153,18 @@ void perform_masked_wait(struct call *call) {
         call_perform(call);
         return;
     }
-    thread->wait_mask = mask & ~UNBLOCKABLE_SIGNALS;
-    thread->has_wait_mask = true;
+    signals_of(thread)->wait_mask = mask & ~UNBLOCKABLE_SIGNALS;
+    signals_of(thread)->has_wait_mask = true;
     mask &= ~OWNED_SIGNALS;
     pointer[0] = as_address(&mask);
-    signals_notice_owned(thread->wait_mask);
+    signals_notice_owned(signals_of(thread)->wait_mask);
     call_perform(call);
-    if (call->result == RESULT_RESTART && (thread->owned_pending & ~thread->wait_mask) && !thread->has_held) {
+    if (call->result == RESULT_RESTART &&
+        (signals_of(thread)->owned_pending & ~signals_of(thread)->wait_mask) &&
+        !signals_of(thread)->has_held) {
         call->result = -EINTR;
     }
-    thread->has_wait_mask = call->result == -EINTR;
+    signals_of(thread)->has_wait_mask = call->result == -EINTR;
 }
 
 /* The kernel releases a killed process's robust mutexes, which may be in memory that it shares with us. */
@@ -174,7 +177,7 @@ static void await_death(uint64_t pid) {
         signals_apply_mask();
         sys(SYS_close, process.fd);
     }
-    runtime.space->shared_memory_unknown = true;
+    runtime.sharing->shared_memory_unknown = true;
 }
 
 void perform_kill(struct call *call) {
@@ -191,8 +194,7 @@ void perform_kill(struct call *call) {
         call_record_entry();
     }
     call_perform(call);
-    if (number == SIGKILL && !may_hit_self && call_succeeded(call) &&
-        thread_current()->held_group->members > 1) {
+    if (number == SIGKILL && !may_hit_self && call_succeeded(call) && turn_group_size() > 1) {
         await_death((uint64_t)target);
     }
 }

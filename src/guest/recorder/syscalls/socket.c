@@ -3,9 +3,9 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/user_memory.h"
 
 /* A batch may be cut short, since callers must cope with that anyway. */
 #define MAX_BATCH 64

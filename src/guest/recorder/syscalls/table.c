@@ -1,4 +1,5 @@
-/* Every syscall that the recorder knows. One without a row is recorded by comparing memory. */
+#include "guest/recorder/syscalls/table.h"
+
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <mqueue.h>
@@ -322,11 +323,11 @@ static const struct syscall_row rows[] = {
     [SYS_getresuid] = {QUICK, {OUT(0, uid_t), OUT(1, uid_t), OUT(2, uid_t)}},
     [SYS_getresgid] = {QUICK, {OUT(0, gid_t), OUT(1, gid_t), OUT(2, gid_t)}},
     [SYS_getgroups] = {QUICK, {OUT_RESULT(1, 0, gid_t)}},
-    [SYS_setuid] = {QUICK},
+    [SYS_setuid] = {QUICK, .perform = perform_user_change},
     [SYS_setgid] = {QUICK},
-    [SYS_setreuid] = {QUICK},
+    [SYS_setreuid] = {QUICK, .perform = perform_user_change},
     [SYS_setregid] = {QUICK},
-    [SYS_setresuid] = {QUICK},
+    [SYS_setresuid] = {QUICK, .perform = perform_user_change},
     [SYS_setresgid] = {QUICK},
     [SYS_setfsuid] = {QUICK},
     [SYS_setfsgid] = {QUICK},

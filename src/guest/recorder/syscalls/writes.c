@@ -6,10 +6,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "guest/recorder/objects.h"
+#include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/memory/objects.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
-#include "guest/recorder/user_memory.h"
+#include "guest/recorder/syscalls/remote.h"
 
 #define NULL_DEVICE 0x103
 #define TRANSFER_BYTES (64 * KIB)
@@ -19,11 +20,11 @@
  * they are the same, and tells our /dev/null from one that the program opened. */
 static uint32_t output_stream_of(uint64_t descriptor, const struct stat *status) {
     uint32_t tag = descriptor < TAGGED_DESCRIPTORS ? thread_current()->process->output_tags[descriptor] : 0;
-    if (tag != 0 && inode_keys_equal(ARENA->outputs[tag - 1], inode_key_of(status))) {
+    if (tag != 0 && inode_keys_equal(TABLES->outputs[tag - 1], inode_key_of(status))) {
         return tag;
     }
     for (uint32_t stream = 1; stream <= 2 && status->st_rdev != NULL_DEVICE; stream++) {
-        if (inode_keys_equal(ARENA->outputs[stream - 1], inode_key_of(status))) {
+        if (inode_keys_equal(TABLES->outputs[stream - 1], inode_key_of(status))) {
             return stream;
         }
     }

@@ -12,7 +12,7 @@ static _Atomic uint32_t *bell;
 static volatile bool *is_asked_to_stop;
 
 char *attached_check(const struct recording_options *options) {
-    if (!obstacles_check(options->attach_to, options->window)) {
+    if (!obstacles_check(options->attach_to, options->keep)) {
         return NULL;
     }
     char *status = proc_status_read(options->attach_to);
@@ -46,30 +46,29 @@ static void release(uint32_t pid) {
     }
 }
 
-bool attached_supervise(const struct recording_options *options, struct session *session, struct root *root) {
+bool attached_supervise(const struct recording_options *options, struct recorder *recorder,
+                        struct root *root) {
     sigset_t everything;
     sigfillset(&everything);
     pthread_sigmask(SIG_BLOCK, &everything, NULL);
-    struct drain *drain = drain_start(session);
-    struct processes *processes = drain == NULL ? NULL : processes_open(session);
-    if (processes == NULL) {
+    struct supervisor supervisor;
+    if (!supervisor_open(&supervisor, recorder, root, options)) {
         return false;
     }
-    bell = &session->arena->message_bell;
+    bell = &recorder->segments.arena->message_bell;
     is_asked_to_stop = &root->is_asked_to_stop;
     take_charge_of_signals();
-    struct planted planted;
+    struct launched launched;
     root->pid = options->attach_to;
-    root->has_started = attaching_start(session, root->pid, &planted);
+    root->has_started = attaching_start(recorder, root->pid, &launched);
     if (root->has_started) {
-        root->space = &session->arena->spaces[planted.space];
-        processes_add(processes, (uint32_t)root->pid, 0, NO_SLOT, 0);
-        processes_note_exec(processes, (uint32_t)root->pid, &planted);
-        supervisor_run(session, processes, root, options);
-        processes_visit(processes, release);
+        root->is_attached = true;
+        processes_add(supervisor.processes, (uint32_t)root->pid, 0, NO_SLOT, 0);
+        processes_note_exec(supervisor.processes, (uint32_t)root->pid, &launched);
+        supervisor_run(&supervisor, options);
+        processes_visit(supervisor.processes, release);
     }
-    planted_free(&planted);
-    processes_close(processes);
-    drain_finish(drain);
+    launched_free(&launched);
+    supervisor_close(&supervisor);
     return root->has_started;
 }

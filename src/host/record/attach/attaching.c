@@ -14,27 +14,28 @@
 #include "host/process/proc_maps.h"
 #include "host/record/attach/clocks.h"
 #include "host/record/attach/detaching.h"
-#include "host/record/attach/memory_survey.h"
+#include "host/record/attach/memory_layout.h"
 #include "host/record/attach/obstacles.h"
-#include "host/record/mapped_files.h"
+#include "host/record/supervisor/mapped_files.h"
 
 #define RESERVED_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK)
 #define MOST_TRIES_TO_LEAVE_VDSO 10000
 
 struct attachment {
-    struct session *session;
+    struct recorder *recorder;
     struct frozen_process process;
-    struct memory_survey survey;
+    struct memory_layout layout;
+    struct user_mailbox *mailbox;
     struct byte_buffer adoption;
-    struct planted *planted;
+    struct launched *launched;
 };
 
 static bool has_ended(const struct attachment *attachment) {
     return failure("process %d ended as it was being attached to", attachment->process.pid);
 }
 
-/* The vDSO is about to change, and what it reads cannot be recorded. This comes before the survey, as a
- * thread that runs may map things. */
+/* The vDSO is about to change, and what it reads cannot be recorded. This comes before the mappings are read,
+ * as a thread that runs may map things. */
 static bool leave_vdso(struct attachment *attachment) {
     struct proc_maps maps;
     proc_maps_read(attachment->process.directory, &maps);
@@ -124,18 +125,18 @@ static void describe_thread(const struct frozen_process *process, struct frozen_
 }
 
 static bool describe_program(const struct attachment *attachment) {
-    struct planted *planted = attachment->planted;
+    struct launched *launched = attachment->launched;
     int directory = attachment->process.directory;
     int executable = openat(directory, "exe", O_RDONLY | O_CLOEXEC);
-    planted->executable = executable < 0 ? 0 : mapped_files_add(attachment->session, executable);
+    launched->executable = executable < 0 ? 0 : mapped_files_add(attachment->recorder, executable);
     sys(SYS_close, executable);
     for (unsigned stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
         struct stat status = {0};
         fstatat(directory, stream == STDOUT_FILENO ? "fd/1" : "fd/2", &status, 0);
-        attachment->session->arena->outputs[stream - 1] = inode_key_of(&status);
+        attachment->recorder->segments.tables->outputs[stream - 1] = inode_key_of(&status);
     }
-    return (io_read_file(directory, "cmdline", RECORD_MAX_PAYLOAD - 1, &planted->arguments) &&
-            io_read_file(directory, "auxv", PAGE_BYTES, &planted->auxiliary_vector)) ||
+    return (io_read_file(directory, "cmdline", RECORD_MAX_PAYLOAD - 1, &launched->arguments) &&
+            io_read_file(directory, "auxv", PAGE_BYTES, &launched->auxiliary_vector)) ||
            has_ended(attachment);
 }
 
@@ -151,45 +152,68 @@ static bool allocate(struct attachment *attachment, uint64_t start, uint64_t siz
                       "map memory for the recorder");
 }
 
+static bool attach(struct attachment *attachment, int segment, uint64_t address, uint64_t flags) {
+    return check_call(
+        attachment,
+        FROZEN_SYSCALL(&attachment->process, SYS_shmat, (uint32_t)segment, address, flags | SHM_REMAP),
+        "attach the recorder's shared memory");
+}
+
+/* One that only could act as our user has to for a moment, to attach that user's mailbox. */
+static bool attach_mailbox(struct attachment *attachment, uid_t user) {
+    struct frozen_process *process = &attachment->process;
+    if (attachment->mailbox->user == user) {
+        return attach(attachment, attachment->mailbox->segment, MAILBOX_START, 0);
+    }
+    FROZEN_SYSCALL(process, SYS_setresuid, UINT32_MAX, attachment->mailbox->user, UINT32_MAX);
+    bool is_attached = attach(attachment, attachment->mailbox->segment, MAILBOX_START, 0);
+    FROZEN_SYSCALL(process, SYS_setresuid, UINT32_MAX, user, UINT32_MAX);
+    return is_attached;
+}
+
+static bool attach_segments(struct attachment *attachment) {
+    struct segments *segments = &attachment->recorder->segments;
+    pid_t tid = attachment->process.threads.items[0].tid;
+    uid_t user = segments_effective_user(tid);
+    attachment->mailbox = segments_mailbox_for(segments, tid);
+    segments_admit(segments, user);
+    bool is_attached = attachment->mailbox != NULL &&
+                       attach(attachment, segments->code_segment, RUNTIME_CODE, SHM_RDONLY | SHM_EXEC) &&
+                       attach(attachment, segments->arena_segment, ARENA_START, 0) &&
+                       attach_mailbox(attachment, user);
+    segments_dismiss(segments);
+    return is_attached;
+}
+
 /* Everything that could fail in the runtime is tried here, where it can still be undone. */
 static bool furnish(struct attachment *attachment) {
     struct frozen_process *process = &attachment->process;
 
-    int64_t user = FROZEN_SYSCALL(process, SYS_geteuid);
-    if (user >= 0) {
-        session_admit(attachment->session, (uid_t)user);
-    }
-    return check_call(attachment,
-                      FROZEN_SYSCALL(process, SYS_shmat, (uint32_t)attachment->session->segment, RUNTIME_CODE,
-                                     SHM_EXEC | SHM_REMAP),
-                      "attach the recorder's shared memory") &&
-           allocate(attachment, RUNTIME_DATA, RUNTIME_DATA_BYTES) &&
+    return attach_segments(attachment) && allocate(attachment, RUNTIME_DATA, RUNTIME_DATA_BYTES) &&
            allocate(attachment, THREADS_START, process->threads.count * THREAD_SLOT_BYTES) &&
            allocate(attachment, ADOPTION_START,
-                    adoption_bytes(process->threads.count, attachment->survey.mappings.count)) &&
+                    adoption_bytes(process->threads.count, attachment->layout.mappings.count)) &&
            (FROZEN_SYSCALL(process, SYS_prctl, PR_GET_TID_ADDRESS, ADOPTION_START) == 0 ||
             failure("this kernel was built without CONFIG_CHECKPOINT_RESTORE, which attaching needs"));
 }
 
 static bool write_adoption(struct attachment *attachment) {
     const struct frozen_process *process = &attachment->process;
-    struct memory_survey *survey = &attachment->survey;
-    struct mapping *vdso = &survey->mappings.items[survey->vdso].mapping;
+    struct memory_layout *layout = &attachment->layout;
+    struct mapping *vdso = &layout->mappings.items[layout->vdso].mapping;
     vdso->kind = MAPPING_FILE;
-    if ((vdso->id = clocks_redirect(attachment->session, process, vdso->start, vdso->end)) == 0) {
+    if ((vdso->id = clocks_redirect(attachment->recorder, process, vdso->start, vdso->end)) == 0) {
         return false;
     }
-    struct arena *arena = attachment->session->arena;
-    sys(SYS_prlimit64, process->pid, RLIMIT_AS, NULL, arena->address_limit_at_attach);
-    attachment->planted->space = arena_add_space(arena, NULL, false);
-    struct space *space = &arena->spaces[attachment->planted->space];
-    space->drained_epoch = space->epoch = NO_EPOCH;
-
-    byte_buffer_append(&attachment->adoption, survey->mappings.items,
-                       survey->mappings.count * sizeof *survey->mappings.items);
+    struct recorder *recorder = attachment->recorder;
+    sys(SYS_prlimit64, process->pid, RLIMIT_AS, NULL, recorder->segments.tables->address_limit_at_attach);
+    attachment->launched->space =
+        slots_add_image(&recorder->slots, attachment->mailbox, NO_EPOCH, (uint32_t)process->pid);
+    byte_buffer_append(&attachment->adoption, layout->mappings.items,
+                       layout->mappings.count * sizeof *layout->mappings.items);
     struct adoption *adoption = (struct adoption *)attachment->adoption.items;
-    *adoption = (struct adoption){false, attachment->planted->space, (uint32_t)process->threads.count,
-                                  (uint32_t)survey->mappings.count};
+    *adoption = (struct adoption){false, attachment->launched->space, (uint32_t)process->threads.count,
+                                  (uint32_t)layout->mappings.count};
     for (size_t index = 0; index < process->threads.count; index++) {
         describe_thread(process, process->threads.items[index], &adoption->threads[index]);
     }
@@ -223,31 +247,31 @@ static bool attach_frozen(struct attachment *attachment) {
     byte_buffer_append(&attachment->adoption, &(struct adoption){0}, sizeof(struct adoption));
     if (!obstacles_check_frozen(process) || !leave_vdso(attachment) || !find_sequences(attachment) ||
         !describe_program(attachment) ||
-        !memory_survey_take(attachment->session, process, &attachment->survey) ||
+        !memory_layout_describe(attachment->recorder, process, &attachment->layout) ||
         !check_call(attachment,
                     FROZEN_SYSCALL(process, SYS_mmap, RESERVED_START, RESERVED_BYTES, PROT_NONE,
                                    RESERVED_FLAGS | MAP_FIXED_NOREPLACE, UINT64_MAX),
                     "reserve addresses for the recorder")) {
         return false;
     }
-    if (furnish(attachment) && write_adoption(attachment) && !attachment->session->has_failed) {
+    if (furnish(attachment) && write_adoption(attachment) && !attachment->recorder->has_failed) {
         return send_threads(attachment);
     }
     detaching_clear_away(process);
     return false;
 }
 
-bool attaching_start(struct session *session, pid_t pid, struct planted *planted) {
-    struct attachment attachment = {.session = session, .planted = planted};
-    *planted = (struct planted){0};
+bool attaching_start(struct recorder *recorder, pid_t pid, struct launched *launched) {
+    struct attachment attachment = {.recorder = recorder, .launched = launched};
+    *launched = (struct launched){0};
     if (!detaching_release(pid)) {
         return false;
     }
-    memory_survey_store_files(session, pid);
+    memory_layout_store_files(recorder, pid);
     bool is_attached =
         freezing_begin(&attachment.process, pid) ? attach_frozen(&attachment) : obstacles_explain(pid, errno);
     freezing_end(&attachment.process);
-    free(attachment.survey.mappings.items);
+    free(attachment.layout.mappings.items);
     free(attachment.adoption.items);
     return is_attached;
 }

@@ -7,7 +7,7 @@
 
 #include "host/base/io.h"
 #include "host/process/images.h"
-#include "host/record/mapped_files.h"
+#include "host/record/supervisor/mapped_files.h"
 
 struct __attribute__((packed)) stand_in {
     struct long_instruction load_number;
@@ -70,10 +70,10 @@ static void add_stand_ins(uint8_t *image, size_t size, struct scan *scan) {
     }
 }
 
-uint32_t clocks_redirect(struct session *session, const struct frozen_process *process, uint64_t start,
+uint32_t clocks_redirect(struct recorder *recorder, const struct frozen_process *process, uint64_t start,
                          uint64_t end) {
     if (begins_like(process, start, vdso_image)) {
-        return mapped_files_add_vdso(session);
+        return mapped_files_add_vdso(recorder);
     }
     if (!begins_like(process, start, our_vdso())) {
         failure_note("process %d has a vDSO that is not this kernel's; record it from its start instead",
@@ -84,7 +84,7 @@ uint32_t clocks_redirect(struct session *session, const struct frozen_process *p
     uint8_t *image = heap_copy(our_vdso(), end - start);
     add_stand_ins(image, end - start, &scan);
     uint32_t id = write_vdso(process, start, image, end - start)
-                      ? mapped_files_add_made(session, "[vdso]", image, end - start, &scan)
+                      ? mapped_files_add_made(recorder, "[vdso]", image, end - start, &scan)
                       : 0;
     free(image);
     free(scan.sites.items);

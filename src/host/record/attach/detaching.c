@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/channel/address_limit.h"
+#include "core/channel/tables.h"
 #include "host/base/io.h"
 #include "host/process/images.h"
 #include "host/process/proc_maps.h"
@@ -16,11 +17,11 @@
 #define FIRST_PAUSE_MICROSECONDS 500
 #define LONGEST_PAUSE_MICROSECONDS 100000
 
-static bool read_arena_word(int memory, size_t offset, uint32_t *word) {
-    return io_read_at(memory, word, sizeof *word, ARENA_START + offset);
+static bool read_tables_word(int memory, size_t offset, uint32_t *word) {
+    return io_read_at(memory, word, sizeof *word, TABLES_START + offset);
 }
 
-/* The arena of another version of Reprise cannot be read, and is taken to be at work. */
+/* The tables of another version of Reprise cannot be read, and it is taken to be at work. */
 enum runtime_presence detaching_find_runtime(int memory) {
     uint8_t *code = heap_allocate(IMAGE_BYTES(recorder_image));
     bool is_mapped = io_read_at(memory, code, IMAGE_BYTES(recorder_image), RUNTIME_CODE);
@@ -29,9 +30,9 @@ enum runtime_presence detaching_find_runtime(int memory) {
     uint32_t options;
     uint32_t closed;
     uint32_t supervisor;
-    if (is_ours && read_arena_word(memory, offsetof(struct arena, options), &options) &&
-        read_arena_word(memory, offsetof(struct arena, closed), &closed) &&
-        read_arena_word(memory, offsetof(struct arena, supervisor), &supervisor) &&
+    if (is_ours && read_tables_word(memory, offsetof(struct tables, options), &options) &&
+        read_tables_word(memory, offsetof(struct tables, is_closed), &closed) &&
+        read_tables_word(memory, offsetof(struct tables, supervisor), &supervisor) &&
         (options & OPTION_ATTACHED) && (closed || (supervisor & FUTEX_OWNER_DIED))) {
         return RUNTIME_LEAVING;
     }
@@ -54,7 +55,7 @@ static void clear_away_and_lower_limit(struct frozen_process *process) {
     uint64_t first[2];
     uint64_t limit[2];
     bool is_known = io_read_at(process->memory, first, sizeof first,
-                               ARENA_START + offsetof(struct arena, address_limit_at_attach)) &&
+                               TABLES_START + offsetof(struct tables, address_limit_at_attach)) &&
                     sys(SYS_prlimit64, process->pid, RLIMIT_AS, NULL, limit) == 0;
     detaching_clear_away(process);
     if (is_known && memcmp(first, limit, sizeof limit) != 0) {

@@ -1,5 +1,5 @@
-/* The supervisor's part in leaving a process. Once the arena is closed the runtime undoes its own changes,
- * but it cannot wake a process that is blocked, or unmap itself. */
+/* The supervisor's part in leaving a process. Once the recording has ended the runtime undoes its own
+ * changes, but it cannot wake a process that is blocked, or unmap itself. */
 #pragma once
 
 #include "host/record/attach/freezing.h"

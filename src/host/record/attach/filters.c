@@ -11,7 +11,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-#include "core/channel/arena.h"
+#include "core/channel/tables.h"
 #include "host/base/names.h"
 #include "host/process/proc_status.h"
 
@@ -22,7 +22,8 @@ static const struct {
     int number;
     uint64_t arguments[4];
 } needed[] = {
-    {SYS_shmat, {0, RUNTIME_CODE, SHM_EXEC | SHM_REMAP}},
+    {SYS_shmat, {0, RUNTIME_CODE, SHM_RDONLY | SHM_EXEC | SHM_REMAP}},
+    {SYS_shmat, {0, MAILBOX_START, SHM_REMAP}},
     {SYS_mmap, {0, PAGE_BYTES, ANY_PROTECTION, MAP_PRIVATE | MAP_ANONYMOUS}},
     {SYS_mprotect, {0, PAGE_BYTES, ANY_PROTECTION}},
     {SYS_prctl, {PR_SET_SYSCALL_USER_DISPATCH}},

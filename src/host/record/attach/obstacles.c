@@ -10,7 +10,7 @@
 #include "host/process/proc_status.h"
 #include "host/record/attach/detaching.h"
 #include "host/record/attach/filters.h"
-#include "host/record/planting.h"
+#include "host/record/supervisor/launching.h"
 
 #define YAMA_FOR_NOBODY 3
 
@@ -54,7 +54,7 @@ static bool check_thread(pid_t pid, const char *status) {
                    pid);
 }
 
-static bool check_process(pid_t pid, const char *status, struct window_limit window) {
+static bool check_process(pid_t pid, const char *status, struct keep_limit keep) {
     uint64_t leader = proc_status_number(status, "Tgid");
     if (leader != (uint64_t)pid) {
         return failure("%d is a thread; give its process, %lu", pid, leader);
@@ -66,7 +66,7 @@ static bool check_process(pid_t pid, const char *status, struct window_limit win
     uint64_t bytes = (proc_status_number(status, "RssAnon") + proc_status_number(status, "RssShmem") +
                       proc_status_number(status, "VmSwap")) *
                      KIB;
-    return window.bytes == 0 || bytes <= window.bytes ||
+    return keep.bytes == 0 || bytes <= keep.bytes ||
            failure("--keep-last is too small for one snapshot of process %d, which has %lu MiB of its own; "
                    "give it %luM or more",
                    pid, bytes / MIB + 1, 3 * (bytes / MIB + 1));
@@ -106,13 +106,13 @@ static bool check_memory(pid_t pid, int directory) {
                                                   pid);
 }
 
-bool obstacles_check(pid_t pid, struct window_limit window) {
+bool obstacles_check(pid_t pid, struct keep_limit keep) {
     struct thread_list tids = proc_status_list_threads(pid);
     int directory = tids.count == 0 ? -1 : proc_status_open_directory(tids.items[0]);
     bool is_clear = directory >= 0 || obstacles_explain(pid, ESRCH);
     for (size_t index = 0; is_clear && index < tids.count; index++) {
         char *status = proc_status_read(tids.items[index]);
-        is_clear = (index > 0 || check_process(pid, status, window)) && check_thread(pid, status);
+        is_clear = (index > 0 || check_process(pid, status, keep)) && check_thread(pid, status);
         free(status);
     }
     is_clear = is_clear && check_memory(pid, directory) && check_namespaces(pid, directory) &&

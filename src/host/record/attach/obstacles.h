@@ -3,10 +3,10 @@
 #pragma once
 
 #include "host/record/attach/freezing.h"
-#include "host/record/recording.h"
+#include "host/record/supervisor/options.h"
 
 /* Those that can be seen without touching it. */
-bool obstacles_check(pid_t pid, struct window_limit window);
+bool obstacles_check(pid_t pid, struct keep_limit keep);
 
 /* Those that show only in a stopped process. */
 bool obstacles_check_frozen(const struct frozen_process *process);

@@ -48,7 +48,7 @@ static enum verdict compare_batch(struct replica *replica, const size_t *indexes
         engine->channel->pages[item] = replica->pages.items[indexes[item]].digest.address;
     }
     engine->channel->arguments[0] = count;
-    if (count > 0 && !machine_command(engine, &replica->process, COMMAND_HASH)) {
+    if (count > 0 && !engine_command(engine, &replica->process, COMMAND_HASH)) {
         return VERDICT_FAILED;
     }
     for (size_t item = 0; item < count; item++) {

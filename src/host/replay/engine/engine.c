@@ -47,7 +47,7 @@ static bool await_answer(struct engine *engine, pid_t pid) {
     return true;
 }
 
-bool machine_command(struct engine *engine, const struct stub_process *process, enum stub_command command) {
+bool engine_command(struct engine *engine, const struct stub_process *process, enum stub_command command) {
     struct replay_channel *channel = engine->channel;
     channel->command = command;
     channel->listener = process->bell;
@@ -63,7 +63,7 @@ bool machine_command(struct engine *engine, const struct stub_process *process, 
 static int64_t call(struct engine *engine, const struct stub_process *process, enum stub_command command,
                     const uint64_t arguments[7]) {
     memcpy(engine->channel->arguments, arguments, sizeof engine->channel->arguments);
-    return machine_command(engine, process, command) ? CHANNEL_READ_ONCE(engine->channel->result) : -ESRCH;
+    return engine_command(engine, process, command) ? CHANNEL_READ_ONCE(engine->channel->result) : -ESRCH;
 }
 
 int64_t engine_syscall(struct engine *engine, const struct stub_process *process,

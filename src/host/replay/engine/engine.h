@@ -42,7 +42,7 @@ bool engine_fork(struct engine *engine, const struct stub_process *original, str
 void engine_kill(struct engine *engine, struct stub_process *process);
 
 /* Fails only if the process has died. The result is in the channel. */
-bool machine_command(struct engine *engine, const struct stub_process *process, enum stub_command command);
+bool engine_command(struct engine *engine, const struct stub_process *process, enum stub_command command);
 
 /* Each returns a result or a negative errno. `descriptor` is ours, and replaces mmap's fifth argument. */
 int64_t engine_syscall(struct engine *engine, const struct stub_process *process,

@@ -210,7 +210,7 @@ static void run_once(struct runner *runner) {
     struct replay_channel *channel = runner->channel;
     channel->context.target = runner->target;
     runner->target = 0;
-    if (!machine_command(runner->engine, runner->process, COMMAND_RUN)) {
+    if (!engine_command(runner->engine, runner->process, COMMAND_RUN)) {
         finish(runner, RAN_INTO_FAILURE);
     } else if (channel->result == END_AT_EXIT) {
         read_note(runner);

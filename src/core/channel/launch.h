@@ -1,0 +1,40 @@
+/* What the supervisor tells the runtime about a new program image. It lies in the image's ring, which is
+ * still empty. */
+#pragma once
+
+#include "core/base/address_map.h"
+#include "core/base/registers.h"
+#include "core/channel/file_identity.h"
+#include "core/channel/layout.h"
+
+#define TAGGED_DESCRIPTORS 256
+
+/* The ids of the two segments that the runtime attaches for itself. They are passed in one register. */
+struct launch_segments {
+    int32_t arena;
+    int32_t mailbox;
+};
+
+/* What the runtime holds for a process in the kernel's stead, and exec keeps. */
+struct inheritance {
+    uint64_t blocked_signals;
+    uint64_t ignored_signals;
+    uint8_t output_tags[TAGGED_DESCRIPTORS]; /* 1 or 2 for a copy of the recording's stdout or stderr */
+};
+
+struct launch_mapping {
+    struct mapping mapping;
+    struct inode_key key;
+};
+
+struct launch {
+    struct inheritance inherited;
+    struct registers registers;
+    uint64_t stack_end;
+    uint32_t executable; /* a file id */
+    uint32_t mapping_count;
+    struct launch_mapping mappings[];
+};
+
+/* The kernel takes at most 1,170 segments each from a program and its loader, so no image comes near this. */
+#define MAX_LAUNCH_MAPPINGS ((RING_BYTES - sizeof(struct launch)) / sizeof(struct launch_mapping))

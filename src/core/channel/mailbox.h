@@ -1,0 +1,140 @@
+/* The memory through which recorded processes send their events and requests to the supervisor. Each user has
+ * a mailbox, and cannot reach another's. So a process trusts what it finds in its own, as it must trust
+ * whatever runs as the same user, while the supervisor checks all that it reads. */
+#pragma once
+
+#include "core/channel/launch.h"
+#include "core/channel/tables.h"
+
+#define MAX_MESSAGES 128
+#define NO_EPOCH UINT32_MAX
+
+/* A ring carries the stream of one address space, or the pages of one snapshot. */
+struct ring {
+    _Alignas(64) _Atomic uint64_t written;
+    _Alignas(64) _Atomic uint64_t drained;
+    _Atomic uint32_t writer_waiting;
+    /* What is written from `epoch_start` on belongs to `epoch`, and what is before to `drained_epoch`. A new
+     * one begins only once those are equal. */
+    _Atomic uint32_t drained_epoch;
+    _Atomic uint32_t epoch;
+    _Atomic uint32_t has_started; /* the runtime of a new image has */
+    _Atomic uint64_t epoch_start;
+
+    /* For pages. `sender` has a ticket in its high half. A child that is to send them adds its pid, unless
+     * the supervisor has taken the ticket back. */
+    _Atomic uint64_t sender;
+    _Atomic uint32_t has_sent_all;
+    uint64_t page_addresses[RING_BYTES / PAGE_BYTES];
+};
+
+/* Those that wait for a reply get -1 if they are refused. */
+enum message_kind {
+    /* `value` says whether the child of a coming fork will share memory; the reply is its space. */
+    MESSAGE_ADD_SPACE,
+    /* `value` is the space of `child`, and `detail` the last event before it was made. */
+    MESSAGE_FORKED,
+    MESSAGE_EXITING, /* `value` is the status */
+    MESSAGE_LEAVING, /* for a program that runs unrecorded */
+    MESSAGE_WARNING, /* `value` is an enum warning */
+    /* `value` is an enum object_use of `key`; the reply is a tag, of which the sender is now a mapper. */
+    MESSAGE_MAP_OBJECT,
+    MESSAGE_WROTE_OBJECT, /* `value` is its tag */
+    MESSAGE_FIND_SPACE,   /* `value` is a thread id; the reply is its space */
+    MESSAGE_JOIN,         /* the sender's group, whose token it holds, joins that of space `value` */
+    MESSAGE_STORE_FILE,   /* `value` is a descriptor; the reply is a file id */
+    MESSAGE_CLONE_FILE,   /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
+    MESSAGE_SNAPSHOT,     /* the reply is the slot of a ring for its pages */
+    MESSAGE_EXEC,         /* the reply is 0 once the supervisor traces the thread */
+    MESSAGE_EXEC_FAILED,  /* the reply comes once it no longer does */
+    MESSAGE_STRETCH,      /* `value` is a file id and `detail` a stretch's number; the reply is its index */
+    MESSAGE_CHANGE_USER,  /* the sender's ring is empty; the reply is the segment of its new mailbox */
+};
+
+enum warning {
+    WARNING_SET_ID,
+    WARNING_PID_NAMESPACE,
+    WARNING_UNTRACEABLE,
+    WARNING_UNKNOWN_SYSCALL,
+    WARNING_UNKNOWN_IOCTL,
+    WARNING_REFUSED_SYSCALL,
+    WARNING_LEGACY_SYSCALL,
+    WARNING_REFUSED_DEVICE,
+    WARNING_REFUSED_SHARING,
+    WARNING_DEVICE_MAPPING,
+    WARNING_TOO_MANY_THREADS,
+    WARNING_TOO_MANY_PAGES,
+    /* The supervisor finds these for itself. */
+    WARNING_TOO_MANY_PROCESSES,
+    WARNING_TOO_MANY_OBJECTS,
+    WARNING_TOO_MANY_FILES,
+    WARNING_NOT_ISOLATED,
+    WARNING_COUNT
+};
+
+struct message {
+    uint32_t kind;
+    uint32_t tid;
+    uint32_t space;
+    int64_t value;
+    uint64_t detail;
+    uint64_t end;
+    struct inode_key key;
+    struct inheritance inherited;
+};
+
+/* A slot is held by a word: 0, or the pid of its owner above one of these stages. */
+enum message_stage {
+    STAGE_WRITING,
+    STAGE_POSTED,
+    /* A MESSAGE_FORKED is posted before the fork, and counts once `child` is not 0. The kernel itself writes
+     * the pid there, so no child is missed, whichever of the two is killed when. */
+    STAGE_EXPECTING,
+    STAGE_TAKEN,
+    STAGE_ANSWERED,
+};
+
+#define STAGE_BITS 3
+#define NO_CHILD (-1)
+
+struct message_slot {
+    _Atomic uint64_t sequence;
+    _Atomic int32_t child;
+    int64_t reply;
+    struct message message;
+};
+
+struct mailbox {
+    _Alignas(64) _Atomic uint64_t last_timestamp;
+    _Alignas(64) _Atomic uint64_t last_message;
+    _Atomic uint32_t slots_are_wanted; /* somebody found every one held */
+    _Atomic uint32_t holds[MAX_MESSAGES];
+    struct message_slot messages[MAX_MESSAGES];
+    struct ring rings[MAX_SPACES];
+};
+
+_Static_assert(sizeof(struct mailbox) <= RINGS_START - MAILBOX_START, "the mailbox fits before its rings");
+_Static_assert(SEGMENTS_END - RINGS_START == (uint64_t)MAX_SPACES * RING_BYTES, "a ring for each slot");
+
+static inline uint32_t message_hold(uint32_t pid, enum message_stage stage) {
+    return pid << STAGE_BITS | stage;
+}
+
+static inline uint32_t message_owner(uint32_t hold) {
+    return hold >> STAGE_BITS;
+}
+
+static inline enum message_stage message_stage(uint32_t hold) {
+    return (enum message_stage)(hold % (1U << STAGE_BITS));
+}
+
+static inline void mailbox_free_slot(struct mailbox *mailbox, uint32_t slot) {
+    mailbox->holds[slot] = 0;
+    if (mailbox->slots_are_wanted && atomic_exchange(&mailbox->slots_are_wanted, false)) {
+        futex_wake(&mailbox->slots_are_wanted, INT32_MAX);
+    }
+}
+
+static inline uint8_t *mailbox_ring_bytes(struct mailbox *mailbox, uint32_t slot) {
+    return (uint8_t *)mailbox + (RINGS_START - MAILBOX_START) + (size_t)slot * RING_BYTES;
+}

@@ -1,0 +1,92 @@
+/* The ways into and out of the runtime. While a thread is inside, the program's general registers are in its
+ * struct thread and its vector registers are untouched. Also included by entry.S. */
+#pragma once
+
+/* Offsets in struct thread, which GS points to. */
+#define THREAD_SELF 160
+#define THREAD_STACK_TOP 168
+#define THREAD_ENTRY 176
+#define THREAD_PATCH 184
+#define THREAD_ATTENTION 188
+#define THREAD_INTERRUPT 189
+
+/* The room after it for the parts of other modules. */
+#define THREAD_PARTS_BYTES 0x1800
+
+/* Offsets in struct entry_handlers. */
+#define HANDLER_FROM_PATCH 0
+#define HANDLER_FROM_TRAP 8
+#define HANDLER_LEAVE 16
+#define HANDLER_START_CHILD 24
+
+/* The result of a program's syscall that did not start, or that the kernel would restart after a handler. */
+#define RESULT_RESTART (-512)
+/* That of one which the program's seccomp filter answered with SIGSYS. */
+#define RESULT_TRAPPED (-513)
+
+#ifndef __ASSEMBLER__
+#include "core/base/guarded_copy.h"
+
+#pragma GCC visibility push(hidden)
+
+struct thread;
+
+/* Jumped to by a jump page, with the program's registers live. */
+void entry_from_patch(void);
+/* The real signal handler returns to these, having saved the program's registers. */
+void entry_from_trap(void);
+_Noreturn void entry_leave(void);
+
+/* Goes back to the program with other flags. */
+_Noreturn void entry_step(uint64_t flags);
+
+/* From the last look at `attention` to the jump into the program. It may be restarted at entry_leave. */
+extern const char entry_resume_start[], entry_resume_end[];
+
+/* Makes a syscall for the program, unless `interrupt` is set. Until the kernel has finished with it, the
+ * handler can divert it to entry_syscall_abort. */
+int64_t entry_syscall(uint64_t number, const uint64_t arguments[6]);
+extern const char entry_syscall_start[], entry_syscall_end[], entry_syscall_abort[];
+
+/* The same for a call of the runtime's own, which a seccomp filter must be able to tell apart. */
+int64_t entry_own_syscall(uint64_t number, const uint64_t arguments[6]);
+extern const char entry_own_syscall_start[], entry_own_syscall_end[];
+
+/* Makes a clone or clone3 call. If `child` is not NULL, the child continues in `start_child`, on its own
+ * stack. */
+int64_t entry_clone(uint64_t number, const uint64_t arguments[6], struct thread *child);
+extern const char entry_clone_end[];
+
+/* Forks by way of a child that ends at once, and that sends no signal. Returns 0 in the new process.
+ * Otherwise returns the child to reap, and sets *orphan to the new process. The two share the caller's
+ * descriptors. */
+int64_t entry_fork_orphan(int64_t *orphan);
+
+/* Switches to a signal context. */
+_Noreturn void entry_signal_return(const void *context);
+
+/* These touch the program's memory, and return false if that faults. */
+bool entry_probe(uint64_t address);
+bool entry_xsave(uint64_t address, uint64_t mask);
+bool entry_xsavec(uint64_t address, uint64_t mask);
+bool entry_fxsave(uint64_t address);
+bool entry_fnstenv(uint64_t address);
+extern const char entry_access_start[], entry_access_end[];
+
+/* What entry.S calls. They are set once, before the program first runs. */
+struct entry_handlers {
+    void (*from_patch)(void);
+    void (*from_trap)(void);
+    void (*leave)(void);
+    void (*start_child)(void); /* does not return */
+};
+
+extern struct entry_handlers entry_handlers;
+
+_Static_assert(offsetof(struct entry_handlers, from_trap) == HANDLER_FROM_TRAP &&
+                   offsetof(struct entry_handlers, leave) == HANDLER_LEAVE &&
+                   offsetof(struct entry_handlers, start_child) == HANDLER_START_CHILD,
+               "the offsets above describe the handlers");
+
+#pragma GCC visibility pop
+#endif

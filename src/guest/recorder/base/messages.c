@@ -1,0 +1,118 @@
+#include "guest/recorder/base/messages.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#define LIVENESS_INTERVAL (100 * MILLISECOND)
+
+/* A descriptor for the stderr that the recording began with, if writing to it would neither block nor raise
+ * SIGPIPE; otherwise -1. */
+static int find_error_stream(void) {
+    const uint8_t *tags = thread_current()->process->output_tags;
+    for (int descriptor = 0; descriptor < TAGGED_DESCRIPTORS; descriptor++) {
+        struct pollfd state = {.fd = descriptor, .events = POLLOUT};
+        if (tags[descriptor] == STDERR_FILENO && sys(SYS_poll, &state, 1, 0) == 1 &&
+            state.revents == POLLOUT) {
+            return descriptor;
+        }
+    }
+    return -1;
+}
+
+void messages_announce_death(void) {
+    static const char warning[] = "reprise: the recorder has died; the program carries on unrecorded\n";
+    int descriptor = TABLES->is_closed || ARENA->has_announced_death ? -1 : find_error_stream();
+    if (descriptor >= 0 && !atomic_exchange(&ARENA->has_announced_death, true)) {
+        sys(SYS_write, descriptor, warning, sizeof warning - 1);
+    }
+}
+
+void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected) {
+    futex_wait(word, expected, LIVENESS_INTERVAL);
+    messages_check_supervisor();
+}
+
+static uint32_t own_hold(enum message_stage stage) {
+    return message_hold(thread_current()->process->pid, stage);
+}
+
+static uint32_t take_slot(void) {
+    while (runtime_is_recording() && !thread_current()->process->is_foreign) {
+        bool has_asked = MAILBOX->slots_are_wanted;
+        for (uint32_t slot = 0; slot < MAX_MESSAGES; slot++) {
+            uint32_t expected = 0;
+            if (atomic_compare_exchange_strong(&MAILBOX->holds[slot], &expected, own_hold(STAGE_WRITING))) {
+                return slot;
+            }
+        }
+        if (has_asked) {
+            messages_await_supervisor(&MAILBOX->slots_are_wanted, true);
+        } else {
+            MAILBOX->slots_are_wanted = true;
+        }
+    }
+    return NO_SLOT;
+}
+
+static uint32_t write_slot(const struct message *message, enum message_stage stage) {
+    uint32_t slot = take_slot();
+    if (slot != NO_SLOT) {
+        struct message_slot *filled = &MAILBOX->messages[slot];
+        filled->message = *message;
+        filled->message.tid = thread_current()->tid;
+        filled->message.space = runtime.slot;
+        filled->child = 0;
+        filled->sequence = ++MAILBOX->last_message;
+        MAILBOX->holds[slot] = own_hold(stage);
+    }
+    return slot;
+}
+
+static uint32_t send(const struct message *message) {
+    uint32_t slot = write_slot(message, STAGE_POSTED);
+    if (slot != NO_SLOT) {
+        arena_ring_bell(&ARENA->message_bell);
+    }
+    return slot;
+}
+
+void messages_post(enum message_kind kind, int64_t value) {
+    send(&(struct message){.kind = kind, .value = value});
+}
+
+void messages_warn(enum warning warning, uint64_t detail) {
+    /* The supervisor prints each once; this only spares it a flood. */
+    static uint64_t last_sent;
+    uint64_t key = detail << 8 | (warning + 1);
+    if (key != last_sent) {
+        last_sent = key;
+        send(&(struct message){.kind = MESSAGE_WARNING, .value = warning, .detail = detail});
+    }
+}
+
+int64_t messages_ask(const struct message *request) {
+    uint32_t slot = send(request);
+    if (slot == NO_SLOT) {
+        return -1;
+    }
+    for (uint32_t hold; (hold = MAILBOX->holds[slot]) != own_hold(STAGE_ANSWERED);) {
+        if (!runtime_is_recording() || message_owner(hold) != thread_current()->process->pid) {
+            return -1;
+        }
+        messages_await_supervisor(&MAILBOX->holds[slot], hold);
+    }
+    int64_t reply = MAILBOX->messages[slot].reply;
+    mailbox_free_slot(MAILBOX, slot);
+    return reply;
+}
+
+_Atomic int32_t *messages_expect_child(uint32_t space) {
+    const struct message message = {.kind = MESSAGE_FORKED, .value = space, .detail = ARENA->last_event};
+    uint32_t slot = write_slot(&message, STAGE_EXPECTING);
+    return slot == NO_SLOT ? NULL : &MAILBOX->messages[slot].child;
+}
+
+bool messages_still_expects(const _Atomic int32_t *child) {
+    size_t slot = (as_address(child) - as_address(MAILBOX->messages)) / sizeof *MAILBOX->messages;
+    return *child == 0 && MAILBOX->holds[slot] == own_hold(STAGE_EXPECTING);
+}

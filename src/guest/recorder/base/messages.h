@@ -1,0 +1,31 @@
+/* What a recorded process says to the supervisor. None of it is on the path of an ordinary syscall. */
+#pragma once
+
+#include "guest/recorder/base/thread.h"
+
+/* These do not wait. */
+void messages_post(enum message_kind kind, int64_t value);
+void messages_warn(enum warning warning, uint64_t detail);
+
+/* Returns the reply, or -1 if there is no supervisor. */
+int64_t messages_ask(const struct message *request);
+#define MESSAGES_ASK(...) messages_ask(&(const struct message){.kind = __VA_ARGS__})
+
+/* Before a new process is made in `space`. Returns where its pid, or NO_CHILD, is to be written; or NULL if
+ * there is no supervisor. Whoever sees it written rings the bell. */
+_Atomic int32_t *messages_expect_child(uint32_t space);
+
+/* Whether that has yet to happen. The caller has held the token since. */
+bool messages_still_expects(const _Atomic int32_t *child);
+
+/* Sleeps for a while on a word that the supervisor changes. */
+void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected);
+
+/* The first process that still has the user's stderr says there that the supervisor has died. */
+void messages_announce_death(void);
+
+static inline void messages_check_supervisor(void) {
+    if (runtime_has_lost_supervisor()) {
+        messages_announce_death();
+    }
+}

@@ -1,0 +1,42 @@
+#include "guest/recorder/base/runtime.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+#define RESERVED_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE)
+
+struct runtime runtime;
+
+void runtime_use_slot(uint32_t slot) {
+    static struct space_sharing nothing_shared;
+    runtime.is_orphan = slot == NO_SLOT;
+    runtime.slot = runtime.is_orphan ? 0 : slot;
+    runtime.sharing = runtime.is_orphan ? &nothing_shared : &ARENA->sharing[slot];
+}
+
+bool runtime_allocate(uint64_t address, uint64_t size) {
+    /* MAP_STACK keeps huge pages away, which would cost far more to clear than we use. */
+    return !sys_failed(sys(SYS_mmap, address, size, PROT_READ | PROT_WRITE, RESERVED_FLAGS | MAP_STACK, -1));
+}
+
+void runtime_reserve(uint64_t start, uint64_t end) {
+    sys(SYS_mmap, start, end - start, PROT_NONE, RESERVED_FLAGS, -1);
+}
+
+static void complain(const char *text) {
+    for (const volatile char *end = text;; end++) {
+        if (*end == '\0') {
+            sys(SYS_write, 2, text, end - text);
+            return;
+        }
+    }
+}
+
+void runtime_fail(const char *reason) {
+    complain("reprise: cannot go on recording a process: ");
+    complain(reason);
+    complain("\n");
+    for (;;) {
+        sys(SYS_kill, sys(SYS_getpid), SIGKILL);
+    }
+}

@@ -1,0 +1,70 @@
+/* What the runtime keeps for a thread, which finds its own through GS. Only what every layer needs is here. A
+ * module that keeps more declares a part of its own. */
+#pragma once
+
+#include "guest/recorder/base/entry.h"
+#include "guest/recorder/base/runtime.h"
+
+#define SIGNAL_COUNT 64
+
+/* Several share an address space after vfork. */
+struct process {
+    uint32_t pid;
+    uint32_t thread_count;
+    bool is_exiting;
+    bool has_departed; /* its signal actions are its own again */
+    bool has_foreign_children;
+    bool is_foreign; /* in a pid namespace, where its ids would mislead the supervisor */
+    uint8_t output_tags[TAGGED_DESCRIPTORS];
+    struct kernel_sigaction actions[SIGNAL_COUNT + 1]; /* as the program set them */
+};
+
+struct thread {
+    _Alignas(64) struct registers registers;
+    struct thread *self;
+    uint64_t stack_top;
+    uint64_t entry;
+    uint32_t patch;
+    /* The real signal handler sets these. */
+    volatile bool attention; /* the scheduler must look before the program runs */
+    volatile bool interrupt; /* a signal is ready for delivery, so no syscall may start */
+
+    bool is_at_event; /* the program has not run since this thread's last event */
+    bool is_live;
+    bool has_started;              /* the trace knows of it */
+    bool is_awaited;               /* by a parent in vfork, which frees the slot */
+    _Atomic uint32_t is_in_kernel; /* the kernel clears it once the slot can be reused */
+    uint32_t tid;
+    struct process *process;
+    uint64_t last_event_time;
+};
+
+_Static_assert(offsetof(struct thread, self) == THREAD_SELF &&
+                   offsetof(struct thread, stack_top) == THREAD_STACK_TOP &&
+                   offsetof(struct thread, entry) == THREAD_ENTRY &&
+                   offsetof(struct thread, patch) == THREAD_PATCH &&
+                   offsetof(struct thread, attention) == THREAD_ATTENTION &&
+                   offsetof(struct thread, interrupt) == THREAD_INTERRUPT,
+               "entry.h describes struct thread");
+
+static inline struct thread *thread_current(void) {
+    struct thread *thread;
+    __asm__("mov %%gs:%c1, %0" : "=r"(thread) : "i"(THREAD_SELF));
+    return thread;
+}
+
+/* THREAD_PART(type, name) declares name(thread), which gives that thread's own copy of the type. It starts as
+ * zeros. One source file also says THREAD_PART_STORAGE(name).
+ *
+ * The linker lays a model of every part out at RUNTIME_DATA, and the same layout follows each struct thread.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name */
+#define THREAD_PART(type, name)                                                                              \
+    extern type name##_model __attribute__((visibility("hidden")));                                          \
+    static inline type *name(const struct thread *thread) {                                                  \
+        return as_pointer(as_address(thread + 1) + (as_address(&name##_model) - RUNTIME_DATA));              \
+    }                                                                                                        \
+    _Static_assert(_Alignof(type) <= _Alignof(struct thread), "a part is aligned as its model is")
+#define THREAD_PART_STORAGE(name)                                                                            \
+    __typeof__(name##_model) name##_model __attribute__((section(".bss.thread_parts")))
+/* NOLINTEND(bugprone-macro-parentheses) */

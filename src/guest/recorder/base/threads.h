@@ -1,0 +1,33 @@
+/* The threads of an address space, each in a slot with its stacks and scratch memory. */
+#pragma once
+
+#include "guest/recorder/base/thread.h"
+
+#define SCRATCH_BYTES (1 * MIB)
+
+/* SCRATCH_BYTES that are the thread's alone. */
+uint8_t *thread_scratch(struct thread *thread);
+
+struct thread *threads_start_first(void);
+
+/* Makes threads of one process in the first slots, which the supervisor has mapped. Each then takes its own.
+ */
+void threads_adopt(uint32_t count);
+struct thread *threads_become(uint32_t index);
+
+/* A live thread of `process`, or if that is NULL of a copy of the caller's. Returns NULL without memory. */
+struct thread *threads_add(struct process *process);
+void threads_remove(struct thread *thread);
+
+/* In the child of a fork, where only the caller is left. */
+void threads_forget_others(void);
+
+/* Sets up what the kernel does not pass on to a new thread, and learns the caller's ids. */
+void threads_arm(void);
+
+/* The live thread after `thread`, or with NULL the first. */
+struct thread *threads_next(const struct thread *thread);
+
+#define FOR_EACH_THREAD(item)                                                                                \
+    for (struct thread *item /* NOLINT(bugprone-macro-parentheses) */ = threads_next(NULL); (item) != NULL;  \
+         (item) = threads_next(item))

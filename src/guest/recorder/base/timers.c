@@ -1,0 +1,62 @@
+#include "guest/recorder/base/timers.h"
+
+#define NO_TIMER (-1)
+
+THREAD_PART_STORAGE(timers_of);
+
+static int32_t create(clockid_t clock) {
+    struct thread *thread = thread_current();
+    /* SIGSEGV is never really blocked, and unlike a trapped syscall a fault that it displaces comes again. */
+    struct sigevent event = {
+        .sigev_value.sival_ptr = thread, .sigev_signo = SIGSEGV, .sigev_notify = SIGEV_THREAD_ID};
+    event._sigev_un._tid = (pid_t)thread->tid;
+    int32_t timer = NO_TIMER;
+    sys(SYS_timer_create, clock, &event, &timer);
+    return timer;
+}
+
+static void set(int32_t timer, uint64_t delay, uint64_t interval) {
+    struct itimerspec setting = {sys_timespec(interval), sys_timespec(delay)};
+    sys(SYS_timer_settime, timer, 0, &setting);
+}
+
+void timers_start(void) {
+    struct thread *thread = thread_current();
+    timers_of(thread)->alarm_timer = NO_TIMER;
+    timers_of(thread)->is_alarm_set = false;
+    timers_of(thread)->tick_timer = create(CLOCK_THREAD_CPUTIME_ID);
+    set(timers_of(thread)->tick_timer, TICK_INTERVAL, TICK_INTERVAL);
+}
+
+void timers_stop(void) {
+    struct thread *thread = thread_current();
+    sys(SYS_timer_delete, timers_of(thread)->tick_timer);
+    sys(SYS_timer_delete, timers_of(thread)->alarm_timer);
+}
+
+void timers_set_alarm(uint64_t delay) {
+    struct thread *thread = thread_current();
+    if (timers_of(thread)->alarm_timer == NO_TIMER) {
+        timers_of(thread)->alarm_timer = create(CLOCK_MONOTONIC);
+    }
+    timers_of(thread)->is_alarm_set = true;
+    set(timers_of(thread)->alarm_timer, delay, 0);
+}
+
+void timers_cancel_alarm(void) {
+    struct thread *thread = thread_current();
+    if (timers_of(thread)->is_alarm_set) {
+        timers_of(thread)->is_alarm_set = false;
+        set(timers_of(thread)->alarm_timer, 0, 0);
+    }
+}
+
+void timers_nudge(struct thread *thread) {
+    siginfo_t info = {.si_signo = SIGSEGV, .si_code = SI_TIMER};
+    info.si_ptr = thread;
+    sys(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, SIGSEGV, &info);
+}
+
+bool timers_sent(const siginfo_t *info) {
+    return info->si_signo == SIGSEGV && info->si_code == SI_TIMER && info->si_ptr == thread_current();
+}

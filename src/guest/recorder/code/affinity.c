@@ -1,0 +1,85 @@
+#include "guest/recorder/code/affinity.h"
+
+#include "guest/recorder/base/threads.h"
+#include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/turns/events.h"
+
+THREAD_PART_STORAGE(affinity_of);
+
+static bool is_pinned;
+static struct cpu_mask pinned;
+static struct cpuid_record answers;
+
+static void apply(uint64_t tid, const struct cpu_mask *mask) {
+    sys(SYS_sched_setaffinity, tid, sizeof *mask, mask);
+}
+
+static void hold(struct thread *thread) {
+    sys(SYS_sched_getaffinity, thread->tid, sizeof(struct cpu_mask), affinity_of(thread));
+    apply(thread->tid, &pinned);
+}
+
+void affinity_pin(void) {
+    if (is_pinned || !runtime_is_recording()) {
+        return;
+    }
+    is_pinned = true;
+    unsigned core = 0;
+    sys(SYS_getcpu, &core);
+
+    pinned.bits[core / 64 % COUNT_OF(pinned.bits)] = 1UL << core % 64;
+    FOR_EACH_THREAD(thread) {
+        hold(thread);
+    }
+    cpuid_table_capture(&answers.table);
+    affinity_restate();
+}
+
+void affinity_restate(void) {
+    if (is_pinned) {
+        EVENT_ADD(RECORD_CPUID, &answers);
+    }
+}
+
+void affinity_restore(void) {
+    if (is_pinned) {
+        apply(0, affinity_of(thread_current()));
+    }
+}
+
+void affinity_reapply(void) {
+    if (is_pinned) {
+        apply(0, &pinned);
+    }
+}
+
+static struct thread *find_pinned(uint64_t tid) {
+    if (!is_pinned || tid == 0) {
+        return is_pinned ? thread_current() : NULL;
+    }
+    FOR_EACH_THREAD(thread) {
+        if (thread->tid == tid) {
+            return thread;
+        }
+    }
+    return NULL;
+}
+
+void affinity_report(uint64_t tid, uint64_t address, uint64_t size) {
+    struct cpu_mask shown = {0};
+    for (uint32_t core = 0; core < TABLES->shown_cores && core / 64 < COUNT_OF(shown.bits); core++) {
+        shown.bits[core / 64] |= 1UL << core % 64;
+    }
+    const struct thread *thread = find_pinned(tid);
+    if (TABLES->shown_cores != 0 || thread != NULL) {
+        user_write(address, TABLES->shown_cores != 0 ? &shown : affinity_of(thread),
+                   min_u64(size, sizeof shown));
+    }
+}
+
+void affinity_notice_change(uint64_t tid) {
+    struct thread *thread = find_pinned(tid);
+    if (thread != NULL) {
+        hold(thread);
+    }
+}

@@ -1,0 +1,10 @@
+/* Stands in for the instructions whose results differ from run to run. */
+#pragma once
+
+#include "guest/recorder/base/runtime.h"
+
+/* Runs the instruction at the thread's rip. Returns false if it faults, and the thread then has the trap. */
+bool instructions_run(const struct site *site);
+
+/* A site for the rdtsc or rdtscp at `pc`, or NULL. These trap wherever they are, scanned or not. */
+const struct site *instructions_recognise_clock(uint64_t pc);

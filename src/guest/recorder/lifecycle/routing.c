@@ -1,0 +1,94 @@
+#include "guest/recorder/lifecycle/routing.h"
+
+#include <linux/audit.h>
+
+#include "guest/recorder/code/detours.h"
+#include "guest/recorder/code/instructions.h"
+#include "guest/recorder/code/traps.h"
+#include "guest/recorder/lifecycle/departure.h"
+#include "guest/recorder/memory/page_digests.h"
+#include "guest/recorder/policy/policy.h"
+#include "guest/recorder/signals/delivery.h"
+#include "guest/recorder/snapshots/snapshot.h"
+#include "guest/recorder/space/outside_changes.h"
+#include "guest/recorder/syscalls/clone.h"
+#include "guest/recorder/syscalls/dispatch.h"
+#include "guest/recorder/turns/hooks.h"
+
+#define SIGSYS_USER_DISPATCH 2
+
+void routing_serve_syscall(void) {
+    dispatch_syscall(policy_before_syscall);
+}
+
+static void run_site(const struct site *site) {
+    if (site->kind == SITE_SYSCALL) {
+        routing_serve_syscall();
+    } else if (!instructions_run(site)) {
+        signal_deliver_fault();
+    }
+}
+
+static void enter_from_patch(void) {
+    struct thread *thread = thread_current();
+    uint64_t *value = thread->registers.value;
+    thread->is_at_event = false;
+    value[RFLAGS] = (value[RFLAGS] & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET;
+    run_site(detours_site(thread->patch, &value[RIP]));
+}
+
+/* The instruction that trapped, if it is one that the runtime stands in for. Leaves rip pointing at it. */
+static const struct site *trapped_site(struct thread *thread) {
+    static const struct site native_syscall = {.kind = SITE_SYSCALL};
+    static const struct site legacy_syscall = {.kind = SITE_LEGACY_SYSCALL, .length = 2};
+    const siginfo_t *info = &signals_of(thread)->trap.info;
+    uint64_t *pc = &thread->registers.value[RIP];
+    if (info->si_signo == SIGSYS && info->si_code == SIGSYS_USER_DISPATCH) {
+        *pc -= SYSCALL_INSTRUCTION_BYTES;
+        return info->si_arch == AUDIT_ARCH_X86_64 ? &native_syscall : &legacy_syscall;
+    }
+    if (info->si_signo != SIGSEGV || info->si_code != SI_KERNEL) {
+        return NULL;
+    }
+    const struct site *site = traps_site_at(*pc);
+    return site != NULL ? site : instructions_recognise_clock(*pc);
+}
+
+static void enter_from_trap(void) {
+    struct thread *thread = thread_current();
+    if (policy_claims_trap()) {
+        return;
+    }
+    const struct site *site = trapped_site(thread);
+    if (site == NULL) {
+        signal_deliver_fault();
+        return;
+    }
+    detours_count_trap(thread->registers.value[RIP]);
+    run_site(site);
+}
+
+static void leave(void) {
+    policy_intervene();
+    do {
+        if (runtime_is_departing()) {
+            departure_attempt();
+        }
+    } while (policy_attend());
+    signals_of(thread_current())->has_wait_mask = false;
+    policy_resume();
+}
+
+static void record_audit(void) {
+    page_digests_record(RECORD_AUDIT_PAGES);
+    event_add_registers(RECORD_AUDIT_REGISTERS, ALL_REGISTERS);
+}
+
+void routing_connect(void) {
+    static const struct turn_hooks hooks = {.take_snapshot = snapshot_take,
+                                            .record_outside_changes = outside_changes_record,
+                                            .record_audit = record_audit,
+                                            .end_thread = policy_end_thread};
+    turn_hooks = &hooks;
+    entry_handlers = (struct entry_handlers){enter_from_patch, enter_from_trap, leave, clone_child_start};
+}

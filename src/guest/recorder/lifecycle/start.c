@@ -1,0 +1,78 @@
+#include "guest/recorder/lifecycle/start.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "guest/recorder/base/protection_keys.h"
+#include "guest/recorder/base/ring.h"
+#include "guest/recorder/base/threads.h"
+#include "guest/recorder/lifecycle/routing.h"
+#include "guest/recorder/policy/policy.h"
+#include "guest/recorder/signals/signals.h"
+#include "guest/recorder/space/remapping.h"
+#include "guest/recorder/turns/events.h"
+#include "guest/recorder/turns/turn.h"
+
+_Static_assert(RING_BYTES <= SCRATCH_BYTES, "a launch fits in scratch memory");
+
+void start_space(uint32_t slot) {
+    routing_connect();
+    runtime_use_slot(slot);
+    ring_open();
+    sys(SYS_madvise, RUNTIME_CODE, SEGMENTS_END - RUNTIME_CODE, MADV_DONTDUMP);
+    runtime.first_key_rights = keys_read();
+    runtime.program_break = (uint64_t)sys(SYS_brk, 0);
+    mappings_make_room();
+}
+
+static bool attach(int32_t segment, uint64_t address) {
+    return (uint64_t)sys(SYS_shmat, segment, address, 0) == address;
+}
+
+/* A process whose real user is the more privileged has that user's mailbox, and may have to be that user to
+ * attach it. */
+static bool attach_as_real_user(struct launch_segments segments) {
+    long effective = sys(SYS_geteuid);
+    long real = sys(SYS_getuid);
+    bool is_attached = real != effective && sys(SYS_setresuid, -1, real, -1) == 0 &&
+                       attach(segments.mailbox, MAILBOX_START) && attach(segments.arena, ARENA_START);
+    sys(SYS_setresuid, -1, effective, -1);
+    return is_attached;
+}
+
+/* The first events would be written over the original. */
+static const struct launch *copy_launch(struct thread *thread) {
+    const struct launch *launch = (const struct launch *)mailbox_ring_bytes(MAILBOX, runtime.slot);
+    uint64_t count = min_u64(launch->mapping_count, MAX_LAUNCH_MAPPINGS);
+    return memcpy(thread_scratch(thread), launch, sizeof *launch + count * sizeof *launch->mappings);
+}
+
+void start_image(uint32_t slot, struct launch_segments segments) {
+    if (!(attach(segments.mailbox, MAILBOX_START) ? attach(segments.arena, ARENA_START)
+                                                  : attach_as_real_user(segments))) {
+        return;
+    }
+    /* Under a low address-space limit this fails, and the range is merely unlikely to be taken. */
+    runtime_reserve(SEGMENTS_END, RESERVED_END);
+    start_space(slot);
+    struct thread *thread = threads_start_first();
+    const struct launch *launch = copy_launch(thread);
+    policy_start_image(launch->executable);
+    thread->registers = launch->registers;
+    memcpy(thread->process->output_tags, launch->inherited.output_tags, TAGGED_DESCRIPTORS);
+    signals_start_process(&launch->inherited);
+    threads_arm();
+    signals_unblock_owned();
+    sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
+
+    turn_begin();
+    thread->has_started = true;
+    struct xstate state;
+    events_capture_xstate(&state);
+    event_begin(STOP_HERE, 0);
+    event_add_xstate(RECORD_XSTATE, &state);
+    remapping_adopt_launch(launch);
+    event_commit();
+    signals_apply_mask();
+    entry_leave();
+}

@@ -1,0 +1,24 @@
+/* Does for the program what the kernel does when it delivers a signal or returns from a handler. */
+#pragma once
+
+#include "guest/recorder/signals/signals.h"
+
+/* Delivers the signal that is ready, as effects of the open event. */
+void signal_deliver_next(void);
+
+/* Records the thread's trap as an event, and delivers it. */
+void signal_deliver_fault(void);
+
+/* Delivers the SIGSYS that a seccomp filter gave for the thread's syscall, as effects of the open event. */
+void signal_deliver_trapped_syscall(void);
+
+/* Carries out rt_sigreturn, and records its event. */
+void signal_return_from_handler(void);
+
+/* The alternate stack as sigaltstack reports it, and the setting of it, which returns a negative errno. */
+stack_t signal_alternate_stack(void);
+int64_t signal_set_alternate_stack(const stack_t *stack);
+
+/* Goes on with the program for good, setting its registers, mask and alternate stack in one step. It does not
+ * use GS. */
+_Noreturn void signal_leave_runtime(const struct registers *registers, uint64_t mask, const stack_t *stack);

@@ -1,0 +1,149 @@
+#include "guest/recorder/snapshots/page_sender.h"
+
+#include <linux/close_range.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "guest/recorder/base/messages.h"
+#include "guest/recorder/base/protection_keys.h"
+#include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/memory/mappings.h"
+#include "guest/recorder/memory/objects.h"
+#include "guest/recorder/memory/residency.h"
+#include "guest/recorder/signals/signals.h"
+
+#define WAKE_SUPERVISOR_EVERY (RING_BYTES / 4)
+
+static struct ring *ring;
+static uint8_t *ring_bytes;
+static uint64_t ticket;
+static bool skips_zeros;
+
+bool page_sender_can_take(const struct mapping *mapping) {
+    const uint16_t obstacles = MAPPING_IS_COPIED | MAPPING_DONT_FORK | MAPPING_WIPE_ON_FORK;
+    return mapping->kind != MAPPING_OBJECT && !(mapping->flags & obstacles) &&
+           !objects_was_written(mapping->tag);
+}
+
+/* The recording may have ended, and still needs these pages. Returns false if nobody is left to take them. */
+static bool await_room(void) {
+    while (ring->written - ring->drained == RING_BYTES) {
+        if (runtime_has_lost_supervisor()) {
+            return false;
+        }
+        ring->writer_waiting = true;
+        if (ring->written - ring->drained == RING_BYTES) {
+            messages_await_supervisor(&ring->writer_waiting, true);
+        }
+    }
+    return true;
+}
+
+static void send_pages(uint64_t start, uint64_t end) {
+    for (uint64_t page = start; page < end && await_room() && entry_probe(page); page += PAGE_BYTES) {
+        uint64_t place = ring->written % RING_BYTES;
+        if ((skips_zeros && bytes_are_zero(as_pointer(page), PAGE_BYTES)) ||
+            !user_read(ring_bytes + place, page, PAGE_BYTES)) {
+            continue;
+        }
+        ring->page_addresses[place / PAGE_BYTES] = page;
+        if ((ring->written += PAGE_BYTES) % WAKE_SUPERVISOR_EVERY == 0) {
+            arena_ring_bell(&ARENA->drain_bell);
+        }
+    }
+}
+
+static void send_hidden_pages(uint64_t start, uint64_t end) {
+    sys(SYS_mprotect, start, end - start, PROT_READ);
+    send_pages(start, end);
+    sys(SYS_mprotect, start, end - start, PROT_NONE);
+}
+
+static void send_mapping(const struct mapping *entry) {
+    bool is_as_mapped = entry->kind == MAPPING_FILE && !(entry->flags & MAPPING_WAS_WRITABLE);
+    if (page_sender_can_take(entry) && !is_as_mapped) {
+        skips_zeros = entry->kind == MAPPING_ANONYMOUS;
+        residency_visit_mapping(entry, entry->protection == PROT_NONE ? send_hidden_pages : send_pages);
+    }
+}
+
+static void send_all(void) {
+    uint32_t rights = keys_exchange(0);
+    residency_open();
+    FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
+        send_mapping(entry);
+    }
+    residency_close();
+    keys_exchange(rights);
+    ring->has_sent_all = true;
+    arena_ring_bell(&ARENA->drain_bell);
+}
+
+/* Returns false if the supervisor has given the ring up, as the process that asked for it has been killed. */
+static bool name_sender(uint32_t pid) {
+    uint64_t seen = ticket;
+    return atomic_compare_exchange_strong(&ring->sender, &seen, ticket | pid) || seen == (ticket | pid);
+}
+
+static _Noreturn void become_sender(void) {
+    if (!name_sender((uint32_t)sys(SYS_getpid))) {
+        sys(SYS_exit_group, 0);
+    }
+    sys(SYS_close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE);
+    sys(SYS_prctl, PR_SET_NAME, "reprise-pages");
+    sys(SYS_setsid); /* out of the way of the terminal, and of whoever kills the program's group */
+    signals_unblock_owned();
+    send_all();
+    for (;;) {
+        sys(SYS_exit_group, 0);
+    }
+}
+
+/* The child is an orphan from the start, and must not come back to the program. */
+static bool may_fork(void) {
+    const struct process *process = thread_current()->process;
+    int is_subreaper = 0;
+    sys(SYS_prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    return !is_subreaper && process->pid != 1 && !process->has_foreign_children;
+}
+
+/* The program could tell that a child had its shared memory: by a count of attachments, or a seal that is
+ * refused. */
+static void advise_shared_memory(int advice) {
+    FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
+        if (entry->kind == MAPPING_OBJECT && !(entry->flags & MAPPING_DONT_FORK)) {
+            sys(SYS_madvise, entry->start, entry->end - entry->start, advice);
+        }
+    }
+}
+
+/* Returns whether a child has taken over. */
+static bool start_child(void) {
+    const uint64_t everything = UINT64_MAX;
+    uint64_t mask;
+    int64_t child = -1;
+    sys(SYS_rt_sigprocmask, SIG_SETMASK, &everything, &mask, sizeof mask);
+    advise_shared_memory(MADV_DONTFORK);
+    int64_t parent = entry_fork_orphan(&child);
+    if (parent == 0) {
+        become_sender();
+    }
+    advise_shared_memory(MADV_DOFORK);
+    if (parent > 0) {
+        sys(SYS_wait4, parent, NULL, __WCLONE);
+    }
+    if (child > 0) {
+        name_sender((uint32_t)child);
+    }
+    sys(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return child > 0;
+}
+
+void page_sender_send(uint32_t slot) {
+    ring = &MAILBOX->rings[slot];
+    ring_bytes = mailbox_ring_bytes(MAILBOX, slot);
+    ticket = ring->sender;
+    if (!may_fork() || !start_child()) {
+        send_all();
+    }
+}

@@ -1,0 +1,11 @@
+/* Sends the private pages of a snapshot to the supervisor. A copy-on-write child does that while the program
+ * runs on. */
+#pragma once
+
+#include "guest/recorder/base/runtime.h"
+
+/* Whether a mapping is as it was in such a child, and its pages there are all that replay lacks. */
+bool page_sender_can_take(const struct mapping *mapping);
+
+/* `slot` is that of the ring that they go through. */
+void page_sender_send(uint32_t slot);

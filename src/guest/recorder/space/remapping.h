@@ -1,0 +1,19 @@
+/* Keeps the trace, the objects and the patches in step with the program's mappings. Each function is told of
+ * a change that the kernel has made, and adds it to the open event. */
+#pragma once
+
+#include "guest/recorder/memory/mappings.h"
+
+/* The supervisor has recorded these already; only their patches are added. */
+void remapping_adopt_launch(const struct launch *launch);
+
+/* `is_blank` says that the memory is known to be zeros. */
+void remapping_add(const struct mapping *mapping, bool is_blank);
+void remapping_remove(uint64_t start, uint64_t end);
+void remapping_protect(uint64_t start, uint64_t end, uint8_t protection);
+void remapping_discard(uint64_t start, uint64_t end);
+void remapping_move(uint64_t start, uint64_t end, uint64_t destination);
+void remapping_change_flags(uint64_t start, uint64_t end, uint16_t set, uint16_t clear);
+
+/* Applies MADV_DONTFORK and MADV_WIPEONFORK in a child. */
+void remapping_after_fork(void);

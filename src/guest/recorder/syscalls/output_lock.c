@@ -1,0 +1,37 @@
+#include "guest/recorder/syscalls/output_lock.h"
+
+#include <errno.h>
+
+/* After this long, a waiter asks the supervisor to look at the holder. */
+#define PATIENCE (20 * MILLISECOND)
+
+static void sleep_while_held(_Atomic uint32_t *lock, uint32_t seen) {
+    if (atomic_compare_exchange_strong(lock, &seen, seen | HOLD_IS_WANTED) &&
+        futex_wait(lock, seen | HOLD_IS_WANTED, PATIENCE) == -ETIMEDOUT) {
+        ARENA->is_output_stuck = true;
+        arena_ring_bell(&ARENA->message_bell);
+    }
+}
+
+_Atomic uint32_t *output_lock_take(uint32_t stream) {
+    const struct thread *thread = thread_current();
+    bool is_second = stream == 2 && !inode_keys_equal(TABLES->outputs[0], TABLES->outputs[1]);
+    _Atomic uint32_t *lock = &ARENA->output_locks[is_second];
+    for (uint32_t mine = thread->process->pid; runtime_is_recording(); mine |= HOLD_IS_WANTED) {
+        uint32_t seen = 0;
+        if (atomic_compare_exchange_strong(lock, &seen, mine)) {
+            return lock;
+        }
+        if ((seen & OUTPUT_HOLDER_IS_STOPPED) || thread->interrupt) {
+            break;
+        }
+        sleep_while_held(lock, seen);
+    }
+    return NULL;
+}
+
+void output_lock_release(_Atomic uint32_t *lock) {
+    if (atomic_exchange(lock, 0) & HOLD_IS_WANTED) {
+        futex_wake(lock, 1);
+    }
+}

@@ -1,0 +1,3 @@
+#include "guest/recorder/turns/hooks.h"
+
+const struct turn_hooks *turn_hooks;

@@ -1,0 +1,16 @@
+/* What the layers above do as turns begin and events are committed. The table is set once, at the start. */
+#pragma once
+
+#include "guest/recorder/base/thread.h"
+
+struct turn_hooks {
+    /* As a turn begins, if runtime_owes_snapshot. */
+    void (*take_snapshot)(void);
+    /* These add to an event that is about to be committed: if runtime_has_outside_changes, and with --audit.
+     */
+    void (*record_outside_changes)(void);
+    void (*record_audit)(void);
+    void (*end_thread)(const struct thread *thread);
+};
+
+extern const struct turn_hooks *turn_hooks __attribute__((visibility("hidden")));

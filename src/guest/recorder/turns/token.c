@@ -1,0 +1,100 @@
+#include "guest/recorder/turns/token.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+
+#include "guest/recorder/base/messages.h"
+
+/* How long a waiter sleeps before it looks for a lost wake-up or a dead holder. */
+#define WAIT_PATIENCE (1 * SECOND)
+
+static struct group orphan_group;
+
+static struct group *own_group(void) {
+    return runtime.is_orphan ? &orphan_group
+                             : &ARENA->groups[TABLES->spaces[runtime.slot].group % MAX_SPACES];
+}
+
+void token_reset(void) {
+    orphan_group.token = 0;
+}
+
+void token_release(struct group *group) {
+    if (atomic_exchange(&group->token, 0) & HOLD_IS_WANTED) {
+        futex_wake(&group->token, 1);
+    }
+}
+
+bool token_holder_has_gone(uint32_t pid) {
+    uint8_t byte;
+    const struct iovec ours = {&byte, sizeof byte};
+    const struct iovec theirs = {as_pointer(RUNTIME_CODE), sizeof byte};
+    long result = sys(SYS_process_vm_readv, pid, &ours, 1, &theirs, 1);
+    return result == -ESRCH || result == -EFAULT || sys(SYS_kill, pid, 0) == -ESRCH;
+}
+
+/* Freeing a dead holder's token is the supervisor's job for as long as there is one. */
+static void free_if_abandoned(struct group *group, uint32_t seen) {
+    uint32_t holder = seen & HOLDER_MASK;
+    messages_check_supervisor();
+    if (!runtime_is_recording() && holder != thread_current()->process->pid &&
+        token_holder_has_gone(holder)) {
+        atomic_compare_exchange_strong(&group->token, &seen, 0);
+    }
+}
+
+static void sleep_while_held(struct group *group, uint32_t seen) {
+    if ((seen & HOLD_IS_WANTED) ||
+        atomic_compare_exchange_strong(&group->token, &seen, seen | HOLD_IS_WANTED)) {
+        if (group == own_group() &&
+            futex_wait(&group->token, seen | HOLD_IS_WANTED, WAIT_PATIENCE) == -ETIMEDOUT) {
+            free_if_abandoned(group, seen | HOLD_IS_WANTED);
+        }
+    }
+}
+
+/* A thread that has slept cannot know that it was the last, so it takes the token as wanted. */
+struct group *token_take(bool has_slept) {
+    uint32_t wanted = has_slept ? HOLD_IS_WANTED : 0;
+    for (;;) {
+        struct group *group = own_group();
+        uint32_t seen = group->token;
+        if ((seen & HOLDER_MASK) != 0) {
+            sleep_while_held(group, seen);
+            wanted = HOLD_IS_WANTED;
+            continue;
+        }
+        uint32_t mine = thread_current()->process->pid | (seen == TOKEN_OFFERED ? HOLD_IS_WANTED : wanted);
+        if (atomic_compare_exchange_strong(&group->token, &seen, mine)) {
+            if (group == own_group()) {
+                return group;
+            }
+            token_release(group);
+        }
+    }
+}
+
+bool token_is_wanted(struct group *group) {
+    _Atomic uint32_t *token = &group->token;
+    if (!(atomic_fetch_and(token, ~HOLD_IS_WANTED) & HOLD_IS_WANTED)) {
+        return false;
+    }
+    /* The flag may be stale. Requeueing a sleeper onto the same word is a way to ask whether there is one. */
+    if (sys(SYS_futex, token, FUTEX_REQUEUE, 0, 1, token) == 0) {
+        return false;
+    }
+    *token |= HOLD_IS_WANTED;
+    return true;
+}
+
+void token_offer(struct group *group, bool needs_sleeper, uint64_t patience) {
+    group->token = TOKEN_OFFERED;
+    if (futex_wake(&group->token, 1) > 0 || !needs_sleeper) {
+        futex_wait(&group->token, TOKEN_OFFERED, patience);
+    }
+}
+
+void token_abandon(struct group *group) {
+    group->token = 0;
+    futex_wake(&group->token, INT32_MAX);
+}

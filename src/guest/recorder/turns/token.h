@@ -1,0 +1,23 @@
+/* A group's run token, for turn.c alone. Waiters take it for themselves, since one that was handed it might
+ * be stopped. */
+#pragma once
+
+#include "guest/recorder/base/thread.h"
+
+/* In the child of a fork, which must not take an orphan parent's hold for its own. */
+void token_reset(void);
+
+/* Returns the caller's group, which may have changed while it waited. */
+struct group *token_take(bool has_slept);
+void token_release(struct group *group);
+
+/* Releases it, and waits a while for another to take it: with `needs_sleeper`, only if one was waiting. */
+void token_offer(struct group *group, bool needs_sleeper, uint64_t patience);
+
+/* Releases the token of a group whose spaces have all moved to another, and sends its waiters there. */
+void token_abandon(struct group *group);
+
+bool token_is_wanted(struct group *group);
+
+/* Whether a process has ended, even if it is still a zombie, or has left for a program with no runtime. */
+bool token_holder_has_gone(uint32_t pid);

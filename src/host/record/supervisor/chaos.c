@@ -1,0 +1,133 @@
+#include "host/record/supervisor/chaos.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "core/base/random.h"
+#include "host/base/io.h"
+#include "host/record/code/switch_points.h"
+
+#define SEEDS_PICKED_FROM 1000000000
+#define LARGEST_STACK_SHIFT (8 * KIB)
+#define STACK_ALIGNMENT 16
+
+struct loaded_file {
+    uint32_t id;
+    const uint8_t *contents;
+    struct code_layout layout; /* empty if the file cannot be read */
+};
+
+uint64_t chaos_pick_seed(void) {
+    uint64_t random = random_sequence(sys_clock(CLOCK_REALTIME), (uint64_t)getpid());
+    return random_below(&random, SEEDS_PICKED_FROM);
+}
+
+/* They are counted from the present core, so that recordings which run side by side stay apart. */
+void chaos_choose_cores(uint64_t seed) {
+    cpu_set_t allowed;
+    cpu_set_t chosen;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+        return;
+    }
+    CPU_ZERO(&chosen);
+    uint64_t random = random_sequence(seed, SEQUENCE_CORES);
+    int wanted = 1 + (int)random_below(&random, (uint64_t)CPU_COUNT(&allowed));
+    for (size_t core = (size_t)sched_getcpu(); CPU_COUNT(&chosen) < wanted; core++) {
+        if (CPU_ISSET(core % CPU_SETSIZE, &allowed)) {
+            CPU_SET(core % CPU_SETSIZE, &chosen);
+        }
+    }
+    sched_setaffinity(0, sizeof chosen, &chosen);
+}
+
+/* The count, two lists that end with NULL, and pairs that end with AT_NULL. Returns 0 if they never end. */
+static size_t count_start_words(const uint64_t *words, size_t count) {
+    size_t at = words[0] + 2;
+    while (at < count && words[at] != 0) {
+        at++;
+    }
+    for (at++; at + 1 < count; at += 2) {
+        if (words[at] == AT_NULL) {
+            return at + 2;
+        }
+    }
+    return 0;
+}
+
+uint64_t chaos_shift_stack(uint64_t seed, int memory, uint64_t stack_pointer) {
+    uint64_t random = random_sequence(seed, SEQUENCE_STACK);
+    uint64_t shifted =
+        stack_pointer - align_down(random_below(&random, LARGEST_STACK_SHIFT), STACK_ALIGNMENT);
+    VECTOR(uint64_t) words = {0};
+    size_t used = 0;
+    for (uint64_t at = stack_pointer; used == 0; at = page_up(at + 1)) {
+        size_t more = (page_up(at + 1) - at) / sizeof *words.items;
+        VECTOR_RESERVE(&words, words.count + more);
+        if (!io_read_at(memory, words.items + words.count, more * sizeof *words.items, at)) {
+            break;
+        }
+        words.count += more;
+        used = count_start_words(words.items, words.count) * sizeof *words.items;
+    }
+    bool is_moved = used != 0 && pwrite(memory, words.items, used, (off_t)shifted) == (ssize_t)used;
+    free(words.items);
+    return is_moved ? shifted : stack_pointer;
+}
+
+static struct loaded_file load_file(const struct recorder *recorder, uint32_t id) {
+    struct loaded_file file = {.id = id, .contents = MAP_FAILED};
+    char name[FILE_NAME_BYTES];
+    file_name_of(recorder->file_hashes.items[id - 1], name);
+    int descriptor = openat(recorder->store.trace, name, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (descriptor >= 0 && fstat(descriptor, &status) == 0) {
+        file.contents = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    }
+    if (file.contents != MAP_FAILED) {
+        functions_find(file.contents, (size_t)status.st_size, &file.layout);
+    }
+    sys(SYS_close, descriptor);
+    return file;
+}
+
+/* They are kept until the supervisor exits. */
+static const struct loaded_file *find_file(const struct recorder *recorder, uint32_t id) {
+    static VECTOR(struct loaded_file) files;
+    VECTOR_EACH(file, &files) {
+        if (file->id == id) {
+            return file;
+        }
+    }
+    VECTOR_PUSH(&files, load_file(recorder, id));
+    return &files.items[files.count - 1];
+}
+
+int64_t chaos_find_switch_points(struct recorder *recorder, uint64_t file_id, uint64_t number) {
+    struct tables *tables = recorder->segments.tables;
+    uint32_t index = tables->stretch_count;
+    if (index == MAX_STRETCHES || file_id == 0 || file_id > recorder->file_hashes.count ||
+        number > UINT32_MAX) {
+        return -1;
+    }
+    struct code_stretch *stretch = &tables->stretches[index];
+    stretch->file = (uint32_t)file_id;
+    stretch->number = (uint32_t)number;
+    const struct loaded_file *file = find_file(recorder, stretch->file);
+    switch_points_find(file->contents, &file->layout, stretch);
+    tables->stretch_count++;
+    return index;
+}
+
+/* A token is given up only at an event, and whoever takes one next will see the flag. */
+bool chaos_halt(const struct segments *segments) {
+    segments->tables->is_halting = true;
+    for (uint32_t group = 0; group < segments->tables->space_limit; group++) {
+        if (segments->tables->group_members[group] != 0 &&
+            (segments->arena->groups[group].token & HOLDER_MASK)) {
+            return false;
+        }
+    }
+    return true;
+}

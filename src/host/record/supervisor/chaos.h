@@ -1,0 +1,21 @@
+/* The supervisor's part in chaos scheduling. */
+#pragma once
+
+#include "host/record/supervisor/recorder.h"
+
+/* A seed that nobody asked for. It is short enough to type. */
+uint64_t chaos_pick_seed(void);
+
+/* Confines the calling process to some of its cores. More than it has would be a lie that a correct program
+ * could trip over. */
+void chaos_choose_cores(uint64_t seed);
+
+/* At an exec stop: moves the arguments' pointers down the stack, as the kernel's randomisation does, and
+ * returns the new stack pointer. `memory` is the process's. */
+uint64_t chaos_shift_stack(uint64_t seed, int memory, uint64_t stack_pointer);
+
+/* Answers a MESSAGE_STRETCH. */
+int64_t chaos_find_switch_points(struct recorder *recorder, uint64_t file_id, uint64_t number);
+
+/* Asks every thread to record where it is and run no more. Returns whether they all have. */
+bool chaos_halt(const struct segments *segments);

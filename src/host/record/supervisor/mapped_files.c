@@ -1,0 +1,188 @@
+#include "host/record/supervisor/mapped_files.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include "host/process/images.h"
+#include "host/record/code/scan.h"
+
+struct cache_key {
+    struct file_identity identity;
+    uint64_t scan_version;
+};
+
+/* A scan's notes are its sites, and then one byte for may_hide_cpuid. */
+static void make_notes(const struct scan *scan, struct byte_buffer *notes) {
+    byte_buffer_append(notes, scan->sites.items, scan->sites.count * sizeof *scan->sites.items);
+    byte_buffer_append(notes, &scan->may_hide_cpuid, 1);
+}
+
+static uint32_t enter(struct recorder *recorder, const struct file_copy *copy, const char *path,
+                      const struct byte_buffer *notes) {
+    struct tables *tables = recorder->segments.tables;
+    if (recorder->file_hashes.count + 1 == MAX_FILES || notes->count == 0) {
+        return 0;
+    }
+    VECTOR_PUSH(&recorder->file_hashes, copy->hash);
+    uint32_t id = (uint32_t)recorder->file_hashes.count;
+    struct stored_file *file = &tables->files[id];
+    size_t site_count = notes->count / sizeof(struct site);
+    bool has_room = site_count <= MAX_SITES - recorder->site_count;
+    recorder->has_met_file_limit |= !has_room;
+    file->may_hide_cpuid = notes->items[notes->count - 1] || !has_room;
+    if (has_room) {
+        file->first_site = recorder->site_count;
+        file->site_count = (uint32_t)site_count;
+        memcpy(tables->sites + file->first_site, notes->items, site_count * sizeof(struct site));
+        recorder->site_count += file->site_count;
+    }
+    struct file_record record = {.id = id, .size = copy->size, .hash = copy->hash};
+    if (!recorder->has_failed) {
+        trace_writer_note(recorder->writer, RECORD_FILE, &record, sizeof record, path, strlen(path) + 1);
+    }
+    return id;
+}
+
+/* Whether the same identity, seen again, will mean the same contents. */
+static bool has_reliable_identity(int descriptor, const struct file_identity *identity, uint64_t copy_time,
+                                  bool is_elf) {
+    struct statfs system;
+    /* On tmpfs, writes through a mapping leave no mark at all. */
+    if (fstatfs(descriptor, &system) != 0 || (system.f_type == TMPFS_MAGIC && !is_elf)) {
+        return false;
+    }
+    return file_identity_has_settled(identity, copy_time);
+}
+
+/* After any other failure, the file's pages go into the events. */
+static bool is_lack_of_room(int error) {
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
+static bool copy_and_scan(struct recorder *recorder, int descriptor, const struct cache_key *key,
+                          struct file_copy *copy, struct byte_buffer *notes, bool *is_reliable) {
+    uint64_t copy_time = sys_clock(CLOCK_REALTIME);
+    const void *contents;
+    if (!file_store_add(&recorder->store, descriptor, copy, &contents)) {
+        if (is_lack_of_room(errno)) {
+            recorder_abandon(recorder);
+        }
+        return false;
+    }
+    struct scan scan = scan_file(contents, copy->size);
+    make_notes(&scan, notes);
+    free(scan.sites.items);
+    bool is_elf = copy->size >= SELFMAG && memcmp(contents, ELFMAG, SELFMAG) == 0;
+    munmap((void *)contents, max_u64(copy->size, 1));
+    *is_reliable = has_reliable_identity(descriptor, &key->identity, copy_time, is_elf);
+    if (*is_reliable) {
+        file_store_remember(&recorder->store, key, sizeof *key, copy, notes);
+    }
+    return true;
+}
+
+static void path_of(int descriptor, char name[PATH_MAX]) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    ssize_t length = readlink(path, name, PATH_MAX - 1);
+    name[length < 0 ? 0 : length] = '\0';
+}
+
+static bool take_room(struct recorder *recorder, uint64_t size) {
+    uint64_t needed = recorder->segments.tables->epoch > 1 ? page_up(size) : 0;
+    bool has_id = recorder->file_hashes.count + 1 < MAX_FILES;
+    bool has_room = needed <= recorder->room_for_files && has_id;
+    recorder->has_met_file_limit |= !has_id;
+    recorder->room_for_files -= has_room ? needed : 0;
+    return has_room;
+}
+
+uint32_t mapped_files_add(struct recorder *recorder, int descriptor) {
+    struct stat status;
+    if (recorder->has_failed || fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return 0;
+    }
+    const struct cache_key key = {file_identity_of(&status), SCAN_VERSION};
+    uint32_t id = tables_find_file(recorder->segments.tables, &key.identity);
+    if (id != 0 || !take_room(recorder, key.identity.size)) {
+        return id;
+    }
+    struct file_copy copy;
+    struct byte_buffer notes = {0};
+    bool is_reliable = true;
+    if (file_store_recall(&recorder->store, &key, sizeof key, &copy, &notes) ||
+        copy_and_scan(recorder, descriptor, &key, &copy, &notes, &is_reliable)) {
+        char path[PATH_MAX];
+        path_of(descriptor, path);
+        id = enter(recorder, &copy, path, &notes);
+    }
+    if (id != 0 && is_reliable) {
+        recorder->segments.tables->files[id].identity = key.identity;
+        tables_publish_file(recorder->segments.tables, id);
+    }
+    free(notes.items);
+    return id;
+}
+
+/* Only a regular file, since opening anything else, with our privileges, could have effects. */
+static int open_remote(pid_t pid, pid_t tid, int descriptor) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, descriptor);
+    int handle = open(path, O_PATH | O_CLOEXEC);
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
+    bool is_regular = handle >= 0 && fstat(handle, &status) == 0 && S_ISREG(status.st_mode);
+    int local = is_regular ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    sys(SYS_close, handle);
+    if (local < 0) {
+        /* We may not be allowed to open what the program was handed. */
+        int process = (int)sys(SYS_pidfd_open, pid, 0);
+        local = process < 0 ? -1 : (int)sys(SYS_pidfd_getfd, process, descriptor, 0);
+        sys(SYS_close, process);
+    }
+    return local;
+}
+
+uint32_t mapped_files_add_remote(struct recorder *recorder, uint32_t pid, const struct message *request) {
+    int local = open_remote((pid_t)pid, (pid_t)request->tid, (int)request->value);
+    uint32_t id = local < 0 ? 0 : mapped_files_add(recorder, local);
+    sys(SYS_close, local);
+    return id;
+}
+
+int64_t mapped_files_clone_remote(struct recorder *recorder, uint32_t pid, const struct message *request) {
+    int local = open_remote((pid_t)pid, (pid_t)request->tid, (int)request->value);
+    int64_t place = local < 0 ? -1 : cloned_reads_add(&recorder->reads, local, request->detail, request->end);
+    sys(SYS_close, local);
+    return place;
+}
+
+/* The program cannot start without an id for it, and must start even if there is no room for the copy. */
+uint32_t mapped_files_add_made(struct recorder *recorder, const char *name, const void *bytes, size_t size,
+                               const struct scan *scan) {
+    struct file_copy copy;
+    if (!file_store_add_bytes(&recorder->store, bytes, size, &copy)) {
+        recorder_abandon(recorder);
+    }
+    struct byte_buffer notes = {0};
+    make_notes(scan, &notes);
+    uint32_t id = enter(recorder, &copy, name, &notes);
+    free(notes.items);
+    return id;
+}
+
+uint32_t mapped_files_add_vdso(struct recorder *recorder) {
+    if (recorder->vdso_file == 0) {
+        struct scan scan = scan_file(vdso_image, IMAGE_BYTES(vdso_image));
+        recorder->vdso_file =
+            mapped_files_add_made(recorder, "[vdso]", vdso_image, IMAGE_BYTES(vdso_image), &scan);
+        free(scan.sites.items);
+    }
+    return recorder->vdso_file;
+}

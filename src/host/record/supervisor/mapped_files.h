@@ -1,0 +1,19 @@
+/* Brings the files that programs map into the trace, and tells the runtime about their sites. Each function
+ * returns the file's id, or 0 if its contents must be recorded some other way. */
+#pragma once
+
+#include "host/record/code/scan.h"
+#include "host/record/supervisor/recorder.h"
+
+uint32_t mapped_files_add(struct recorder *recorder, int descriptor);
+
+/* Answers a MESSAGE_STORE_FILE. */
+uint32_t mapped_files_add_remote(struct recorder *recorder, uint32_t pid, const struct message *request);
+
+/* For code that we have made, and that no file has. */
+uint32_t mapped_files_add_made(struct recorder *recorder, const char *name, const void *bytes, size_t size,
+                               const struct scan *scan);
+uint32_t mapped_files_add_vdso(struct recorder *recorder);
+
+/* Answers a MESSAGE_CLONE_FILE. */
+int64_t mapped_files_clone_remote(struct recorder *recorder, uint32_t pid, const struct message *request);

@@ -1,0 +1,179 @@
+#include "host/record/supervisor/supervisor.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "host/record/supervisor/chaos.h"
+#include "host/record/supervisor/stopped_writers.h"
+
+/* How long the threads get to halt, which one that has been stopped never does. */
+#define HALT_PATIENCE (5 * SECOND)
+#define EPOCHS_INTERVAL (50 * MILLISECOND)
+
+bool supervisor_open(struct supervisor *supervisor, struct recorder *recorder, struct root *root,
+                     const struct recording_options *options) {
+    *supervisor = (struct supervisor){.recorder = recorder, .root = root};
+    segments_mark_our_end(&recorder->segments);
+    if ((recorder->takes_snapshots && (supervisor->epochs = epochs_open(recorder, options->keep)) == NULL) ||
+        (supervisor->drain = drain_start(recorder, supervisor->epochs)) == NULL ||
+        (supervisor->processes = processes_open(recorder)) == NULL) {
+        return false;
+    }
+    supervisor->execs =
+        (struct execs){recorder, supervisor->processes, .has_launched_any = options->attach_to != 0};
+    return true;
+}
+
+void supervisor_close(struct supervisor *supervisor) {
+    processes_close(supervisor->processes);
+    drain_finish(supervisor->drain);
+    if (supervisor->epochs != NULL) {
+        epochs_close(supervisor->epochs);
+    }
+    free(supervisor->execs.tracees.items);
+}
+
+static int wait_status_of(int32_t status) {
+    return status < 0 ? W_EXITCODE(0, -status) : W_EXITCODE(status, 0);
+}
+
+static void handle_messages(struct supervisor *supervisor) {
+    requests_serve(&(struct requests){supervisor->recorder, supervisor->processes, supervisor->epochs,
+                                      &supervisor->execs});
+}
+
+static void handle_end(struct supervisor *supervisor, pid_t tid, int status) {
+    execs_forget(&supervisor->execs, tid);
+    processes_note_status(supervisor->processes, (uint32_t)tid,
+                          WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status));
+    if (tid == supervisor->root->pid) {
+        supervisor->has_root_ended = true;
+        supervisor->root->wait_status = status;
+    }
+}
+
+static void handle_children(struct supervisor *supervisor) {
+    int status;
+    pid_t tid;
+    while ((tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (!WIFSTOPPED(status)) {
+            handle_end(supervisor, tid, status);
+        } else if (status >> 16 == PTRACE_EVENT_EXEC) {
+            handle_messages(supervisor);
+            execs_complete(&supervisor->execs, tid);
+            supervisor->root->has_started |= supervisor->execs.has_launched_any;
+        } else {
+            execs_handle_stop(&supervisor->execs, tid, status);
+        }
+    }
+    supervisor->has_children = tid == 0 || errno != ECHILD;
+}
+
+static void handle_processes(struct supervisor *supervisor) {
+    processes_find_ended(supervisor->processes);
+    handle_messages(supervisor);
+    handle_children(supervisor);
+    processes_bury_ended(supervisor->processes);
+    stopped_writers_review(&supervisor->recorder->segments, supervisor->processes);
+    if (supervisor->epochs != NULL) {
+        epochs_tend(supervisor->epochs, supervisor->processes);
+    }
+}
+
+static void halt(struct supervisor *supervisor) {
+    struct arena *arena = supervisor->recorder->segments.arena;
+    uint64_t deadline = sys_clock(CLOCK_MONOTONIC) + HALT_PATIENCE;
+    supervisor->root->has_timed_out = true;
+    while (!chaos_halt(&supervisor->recorder->segments) && sys_clock(CLOCK_MONOTONIC) < deadline) {
+        futex_wait(&arena->message_bell, arena->message_bell, MILLISECOND);
+        handle_processes(supervisor);
+    }
+}
+
+/* A process that was attached to is no child of ours, nor are its own. */
+static void review_attached(struct supervisor *supervisor, const struct recording_options *options) {
+    struct root *root = supervisor->root;
+    if (!supervisor->has_root_ended && !processes_is_live(supervisor->processes, (uint32_t)root->pid)) {
+        supervisor->has_root_ended = true;
+        root->wait_status = wait_status_of(processes_first_status(supervisor->processes));
+    }
+    supervisor->has_children = processes_count(supervisor->processes) > 0;
+    if (!supervisor->has_first_snapshot && epochs_have_begun(supervisor->epochs) &&
+        epochs_are_settled(supervisor->epochs)) {
+        supervisor->has_first_snapshot = true;
+        supervisor->deadline = options->duration == 0 ? 0 : sys_clock(CLOCK_MONOTONIC) + options->duration;
+        report("recording process %d%s", root->pid, options->duration == 0 ? "; Ctrl-C detaches" : "");
+    }
+}
+
+static bool is_past_deadline(const struct supervisor *supervisor) {
+    return supervisor->deadline != 0 && sys_clock(CLOCK_MONOTONIC) >= supervisor->deadline;
+}
+
+static bool is_over(const struct supervisor *supervisor, const struct recording_options *options) {
+    if (supervisor->root->is_attached &&
+        (supervisor->recorder->segments.tables->is_closed ||
+         (supervisor->has_first_snapshot &&
+          (supervisor->root->is_asked_to_stop || is_past_deadline(supervisor))))) {
+        return true;
+    }
+    return supervisor->has_root_ended && !(options->waits_for_all && supervisor->has_children);
+}
+
+static uint64_t longest_sleep(const struct supervisor *supervisor, const struct recording_options *options) {
+    uint64_t interval = supervisor->epochs != NULL ? EPOCHS_INTERVAL : SECOND;
+    if (options->keep.snapshot_interval != 0) {
+        interval = min_u64(interval, options->keep.snapshot_interval);
+    }
+    uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    return supervisor->deadline > now ? min_u64(supervisor->deadline - now, interval) : interval;
+}
+
+static void serve(struct supervisor *supervisor, const struct recording_options *options) {
+    _Atomic uint32_t *bell = &supervisor->recorder->segments.arena->message_bell;
+    for (;;) {
+        uint32_t rung = *bell;
+        /* What a process said before it ended is read in the round after. */
+        bool was_over = is_over(supervisor, options);
+        handle_processes(supervisor);
+        if (supervisor->root->is_attached) {
+            review_attached(supervisor, options);
+        } else if (options->time_limit != 0 && supervisor->root->has_started && supervisor->deadline == 0) {
+            supervisor->deadline = sys_clock(CLOCK_MONOTONIC) + options->time_limit;
+        }
+        /* A traced exec must be seen through, or its thread would stay stopped. */
+        if (was_over && supervisor->execs.tracees.count == 0) {
+            return;
+        }
+        if (!was_over && is_over(supervisor, options)) {
+            continue;
+        }
+        if (options->time_limit != 0 && is_past_deadline(supervisor)) {
+            halt(supervisor);
+            return;
+        }
+        futex_wait(bell, rung, longest_sleep(supervisor, options));
+    }
+}
+
+void supervisor_run(struct supervisor *supervisor, const struct recording_options *options) {
+    const struct root *root = supervisor->root;
+    struct segments *segments = &supervisor->recorder->segments;
+    if (!root->is_attached) {
+        execs_add(&supervisor->execs, root->pid, &root->inherited);
+        processes_add(supervisor->processes, (uint32_t)root->pid, 0, NO_SLOT, 0);
+    }
+    serve(supervisor, options);
+    recorder_stop(supervisor->recorder);
+    /* It learns of the children that were forked at the last moment, which an attached recording must
+     * release. */
+    handle_messages(supervisor);
+    VECTOR_EACH(mailbox, &segments->mailboxes) {
+        inbox_wake_all(*mailbox);
+    }
+    while (supervisor->epochs != NULL && !epochs_are_settled(supervisor->epochs)) {
+        futex_wait(&segments->arena->message_bell, segments->arena->message_bell, MILLISECOND);
+        epochs_tend(supervisor->epochs, supervisor->processes);
+    }
+}
