@@ -5,6 +5,7 @@
 
 #include "core/channel/launch.h"
 #include "core/channel/tables.h"
+#include "core/channel/warnings.h"
 
 #define MAX_MESSAGES 128
 #define NO_EPOCH UINT32_MAX
@@ -49,27 +50,6 @@ enum message_kind {
     MESSAGE_EXEC_FAILED,  /* the reply comes once it no longer does */
     MESSAGE_STRETCH,      /* `value` is a file id and `detail` a stretch's number; the reply is its index */
     MESSAGE_CHANGE_USER,  /* the sender's ring is empty; the reply is the segment of its new mailbox */
-};
-
-enum warning {
-    WARNING_SET_ID,
-    WARNING_PID_NAMESPACE,
-    WARNING_UNTRACEABLE,
-    WARNING_UNKNOWN_SYSCALL,
-    WARNING_UNKNOWN_IOCTL,
-    WARNING_REFUSED_SYSCALL,
-    WARNING_LEGACY_SYSCALL,
-    WARNING_REFUSED_DEVICE,
-    WARNING_REFUSED_SHARING,
-    WARNING_DEVICE_MAPPING,
-    WARNING_TOO_MANY_THREADS,
-    WARNING_TOO_MANY_PAGES,
-    /* The supervisor finds these for itself. */
-    WARNING_TOO_MANY_PROCESSES,
-    WARNING_TOO_MANY_OBJECTS,
-    WARNING_TOO_MANY_FILES,
-    WARNING_NOT_ISOLATED,
-    WARNING_COUNT
 };
 
 struct message {

@@ -15,6 +15,8 @@
 
 #include "core/base/syscall_numbers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/memory.h"
+#include "guest/recorder/syscalls/remote.h"
 
 /* Each takes the number of the pointer argument first. */
 #define OUT(pointer, type)                                                                                   \
@@ -63,6 +65,9 @@ static const struct syscall_row rows[] = {
     [SYS_syncfs] = {MAY_BLOCK},
     [SYS_sync_file_range] = {MAY_BLOCK},
     [NR_cachestat] = {QUICK, {OUT(2, uint64_t[5])}},
+
+#include "guest/recorder/syscalls/memory_rows.inc"
+#include "guest/recorder/syscalls/tracing_rows.inc"
 
     /* Descriptors. */
     [SYS_open] = {MAY_BLOCK, .perform = perform_open},
@@ -210,19 +215,6 @@ static const struct syscall_row rows[] = {
     [SYS_recvmmsg] = {MAY_BLOCK, {OUT(4, struct timespec)}, perform_recvmmsg},
 
     /* Memory. */
-    [SYS_mmap] = {QUICK, .perform = perform_mmap, .record = record_mmap},
-    [SYS_munmap] = {QUICK, .perform = perform_munmap, .record = record_munmap},
-    [SYS_mprotect] = {QUICK, .perform = perform_mprotect, .record = record_mprotect},
-    [SYS_pkey_mprotect] = {QUICK, .perform = perform_mprotect, .record = record_mprotect},
-    [SYS_mremap] = {QUICK, .perform = perform_mremap, .record = record_mremap},
-    [SYS_madvise] = {QUICK, .perform = perform_madvise, .record = record_madvise},
-    [SYS_brk] = {QUICK, .perform = perform_brk, .record = record_brk},
-    [SYS_mincore] = {QUICK, .perform = perform_mincore},
-    [SYS_msync] = {MAY_BLOCK},
-    [SYS_mlock] = {QUICK},
-    [SYS_mlock2] = {QUICK},
-    [SYS_munlock] = {QUICK},
-    [SYS_munlockall] = {QUICK},
     [SYS_mbind] = {QUICK},
     [SYS_set_mempolicy] = {QUICK},
     [SYS_get_mempolicy] = {QUICK, {OUT(0, int), {OUTPUT_BITS, 1, 2, 1}}},
@@ -232,8 +224,6 @@ static const struct syscall_row rows[] = {
     [SYS_move_pages] = {QUICK, {OUT_ARRAY(4, 1, int)}},
     [SYS_pkey_alloc] = {QUICK, .record = record_new_key},
     [SYS_pkey_free] = {QUICK},
-    [SYS_process_vm_writev] = {QUICK, .perform = perform_process_vm_writev},
-    [SYS_process_vm_readv] = {QUICK, {OUT_VECTOR(1, 2)}},
 
     /* System V and POSIX IPC. */
     [SYS_shmget] = {QUICK, .perform = perform_shmget},
@@ -264,8 +254,6 @@ static const struct syscall_row rows[] = {
     [SYS_execveat] = {QUICK, .perform = perform_exec},
     [SYS_exit] = {QUICK, .perform = perform_exit},
     [SYS_exit_group] = {QUICK, .perform = perform_exit},
-    [SYS_wait4] = {MAY_BLOCK, {OUT(1, int), OUT(3, struct rusage)}},
-    [SYS_waitid] = {MAY_BLOCK, {OUT(2, siginfo_t), OUT(4, struct rusage)}},
     [SYS_futex] = {QUICK, .perform = perform_futex},
     [SYS_futex_waitv] = {MAY_BLOCK},
     [NR_futex_wake] = {QUICK},
@@ -281,7 +269,6 @@ static const struct syscall_row rows[] = {
     [SYS_setns] = {QUICK, .record = record_namespace_change},
     [NR_listns] = {QUICK, {OUT_RESULT(1, 2, uint64_t)}},
     [SYS_kcmp] = {QUICK},
-    [SYS_ptrace] = {QUICK, .perform = perform_ptrace},
     [SYS_process_mrelease] = {QUICK},
     [SYS_getrlimit] = {QUICK, {OUT(1, struct rlimit)}, perform_limit},
     [SYS_setrlimit] = {QUICK, .perform = perform_limit},
@@ -433,7 +420,6 @@ static const struct syscall_row rows[] = {
     [NR_rseq_slice_yield] = {QUICK, .perform = perform_absence},
     [NR_uprobe] = {QUICK, .perform = perform_absence},
     [NR_uretprobe] = {QUICK, .perform = perform_absence},
-    [NR_mseal] = {QUICK, .perform = perform_absence},
     [NR_map_shadow_stack] = {QUICK, .perform = perform_absence},
     [SYS_io_setup] = {QUICK, .perform = perform_refusal},
     [SYS_io_uring_setup] = {QUICK, .perform = perform_refusal},
@@ -449,11 +435,7 @@ static const struct syscall_row rows[] = {
     [SYS_ioperm] = {QUICK, .perform = perform_refusal},
     [SYS_userfaultfd] = {QUICK, .perform = perform_refusal},
     [SYS_perf_event_open] = {QUICK, .perform = perform_refusal},
-    [SYS_process_madvise] = {QUICK, .perform = perform_refusal},
-    [SYS_remap_file_pages] = {QUICK, .perform = perform_refusal},
     [SYS_modify_ldt] = {QUICK, .perform = perform_refusal},
-    /* It would lock the gigabytes that the recorder reserves. */
-    [SYS_mlockall] = {QUICK, .perform = perform_refusal},
 };
 /* clang-format on */
 

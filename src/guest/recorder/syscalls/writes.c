@@ -10,26 +10,11 @@
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/outputs.h"
 #include "guest/recorder/syscalls/remote.h"
 
-#define NULL_DEVICE 0x103
 #define TRANSFER_BYTES (64 * KIB)
 #define WHOLE_FILE (1UL << 62)
-
-/* The inode says whether a descriptor leads to the recording's output. Its tag says to which of the two if
- * they are the same, and tells our /dev/null from one that the program opened. */
-static uint32_t output_stream_of(uint64_t descriptor, const struct stat *status) {
-    uint32_t tag = descriptor < TAGGED_DESCRIPTORS ? thread_current()->process->output_tags[descriptor] : 0;
-    if (tag != 0 && inode_keys_equal(TABLES->outputs[tag - 1], inode_key_of(status))) {
-        return tag;
-    }
-    for (uint32_t stream = 1; stream <= 2 && status->st_rdev != NULL_DEVICE; stream++) {
-        if (inode_keys_equal(TABLES->outputs[stream - 1], inode_key_of(status))) {
-            return stream;
-        }
-    }
-    return 0;
-}
 
 /* Finds out what a descriptor that is about to be written leads to. Returns its tag if somebody maps it. */
 static uint32_t inspect(struct call *call, uint64_t descriptor, struct stat *status) {
@@ -37,7 +22,7 @@ static uint32_t inspect(struct call *call, uint64_t descriptor, struct stat *sta
         status->st_mode = 0;
         return 0;
     }
-    call->output_stream = output_stream_of((uint32_t)descriptor, status);
+    call->output_stream = outputs_stream_of((uint32_t)descriptor, status);
     return S_ISREG(status->st_mode) ? objects_prepare_change(inode_key_of(status)) : 0;
 }
 
