@@ -23,7 +23,7 @@ static bool renew(const struct segments *segments, uint32_t tag, struct inode_ke
     return is_free;
 }
 
-uint32_t objects_map(struct objects *objects, uint32_t space, struct inode_key key) {
+uint32_t objects_list(struct objects *objects, struct inode_key key) {
     const struct segments *segments = objects->segments;
     key.inode = key.device == DEVICE_ANONYMOUS ? ++objects->last_anonymous : key.inode;
     uint32_t tag = tables_find_object(segments->tables, key);
@@ -38,8 +38,13 @@ uint32_t objects_map(struct objects *objects, uint32_t space, struct inode_key k
             tag = place;
         }
     }
+    return tag;
+}
+
+uint32_t objects_map(struct objects *objects, uint32_t space, struct inode_key key) {
+    uint32_t tag = objects_list(objects, key);
     if (tag != 0) {
-        sharing_set_mapped(&segments->arena->sharing[space], tag, true);
+        sharing_set_mapped(&objects->segments->arena->sharing[space], tag, true);
     }
     return tag;
 }

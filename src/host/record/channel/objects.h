@@ -10,6 +10,9 @@ struct objects {
     uint64_t last_anonymous;
 };
 
+/* Gives an object a tag, which it keeps only while it has a mapper. Returns 0 if there is no room. */
+uint32_t objects_list(struct objects *objects, struct inode_key key);
+
 /* Makes `space` a mapper, and returns the tag; or 0 if there is no room. A key of DEVICE_ANONYMOUS names a
  * new object. */
 uint32_t objects_map(struct objects *objects, uint32_t space, struct inode_key key);

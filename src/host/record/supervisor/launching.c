@@ -263,6 +263,16 @@ static bool see_started(const struct image *image) {
     return has_started || failure("it could not attach the recorder's shared memory; check ulimit -v");
 }
 
+/* This spares the runtime asking for each. */
+static void list_objects(const struct image *image) {
+    const struct launch *launch = image->launch;
+    for (uint32_t index = 0; index < launch->mapping_count; index++) {
+        if (launch->mappings[index].key.inode != 0) {
+            objects_list(&image->recorder->objects, launch->mappings[index].key);
+        }
+    }
+}
+
 static bool launch(struct image *image, const struct inheritance *inherited) {
     struct recorder *recorder = image->recorder;
     struct user_mailbox *mailbox = segments_mailbox_for(&recorder->segments, image->pid);
@@ -276,6 +286,7 @@ static bool launch(struct image *image, const struct inheritance *inherited) {
         return failure("%d processes are being recorded already", MAX_SPACES);
     }
     image->launched->space = space;
+    list_objects(image);
     image->launch->inherited = *inherited;
     image->launch->registers.value[RIP] = image->registers.rip;
     image->launch->registers.value[RSP] = image->registers.rsp;
