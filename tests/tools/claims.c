@@ -107,7 +107,8 @@ static unsigned count_spaces(void) {
     return count;
 }
 
-// Returns false if the victim has ended instead. Its signals are the runtime's, and are passed on.
+// Returns false if the victim has ended instead. Its signals are the runtime's, and are passed on, but for
+// ticks, which would come between any two steps.
 static bool resume(pid_t victim, enum __ptrace_request request) {
     for (long number = 0;;) {
         CHECK(ptrace(request, victim, NULL, number) == 0);
@@ -115,7 +116,9 @@ static bool resume(pid_t victim, enum __ptrace_request request) {
         if (!WIFSTOPPED(status) || (WSTOPSIG(status) & 0x7f) == SIGTRAP) {
             return WIFSTOPPED(status);
         }
-        number = WSTOPSIG(status);
+        siginfo_t info;
+        CHECK(ptrace(PTRACE_GETSIGINFO, victim, NULL, &info) == 0);
+        number = info.si_code == SI_TIMER ? 0 : info.si_signo;
     }
 }
 
@@ -140,13 +143,33 @@ static bool pass_atomic_instruction(pid_t victim) {
     }
 }
 
+// How often the runtime waits differs from one victim to the next. So a point is counted from
+// the last of the calls that every victim makes.
 struct point {
+    int steady_calls;
     int syscall_stops;
     int atomics;
 };
 
 static struct pipe_ends pipes[REPORTS - ROUNDS + 1];
 #define PIPE(name) pipes[(name)-ROUNDS]
+
+static struct __ptrace_syscall_info call_of(pid_t victim) {
+    struct __ptrace_syscall_info call;
+    CHECK(ptrace(PTRACE_GET_SYSCALL_INFO, victim, sizeof call, &call) > 0);
+    return call;
+}
+
+static bool enters_steady_call(pid_t victim) {
+    const uint64_t steady[] = {SYS_openat, SYS_close, SYS_munmap, SYS_write, SYS_clone, SYS_wait4};
+    const struct __ptrace_syscall_info call = call_of(victim);
+    for (size_t index = 0; call.op == PTRACE_SYSCALL_INFO_ENTRY && index < COUNT(steady); index++) {
+        if (call.entry.nr == steady[index] && call.instruction_pointer - RUNTIME_CODE < RUNTIME_CODE_BYTES) {
+            return true;
+        }
+    }
+    return false;
+}
 
 // Runs a victim to the point, and moves the point on. Returns false if the victim ended before it.
 static bool run_to(pid_t victim, struct point *point) {
@@ -159,19 +182,23 @@ static bool run_to(pid_t victim, struct point *point) {
         status = wait_for(victim, __WALL);
     }
     send_value(PIPE(GATE).write, 1);
-    for (int stop = 0; stop < point->syscall_stops; stop++) {
+    for (int calls = 0, stops = 0; calls < point->steady_calls || stops < point->syscall_stops;) {
         if (!resume(victim, PTRACE_SYSCALL)) {
             return false;
         }
+        bool is_steady = enters_steady_call(victim);
+        calls += is_steady;
+        stops = is_steady ? 0 : stops + 1;
+        if (calls > point->steady_calls) {
+            *point = (struct point){calls, 0, 0};
+        }
     }
-    struct __ptrace_syscall_info call;
-    CHECK(ptrace(PTRACE_GET_SYSCALL_INFO, victim, sizeof call, &call) > 0);
-    bool has_more = call.op == PTRACE_SYSCALL_INFO_EXIT;
+    bool has_more = call_of(victim).op == PTRACE_SYSCALL_INFO_EXIT;
     for (int atomic = 0; has_more && atomic < point->atomics; atomic++) {
         has_more = pass_atomic_instruction(victim);
     }
-    *point = has_more ? (struct point){point->syscall_stops, point->atomics + 1}
-                      : (struct point){point->syscall_stops + 1, 0};
+    point->syscall_stops += !has_more;
+    point->atomics = has_more ? point->atomics + 1 : 0;
     return true;
 }
 
@@ -197,7 +224,7 @@ static int kill_everywhere(char **command) {
     snprintf(path, sizeof path, "/proc/%d/mem", receive_value(PIPE(REPORTS).read));
     CHECK((subject_memory = open(path, O_RDONLY)) >= 0);
     unsigned ever_held = 0;
-    struct point point = {0, 0};
+    struct point point = {0};
     for (int round = 1, is_alive = true; is_alive; round++) {
         send_value(PIPE(ROUNDS).write, round);
         pid_t victim = receive_value(PIPE(REPORTS).read);
@@ -207,6 +234,7 @@ static int kill_everywhere(char **command) {
             send_value(PIPE(BYSTANDER).write, 1);
             receive_value(PIPE(REPORTS).read);
             CHECK((holdings_of((uint32_t)victim) & locks) == (held & locks));
+            ever_held |= holdings_of((uint32_t)victim); // by now, whatever it asked has been answered
             CHECK(kill(victim, SIGKILL) == 0 && WIFSIGNALED(wait_for(victim, __WALL)));
         }
         receive_value(PIPE(REPORTS).read);
