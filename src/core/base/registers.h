@@ -90,6 +90,20 @@ static inline uint64_t registers_read_fs_base(void) {
     return base;
 }
 
-static inline void registers_write_fs_base(uint64_t base) {
-    __asm__ volatile("wrfsbase %0" : : "r"(base));
+static inline uint64_t registers_read_gs_base(void) {
+    uint64_t base;
+    __asm__ volatile("rdgsbase %0" : "=r"(base));
+    return base;
+}
+
+/* Copy both bases from the processor, and to it. */
+static inline void registers_read_bases(struct registers *registers) {
+    registers->value[FS_BASE] = registers_read_fs_base();
+    registers->value[GS_BASE] = registers_read_gs_base();
+}
+
+static inline void registers_write_bases(const struct registers *registers) {
+    __asm__ volatile("wrfsbase %0; wrgsbase %1"
+                     :
+                     : "r"(registers->value[FS_BASE]), "r"(registers->value[GS_BASE]));
 }

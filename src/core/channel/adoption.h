@@ -8,9 +8,13 @@
 #define RUNTIME_LANDMARKS_OFFSET 8
 
 struct runtime_landmarks {
-    uint64_t adopt;       /* where a thread is sent, with its index in rdi */
-    uint64_t syscall_end; /* where one stands while it is blocked in a syscall of the program's */
+    uint64_t adopt;         /* where a thread is sent, with its index in rdi */
+    uint64_t syscall_end;   /* where one stands while it is blocked in a syscall of the program's */
+    uint64_t holds_program; /* a bool, which is false once no thread outside the runtime will come back */
 };
+
+/* The value of a SIGSEGV that is a tick of the runtime's timers, or is to be taken for one. */
+#define TICK_VALUE RUNTIME_CODE
 
 /* Thread N starts on a stack this far into the Nth slot. */
 #define ADOPTED_STACK_OFFSET (224 * KIB)

@@ -48,6 +48,7 @@ struct cache_context {
     uint64_t vector_key;
 
     uint64_t xsave_mask; /* the components that the recorded program could store */
+    uint64_t zero;
 };
 
 _Static_assert(offsetof(struct cache_context, spill) == CONTEXT_SPILL &&
@@ -110,6 +111,7 @@ enum exit_kind {
 #define ACCESS_WRITES 0x200
 #define ACCESS_REPEATS 0x400
 #define ACCESS_THROUGH_FS 0x800
+#define ACCESS_THROUGH_GS 0x1000
 
 struct exit_note {
     uint64_t pc;
@@ -119,10 +121,11 @@ struct exit_note {
     uint8_t kind;
 };
 
-/* While watching, GS points at a table for each class of access size. An entry is nonzero if an access that
+/* There is a watch table for each class of access size. An entry is nonzero if an access that
  * starts at an address with those low 16 bits might touch something watched. */
 #define WATCH_CLASS_COUNT 3
-#define WATCH_TABLE_BYTES 0x10000
+#define WATCH_TABLE_BYTES 0x10000UL
+#define WATCH_TABLES_START (BRANCH_TABLE_START - WATCH_CLASS_COUNT * WATCH_TABLE_BYTES)
 static const uint8_t watch_class_sizes[WATCH_CLASS_COUNT] = {4, 8, 64};
 
 /* The blocks that an indirect branch can reach, in an open-addressed table that the stub searches on a miss.

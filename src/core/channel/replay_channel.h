@@ -90,7 +90,6 @@ struct run_state {
     uint32_t breakpoint_count;
     uint32_t watchpoint_count;
     uint32_t watchpoint_hit; /* set to one that stops on a touch, when it is touched */
-    uint64_t gs_base;
 };
 
 /* A side that waits spins for a little, unless the other was last seen on its core, and then sleeps. */
@@ -121,12 +120,16 @@ struct replay_channel {
     uint8_t batch[EVENT_BATCH_BYTES];
     struct channel_breakpoint breakpoints[MAX_BREAKPOINTS];
     struct channel_watchpoint watchpoints[MAX_WATCHPOINTS];
-    uint8_t watch_tables[WATCH_CLASS_COUNT][WATCH_TABLE_BYTES];
     uint8_t conditions[CONDITION_BYTES];
     struct cache_index index;
 };
 
-_Static_assert(sizeof(struct replay_channel) <= CHANNEL_BYTES, "the channel fits before the branch table");
+_Static_assert(sizeof(struct replay_channel) <= WATCH_TABLES_START - CHANNEL_START,
+               "the channel fits before the watch tables");
+
+static inline uint8_t *channel_watch_table(struct replay_channel *channel, size_t class) {
+    return (uint8_t *)channel + (WATCH_TABLES_START - CHANNEL_START) + class * WATCH_TABLE_BYTES;
+}
 
 #define BELL_SPINS 2000
 

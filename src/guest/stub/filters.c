@@ -93,7 +93,8 @@ bool filter_search(const struct exit_note *note) {
     uint64_t flags = note->detail > REPEAT_SIZE_MASK ? FLAG_DIRECTION : FLAGS_COMPARED;
     if (!general_registers_match(&search->registers, 0) ||
         ((CONTEXT->registers.value[RFLAGS] ^ search->registers.value[RFLAGS]) & flags) ||
-        !memory_matches(search) || registers_read_fs_base() != search->registers.value[FS_BASE]) {
+        !memory_matches(search) || registers_read_fs_base() != search->registers.value[FS_BASE] ||
+        registers_read_gs_base() != search->registers.value[GS_BASE]) {
         return false;
     }
     return !search->has_xstate || vectors_match(&search->xstate);
@@ -107,7 +108,7 @@ static bool read_memory(void *context, uint64_t address, void *bytes, size_t siz
 bool filter_breakpoint(const struct exit_note *note) {
     const struct agent_target target = {&CONTEXT->registers, read_memory, NULL};
     const struct channel_breakpoint *end = CHANNEL->breakpoints + CHANNEL->run.breakpoint_count;
-    CONTEXT->registers.value[FS_BASE] = registers_read_fs_base();
+    registers_read_bases(&CONTEXT->registers);
     for (const struct channel_breakpoint *breakpoint = CHANNEL->breakpoints; breakpoint < end; breakpoint++) {
         if (breakpoint->address == note->pc &&
             agent_conditions_hold(CHANNEL->conditions + breakpoint->conditions, breakpoint->conditions_size,
@@ -122,7 +123,8 @@ bool filter_watch(const struct exit_note *note) {
     const uint64_t *value = CONTEXT->registers.value;
     uint64_t element = note->detail & ACCESS_SIZE_MASK;
     uint64_t size = element * (note->detail & ACCESS_REPEATS ? value[RCX] : 1);
-    uint64_t start = CONTEXT->operand + (note->detail & ACCESS_THROUGH_FS ? registers_read_fs_base() : 0);
+    uint64_t start = CONTEXT->operand + (note->detail & ACCESS_THROUGH_FS ? registers_read_fs_base() : 0) +
+                     (note->detail & ACCESS_THROUGH_GS ? registers_read_gs_base() : 0);
     if ((note->detail & ACCESS_REPEATS) && (value[RFLAGS] & FLAG_DIRECTION)) {
         start -= size - element;
     }

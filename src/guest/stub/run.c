@@ -144,12 +144,11 @@ static enum run_end run_to_end(void) {
 
 enum run_end run_program(void) {
     xstate_restore(&CHANNEL->xstate, CHANNEL->layout.mask);
-    registers_write_fs_base(CONTEXT->registers.value[FS_BASE]);
-    __asm__ volatile("wrgsbase %0" : : "r"(RUN->gs_base));
+    registers_write_bases(&CONTEXT->registers);
     fill_counters();
     enum run_end end = run_to_end();
     take_count(0);
-    CONTEXT->registers.value[FS_BASE] = registers_read_fs_base();
+    registers_read_bases(&CONTEXT->registers);
     xstate_save(&CHANNEL->xstate, CHANNEL->layout.mask);
     return end;
 }

@@ -33,8 +33,9 @@ bool debuggee_set_thread(struct debuggee *debuggee, const struct thread_view *vi
     if (task == NULL) {
         return failure("there is no thread %u", view->tid);
     }
-    if (view->registers.value[FS_BASE] >= USER_ADDRESS_END) {
-        return failure("fs_base must be an address");
+    if (view->registers.value[FS_BASE] >= USER_ADDRESS_END ||
+        view->registers.value[GS_BASE] >= USER_ADDRESS_END) {
+        return failure("fs_base and gs_base must be addresses");
     }
     if (!check_diverted(debuggee)) {
         return false;
@@ -42,7 +43,6 @@ bool debuggee_set_thread(struct debuggee *debuggee, const struct thread_view *vi
     const struct xstate_layout *layout = &debuggee->state.replay.common.engine.layout;
     task->state = (struct thread_state){view->registers, view->xstate};
     task->state.registers.value[RFLAGS] = (view->registers.value[RFLAGS] & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET;
-    task->state.registers.value[GS_BASE] = 0;
     xstate_normalise(layout, task->state.xstate.bytes, layout->mask);
     xstate_sanitise(layout, &task->state.xstate);
     return true;

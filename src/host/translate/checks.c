@@ -59,7 +59,7 @@ static void emit_search_sum(struct emitter *out) {
         }
     }
     emit_load(out, RAX, CONTEXT_ADDRESS(word_address));
-    emit_load_from(out, RAX, at_register(RAX, 0), false);
+    emit_load_from(out, RAX, at_register(RAX, 0), SEGMENT_NONE);
     emit_lea(out, RCX, at_sum(RAX, RCX, 2));
     emit_load(out, RAX, CONTEXT_ADDRESS(search_key));
     emit_lea(out, RCX, at_sum(RAX, RCX, 1));
@@ -113,7 +113,8 @@ static uint16_t describe_access(const struct instruction *instruction, const Zyd
                       (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READS : 0) |
                       (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITES : 0) |
                       (decode_repetition(instruction) != 0 ? ACCESS_REPEATS : 0) |
-                      (operand->mem.segment == ZYDIS_REGISTER_FS ? ACCESS_THROUGH_FS : 0));
+                      (decode_segment(operand) == SEGMENT_FS ? ACCESS_THROUGH_FS : 0) |
+                      (decode_segment(operand) == SEGMENT_GS ? ACCESS_THROUGH_GS : 0));
 }
 
 static void emit_watch(const struct block *block, const struct instruction *instruction,
@@ -132,15 +133,16 @@ static void emit_watch(const struct block *block, const struct instruction *inst
     uint64_t exit =
         block_add_exit(block, (struct exit_note){.pc = instruction->pc, .detail = access, .kind = EXIT_WATCH},
                        REGISTER_BIT(RCX), &note);
-    if (size == 0 || (access & (ACCESS_REPEATS | ACCESS_THROUGH_FS))) {
+    if (size == 0 || (access & (ACCESS_REPEATS | ACCESS_THROUGH_FS | ACCESS_THROUGH_GS))) {
         emit_jump(out, exit);
     } else {
-        int32_t class = 0;
+        unsigned class = 0;
         while (class + 1 < WATCH_CLASS_COUNT && watch_class_sizes[class] < size) {
             class ++;
         }
-        emit_extend_low_16(out, RCX, RCX);
-        emit_load_byte_through_gs(out, RCX, at_register(RCX, class * WATCH_TABLE_BYTES));
+        emit_constant(out, RCX, WATCH_TABLES_START + class * WATCH_TABLE_BYTES);
+        emit_load_low_16(out, RCX, CONTEXT_ADDRESS(operand));
+        emit_load_byte_from(out, RCX, at_register(RCX, 0));
         emit_jump_unless_rcx_zero(out, exit);
         emit_unspill(out, RCX);
     }

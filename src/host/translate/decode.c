@@ -157,6 +157,13 @@ struct memory_operand decode_memory(const struct instruction *instruction,
                                    .displacement = (int32_t)operand->mem.disp.value};
 }
 
+enum segment decode_segment(const ZydisDecodedOperand *operand) {
+    if (operand->mem.segment == ZYDIS_REGISTER_FS) {
+        return SEGMENT_FS;
+    }
+    return operand->mem.segment == ZYDIS_REGISTER_GS ? SEGMENT_GS : SEGMENT_NONE;
+}
+
 uint16_t decode_repetition(const struct instruction *instruction) {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     if (instruction->class != CLASS_PLAIN || decoded->meta.category != ZYDIS_CATEGORY_STRINGOP ||

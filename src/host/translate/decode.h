@@ -50,6 +50,8 @@ uint8_t decode_register(ZydisRegister name);
 struct memory_operand decode_memory(const struct instruction *instruction,
                                     const ZydisDecodedOperand *operand);
 
+enum segment decode_segment(const ZydisDecodedOperand *operand);
+
 /* For a string instruction with a rep prefix, its element size and REPEAT flags; otherwise 0. */
 uint16_t decode_repetition(const struct instruction *instruction);
 

@@ -34,7 +34,6 @@ enum opcode {
     OP_SET_IF_OVERFLOW = 0x0f90,
     OP_GROUP_15 = 0x0fae,
     OP_EXTEND_8 = 0x0fb6,
-    OP_EXTEND_16 = 0x0fb7,
     OP_GROUP_9 = 0x0fc7,
     OP_CRC_8 = 0x0f38f0,
     OP_CRC = 0x0f38f1,
@@ -174,8 +173,9 @@ void emit_move_low_16(struct emitter *out, unsigned destination, unsigned source
     emit_on_register(out, NARROW, OP_LOAD, destination, source);
 }
 
-void emit_extend_low_16(struct emitter *out, unsigned destination, unsigned source) {
-    emit_on_register(out, NARROW, OP_EXTEND_16, destination, source);
+void emit_load_low_16(struct emitter *out, unsigned destination, uint64_t address) {
+    emit_byte(out, PREFIX_OPERAND_SIZE);
+    emit_on_address(out, NARROW, OP_LOAD, destination, address, 0);
 }
 
 void emit_lea(struct emitter *out, unsigned destination, struct memory_operand operand) {
@@ -183,15 +183,14 @@ void emit_lea(struct emitter *out, unsigned destination, struct memory_operand o
 }
 
 void emit_load_from(struct emitter *out, unsigned destination, struct memory_operand operand,
-                    bool through_fs) {
-    if (through_fs) {
-        emit_byte(out, PREFIX_FS);
+                    enum segment segment) {
+    if (segment != SEGMENT_NONE) {
+        emit_byte(out, segment == SEGMENT_FS ? PREFIX_FS : PREFIX_GS);
     }
     emit_on_memory(out, WIDE, OP_LOAD, destination, operand);
 }
 
-void emit_load_byte_through_gs(struct emitter *out, unsigned destination, struct memory_operand operand) {
-    emit_byte(out, PREFIX_GS);
+void emit_load_byte_from(struct emitter *out, unsigned destination, struct memory_operand operand) {
     emit_on_memory(out, NARROW, OP_EXTEND_8, destination, operand);
 }
 

@@ -7,6 +7,7 @@
 #define CONTEXT_ADDRESS(field) (CHANNEL_START + offsetof(struct cache_context, field))
 
 enum condition { CONDITION_NOT_SIGN = 9 };
+enum segment { SEGMENT_NONE, SEGMENT_FS, SEGMENT_GS };
 
 /* A place in the cache. */
 struct emitter {
@@ -44,6 +45,7 @@ void emit_store(struct emitter *out, uint64_t address, unsigned source);
 void emit_store_constant(struct emitter *out, uint64_t address, int32_t value);
 void emit_add_setting_flags(struct emitter *out, uint64_t address, int8_t value);
 void emit_load_byte(struct emitter *out, unsigned destination, uint64_t address);
+void emit_load_low_16(struct emitter *out, unsigned destination, uint64_t address);
 void emit_push_from(struct emitter *out, uint64_t address);
 void emit_address(struct emitter *out, unsigned destination, uint64_t address);
 
@@ -53,11 +55,10 @@ void emit_unspill(struct emitter *out, unsigned index);
 void emit_constant(struct emitter *out, unsigned destination, uint64_t value);
 void emit_move(struct emitter *out, unsigned destination, unsigned source);
 void emit_move_low_16(struct emitter *out, unsigned destination, unsigned source);
-void emit_extend_low_16(struct emitter *out, unsigned destination, unsigned source);
 void emit_lea(struct emitter *out, unsigned destination, struct memory_operand operand);
 void emit_load_from(struct emitter *out, unsigned destination, struct memory_operand operand,
-                    bool through_fs);
-void emit_load_byte_through_gs(struct emitter *out, unsigned destination, struct memory_operand operand);
+                    enum segment segment);
+void emit_load_byte_from(struct emitter *out, unsigned destination, struct memory_operand operand);
 void emit_crc(struct emitter *out, unsigned destination, struct memory_operand operand, size_t size);
 void emit_and_by_way_of_rax(struct emitter *out, unsigned destination, uint64_t address);
 void emit_xsave(struct emitter *out, struct memory_operand operand, bool is_compact, bool is_wide);

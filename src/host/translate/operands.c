@@ -115,5 +115,5 @@ void operands_load_branch_target(const struct block *block, const struct instruc
     } else {
         place = decode_memory(instruction, operand);
     }
-    emit_load_from(block->out, RCX, place, operand->mem.segment == ZYDIS_REGISTER_FS);
+    emit_load_from(block->out, RCX, place, decode_segment(operand));
 }

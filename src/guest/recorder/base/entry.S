@@ -1,61 +1,98 @@
 #include <asm/unistd.h>
 
 #include "core/base/asm.h"
+#include "core/channel/layout.h"
 #include "guest/recorder/base/entry.h"
 
-#define IN_THREAD(offset) %gs:offset
+#define IN_THREAD(offset) offset(%rsp)
+#define PAST_RETURN_FRAME(offset) 40 + offset(%rsp)
 #define HANDLER(offset) *entry_handlers + offset(%rip)
 #define CLONE_VM 0x100
 #define CLONE_FILES 0x400
 #define CLONE_VFORK 0x4000
 #define SIGCHLD 17
+#define TRAP_FLAG 0x100
 
     .bss
     .p2align 3
 LABEL(entry_handlers)
     .zero HANDLER_START_CHILD + 8
 
+/* One thread at a time runs the program's code in an address space, so these need not be its own. That leaves
+ * every register to the program, GS included. */
+LABEL(entry_spilled_rax)
+    .zero 8
+    .lcomm spilled_rsp, 8
+    .lcomm running_thread, 8
+    .lcomm resume_address, 8
+
+.macro find_slot register
+    mov %rsp, \register
+    and $-THREAD_SLOT_BYTES, \register
+.endm
+
+/* At the top of its stack, rsp points to the thread. */
     .text
 FUNCTION(entry_from_patch)
-    mov %rsp, %gs:REGISTERS_RSP
-    mov %gs:THREAD_STACK_TOP, %rsp
+    mov %rsp, spilled_rsp(%rip)
+    mov running_thread(%rip), %rsp
+    mov %eax, THREAD_PATCH(%rsp)
+    mov spilled_rsp(%rip), %rax
+    mov %rax, REGISTERS_RSP(%rsp)
+    mov entry_spilled_rax(%rip), %rax
     EACH_REGISTER(STORE, IN_THREAD)
     pushfq
-    popq %gs:REGISTERS_RFLAGS
-    TAME_FLAGS(%gs:REGISTERS_RFLAGS)
+    pop %rax
+    mov %rax, REGISTERS_RFLAGS(%rsp)
+    TAME_FLAGS(%eax)
     call HANDLER(HANDLER_FROM_PATCH)
     jmp 1f
 
 FUNCTION(entry_from_trap)
     call HANDLER(HANDLER_FROM_TRAP)
 LABEL(entry_leave)
-    mov %gs:THREAD_STACK_TOP, %rsp
-    TAME_FLAGS(%gs:REGISTERS_RFLAGS)
+    find_slot %rax
+    lea THREAD_IN_SLOT(%rax), %rsp
+    TAME_FLAGS(REGISTERS_RFLAGS(%rsp))
 1:  call HANDLER(HANDLER_LEAVE)
+    mov REGISTERS_RFLAGS(%rsp), %rdi
+    test $TRAP_FLAG, %edi
+    jnz entry_step
 LABEL(entry_resume_start)
-    cmpb $0, %gs:THREAD_ATTENTION
+    cmpb $0, THREAD_ATTENTION(%rsp)
     jne entry_leave
-    RESTORE_FLAGS(%gs:REGISTERS_RFLAGS)
+    mov %rsp, running_thread(%rip)
+    mov REGISTERS_RIP(%rsp), %rax
+    mov %rax, resume_address(%rip)
+    RESTORE_FLAGS(%rdi)
     EACH_REGISTER(LOAD, IN_THREAD)
-    mov %gs:REGISTERS_RSP, %rsp
-    jmp *%gs:REGISTERS_RIP
+    mov REGISTERS_RSP(%rsp), %rsp
+    jmp *resume_address(%rip)
 
 /* After popf the trap would come in the runtime. iret sets the flags and jumps at once. */
 LABEL(entry_step)
-    cmpb $0, %gs:THREAD_ATTENTION
+    find_slot %rax
+    lea THREAD_IN_SLOT(%rax), %rsp
+    cmpb $0, THREAD_ATTENTION(%rsp)
     jne entry_leave
+    mov %rsp, running_thread(%rip)
+    mov %rsp, %rcx
     pushq $0
     popfq
     mov %ss, %eax
     push %rax
-    pushq %gs:REGISTERS_RSP
+    pushq REGISTERS_RSP(%rcx)
     push %rdi
     mov %cs, %eax
     push %rax
-    pushq %gs:REGISTERS_RIP
-    EACH_REGISTER(LOAD, IN_THREAD)
+    pushq REGISTERS_RIP(%rcx)
+    EACH_REGISTER(LOAD, PAST_RETURN_FRAME)
     iretq
 LABEL(entry_resume_end)
+
+FUNCTION(entry_become)
+    mov %rdi, %rsp
+    call *%rsi
 
 .macro load_syscall
     mov %rdi, %rax
@@ -69,8 +106,9 @@ LABEL(entry_resume_end)
 
 FUNCTION(entry_syscall)
     load_syscall
+    find_slot %rcx
 LABEL(entry_syscall_start)
-    cmpb $0, %gs:THREAD_INTERRUPT
+    cmpb $0, THREAD_IN_SLOT + THREAD_INTERRUPT(%rcx)
     jne entry_syscall_abort
     syscall
 LABEL(entry_syscall_end)
@@ -78,8 +116,9 @@ LABEL(entry_syscall_end)
 
 FUNCTION(entry_own_syscall)
     load_syscall
+    find_slot %rcx
 LABEL(entry_own_syscall_start)
-    cmpb $0, %gs:THREAD_INTERRUPT
+    cmpb $0, THREAD_IN_SLOT + THREAD_INTERRUPT(%rcx)
     jne entry_syscall_abort
     syscall
 LABEL(entry_own_syscall_end)
@@ -99,8 +138,7 @@ LABEL(entry_clone_end)
     jnz 1f
     test %r9, %r9
     jz 1f
-    wrgsbase %r9
-    mov %gs:THREAD_STACK_TOP, %rsp
+    mov %r9, %rsp
     call HANDLER(HANDLER_START_CHILD)
 1:  ret
 

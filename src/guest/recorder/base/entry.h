@@ -2,13 +2,13 @@
  * struct thread and its vector registers are untouched. Also included by entry.S. */
 #pragma once
 
-/* Offsets in struct thread, which GS points to. */
-#define THREAD_SELF 160
-#define THREAD_STACK_TOP 168
-#define THREAD_ENTRY 176
-#define THREAD_PATCH 184
-#define THREAD_ATTENTION 188
-#define THREAD_INTERRUPT 189
+/* Where a struct thread is in its slot. Its stack ends there. */
+#define THREAD_IN_SLOT 0x3e800
+
+/* Offsets in struct thread. */
+#define THREAD_PATCH 160
+#define THREAD_ATTENTION 164
+#define THREAD_INTERRUPT 165
 
 /* The room after it for the parts of other modules. */
 #define THREAD_PARTS_BYTES 0x1800
@@ -31,8 +31,11 @@
 
 struct thread;
 
-/* Jumped to by a jump page, with the program's registers live. */
+/* Jumped to by a jump page, with the number of its patch in eax. The program's rax is in entry_spilled_rax,
+ * and its other registers are live. */
 void entry_from_patch(void);
+extern uint64_t entry_spilled_rax;
+
 /* The real signal handler returns to these, having saved the program's registers. */
 void entry_from_trap(void);
 _Noreturn void entry_leave(void);
@@ -40,7 +43,11 @@ _Noreturn void entry_leave(void);
 /* Goes back to the program with other flags. */
 _Noreturn void entry_step(uint64_t flags);
 
-/* From the last look at `attention` to the jump into the program. It may be restarted at entry_leave. */
+/* Calls `function` on the stack of `thread`, which makes that the current one. */
+_Noreturn void entry_become(struct thread *thread, void (*function)(void));
+
+/* From the last look at `attention` to the jump into the program. It may be restarted at entry_leave, on the
+ * thread's stack. */
 extern const char entry_resume_start[], entry_resume_end[];
 
 /* Makes a syscall for the program, unless `interrupt` is set. Until the kernel has finished with it, the

@@ -6,6 +6,7 @@
 #define RESERVED_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE)
 
 struct runtime runtime;
+__attribute__((used)) bool runtime_holds_program;
 
 void runtime_use_slot(uint32_t slot) {
     static struct space_sharing nothing_shared;

@@ -21,6 +21,9 @@ struct runtime {
 
 extern struct runtime runtime __attribute__((visibility("hidden")));
 
+/* Until this is false, a thread that is outside the runtime may come back. The supervisor reads it. */
+extern bool runtime_holds_program __attribute__((visibility("hidden")));
+
 static inline bool runtime_has_option(enum record_option option) {
     return (TABLES->options & option) != 0;
 }

@@ -1,5 +1,5 @@
-/* What the runtime keeps for a thread, which finds its own through GS. Only what every layer needs is here. A
- * module that keeps more declares a part of its own. */
+/* What the runtime keeps for a thread, which finds its own by the stack that it is on. Only what every layer
+ * needs is here. A module that keeps more declares a part of its own. */
 #pragma once
 
 #include "guest/recorder/base/entry.h"
@@ -21,9 +21,6 @@ struct process {
 
 struct thread {
     _Alignas(64) struct registers registers;
-    struct thread *self;
-    uint64_t stack_top;
-    uint64_t entry;
     uint32_t patch;
     /* The real signal handler sets these. */
     volatile bool attention; /* the scheduler must look before the program runs */
@@ -39,18 +36,15 @@ struct thread {
     uint64_t last_event_time;
 };
 
-_Static_assert(offsetof(struct thread, self) == THREAD_SELF &&
-                   offsetof(struct thread, stack_top) == THREAD_STACK_TOP &&
-                   offsetof(struct thread, entry) == THREAD_ENTRY &&
-                   offsetof(struct thread, patch) == THREAD_PATCH &&
+_Static_assert(offsetof(struct thread, patch) == THREAD_PATCH &&
                    offsetof(struct thread, attention) == THREAD_ATTENTION &&
                    offsetof(struct thread, interrupt) == THREAD_INTERRUPT,
                "entry.h describes struct thread");
 
 static inline struct thread *thread_current(void) {
-    struct thread *thread;
-    __asm__("mov %%gs:%c1, %0" : "=r"(thread) : "i"(THREAD_SELF));
-    return thread;
+    uint64_t stack;
+    __asm__("mov %%rsp, %0" : "=r"(stack));
+    return as_pointer(align_down(stack, THREAD_SLOT_BYTES) + THREAD_IN_SLOT);
 }
 
 /* THREAD_PART(type, name) declares name(thread), which gives that thread's own copy of the type. It starts as

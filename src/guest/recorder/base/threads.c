@@ -16,6 +16,7 @@ struct thread_slot {
     _Alignas(PAGE_BYTES) uint8_t scratch[SCRATCH_BYTES];
 };
 
+_Static_assert(offsetof(struct thread_slot, thread) == THREAD_IN_SLOT, "entry.h describes a slot");
 _Static_assert(THREAD_SLOT_BYTES / sizeof(struct thread_slot) >= 1, "a slot fits its place");
 
 _Static_assert(ADOPTED_STACK_OFFSET <= offsetof(struct thread_slot, thread),
@@ -57,9 +58,6 @@ static struct thread *occupy(struct thread_slot *slot, struct process *process) 
     struct thread *thread = &slot->thread;
     memset(thread, 0, sizeof *thread);
     memset(slot->parts, 0, sizeof slot->parts);
-    thread->self = thread;
-    thread->stack_top = as_address(slot->stack + sizeof slot->stack);
-    thread->entry = (uint64_t)entry_from_patch;
     thread->process = process;
     thread->is_live = true;
     process->thread_count++;
@@ -67,19 +65,12 @@ static struct thread *occupy(struct thread_slot *slot, struct process *process) 
     return thread;
 }
 
-struct thread *threads_become(uint32_t index) {
-    struct thread *thread = &slot_at(index)->thread;
-    __asm__ volatile("wrgsbase %0" : : "r"(thread) : "memory");
-    return thread;
-}
-
-struct thread *threads_start_first(void) {
+void threads_start_first(void (*start)(void)) {
     struct thread_slot *slot = unused_slot();
     if (slot == NULL) {
         runtime_fail("it is out of memory");
     }
-    occupy(slot, &slot->process);
-    return threads_become(0);
+    entry_become(occupy(slot, &slot->process), start);
 }
 
 void threads_adopt(uint32_t count) {

@@ -8,12 +8,11 @@
 /* SCRATCH_BYTES that are the thread's alone. */
 uint8_t *thread_scratch(struct thread *thread);
 
-struct thread *threads_start_first(void);
+/* Goes on in `start`, which must not return, as the first thread of a new image. */
+_Noreturn void threads_start_first(void (*start)(void));
 
-/* Makes threads of one process in the first slots, which the supervisor has mapped. Each then takes its own.
- */
+/* Makes threads of one process in the first slots, which the supervisor has mapped. */
 void threads_adopt(uint32_t count);
-struct thread *threads_become(uint32_t index);
 
 /* A live thread of `process`, or if that is NULL of a copy of the caller's. Returns NULL without memory. */
 struct thread *threads_add(struct process *process);

@@ -1,5 +1,7 @@
 #include "guest/recorder/base/timers.h"
 
+#include "core/channel/adoption.h"
+
 #define NO_TIMER (-1)
 
 THREAD_PART_STORAGE(timers_of);
@@ -7,8 +9,9 @@ THREAD_PART_STORAGE(timers_of);
 static int32_t create(clockid_t clock) {
     struct thread *thread = thread_current();
     /* SIGSEGV is never really blocked, and unlike a trapped syscall a fault that it displaces comes again. */
-    struct sigevent event = {
-        .sigev_value.sival_ptr = thread, .sigev_signo = SIGSEGV, .sigev_notify = SIGEV_THREAD_ID};
+    struct sigevent event = {.sigev_value.sival_ptr = as_pointer(TICK_VALUE),
+                             .sigev_signo = SIGSEGV,
+                             .sigev_notify = SIGEV_THREAD_ID};
     event._sigev_un._tid = (pid_t)thread->tid;
     int32_t timer = NO_TIMER;
     sys(SYS_timer_create, clock, &event, &timer);
@@ -53,10 +56,10 @@ void timers_cancel_alarm(void) {
 
 void timers_nudge(struct thread *thread) {
     siginfo_t info = {.si_signo = SIGSEGV, .si_code = SI_TIMER};
-    info.si_ptr = thread;
+    info.si_ptr = as_pointer(TICK_VALUE);
     sys(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, SIGSEGV, &info);
 }
 
 bool timers_sent(const siginfo_t *info) {
-    return info->si_signo == SIGSEGV && info->si_code == SI_TIMER && info->si_ptr == thread_current();
+    return info->si_signo == SIGSEGV && info->si_code == SI_TIMER && as_address(info->si_ptr) == TICK_VALUE;
 }

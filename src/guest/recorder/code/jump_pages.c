@@ -5,7 +5,7 @@
 #include "guest/recorder/base/entry.h"
 
 #define AREA_BYTES (64 * KIB)
-#define PIECE_BYTES 48
+#define PIECE_BYTES 64
 #define MAX_AREAS 64
 #define REACH (2 * GIB - 2 * AREA_BYTES)
 /* Far enough from a library or an executable that ordinary mappings and the heap seldom come there. */
@@ -48,18 +48,20 @@ static uint8_t *emit(uint8_t *at, const void *bytes, size_t size) {
     return at + size;
 }
 
-/* An instruction whose operand is %gs:offset. */
-static uint8_t *emit_thread_access(uint8_t *at, uint8_t opcode, uint8_t extension, uint32_t offset) {
-    const uint8_t head[] = {0x65, opcode, (uint8_t)(extension << 3 | 4), 0x25};
-    return emit(emit(at, head, sizeof head), &offset, sizeof offset);
+static uint8_t *emit_spill_rax(uint8_t *at, uint64_t address) {
+    const uint8_t opcode[] = {0x48, 0xa3};
+    return emit(emit(at, opcode, sizeof opcode), &address, sizeof address);
 }
 
-static uint8_t *emit_store_to_thread(uint8_t *at, uint32_t offset, uint32_t value) {
-    return emit(emit_thread_access(at, 0xc7, 0, offset), &value, sizeof value);
+static uint8_t *emit_set_eax(uint8_t *at, uint32_t value) {
+    const uint8_t opcode = 0xb8;
+    return emit(emit(at, &opcode, sizeof opcode), &value, sizeof value);
 }
 
-static uint8_t *emit_jump_through_thread(uint8_t *at, uint32_t offset) {
-    return emit_thread_access(at, 0xff, 4, offset);
+/* It goes through the word that follows it. */
+static uint8_t *emit_far_jump(uint8_t *at, uint64_t target) {
+    const uint8_t instruction[] = {0xff, 0x25, 0, 0, 0, 0};
+    return emit(emit(at, instruction, sizeof instruction), &target, sizeof target);
 }
 
 uint64_t jump_pages_add(uint64_t near, const uint8_t *lead, size_t lead_size, uint32_t patch) {
@@ -70,8 +72,9 @@ uint64_t jump_pages_add(uint64_t near, const uint8_t *lead, size_t lead_size, ui
     uint64_t address = area->start + area->used;
     area->used += PIECE_BYTES;
     uint8_t *at = emit(as_pointer(address), lead, lead_size);
-    at = emit_store_to_thread(at, THREAD_PATCH, patch);
-    emit_jump_through_thread(at, THREAD_ENTRY);
+    at = emit_spill_rax(at, as_address(&entry_spilled_rax));
+    at = emit_set_eax(at, patch);
+    emit_far_jump(at, (uint64_t)entry_from_patch);
     return address;
 }
 

@@ -34,7 +34,7 @@ static void advance(_Atomic uint32_t *word) {
 static void adopt_process(void) {
     start_space(ADOPTION->space);
     threads_adopt(ADOPTION->thread_count);
-    struct process *process = threads_become(0)->process;
+    struct process *process = thread_current()->process;
     process->pid = (uint32_t)sys(SYS_getpid);
     process->output_tags[1] = 1;
     process->output_tags[2] = 2;
@@ -129,7 +129,7 @@ _Noreturn void adoption_enter(uint32_t index) {
         advance(&is_process_ready);
     }
     await(&is_process_ready, true);
-    adopt_thread(threads_become(index), &adopted);
+    adopt_thread(thread_current(), &adopted);
     advance(&ready_threads);
     if (index == 0) {
         await(&ready_threads, ADOPTION->thread_count);

@@ -15,7 +15,7 @@
 FUNCTION(boot_image)
     jmp 1f
     .p2align 3 /* a struct runtime_landmarks */
-    .quad boot_adopted_thread, entry_syscall_end
+    .quad boot_adopted_thread, entry_syscall_end, runtime_holds_program
 1:  movabs $RUNTIME_DATA, %rdi
     mov $RUNTIME_DATA_BYTES, %esi
     mov $(PROT_READ | PROT_WRITE), %edx

@@ -42,6 +42,7 @@ static void gather(void) {
     }
     if (!is_code_restored) {
         patches_remove_all();
+        runtime_holds_program = false;
         is_code_restored = true;
         futex_wake(&is_code_restored, INT32_MAX);
     }
@@ -82,7 +83,6 @@ void departure_attempt(void) {
     }
     turn_end();
     restore_thread(thread);
-    __asm__ volatile("wrgsbase %0" : : "r"(0UL) : "memory");
     signal_leave_runtime(&thread->registers, signals_of(thread)->blocked,
                          &signals_of(thread)->alternate_stack);
 }

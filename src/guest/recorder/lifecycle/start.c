@@ -18,6 +18,7 @@ _Static_assert(RING_BYTES <= SCRATCH_BYTES, "a launch fits in scratch memory");
 void start_space(uint32_t slot) {
     routing_connect();
     runtime_use_slot(slot);
+    runtime_holds_program = true;
     ring_open();
     sys(SYS_madvise, RUNTIME_CODE, SEGMENTS_END - RUNTIME_CODE, MADV_DONTDUMP);
     runtime.first_key_rights = keys_read();
@@ -47,15 +48,8 @@ static const struct launch *copy_launch(struct thread *thread) {
     return memcpy(thread_scratch(thread), launch, sizeof *launch + count * sizeof *launch->mappings);
 }
 
-void start_image(uint32_t slot, struct launch_segments segments) {
-    if (!(attach(segments.mailbox, MAILBOX_START) ? attach(segments.arena, ARENA_START)
-                                                  : attach_as_real_user(segments))) {
-        return;
-    }
-    /* Under a low address-space limit this fails, and the range is merely unlikely to be taken. */
-    runtime_reserve(SEGMENTS_END, RESERVED_END);
-    start_space(slot);
-    struct thread *thread = threads_start_first();
+static _Noreturn void start_first_thread(void) {
+    struct thread *thread = thread_current();
     const struct launch *launch = copy_launch(thread);
     policy_start_image(launch->executable);
     thread->registers = launch->registers;
@@ -75,4 +69,15 @@ void start_image(uint32_t slot, struct launch_segments segments) {
     event_commit();
     signals_apply_mask();
     entry_leave();
+}
+
+void start_image(uint32_t slot, struct launch_segments segments) {
+    if (!(attach(segments.mailbox, MAILBOX_START) ? attach(segments.arena, ARENA_START)
+                                                  : attach_as_real_user(segments))) {
+        return;
+    }
+    /* Under a low address-space limit this fails, and the range is merely unlikely to be taken. */
+    runtime_reserve(SEGMENTS_END, RESERVED_END);
+    start_space(slot);
+    threads_start_first(start_first_thread);
 }

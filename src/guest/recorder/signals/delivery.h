@@ -19,6 +19,6 @@ void signal_return_from_handler(void);
 stack_t signal_alternate_stack(void);
 int64_t signal_set_alternate_stack(const stack_t *stack);
 
-/* Goes on with the program for good, setting its registers, mask and alternate stack in one step. It does not
- * use GS. */
+/* Goes on with the program for good, setting its registers, mask and alternate stack in one step. It uses
+ * nothing of the thread's. */
 _Noreturn void signal_leave_runtime(const struct registers *registers, uint64_t mask, const stack_t *stack);

@@ -33,7 +33,7 @@ static void divert(struct thread *thread, greg_t *context, void (*entry)(void)) 
     registers_from_context(&thread->registers, context);
     thread->is_at_event = false;
     context[REG_RIP] = (greg_t)entry;
-    context[REG_RSP] = (greg_t)thread->stack_top;
+    context[REG_RSP] = (greg_t)thread;
     context[REG_EFL] = FLAGS_ALWAYS_SET;
 }
 
@@ -113,6 +113,7 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
     }
     if (is_between(pc, entry_resume_start, entry_resume_end)) {
         slots[REG_RIP] = (greg_t)entry_leave;
+        slots[REG_RSP] = (greg_t)thread;
     } else if (is_between(pc, entry_syscall_start, entry_syscall_end)) {
         if (thread->interrupt || timers_of(thread)->alarm_interrupts) {
             slots[REG_RIP] = (greg_t)entry_syscall_abort;

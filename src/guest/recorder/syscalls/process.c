@@ -87,21 +87,16 @@ void perform_prctl(struct call *call) {
 }
 
 void perform_arch_prctl(struct call *call) {
-    const uint64_t no_base = 0;
     switch ((int)call->argument[0]) {
     case ARCH_GET_FS:
+    case ARCH_GET_GS:
         buffers_declare(call, &call->argument[1], sizeof(uint64_t), EXTENT_WHOLE);
         call_perform(call);
         break;
     case ARCH_SET_FS:
+    case ARCH_SET_GS:
     case ARCH_GET_CPUID:
         call_perform(call);
-        break;
-    case ARCH_GET_GS:
-        call->result = buffers_store(call, call->argument[1], &no_base, sizeof no_base);
-        break;
-    case ARCH_SET_GS:
-        call_refuse(call, EPERM);
         break;
     default:
         call->result = -EINVAL; /* shadow stacks, tile registers and the like, as on an older kernel */
@@ -109,8 +104,8 @@ void perform_arch_prctl(struct call *call) {
 }
 
 void record_arch_prctl(struct call *call) {
-    if ((int)call->argument[0] == ARCH_SET_FS) {
-        event_add_registers(RECORD_REGISTERS, REGISTER_BIT(FS_BASE));
+    if ((int)call->argument[0] == ARCH_SET_FS || (int)call->argument[0] == ARCH_SET_GS) {
+        event_add_registers(RECORD_REGISTERS, REGISTER_BIT(FS_BASE) | REGISTER_BIT(GS_BASE));
     }
 }
 

@@ -76,7 +76,7 @@ void event_add_range(enum record_type type, uint64_t start, uint64_t end, uint64
 
 void event_add_registers(enum record_type type, uint32_t mask) {
     struct registers *registers = &thread_current()->registers;
-    registers->value[FS_BASE] = registers_read_fs_base();
+    registers_read_bases(registers);
     uint64_t values[REGISTER_COUNT];
     size_t count = 0;
     for (unsigned index = 0; index < REGISTER_COUNT; index++) {

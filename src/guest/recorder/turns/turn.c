@@ -37,7 +37,7 @@ void turn_suspend(void) {
 
 void turn_set_aside(void) {
     struct thread *thread = thread_current();
-    thread->registers.value[FS_BASE] = registers_read_fs_base();
+    registers_read_bases(&thread->registers);
     xstate_save(&turn_of(thread)->xstate, TABLES->xstate.mask);
 }
 

@@ -33,7 +33,7 @@ void turn_pass(enum turn_taker taker);
 void turn_suspend(void);
 void turn_resume(void);
 
-/* Keeps the caller's vector registers and FS base where another thread's snapshot can find them. */
+/* Keeps the caller's vector registers and segment bases where another thread's snapshot can find them. */
 void turn_set_aside(void);
 
 /* Whether a thread is asleep waiting for a turn. */

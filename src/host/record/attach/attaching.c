@@ -118,10 +118,14 @@ static void describe_thread(const struct frozen_process *process, struct frozen_
         freezing_rewind_syscall(&thread);
     }
     const struct user_regs_struct *from = &thread.registers;
-    adopted->registers = (struct registers){
-        {from->rax, from->rcx, from->rdx, from->rbx, from->rsp, from->rbp, from->rsi, from->rdi, from->r8,
-         from->r9, from->r10, from->r11, from->r12, from->r13, from->r14, from->r15, from->rip,
-         (from->eflags & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET, from->fs_base}};
+    adopted->registers =
+        (struct registers){{from->rax,     from->rcx,    from->rdx,
+                            from->rbx,     from->rsp,    from->rbp,
+                            from->rsi,     from->rdi,    from->r8,
+                            from->r9,      from->r10,    from->r11,
+                            from->r12,     from->r13,    from->r14,
+                            from->r15,     from->rip,    (from->eflags & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET,
+                            from->fs_base, from->gs_base}};
 }
 
 static bool describe_program(const struct attachment *attachment) {

@@ -69,17 +69,19 @@ static void clear_away_and_lower_limit(struct frozen_process *process) {
  * runtime, as it would kill one that had left. */
 static void nudge(const struct frozen_process *process, const struct frozen_thread *thread) {
     siginfo_t info = {.si_signo = SIGSEGV, .si_code = SI_TIMER};
-    info.si_ptr = as_pointer(thread->registers.gs_base);
+    info.si_ptr = as_pointer(TICK_VALUE);
     sys(SYS_rt_tgsigqueueinfo, process->pid, thread->tid, SIGSEGV, &info);
 }
 
 /* Returns whether every thread has left. */
 static bool urge_threads(struct frozen_process *process) {
-    bool have_all_left = true;
+    uint8_t holds_program = false;
+    io_read_at(process->memory, &holds_program, sizeof holds_program,
+               images_recorder_landmarks().holds_program);
+    bool have_all_left = !holds_program;
     VECTOR_EACH(thread, &process->threads) {
         struct user_regs_struct *registers = &thread->registers;
-        have_all_left &=
-            registers->gs_base == 0 && (registers->rip < RESERVED_START || registers->rip >= RESERVED_END);
+        have_all_left &= registers->rip < RESERVED_START || registers->rip >= RESERVED_END;
         if (freezing_interrupted_call(thread) != CALL_NONE &&
             registers->rip == images_recorder_landmarks().syscall_end) {
             nudge(process, thread);

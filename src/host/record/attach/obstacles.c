@@ -131,10 +131,6 @@ bool obstacles_check_frozen(const struct frozen_process *process) {
             return failure("process %d is a 32-bit program, and only x86-64 ones can be recorded",
                            process->pid);
         }
-        if (thread->registers.gs_base != 0) {
-            return failure("process %d uses the GS register, which the recorder needs for itself",
-                           process->pid);
-        }
         if (!filters_check(process->pid, thread->tid)) {
             return false;
         }

@@ -125,7 +125,6 @@ static void apply_to_thread(struct task *task, const struct xstate_layout *layou
     if (record->type == RECORD_REGISTERS) {
         record_apply_registers((const void *)record, &task->state.registers);
         value[RFLAGS] = (value[RFLAGS] & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET;
-        value[GS_BASE] = 0;
     } else if (record->type == RECORD_XSTATE) {
         memcpy(&task->state.xstate, record + 1, record->size - sizeof *record);
         xstate_sanitise(layout, &task->state.xstate);

@@ -13,8 +13,8 @@ static void filter_by_stack(struct search_filter *filter, const struct replica *
 
 void search_end(struct replay_channel *channel) {
     channel->search.is_active = false;
-    /* A probe may stay in place, and must find something to read. This word is always 0. */
-    channel->context.word_address = CHANNEL_START + offsetof(struct cache_context, registers.value[GS_BASE]);
+    /* A probe may stay in place, and must find something to read. */
+    channel->context.word_address = CHANNEL_START + offsetof(struct cache_context, zero);
     channel->context.line_address = channel->context.vector_reader = 0;
 }
 

@@ -236,8 +236,6 @@ struct run_report runner_run(struct engine *engine, struct stub_process *process
     memcpy(&channel->xstate, &thread->xstate, engine->layout.size);
     channel->run.steps = 0;
     channel->run.step_limit = plan->step_limit > MARGIN ? plan->step_limit - MARGIN : 0;
-    channel->run.gs_base =
-        plan->mode == WATCH_NOTHING ? 0 : CHANNEL_START + offsetof(struct replay_channel, watch_tables);
     while (!runner.is_over) {
         if (runner.target == 0) {
             choose_target(&runner);

@@ -50,7 +50,7 @@ static void mark_watch_tables(struct replay_channel *channel, const struct watch
     for (size_t class = 0; class < WATCH_CLASS_COUNT; class ++) {
         uint64_t before = watch_class_sizes[class] - 1U;
         for (uint64_t offset = 0; offset < min_u64(before + watchpoint->size, WATCH_TABLE_BYTES); offset++) {
-            channel->watch_tables[class][(uint16_t)(watchpoint->address - before + offset)] = true;
+            channel_watch_table(channel, class)[(uint16_t)(watchpoint->address - before + offset)] = true;
         }
     }
 }
@@ -66,7 +66,7 @@ bool watchpoints_place(struct watchpoints *watchpoints, struct replay_channel *c
     }
     channel->run.watchpoint_hit = NO_WATCHPOINT;
     if (watchpoints->count > 0) {
-        memset(channel->watch_tables, 0, sizeof channel->watch_tables);
+        memset(channel_watch_table(channel, 0), 0, WATCH_CLASS_COUNT * WATCH_TABLE_BYTES);
     }
     for (size_t index = 0; index < watchpoints->count; index++) {
         const struct watchpoint *watchpoint = &watchpoints->items[index];
