@@ -24,7 +24,7 @@ refused_as() {
 refused_as 'events file is missing' rm events
 refused_as 'version file is missing' rm version
 refused_as 'file-[0-9a-f]{32}, its copy of /.*, is missing' sh -c 'rm file-*'
-refused_as 'format 2, which is newer.*upgrade' sh -c 'echo reprise 2 >version'
+refused_as 'format 3, which is newer.*upgrade' sh -c 'echo reprise 3 >version'
 refused_as 'names no format' sh -c 'echo reprise 1x >version'
 refused_as "trace of rr's" sh -c 'echo 85 >version'
 refused_as "trace of rr's" sh -c 'rm version; touch incomplete mmaps'

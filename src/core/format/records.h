@@ -7,7 +7,7 @@
 #include "core/base/digest.h"
 #include "core/base/xstate.h"
 
-#define TRACE_FORMAT_VERSION 1
+#define TRACE_FORMAT_VERSION 2
 #define RECORD_MAX_PAYLOAD (1 * MIB)
 #define RECORD_MAX_BYTES (RECORD_MAX_PAYLOAD + 256)
 #define LEDGER_STREAM 0

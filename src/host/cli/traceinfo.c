@@ -133,7 +133,7 @@ static json_t *describe_trace(const struct trace *trace, const struct totals *to
         json_t *value;
     } fields[] = {
         {"path", json_text(trace->path)},
-        {"format", json_integer(TRACE_FORMAT_VERSION)},
+        {"format", json_integer(trace->format)},
         {"state", json_string(trace_state_name(state_of(trace)))},
         {"command", describe_arguments(root->first_image)},
         {"executable", describe_executable(trace, root->first_image)},

@@ -63,7 +63,8 @@ struct trace {
     char *path;              /* for messages */
     struct scratch unpacked; /* where a packed trace's files are */
     int directory;
-    int reads; /* -1 until it is needed */
+    uint32_t format; /* from 1 to TRACE_FORMAT_VERSION */
+    int reads;       /* -1 until it is needed */
     bool is_complete;
     bool has_loose_end;  /* the events end with part of a chunk */
     uint64_t last_event; /* some streams may have later ones, while others lack earlier */

@@ -52,7 +52,7 @@ static bool open_segment(struct trace *trace, uint32_t number) {
 
 /* The oldest segments may have been dropped, but none after them. */
 static bool open_files(struct trace *trace) {
-    if (!open_directory(trace) || !version_check(trace->directory, trace->path)) {
+    if (!open_directory(trace) || !version_check(trace->directory, trace->path, &trace->format)) {
         return false;
     }
     struct segment_numbers numbers = segments_list(trace->directory);

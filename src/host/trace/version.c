@@ -38,7 +38,7 @@ static bool refuse_as_rrs(const char *name) {
                    name);
 }
 
-static bool check_text(int directory, const char *name, const struct byte_buffer *bytes) {
+static bool check_text(int directory, const char *name, const struct byte_buffer *bytes, uint32_t *result) {
     const char *text = (const char *)bytes->items;
     if (number_on_line(text) != 0) {
         return refuse_as_rrs(name);
@@ -53,6 +53,7 @@ static bool check_text(int directory, const char *name, const struct byte_buffer
     if (format == 0 && has_file(directory, EVENTS_FILE)) {
         return failure("%s is damaged: its version file names no format; copy or record it again", name);
     }
+    *result = (uint32_t)format;
     return format != 0 || failure("%s is not a trace: its version file is not one of Reprise's", name);
 }
 
@@ -70,10 +71,10 @@ static bool explain_absence(int directory, const char *name) {
                : failure("%s is not a trace: it has no version file; `reprise ls` lists traces", name);
 }
 
-bool version_check(int directory, const char *name) {
+bool version_check(int directory, const char *name, uint32_t *format) {
     struct byte_buffer text = {0};
     bool is_readable = io_read_file(directory, VERSION_FILE, MAX_VERSION_BYTES, &text)
-                           ? check_text(directory, name, &text)
+                           ? check_text(directory, name, &text, format)
                            : explain_absence(directory, name);
     free(text.items);
     return is_readable;

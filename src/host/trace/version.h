@@ -8,4 +8,4 @@ bool version_text_is_ours(const void *text, size_t size);
 bool version_is_ours(int directory);
 
 /* Fails, saying what the directory is instead, unless this Reprise can read it. `name` is for the message. */
-bool version_check(int directory, const char *name);
+bool version_check(int directory, const char *name, uint32_t *format);
