@@ -48,8 +48,8 @@ _Static_assert(REGISTERS_RSP == RSP * 8 && REGISTERS_RIP == RIP * 8 && REGISTERS
 #define FLAGS_ALWAYS_SET 0x202UL
 /* What record and replay must agree on. */
 #define FLAGS_COMPARED (FLAGS_ARITHMETIC | FLAG_DIRECTION)
-/* What a program can change: those, and the nested-task, alignment-check and cpuid flags. */
-#define FLAGS_WRITABLE (FLAGS_COMPARED | 0x244000UL)
+/* What a program can change: those, and the trap, nested-task, alignment-check and cpuid flags. */
+#define FLAGS_WRITABLE (FLAGS_COMPARED | FLAG_TRAP | 0x244000UL)
 
 #define SYSCALL_INSTRUCTION_BYTES 2
 #define CPUID_INSTRUCTION_BYTES 2

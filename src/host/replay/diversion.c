@@ -219,6 +219,7 @@ static bool conclude(struct debuggee *debuggee, struct observer *observer, struc
         result->reason = STOPPED_AT_BREAKPOINT;
         return true;
     case RAN_TO_LIMIT:
+    case RAN_PAST_TRAP_FLAG:
         return false;
     default:
         result->reason = report.outcome == RAN_UNTIL_ASKED ? STOPPED_BY_REQUEST : STOPPED_BY_FAILURE;

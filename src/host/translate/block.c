@@ -208,11 +208,23 @@ static enum block_end emit_direct(struct block *block, const struct instruction 
     return instruction->class == CLASS_JUMP ? BLOCK_LEAVES : BLOCK_FALLS_THROUGH;
 }
 
+/* If the instruction before has set the trap flag, the trap comes between these two, before the one at `pc`.
+ */
+static void emit_catch_of_trap_flag(const struct block *block, uint64_t pc) {
+    block_mark(block, pc, 0);
+    emit_nothing(block->out);
+    emit_nothing(block->out);
+}
+
 static enum block_end emit_instruction(struct block *block, const struct instruction *instruction) {
     switch (instruction->class) {
     case CLASS_PLAIN:
         operands_emit_instruction(block, instruction);
         block->correction++;
+        if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_POPF ||
+            instruction->decoded.mnemonic == ZYDIS_MNEMONIC_POPFQ) {
+            emit_catch_of_trap_flag(block, instruction->pc + instruction->length);
+        }
         return BLOCK_FALLS_THROUGH;
     case CLASS_NORMALISED:
         emit_normalised(block, instruction);

@@ -18,6 +18,7 @@ enum opcode {
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
     OP_LEA = 0x8d,
+    OP_NOP = 0x90,
     OP_SAHF = 0x9e,
     OP_LAHF = 0x9f,
     OP_POP = 0x58,
@@ -224,6 +225,10 @@ void emit_pop(struct emitter *out, unsigned destination) {
 
 void emit_return(struct emitter *out) {
     emit_byte(out, OP_RETURN);
+}
+
+void emit_nothing(struct emitter *out) {
+    emit_byte(out, OP_NOP);
 }
 
 void emit_undefined(struct emitter *out) {

@@ -65,6 +65,7 @@ void emit_xsave(struct emitter *out, struct memory_operand operand, bool is_comp
 void emit_push_constant(struct emitter *out, int32_t value);
 void emit_pop(struct emitter *out, unsigned destination);
 void emit_return(struct emitter *out);
+void emit_nothing(struct emitter *out);
 void emit_undefined(struct emitter *out);
 
 /* Each returns the offset of its 32-bit displacement. */

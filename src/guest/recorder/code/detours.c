@@ -15,6 +15,7 @@
 struct detour {
     uint64_t address; /* of the site; 0 once forgotten */
     const struct site *site;
+    uint64_t piece; /* in a jump page */
     uint8_t under_jump[JUMP_BYTES];
     uint8_t under_short_jump[SHORT_JUMP_BYTES];
 };
@@ -47,11 +48,15 @@ static uint64_t jump_address(const struct detour *detour) {
     return detour->address + (uint64_t)(detour->site->detour == DETOUR_LEAD ? -distance : distance);
 }
 
+static size_t lead_bytes(const struct detour *detour) {
+    return detour->site->detour == DETOUR_LEAD ? min_u64((size_t)detour->site->distance, SITE_MAX_LEAD) : 0;
+}
+
 static void install(struct detour *detour) {
     const struct site *site = detour->site;
     uint64_t jump = jump_address(detour);
     uint8_t lead[SITE_MAX_LEAD];
-    size_t lead_size = site->detour == DETOUR_LEAD ? min_u64((size_t)site->distance, sizeof lead) : 0;
+    size_t lead_size = lead_bytes(detour);
     if (!user_read(detour->under_jump, jump, JUMP_BYTES) || detour->under_jump[0] == OPCODE_JUMP ||
         !user_read(detour->under_short_jump, detour->address, SHORT_JUMP_BYTES) ||
         !user_read(lead, jump, lead_size)) {
@@ -62,6 +67,7 @@ static void install(struct detour *detour) {
         return;
     }
     detour_count++;
+    detour->piece = target;
     uint8_t long_jump[JUMP_BYTES] = {OPCODE_JUMP};
     const uint32_t displacement = (uint32_t)(target - (jump + JUMP_BYTES));
     memcpy(long_jump + 1, &displacement, sizeof displacement);
@@ -104,6 +110,31 @@ bool detours_hold(uint64_t pc) {
         }
     }
     return jump_pages_overlap(pc, pc + 1);
+}
+
+static const struct detour *find_by_path(uint64_t pc) {
+    for (const struct detour *detour = detours; detour < detours + detour_count; detour++) {
+        if (detour->address != 0 && (pc - detour->piece <= lead_bytes(detour) ||
+                                     (detour->site->detour == DETOUR_HOP && jump_address(detour) == pc))) {
+            return detour;
+        }
+    }
+    return NULL;
+}
+
+bool detours_begin_lead(uint64_t pc) {
+    const struct detour *detour = find_by_path(pc);
+    return detour != NULL && pc == detour->piece && lead_bytes(detour) > 0;
+}
+
+const struct site *detours_turn_back(uint64_t *pc) {
+    const struct detour *detour = find_by_path(*pc);
+    if (detour == NULL) {
+        return NULL;
+    }
+    bool has_lead = lead_bytes(detour) > 0;
+    *pc = has_lead ? jump_address(detour) + (*pc - detour->piece) : detour->address;
+    return has_lead ? NULL : detour->site;
 }
 
 static void visit_detour(const struct detour *detour, patch_visitor *visit) {

@@ -26,6 +26,8 @@ static void run_site(const struct site *site) {
         routing_serve_syscall();
     } else if (!instructions_run(site)) {
         signal_deliver_fault();
+    } else if (thread_current()->registers.value[RFLAGS] & FLAG_TRAP) {
+        signal_deliver_step();
     }
 }
 
@@ -41,8 +43,13 @@ static void enter_from_patch(void) {
 static const struct site *trapped_site(struct thread *thread) {
     static const struct site native_syscall = {.kind = SITE_SYSCALL};
     static const struct site legacy_syscall = {.kind = SITE_LEGACY_SYSCALL, .length = 2};
-    const siginfo_t *info = &signals_of(thread)->trap.info;
+    siginfo_t *info = &signals_of(thread)->trap.info;
     uint64_t *pc = &thread->registers.value[RIP];
+    if (signals_is_step(info)) {
+        const struct site *site = detours_turn_back(pc);
+        info->si_addr = as_pointer(*pc);
+        return site;
+    }
     if (info->si_signo == SIGSYS && info->si_code == SIGSYS_USER_DISPATCH) {
         *pc -= SYSCALL_INSTRUCTION_BYTES;
         return info->si_arch == AUDIT_ARCH_X86_64 ? &native_syscall : &legacy_syscall;
@@ -64,7 +71,9 @@ static void enter_from_trap(void) {
         signal_deliver_fault();
         return;
     }
-    detours_count_trap(thread->registers.value[RIP]);
+    if (!signals_is_step(&signals_of(thread)->trap.info)) {
+        detours_count_trap(thread->registers.value[RIP]);
+    }
     run_site(site);
 }
 

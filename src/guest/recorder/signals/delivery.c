@@ -8,6 +8,7 @@
 #include "guest/recorder/turns/events.h"
 #include "guest/recorder/turns/exiting.h"
 
+#define DEBUG_EXCEPTION 1
 #define RED_ZONE_BYTES 128
 #define KERNEL_MINIMUM_STACK 2048
 #define STACK_AUTODISARM INT32_MIN
@@ -176,7 +177,7 @@ static bool push_frame(const siginfo_t *info, const struct kernel_sigaction *act
     value[RAX] = 0;
     value[RSP] = address;
     value[RIP] = action->handler;
-    value[RFLAGS] &= ~FLAG_DIRECTION;
+    value[RFLAGS] &= ~(FLAG_DIRECTION | FLAG_TRAP);
     reset_xstate(&state);
     record_new_state(&state);
     return true;
@@ -263,8 +264,8 @@ void signal_deliver_fault(void) {
     event_begin(STOP_FAULT, 0);
     event_add_registers(RECORD_STOP_REGISTERS, ALL_REGISTERS);
     event_add_signal(RECORD_STOP_FAULT, &trap.info);
-    if (trap.info.si_signo == SIGSEGV && trap.info.si_code == SEGV_PKUERR) {
-        /* Replay has no keys to fault on, and looks for this state instead. */
+    if ((trap.info.si_signo == SIGSEGV && trap.info.si_code == SEGV_PKUERR) || signals_is_step(&trap.info)) {
+        /* Replay has neither keys nor the trap flag to fault on, and looks for this state instead. */
         struct xstate state;
         events_capture_xstate(&state);
         event_add_xstate(RECORD_STOP_XSTATE, &state);
@@ -274,8 +275,20 @@ void signal_deliver_fault(void) {
          */
         event_add_write(thread_current()->registers.value[RSP] - sizeof(uint64_t), sizeof(uint64_t));
     }
+    if (signals_is_step(&trap.info)) {
+        /* The step may have been a pushf, which in replay leaves the flag out. */
+        event_add_write(thread_current()->registers.value[RSP], sizeof(uint16_t));
+    }
     deliver_trap(&trap);
     event_commit();
+}
+
+void signal_deliver_step(void) {
+    struct thread *thread = thread_current();
+    struct trap *trap = &signals_of(thread)->trap;
+    *trap = (struct trap){.info = {.si_signo = SIGTRAP, .si_code = TRAP_TRACE}, .number = DEBUG_EXCEPTION};
+    trap->info.si_addr = as_pointer(thread->registers.value[RIP]);
+    signal_deliver_fault();
 }
 
 void signal_deliver_trapped_syscall(void) {

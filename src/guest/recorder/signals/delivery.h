@@ -9,6 +9,9 @@ void signal_deliver_next(void);
 /* Records the thread's trap as an event, and delivers it. */
 void signal_deliver_fault(void);
 
+/* The same for the trap that follows an instruction while the program has the trap flag set. */
+void signal_deliver_step(void);
+
 /* Delivers the SIGSYS that a seccomp filter gave for the thread's syscall, as effects of the open event. */
 void signal_deliver_trapped_syscall(void);
 

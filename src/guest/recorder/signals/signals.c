@@ -92,9 +92,14 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
     struct thread *thread = thread_current();
     greg_t *slots = context->uc_mcontext.gregs;
     uint64_t pc = (uint64_t)slots[REG_RIP];
-    if (number == SIGTRAP && info->si_code == TRAP_TRACE && signals_of(thread)->is_stepping) {
+    if (signals_is_step(info) && signals_of(thread)->is_stepping) {
         end_step(thread, slots);
         return;
+    }
+    if (signals_of(thread)->is_stepping) {
+        slots[REG_EFL] &= ~(greg_t)FLAG_TRAP; /* a fault or another signal has come in the trap's place */
+    } else if (signals_is_step(info) && detours_begin_lead(pc)) {
+        return; /* the program has set the trap flag, and only a patch's jump has run */
     }
     /* A crash handler may send itself the fault that it caught, details and all. */
     bool is_resent = pc == as_address(entry_syscall_end) && number != SIGSYS;
@@ -108,9 +113,6 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
         hold(thread, info, context);
     }
     thread->attention = true;
-    if (signals_of(thread)->is_stepping) {
-        slots[REG_EFL] &= ~(greg_t)FLAG_TRAP; /* a signal that the program sent may have displaced the trap */
-    }
     if (is_between(pc, entry_resume_start, entry_resume_end)) {
         slots[REG_RIP] = (greg_t)entry_leave;
         slots[REG_RSP] = (greg_t)thread;

@@ -33,7 +33,7 @@ struct thread_signals {
     uint64_t blocked;
     uint64_t wait_mask; /* replaces `blocked` for the signal that ends a call like sigsuspend */
     bool has_wait_mask;
-    bool is_stepping; /* it was last let go with the trap flag set */
+    bool is_stepping; /* the runtime last let it go with the trap flag set */
     /* The real handler sets these. */
     volatile bool has_held;
     volatile bool was_disturbed; /* by a signal that the program will not see */
@@ -83,6 +83,10 @@ bool signals_take_owned(uint64_t set, siginfo_t *info);
 
 /* Removes the signal that is ready for delivery. The caller then applies the mask. */
 bool signals_take_next(siginfo_t *info);
+
+static inline bool signals_is_step(const siginfo_t *info) {
+    return info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE;
+}
 
 /* The mask that decides whether a signal is delivered. */
 static inline uint64_t signals_effective_mask(const struct thread *thread) {

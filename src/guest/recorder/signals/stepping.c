@@ -22,6 +22,9 @@ static bool is_prefix(uint8_t byte) {
 bool stepping_is_possible(void) {
     uint64_t pc = thread_current()->registers.value[RIP];
     uint8_t byte = 0;
+    if (thread_current()->registers.value[RFLAGS] & FLAG_TRAP) {
+        return false;
+    }
     for (uint64_t at = pc; at == pc || is_prefix(byte); at++) {
         if (at - pc == LONGEST_INSTRUCTION || !user_read(&byte, at, 1)) {
             return false;

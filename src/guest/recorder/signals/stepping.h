@@ -1,5 +1,6 @@
 /* Runs the program one instruction at a time, by the trap flag, for slices too short for a timer. The flag is
- * set only on the way out of the runtime, and is never among the thread's saved registers. */
+ * set only on the way out of the runtime, and is among the thread's saved registers only if the program set
+ * it. */
 #pragma once
 
 #include "guest/recorder/signals/signals.h"

@@ -63,10 +63,25 @@ static bool is_fetch_fault(const struct attempt *attempt) {
            (is_refused || attempt->fault.si_signo == SIGBUS);
 }
 
+static bool has_trap_flag(const struct registers *registers) {
+    return (registers->value[RFLAGS] & FLAG_TRAP) != 0;
+}
+
+/* Whether the thread has yet to set the trap flag that it had at the fault. */
+static bool awaits_trap_flag(const struct attempt *attempt) {
+    struct registers recorded = {0};
+    const struct registers_record *record = event_find(attempt->event, RECORD_STOP_REGISTERS);
+    if (record != NULL) {
+        record_apply_registers(record, &recorded);
+    }
+    return has_trap_flag(&recorded) && !has_trap_flag(&attempt->task->state.registers);
+}
+
 /* Whether replay must look for the state of the fault, having no way to make it happen. */
 static bool is_searched_fault(const struct attempt *attempt) {
     return attempt->event->stop == STOP_FAULT &&
-           (is_fetch_fault(attempt) || event_find(attempt->event, RECORD_STOP_XSTATE) != NULL);
+           (is_fetch_fault(attempt) ||
+            (event_find(attempt->event, RECORD_STOP_XSTATE) != NULL && !awaits_trap_flag(attempt)));
 }
 
 /* Whether the recorded fault was at memory that replay has, and the program did not: past a file's end, say.
@@ -284,7 +299,7 @@ enum advance_result advance_thread(const struct turn *turn, struct advance *adva
         memcpy(&attempt.fault, fault->info, sizeof attempt.fault);
     }
     batch_fill(turn, min_u64(advance->horizon, replica->may_share_memory ? turn->horizon : UINT64_MAX),
-               advance->step_limit);
+               has_trap_flag(&attempt.task->state.registers) ? 0 : advance->step_limit);
     struct run_report report = run(&attempt);
     if (attempt.is_searching && report.outcome != RAN_INTO_FAILURE) {
         search_note_near_miss(&attempt.search);

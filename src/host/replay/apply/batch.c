@@ -33,7 +33,7 @@ static bool is_simple_effect(const struct replica *replica, const struct record 
                !is_watched(replica->common->engine.channel, write->address, end);
     }
     return record->type == RECORD_REGISTERS &&
-           ((const struct registers_record *)record)->mask < REGISTER_BIT(FS_BASE);
+           ((const struct registers_record *)record)->mask < REGISTER_BIT(RFLAGS);
 }
 
 static bool is_simple(const struct replica *replica, const struct event_record *event) {

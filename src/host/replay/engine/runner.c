@@ -180,7 +180,9 @@ static void handle_fault(struct runner *runner) {
     }
     context->registers.value[RIP] = site->pc;
     runner->channel->run.steps += (uint64_t)(int64_t)site->correction;
-    if (site->is_self_check && (context->registers.value[RFLAGS] & FLAG_ALIGNMENT_CHECK)) {
+    if (context->registers.value[RFLAGS] & FLAG_TRAP) {
+        finish(runner, runner->is_passing_watch ? RAN_PAST_WATCH : RAN_PAST_TRAP_FLAG);
+    } else if (site->is_self_check && (context->registers.value[RFLAGS] & FLAG_ALIGNMENT_CHECK)) {
         runner->needs_limited_block = true; /* which does without the check's unaligned loads */
     } else if (site->is_self_check) {
         refresh(runner);
@@ -232,7 +234,9 @@ struct run_report runner_run(struct engine *engine, struct stub_process *process
     translator_select(engine->translator, &runner.source, plan->mode);
     translator_set_probes(engine->translator, plan->probes, plan->probe_count);
 
+    const uint64_t trap_flag = thread->registers.value[RFLAGS] & FLAG_TRAP;
     channel->context.registers = thread->registers;
+    channel->context.registers.value[RFLAGS] &= ~FLAG_TRAP;
     memcpy(&channel->xstate, &thread->xstate, engine->layout.size);
     channel->run.steps = 0;
     channel->run.step_limit = plan->step_limit > MARGIN ? plan->step_limit - MARGIN : 0;
@@ -244,6 +248,7 @@ struct run_report runner_run(struct engine *engine, struct stub_process *process
         }
     }
     thread->registers = channel->context.registers;
+    thread->registers.value[RFLAGS] |= trap_flag;
     memcpy(&thread->xstate, &channel->xstate, engine->layout.size);
     runner.report.steps = CHANNEL_READ_ONCE(channel->run.steps);
     bool is_stopped_by_nobody = runner.report.outcome == RAN_UNTIL_ASKED && engine->poll == NULL;

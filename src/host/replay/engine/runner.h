@@ -1,5 +1,5 @@
 /* Runs one thread in a replay process, translating as it goes, for an exact number of steps or until
- * something stops it. */
+ * something stops it. The trap flag is kept among the thread's registers, and causes no traps. */
 #pragma once
 
 #include "host/replay/engine/engine.h"
@@ -30,7 +30,8 @@ enum run_outcome {
     RAN_TO_NO_CODE,
     RAN_TO_MATCH,
     RAN_TO_BREAKPOINT,
-    RAN_PAST_WATCH, /* the last instruction may have touched something watched */
+    RAN_PAST_WATCH,     /* the last instruction may have touched something watched */
+    RAN_PAST_TRAP_FLAG, /* the last instruction has set it */
     RAN_OUT_OF_BATCH,
     RAN_UNTIL_ASKED,
     RAN_INTO_FAILURE,
