@@ -112,10 +112,16 @@ record() {
     run record "$REPRISE" record -o "$TRACE" "${extra_flags[@]}" "$@"
 }
 
-# expect_replay [TRACE]: a replay prints what the last recording did, and nothing of its own.
+# set_gaps_aside NAME: moves the lines about the trace's gaps from its stderr to $WORK/NAME.gaps.
+set_gaps_aside() {
+    sed -i -e "/^reprise: gap /{w $WORK/$1.gaps" -e 'd}' "$WORK/$1.err"
+}
+
+# expect_replay [TRACE]: a replay prints what the last recording did, and nothing of its own but the gaps.
 expect_replay() {
     run replay "$REPRISE" replay -a "$@" </dev/null
     expect_outcome replay exit=0
+    set_gaps_aside replay
     if grep -a '^reprise: ' "$WORK/replay.err" >&2; then
         fail "replay was not exact"
     fi
@@ -192,6 +198,7 @@ expect_partial_replay() {
     local end
     run replay "$REPRISE" replay -a "$1" </dev/null
     expect_outcome replay exit=0
+    set_gaps_aside replay
     if grep -a '^reprise: ' "$WORK/replay.err" | grep -v 'killed by SIGKILL' >&2 ||
         sed '1d; $d' "$WORK/replay.out" | grep -avxFf "$2" >&2; then
         fail "the replay of $1 was not exact"

@@ -1,4 +1,5 @@
-/* What the recorder could not do as the program asked. */
+/* What the recorder refused, altered or left unrecorded. Each becomes a gap in the trace, with the name and
+ * the text that host/record/supervisor/warnings.c gives it. The numbers are not in the trace. */
 #pragma once
 
 enum warning {
@@ -8,16 +9,23 @@ enum warning {
     WARNING_UNKNOWN_SYSCALL,
     WARNING_UNKNOWN_IOCTL,
     WARNING_REFUSED_SYSCALL,
+    WARNING_ABSENT_SYSCALL, /* the same, for one that programs try as a matter of course */
     WARNING_LEGACY_SYSCALL,
     WARNING_REFUSED_DEVICE,
     WARNING_REFUSED_SHARING,
     WARNING_DEVICE_MAPPING,
     WARNING_TOO_MANY_THREADS,
     WARNING_TOO_MANY_PAGES,
+    WARNING_ONE_CORE,
+    WARNING_LOST_OUTPUT,
     /* The supervisor finds these for itself. */
     WARNING_TOO_MANY_PROCESSES,
     WARNING_TOO_MANY_OBJECTS,
     WARNING_TOO_MANY_FILES,
     WARNING_NOT_ISOLATED,
+    WARNING_UNRECORDED_PROGRAM,
+    WARNING_OUTSIDER,
+    WARNING_OUTGROWN,
+    WARNING_KILLED,
     WARNING_COUNT
 };

@@ -53,6 +53,7 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_STORED_PAGES] = WITH_TAIL(record, sizeof(struct stored_page)),
     [RECORD_AUXILIARY] = WITH_TAIL(record, 8),
     [RECORD_SNAPSHOT] = WITH_TAIL(image_record, 1),
+    [RECORD_GAP] = WITH_TAIL(gap_record, 1),
 };
 
 bool record_type_is_known(uint32_t type) {
@@ -120,6 +121,15 @@ static bool is_valid_cloned_write(const struct cloned_write_record *write) {
            write->offset < MAX_BACKING_OFFSET;
 }
 
+static bool ends_with_text(const struct record *record) {
+    return record->size > shapes[record->type].fixed && ((const char *)record)[record->size - 1] == '\0';
+}
+
+static bool is_valid_gap(const struct gap_record *gap) {
+    return gap->class < GAP_CLASS_LIMIT && gap->kind[GAP_KIND_BYTES - 1] == '\0' &&
+           RECORD_TAIL_BYTES(gap) <= GAP_TEXT_BYTES && ends_with_text(&gap->header);
+}
+
 bool record_is_valid(const struct record *record) {
     if (!has_valid_shape(record)) {
         return false;
@@ -172,7 +182,9 @@ bool record_is_valid(const struct record *record) {
     case RECORD_IMAGE:
     case RECORD_SURVIVOR:
     case RECORD_SNAPSHOT:
-        return record->size > shapes[record->type].fixed && ((const char *)any)[record->size - 1] == '\0';
+        return ends_with_text(record);
+    case RECORD_GAP:
+        return is_valid_gap(any);
     default:
         return true;
     }

@@ -63,6 +63,7 @@ enum record_type {
     RECORD_STORED_PAGES = 59, /* record, then stored pages */
     RECORD_AUXILIARY = 60,    /* record, then the auxiliary vector */
     RECORD_SNAPSHOT = 61,     /* image_record */
+    RECORD_GAP = 62,          /* since format 2 */
 
     RECORD_TYPE_LIMIT
 };
@@ -227,6 +228,29 @@ struct status_record {
     struct record header;
     uint32_t pid;
     int32_t status; /* the exit code, or minus the signal */
+};
+
+enum gap_class {
+    GAP_UNRECORDED = 0, /* something happened that the trace lacks */
+    GAP_REFUSED = 1,    /* the program was denied something */
+    GAP_ALTERED = 2,    /* it was treated otherwise than it would be unrecorded */
+    GAP_NOTE = 3,       /* only the cost or the safety of recording was affected */
+    GAP_STANDING = 4,   /* a change that every program meets */
+    GAP_CLASS_LIMIT
+};
+
+#define MAX_GAPS 16384
+#define GAP_KIND_BYTES 24
+#define GAP_TEXT_BYTES 4096
+
+/* It describes itself, so that a new kind needs no new format. */
+struct gap_record {
+    struct record header;
+    uint64_t after_event; /* the number of the last event, in any process, as it was noticed */
+    uint32_t pid;         /* or 0 */
+    uint32_t class;
+    char kind[GAP_KIND_BYTES]; /* a name for scripts; padded with NULs */
+    char text[];               /* ends with a NUL */
 };
 
 static inline size_t record_span(const struct record *record) {

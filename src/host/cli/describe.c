@@ -3,6 +3,7 @@
 #include "core/base/sys.h"
 #include "host/base/names.h"
 #include "host/base/text.h"
+#include "host/trace/gaps.h"
 
 char *describe_command(const struct image_record *image) {
     size_t size = RECORD_TAIL_BYTES(image);
@@ -39,6 +40,12 @@ json_t *describe_executable(const struct trace *trace, const struct image_record
 
 json_t *describe_exit(const struct trace_process *process) {
     return process->has_status ? json_integer(process->status) : json_null();
+}
+
+json_t *describe_gap(const struct gap_record *gap) {
+    return json_pack("{ss so so sI so}", "class", gaps_class_name((enum gap_class)gap->class), "kind",
+                     json_text(gap->kind), "pid", gap->pid == 0 ? json_null() : json_integer(gap->pid),
+                     "after_event", (json_int_t)gap->after_event, "text", json_text(gap->text));
 }
 
 json_t *describe_time(uint64_t time) {

@@ -16,6 +16,8 @@ json_t *describe_executable(const struct trace *trace, const struct image_record
 /* The exit code, minus the signal, or null. */
 json_t *describe_exit(const struct trace_process *process);
 
+json_t *describe_gap(const struct gap_record *gap);
+
 /* Nanoseconds since 1970 as an RFC 3339 string. */
 json_t *describe_time(uint64_t time);
 

@@ -3,6 +3,7 @@
 #include "host/cli/commands.h"
 #include "host/cli/describe.h"
 #include "host/library/locations.h"
+#include "host/trace/gaps.h"
 
 static const struct flag flags[] = {
     {FIRST_LONG_FLAG, "json", NULL, "print a JSON array"},
@@ -21,14 +22,38 @@ static void print_table(const struct trace *trace) {
     }
 }
 
+/* A pid can be used again, so a gap is that of the last process to be born with it. */
+static const struct trace_process *owner_of(const struct trace *trace, const struct gap_record *gap) {
+    const struct trace_process *owner = NULL;
+    VECTOR_EACH(process, &trace->processes) {
+        if (process->pid == gap->pid && (owner == NULL || process->born_after <= gap->after_event)) {
+            owner = process;
+        }
+    }
+    return owner;
+}
+
+/* NULL if it has none. */
+static json_t *describe_gaps(const struct trace *trace, const struct trace_process *process) {
+    json_t *gaps = NULL;
+    VECTOR_EACH(gap, &trace->gaps) {
+        if (gap->record->pid == process->pid && owner_of(trace, gap->record) == process) {
+            gaps = gaps != NULL ? gaps : json_array();
+            json_array_append_new(gaps, describe_gap(gap->record));
+        }
+    }
+    return gaps;
+}
+
 static void print_json(const struct trace *trace) {
     struct json_list list = {0};
     VECTOR_EACH(process, &trace->processes) {
         json_t *parent = process->parent == 0 ? json_null() : json_integer(process->parent);
-        json_list_add(&list,
-                      json_pack("{sI so so so so}", "pid", (json_int_t)process->pid, "ppid", parent, "exit",
-                                describe_exit(process), "command", describe_arguments(process->first_image),
-                                "executable", describe_executable(trace, process->first_image)));
+        json_list_add(&list, json_pack("{sI so so so so so*}", "pid", (json_int_t)process->pid, "ppid",
+                                       parent, "exit", describe_exit(process), "command",
+                                       describe_arguments(process->first_image), "executable",
+                                       describe_executable(trace, process->first_image), "gaps",
+                                       describe_gaps(trace, process)));
     }
     json_list_finish(&list);
 }
@@ -49,6 +74,9 @@ static int run(int count, char **words, const struct global_options *global) {
         print_table(trace);
     }
     fflush(stdout);
+    if (!is_json) {
+        gaps_report(trace, GAP_ALTERED);
+    }
     int status = trace_check_complete(trace) ? 0 : failure_report(EX_DATAERR);
     trace_close(trace);
     return status;
@@ -63,5 +91,6 @@ static const struct example examples[] = {
 COMMAND("ps", .rank = 50, .operands = "[TRACE]", .summary = "list the processes of a trace",
         .description =
             "Lists each process with its parent, its way of ending and its command. EXIT is the exit code,\n"
-            "minus the signal, or `none` if the process outlived the recording.",
+            "minus the signal, or `none` if the process outlived the recording. What the recorder refused,\n"
+            "altered or left out follows on stderr.",
         .flags = flags, .examples = examples, .run = run);

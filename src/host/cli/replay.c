@@ -4,6 +4,7 @@
 #include "host/gdb/server.h"
 #include "host/library/locations.h"
 #include "host/replay/autopilot.h"
+#include "host/trace/gaps.h"
 
 #define DEFAULT_STATES_MIB 2048
 #define STATES_VARIABLE "REPRISE_STATES_MIB"
@@ -152,6 +153,7 @@ static int replay_trace(struct trace *trace, struct replay_options *options) {
     if (outcome != START_FOUND) {
         return failure_report(outcome == START_NOT_FOUND ? EXIT_USAGE : EX_DATAERR);
     }
+    gaps_report(trace, GAP_ALTERED);
     if (options->is_autopilot) {
         bool is_replayed = autopilot_run_and_save(trace, options->request.echo, options->request.saving);
         return is_replayed ? 0 : failure_report(EX_DATAERR);

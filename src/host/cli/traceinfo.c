@@ -8,6 +8,7 @@
 #include "host/library/locations.h"
 #include "host/trace/event_merge.h"
 #include "host/trace/file_store.h"
+#include "host/trace/gaps.h"
 #include "host/trace/segments.h"
 
 #define LEAF_VENDOR 0
@@ -119,6 +120,20 @@ static json_t *describe_sizes(const struct trace *trace) {
                      (json_int_t)pages.st_size);
 }
 
+static json_t *describe_gaps(const struct trace *trace, bool are_standing) {
+    if (!gaps_are_known(trace)) {
+        return json_null();
+    }
+    json_t *gaps = json_array();
+    VECTOR_EACH(gap, &trace->gaps) {
+        if ((gap->record->class == GAP_STANDING) == are_standing) {
+            json_array_append_new(gaps,
+                                  are_standing ? json_text(gap->record->text) : describe_gap(gap->record));
+        }
+    }
+    return gaps;
+}
+
 static enum trace_state state_of(const struct trace *trace) {
     if (trace->is_complete) {
         return TRACE_COMPLETE;
@@ -148,6 +163,8 @@ static json_t *describe_trace(const struct trace *trace, const struct totals *to
         {"first_event", json_integer((json_int_t)totals->first_event)},
         {"syscalls", json_integer(totals->syscalls)},
         {"signals", json_integer(totals->signals)},
+        {"gaps", describe_gaps(trace, false)},
+        {"standing_changes", describe_gaps(trace, true)},
         {"bytes", describe_sizes(trace)},
         {"cpu", describe_cpu(trace->header)},
         {"files", describe_files(trace)},
@@ -190,8 +207,7 @@ static const struct example examples[] = {
     {0},
 };
 
-COMMAND(
-    "traceinfo", .rank = 65, .operands = "[TRACE]", .summary = "describe a trace, in JSON",
-    .description =
-        "Prints what was recorded, when and on which processor, with the trace's counts, sizes and files.",
-    .flags = flags, .examples = examples, .run = run);
+COMMAND("traceinfo", .rank = 65, .operands = "[TRACE]", .summary = "describe a trace, in JSON",
+        .description = "Prints what was recorded, when and on which processor, with the trace's counts, "
+                       "gaps, sizes and files.",
+        .flags = flags, .examples = examples, .run = run);

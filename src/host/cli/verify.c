@@ -3,6 +3,7 @@
 #include "host/base/text.h"
 #include "host/cli/commands.h"
 #include "host/library/locations.h"
+#include "host/trace/gaps.h"
 
 static bool verify_one(const char *name) {
     struct trace *trace = locations_open_trace(name);
@@ -19,6 +20,10 @@ static bool verify_one(const char *name) {
         fflush(stdout);
         free(path);
     }
+    if (is_sound && !gaps_are_known(trace)) {
+        report("%s is in format %u, so its gaps are unknown", trace->path, trace->format);
+    }
+    gaps_report(trace, GAP_NOTE);
     trace_close(trace);
     return is_sound;
 }
@@ -45,5 +50,6 @@ static const struct example examples[] = {
 COMMAND(
     "verify", .rank = 70, .operands = "[TRACE...]", .summary = "check a trace for damage, without running it",
     .description = "Reads all of each trace and checks it against its checksums. The exit status is 65 if "
-                   "one is damaged, cut short or not a trace, and the message says which.",
+                   "one is damaged, cut short or not a trace, and the message says which. What the recorder "
+                   "refused, altered or left out is listed on stderr, and is no damage.",
     .examples = examples, .run = run);

@@ -59,6 +59,10 @@ struct trace_process {
     const struct image_record *first_image; /* NULL if it never called exec */
 };
 
+struct trace_gap {
+    const struct gap_record *record;
+};
+
 struct trace {
     char *path;              /* for messages */
     struct scratch unpacked; /* where a packed trace's files are */
@@ -74,6 +78,7 @@ struct trace {
     VECTOR(struct trace_stream) streams;    /* by id */
     VECTOR(struct trace_file) files;        /* by id, from 1 */
     VECTOR(struct trace_process) processes; /* in the order in which they began */
+    VECTOR(struct trace_gap) gaps;          /* in the order in which they were noticed */
 
     VECTOR(struct trace_segment) segments; /* in order */
     VECTOR(struct trace_chunk) chunks;

@@ -117,6 +117,9 @@ static bool add_entry(struct trace *trace, const struct record *record, struct t
         return true;
     case RECORD_SNAPSHOT:
         return add_snapshot(trace, any, snapshot);
+    case RECORD_GAP:
+        VECTOR_PUSH(&trace->gaps, (struct trace_gap){any});
+        return trace->gaps.count <= MAX_GAPS;
     case RECORD_SEED:
         trace->has_seed = true;
         trace->seed = (uint64_t)((const struct value_record *)any)->value;

@@ -200,6 +200,7 @@ void trace_close(struct trace *trace) {
     free(trace->streams.items);
     free(trace->files.items);
     free(trace->processes.items);
+    free(trace->gaps.items);
     free(trace->chunks.items);
     free(trace->ledger.items);
     free(trace->packed.items);

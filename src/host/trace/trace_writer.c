@@ -131,7 +131,8 @@ static void write_chunks(struct trace_writer *writer, struct stream_place place,
 
 void trace_writer_note(struct trace_writer *writer, enum record_type type, void *fixed, size_t fixed_size,
                        const void *tail, size_t tail_size) {
-    bool is_for_all = type == RECORD_HEADER || type == RECORD_FILE || type == RECORD_SEED;
+    bool is_for_all =
+        type == RECORD_HEADER || type == RECORD_FILE || type == RECORD_SEED || type == RECORD_GAP;
     pthread_mutex_lock(&writer->lock);
     record_append(&writer->segments.items[is_for_all ? 0 : writer->segments.count - 1].ledger, type, fixed,
                   fixed_size, tail, tail_size);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define LIVENESS_INTERVAL (100 * MILLISECOND)
+#define REMEMBERED_WARNINGS 13
 
 /* A descriptor for the stderr that the recording began with, if writing to it would neither block nor raise
  * SIGPIPE; otherwise -1. */
@@ -81,12 +82,18 @@ void messages_post(enum message_kind kind, int64_t value) {
 }
 
 void messages_warn(enum warning warning, uint64_t detail) {
-    /* The supervisor prints each once; this only spares it a flood. */
-    static uint64_t last_sent;
-    uint64_t key = detail << 8 | (warning + 1);
-    if (key != last_sent) {
-        last_sent = key;
-        send(&(struct message){.kind = MESSAGE_WARNING, .value = warning, .detail = detail});
+    /* The supervisor enters each once for a process; this only spares it a flood. */
+    static struct sent_warning {
+        uint64_t detail;
+        uint32_t warning;
+        uint32_t pid;
+    } sent[REMEMBERED_WARNINGS];
+    struct sent_warning *last = &sent[(detail + warning) % REMEMBERED_WARNINGS];
+    uint32_t pid = thread_current()->process->pid;
+    if (last->pid != pid || last->warning != warning || last->detail != detail) {
+        *last = (struct sent_warning){detail, warning, pid};
+        send(&(struct message){
+            .kind = MESSAGE_WARNING, .value = warning, .detail = detail, .end = ARENA->last_event});
     }
 }
 

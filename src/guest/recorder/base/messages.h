@@ -3,8 +3,10 @@
 
 #include "guest/recorder/base/thread.h"
 
-/* These do not wait. */
+/* Neither this nor the next waits. */
 void messages_post(enum message_kind kind, int64_t value);
+
+/* Reports a gap. Whatever the runtime refuses, alters or leaves unrecorded comes through here. */
 void messages_warn(enum warning warning, uint64_t detail);
 
 /* Returns the reply, or -1 if there is no supervisor. */

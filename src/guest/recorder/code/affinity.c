@@ -1,5 +1,6 @@
 #include "guest/recorder/code/affinity.h"
 
+#include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/turns/events.h"
@@ -24,6 +25,7 @@ void affinity_pin(void) {
         return;
     }
     is_pinned = true;
+    messages_warn(WARNING_ONE_CORE, 0);
     unsigned core = 0;
     sys(SYS_getcpu, &core);
 

@@ -6,6 +6,7 @@
 
 #include "host/pages/page_pool.h"
 #include "host/process/proc_status.h"
+#include "host/record/supervisor/warnings.h"
 #include "host/trace/segments.h"
 
 /* More epochs within the limit waste less of it when the oldest goes, and cost more snapshots. */
@@ -256,9 +257,7 @@ static void warn_if_outgrown(struct epochs *epochs) {
     if (epochs->limit.bytes != 0 && least > epochs->limit.bytes && epochs->list.count <= 2 &&
         !epochs->has_warned) {
         epochs->has_warned = true;
-        report("the program's snapshots have outgrown --keep-last, so the trace will take about %lu MiB; "
-               "give it more, for a longer past",
-               least / MIB + 1);
+        warnings_add(0, WARNING_OUTGROWN, least / MIB + 1);
     }
 }
 

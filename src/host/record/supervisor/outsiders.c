@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "host/process/proc_maps.h"
+#include "host/record/supervisor/warnings.h"
 
 /* A search reads every process's mappings, so it is kept for this many times as long as it took. */
 #define SEARCH_LIFETIME 20
@@ -54,16 +55,11 @@ static void refresh(void) {
 }
 
 void outsiders_check(uint32_t pid, struct inode_key key) {
-    static bool has_warned;
-    if (!has_warned) {
-        refresh();
-    }
+    refresh();
     VECTOR_EACH(mapping, &found) {
-        if (!has_warned && inode_keys_equal(mapping->key, key)) {
-            has_warned = true;
-            report("process %u shares memory with process %lu, which is not recorded; replay will diverge if "
-                   "that writes to it",
-                   pid, mapping->pid);
+        if (inode_keys_equal(mapping->key, key)) {
+            warnings_add(pid, WARNING_OUTSIDER, mapping->pid);
+            return;
         }
     }
 }

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "host/record/supervisor/warnings.h"
+
 #define LEAST_ROOM_FOR_FILES (1 * GIB)
 
 static void describe_machine(struct recorder *recorder, enum cpu_level level) {
@@ -53,6 +55,7 @@ bool recorder_open(struct recorder *recorder, int directory, const struct record
         }
     }
     describe_machine(recorder, options->cpu_level);
+    warnings_open(recorder->writer, recorder->segments.arena);
     if (tables->options & OPTION_CHAOS) {
         struct value_record record = {.value = (int64_t)(tables->seed = options->seed)};
         trace_writer_note(recorder->writer, RECORD_SEED, &record, sizeof record, NULL, 0);

@@ -1,7 +1,20 @@
-/* Tells the user what could not be done as the program asked. */
+/* The one way in for a gap in the recording. It goes into the trace, and most are also printed, once. Only
+ * the supervisor's main thread calls this. */
 #pragma once
 
+#include "core/channel/arena.h"
 #include "core/channel/mailbox.h"
+#include "host/trace/trace_writer.h"
 
-/* Prints each warning once. `detail` is a syscall or an ioctl, for those that name one. */
-void warnings_print(uint32_t pid, enum warning warning, uint64_t detail);
+/* Enters what is true of every recording. */
+void warnings_open(struct trace_writer *writer, const struct arena *arena);
+
+/* `detail` is the syscall, ioctl or number that the warning's text names, or 0. */
+void warnings_add(uint32_t pid, enum warning warning, uint64_t detail);
+#define warnings_print warnings_add
+
+/* For a warning whose text ends in a reason. */
+void warnings_add_reason(uint32_t pid, enum warning warning, const char *reason);
+
+/* For a MESSAGE_WARNING, which may hold anything. */
+void warnings_add_message(uint32_t pid, const struct message *message);

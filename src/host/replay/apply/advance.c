@@ -48,7 +48,7 @@ static enum advance_result went_astray(const struct attempt *attempt, const char
     if (attempt->is_searching) {
         return verdict_of(search_failed(&attempt->search, pc_of(attempt)));
     }
-    return verdict_of(replay_diverged(attempt->event, pc_of(attempt),
+    return verdict_of(replay_diverged(attempt->replica, attempt->event, pc_of(attempt),
                                       "the thread came to %s, where the trace has %s at %#lx", found,
                                       expectation(attempt->event), attempt->event->pc));
 }
@@ -103,9 +103,10 @@ static enum advance_result arrive_at_fault(const struct attempt *attempt, uint32
     }
     for (unsigned index = 0; index <= RIP; index++) {
         if (!(unchecked & REGISTER_BIT(index)) && registers->value[index] != recorded.value[index]) {
-            return verdict_of(replay_diverged(
-                attempt->event, pc_of(attempt), "at a fault, %s is %#lx, and was %#lx while recording",
-                register_name(index), registers->value[index], recorded.value[index]));
+            return verdict_of(replay_diverged(attempt->replica, attempt->event, pc_of(attempt),
+                                              "at a fault, %s is %#lx, and was %#lx while recording",
+                                              register_name(index), registers->value[index],
+                                              recorded.value[index]));
         }
     }
     *registers = recorded;

@@ -19,13 +19,15 @@ struct application {
     bool has_output;
 };
 
-static bool check_registers(const struct event_record *event, const struct registers *registers) {
+static bool check_registers(const struct replica *replica, const struct event_record *event,
+                            const struct registers *registers) {
     uint32_t wrong = event_check_registers(event, registers);
     if (wrong == 0) {
         return true;
     }
     if (wrong & REGISTER_BIT(RIP)) {
-        return replay_diverged(event, registers->value[RIP], "the thread should be at %#lx", event->pc);
+        return replay_diverged(replica, event, registers->value[RIP], "the thread should be at %#lx",
+                               event->pc);
     }
     char list[REGISTER_COUNT * 32];
     size_t length = 0;
@@ -35,7 +37,8 @@ static bool check_registers(const struct event_record *event, const struct regis
                                        registers->value[index]);
         }
     }
-    return replay_diverged(event, event->pc, "these registers had other values while recording:%s", list);
+    return replay_diverged(replica, event, event->pc, "these registers had other values while recording:%s",
+                           list);
 }
 
 static void emit_output(struct application *application, uint64_t stream, const uint8_t *bytes, size_t size) {
@@ -51,7 +54,7 @@ static bool apply_output(struct application *application, const struct range_rec
          address += sizeof bytes) {
         size_t size = min_u64(sizeof bytes, range->end - address);
         if (memory_read(application->replica, address, bytes, size) != size) {
-            return replay_diverged(application->event, application->event->pc,
+            return replay_diverged(application->replica, application->event, application->event->pc,
                                    "its output at %#lx cannot be read", address);
         }
         emit_output(application, range->argument, bytes, size);
@@ -98,7 +101,7 @@ static bool check_audited_registers(const struct application *application,
     record_apply_registers(record, &recorded);
     for (unsigned index = 0; index < REGISTER_COUNT; index++) {
         if (found->value[index] != recorded.value[index]) {
-            return replay_diverged(application->event, application->event->pc,
+            return replay_diverged(application->replica, application->event, application->event->pc,
                                    "%s is %#lx, and was %#lx while recording", register_name(index),
                                    found->value[index], recorded.value[index]);
         }
@@ -114,7 +117,8 @@ static bool audit(const struct application *application, const struct registers_
     page_digests_learn(replica, event, RECORD_AUDIT_PAGES);
     enum verdict verdict = page_digests_match(replica, event->number, &suspects);
     if (verdict == VERDICT_NO) {
-        return replay_diverged(event, event->pc, "%s", page_digests_describe(replica, suspects.indexes[0]));
+        return replay_diverged(replica, event, event->pc, "%s",
+                               page_digests_describe(replica, suspects.indexes[0]));
     }
     return verdict == VERDICT_YES && check_audited_registers(application, record);
 }
@@ -216,7 +220,7 @@ static bool reach(struct application *application) {
     if (event->stop == STOP_SYSCALL || event->stop == STOP_SYSCALL_ENTRY) {
         registers_enter_syscall(registers);
     }
-    if (!check_registers(event, registers)) {
+    if (!check_registers(application->replica, event, registers)) {
         return false;
     }
     if (event->stop == STOP_SYSCALL) {

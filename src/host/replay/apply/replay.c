@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/base/cpu_levels.h"
+#include "host/trace/gaps.h"
 
 bool replay_open(struct replay *replay, struct trace *trace) {
     *replay = (struct replay){.common = {.trace = trace, .objects = objects_open()}};
@@ -146,12 +147,15 @@ bool replay_next_turn(struct replay *replay, struct turn *turn) {
     }
 }
 
-bool replay_diverged(const struct event_record *event, uint64_t pc, const char *format, ...) {
+bool replay_diverged(const struct replica *replica, const struct event_record *event, uint64_t pc,
+                     const char *format, ...) {
     char what[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
-    return failure("replay diverged in process %u, thread %u, at event %lu, address %#lx: %s", event->pid,
-                   event->tid, event->number, pc, what);
+    failure_note("replay diverged in process %u, thread %u, at event %lu, address %#lx: %s", event->pid,
+                 event->tid, event->number, pc, what);
+    gaps_explain_failure(replica->common->trace, event);
+    return false;
 }

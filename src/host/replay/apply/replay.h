@@ -64,4 +64,5 @@ void replay_sweep_objects(struct replay *replay, uint32_t id);
 bool replay_event_reaches_out(const struct event_record *event);
 
 /* Notes a divergence on the way to an event, with the thread at `pc`, and returns false. */
-bool replay_diverged(const struct event_record *event, uint64_t pc, const char *format, ...) PRINTF_LIKE(3);
+bool replay_diverged(const struct replica *replica, const struct event_record *event, uint64_t pc,
+                     const char *format, ...) PRINTF_LIKE(4);

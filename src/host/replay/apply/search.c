@@ -80,10 +80,11 @@ bool search_failed(const struct search *search, uint64_t pc) {
     const struct near_miss *miss = &search->replay->near_miss;
     const char *lead = "the thread never came to the state in which it was interrupted at";
     if (miss->event != search->event->number) {
-        return replay_diverged(search->event, pc, "%s %#lx; the registers never matched", lead,
-                               search->event->pc);
+        return replay_diverged(search->replica, search->event, pc, "%s %#lx; the registers never matched",
+                               lead, search->event->pc);
     }
-    return replay_diverged(search->event, pc, "%s %#lx; where %s at %#lx", lead, search->event->pc,
+    return replay_diverged(search->replica, search->event, pc, "%s %#lx; where %s at %#lx", lead,
+                           search->event->pc,
                            miss->is_in_page ? "all else matched, memory differed in the page"
                                             : "the registers matched, the stack differed",
                            miss->address);
