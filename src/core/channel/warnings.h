@@ -2,6 +2,8 @@
  * the text that host/record/supervisor/warnings.c gives it. The numbers are not in the trace. */
 #pragma once
 
+#include <stdint.h>
+
 enum warning {
     WARNING_SET_ID,
     WARNING_PID_NAMESPACE,
@@ -28,4 +30,13 @@ enum warning {
     WARNING_OUTGROWN,
     WARNING_KILLED,
     WARNING_COUNT
+};
+
+#define LAST_WORDS_BYTES 120
+
+/* Why the runtime is ending a process. It may be in no state to send a message. */
+struct last_words {
+    _Atomic uint32_t is_taken;
+    _Atomic uint32_t pid; /* set once the reason is there */
+    char reason[LAST_WORDS_BYTES];
 };
