@@ -1,64 +1,97 @@
 #include "guest/recorder/syscalls/buffers.h"
 
-#include <sys/mman.h>
 #include <sys/uio.h>
 
-#include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/syscalls/scratch.h"
 
 #define MAX_TRANSFER 0x7ffff000UL
-#define DIRECT_IO_ALIGNMENT 512
 
 void *buffers_allocate(struct call *call, uint64_t size) {
-    uint64_t start = align_up(call->scratch_used, size >= DIRECT_IO_ALIGNMENT ? PAGE_BYTES : 16);
-    if (start > SCRATCH_BYTES || size > SCRATCH_BYTES - start) {
-        return NULL;
-    }
-    call->scratch_used = start + size;
-    return thread_scratch(thread_current()) + start;
+    return scratch_allocate(call, size, 0);
 }
 
-/* Another process can come to share this one's memory during the call, but only memory that is shared
- * already. */
-static bool needs_scratch(const struct call *call, const struct buffer *buffer) {
-    if (!call->may_block || !runtime_is_recording()) {
-        return false;
+/* The start of a buffer, up to where the kernel would fault. */
+struct writable_part {
+    uint64_t size;
+    bool is_shared;
+};
+
+static struct writable_part writable_part_of(uint64_t address, uint64_t size) {
+    uint64_t end = address;
+    bool is_shared = false;
+    FOR_EACH_MAPPING(entry, &mappings, address, address + size) {
+        if (entry->start > end || !(entry->protection & PROT_WRITE)) {
+            break;
+        }
+        end = entry->end;
+        is_shared |= entry->kind == MAPPING_OBJECT;
     }
-    bool is_exposed = runtime.thread_count > 1;
-    FOR_EACH_MAPPING(entry, &mappings, buffer->address, buffer->address + buffer->size) {
-        is_exposed |= entry->kind == MAPPING_OBJECT;
-    }
-    /* A bad pointer goes to the kernel as it is, to fail in the kernel's own way. */
-    return is_exposed && address_map_is_writable(&mappings, buffer->address, buffer->address + buffer->size);
+    return (struct writable_part){min_u64(end - address, size), is_shared};
 }
 
-static void attach_scratch(struct call *call, struct buffer *buffer) {
-    buffer->scratch = buffers_allocate(call, buffer->size);
-    if (buffer->scratch == NULL) {
-        long mapped = sys(SYS_mmap, 0, buffer->size, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-        buffer->is_scratch_mapped = !sys_failed(mapped);
-        buffer->scratch = buffer->is_scratch_mapped ? as_pointer((uint64_t)mapped) : NULL;
+/* A call that faults does not count all that it wrote. */
+static enum output_extent extent_with_fault(enum output_extent extent) {
+    return extent == EXTENT_RESULT || extent == EXTENT_PAST_RESULT ? EXTENT_PAST_RESULT : EXTENT_WHOLE;
+}
+
+/* Fits a buffer to the program's mappings, and gives it scratch memory if others could see it. Another
+ * process can come to share this one's memory during the call, but only memory that is shared already. */
+static void prepare(struct call *call, struct buffer *buffer) {
+    uint64_t claimed = buffer->size;
+    struct writable_part part = writable_part_of(buffer->address, claimed);
+    bool is_exposed =
+        call->may_block && (runtime.thread_count > 1 || part.is_shared) && runtime_is_recording();
+    if (is_exposed && buffer->extent != EXTENT_RESULT) {
+        part.size = user_readable(buffer->address, part.size);
     }
-    if (buffer->scratch != NULL && buffer->extent == EXTENT_WHOLE) {
-        user_read(buffer->scratch, buffer->address, buffer->size);
+    /* A pointer that is wholly bad goes to the kernel as it is, to fail in the kernel's own way. */
+    if (part.size == 0) {
+        return;
     }
+    if (part.size < claimed) {
+        buffer->size = (uint32_t)part.size;
+        buffer->extent = (uint8_t)extent_with_fault(buffer->extent);
+        buffer->unit = buffer->extent == EXTENT_WHOLE ? 0 : buffer->unit;
+    }
+    if (is_exposed) {
+        scratch_attach(call, buffer, claimed);
+    }
+}
+
+/* A call may be given the same memory twice, as select often is. The kernel must then see that. */
+static const struct buffer *find_twin(const struct call *call, uint64_t address, uint64_t size) {
+    for (uint32_t index = 0; index < min_u64(call->buffer_count, MAX_ROW_OUTPUTS); index++) {
+        const struct buffer *other = &call->buffers[index];
+        if (other->address == address && other->size >= size && other->extent == EXTENT_WHOLE &&
+            other->scratch != NULL) {
+            return other;
+        }
+    }
+    return NULL;
 }
 
 static void declare(struct call *call, uint64_t *pointer, uint64_t size, enum output_extent extent,
-                    uint32_t unit) {
-    if (*pointer == 0 || size == 0 || call->buffer_count == MAX_BUFFERS) {
+                    uint16_t unit) {
+    if (*pointer == 0 || *pointer >= USER_ADDRESS_END || size == 0 || call->buffer_count == MAX_BUFFERS) {
         return;
     }
     if (runtime_reserves(*pointer, *pointer + 1)) {
         *pointer = USER_ADDRESS_END; /* as unmapped as the program takes that address to be */
         return;
     }
+    const struct buffer *twin = extent == EXTENT_WHOLE ? find_twin(call, *pointer, size) : NULL;
+    if (twin != NULL) {
+        *pointer = as_address(twin->scratch);
+        return;
+    }
     struct buffer *buffer = &call->buffers[call->buffer_count++];
-    *buffer = (struct buffer){
-        .address = *pointer, .size = min_u64(size, MAX_TRANSFER), .unit = unit, .extent = (uint8_t)extent};
-    if (needs_scratch(call, buffer)) {
-        attach_scratch(call, buffer);
+    *buffer = (struct buffer){.address = *pointer,
+                              .size = (uint32_t)min_u64(size, MAX_TRANSFER),
+                              .unit = extent == EXTENT_WHOLE ? 0 : unit,
+                              .extent = (uint8_t)extent};
+    if (call->may_block || extent != EXTENT_WHOLE) {
+        prepare(call, buffer);
         *pointer = buffer->scratch != NULL ? as_address(buffer->scratch) : *pointer;
     }
 }
@@ -68,11 +101,17 @@ void buffers_declare(struct call *call, uint64_t *pointer, uint64_t size, enum o
 }
 
 void buffers_declare_vector(struct call *call, uint64_t *pointer, uint64_t count, enum output_extent extent) {
+    count = (uint32_t)count;
     struct iovec *copy = count <= UIO_MAXIOV ? buffers_allocate(call, count * sizeof *copy) : NULL;
     if (copy == NULL || !user_read(copy, *pointer, count * sizeof *copy)) {
         return;
     }
     *pointer = as_address(copy);
+    for (const struct iovec *item = copy; count > 1 && item < copy + count; item++) {
+        if (writable_part_of(as_address(item->iov_base), item->iov_len).size < item->iov_len) {
+            extent = extent_with_fault(extent);
+        }
+    }
     for (struct iovec *item = copy; item < copy + count; item++) {
         buffers_declare(call, (uint64_t *)&item->iov_base, item->iov_len, extent);
     }
@@ -93,6 +132,9 @@ static void declare_output(struct call *call, const struct output *output) {
         declare(call, pointer, output->unit == 1 ? *count : (uint64_t)(uint32_t)*count * output->unit,
                 EXTENT_RESULT, output->unit);
         break;
+    case OUTPUT_WITHIN_RESULT:
+        buffers_declare(call, pointer, (uint32_t)*count, EXTENT_WITHIN_RESULT);
+        break;
     case OUTPUT_SIZED:
         if (*count != 0 && user_read(&length, *count, sizeof length) && length <= INT32_MAX) {
             buffers_declare(call, pointer, length, EXTENT_WHOLE);
@@ -108,44 +150,94 @@ static void declare_output(struct call *call, const struct output *output) {
 }
 
 void buffers_declare_row(struct call *call, const struct syscall_row *row) {
+    call->may_block = mode_may_block(row->mode);
     for (size_t index = 0; index < MAX_ROW_OUTPUTS && row->outputs[index].kind != OUTPUT_NONE; index++) {
         declare_output(call, &row->outputs[index]);
     }
 }
 
-int64_t buffers_store(struct call *call, uint64_t address, const void *bytes, size_t size) {
+void buffers_note_write(struct call *call, uint64_t address, uint64_t size) {
     if (call->buffer_count < MAX_BUFFERS && !runtime_reserves(address, address + size)) {
-        call->buffers[call->buffer_count++] =
-            (struct buffer){.address = address, .size = size, .extent = EXTENT_WHOLE};
+        call->buffers[call->buffer_count++] = (struct buffer){
+            .address = address, .size = (uint32_t)size, .counted = (uint32_t)size, .extent = EXTENT_RESULT};
     }
+}
+
+int64_t buffers_store(struct call *call, uint64_t address, const void *bytes, size_t size) {
+    buffers_note_write(call, address, size);
     return user_write(address, bytes, size) ? 0 : -EFAULT;
 }
 
+void buffers_count(struct call *call, uint32_t first, uint32_t end, uint64_t units) {
+    for (struct buffer *buffer = call->buffers + first; buffer < call->buffers + end; buffer++) {
+        if (buffer->unit != 0) {
+            buffer->counted = (uint32_t)min_u64(buffer->size, units * buffer->unit);
+            units -= buffer->unit == 1 ? buffer->counted : buffer->counted / buffer->unit;
+            buffer->unit = 0;
+        }
+    }
+}
+
+void buffers_discard(struct call *call, uint32_t first) {
+    while (call->buffer_count > first) {
+        scratch_release(&call->buffers[--call->buffer_count]);
+    }
+}
+
+void buffers_mark_written(const struct buffer *buffer, uint64_t offset, uint64_t size) {
+    for (uint64_t at = offset; buffer->original != NULL && at < min_u64(offset + size, buffer->size); at++) {
+        buffer->original[at] = (uint8_t)~buffer->scratch[at];
+    }
+}
+
 /* Many calls fail all the time, and write nothing when they do. */
-static bool may_have_written(int64_t result) {
-    return result != -ENOENT && result != -EAGAIN && result != -ENOTTY && result != -EBADF &&
-           result != -ECHILD;
+static bool may_have_written(const struct call *call) {
+    int64_t result = call->result;
+    return call->may_block || (result != -ENOENT && result != -EAGAIN && result != -ENOTTY &&
+                               result != -EBADF && result != -ECHILD);
+}
+
+/* How far into a buffer the kernel can have written. */
+static uint32_t reach_of(const struct call *call, const struct buffer *buffer) {
+    switch (buffer->extent) {
+    case EXTENT_WHOLE:
+        return buffer->scratch != NULL || may_have_written(call) ? buffer->size : 0;
+    case EXTENT_PAST_RESULT:
+        return call->result != -EAGAIN && call->result != -EINVAL ? buffer->size : buffer->counted;
+    default:
+        /* Memory can fault where its mapping says that it will not, as past the end of a file. */
+        return call->result == -EFAULT && buffer->scratch == NULL ? buffer->size : buffer->counted;
+    }
+}
+
+void buffers_copy_out(struct call *call) {
+    bool is_copied = true;
+    buffers_count(call, 0, call->buffer_count, call_succeeded(call) ? (uint64_t)call->result : 0);
+    for (struct buffer *buffer = call->buffers; buffer < call->buffers + call->buffer_count; buffer++) {
+        buffer->size = reach_of(call, buffer);
+        if (buffer->scratch != NULL) {
+            is_copied &= scratch_copy_out(buffer);
+            scratch_release(buffer);
+        }
+    }
+    if (!is_copied) {
+        call->result = -EFAULT;
+        call->is_cloned = false;
+    }
+    call->is_copied_out = true;
 }
 
 void buffers_record(struct call *call) {
-    uint64_t units_left = call_succeeded(call) ? (uint64_t)call->result : 0;
+    if (!call->is_copied_out) {
+        int64_t announced = call->result;
+        buffers_copy_out(call);
+        call->result = announced;
+    }
     for (const struct buffer *buffer = call->buffers; buffer < call->buffers + call->buffer_count; buffer++) {
-        uint64_t size = may_have_written(call->result) || call->may_block ? buffer->size : 0;
-        if (buffer->extent == EXTENT_RESULT && (call->result != -EFAULT || buffer->scratch != NULL)) {
-            size = min_u64(buffer->size, units_left * buffer->unit);
-            units_left -= size / buffer->unit;
-        }
-        size = buffer->extent == EXTENT_NOTHING ? 0 : size;
-        if (buffer->scratch != NULL) {
-            user_write(buffer->address, buffer->scratch, size);
-        }
-        if (buffer->is_scratch_mapped) {
-            sys(SYS_munmap, buffer->scratch, buffer->size);
-        }
         if (call->is_cloned) {
-            event_add_cloned_write(buffer->address, size, call->input_offset);
+            event_add_cloned_write(buffer->address, buffer->size, call->input_offset);
         } else {
-            event_add_write(buffer->address, size);
+            event_add_write(buffer->address, buffer->size);
         }
     }
 }

@@ -9,20 +9,24 @@
 /* A vector call has up to 1024 buffers, and a few others. */
 #define MAX_BUFFERS 1100
 
+/* How much of a buffer the kernel writes. A result counts units, which fill the call's buffers in order. */
 enum output_extent {
-    EXTENT_WHOLE,  /* any of it may be written, or read, by a call that succeeds or is interrupted */
-    EXTENT_RESULT, /* the result counts the units that were written, filling such buffers in order */
-    EXTENT_NOTHING,
+    EXTENT_WHOLE,         /* any part may be read or written, even by a call that fails */
+    EXTENT_RESULT,        /* exactly what the result counts */
+    EXTENT_WITHIN_RESULT, /* only some of that */
+    EXTENT_PAST_RESULT,   /* all of that, and any part of the rest */
 };
 
 /* Memory that the kernel may write. */
 struct buffer {
     uint64_t address;
-    uint64_t size;
-    uint8_t *scratch; /* where the kernel writes in its stead, or NULL */
-    uint32_t unit;
+    uint8_t *scratch;  /* where the kernel writes in its stead, or NULL */
+    uint8_t *original; /* what that held before the call, unless the result tells all that is written */
+    uint32_t size;
+    uint32_t counted;      /* the bytes that the result accounts for */
+    uint32_t mapped_pages; /* of scratch memory that has a mapping to itself */
+    uint16_t unit;         /* of the result; 0 if that has nothing to say, or has been counted */
     uint8_t extent;
-    bool is_scratch_mapped;
 };
 
 struct call {
@@ -40,6 +44,7 @@ struct call {
 
     _Atomic uint32_t *output_lock; /* held until the event has its number */
     uint64_t scratch_used;
+    bool is_copied_out;
     uint32_t buffer_count;
     struct buffer buffers[MAX_BUFFERS];
 };

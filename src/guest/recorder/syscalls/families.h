@@ -6,7 +6,10 @@
 typedef void call_step(struct call *call);
 
 /* reads.c */
-call_step perform_read;
+call_step perform_read, perform_vector_read;
+
+/* polling.c */
+call_step perform_poll, perform_select;
 
 /* writes.c */
 call_step perform_write, perform_vmsplice, perform_transfer, perform_resize;
@@ -15,11 +18,14 @@ call_step record_write, record_vector_write, record_message_write, record_transf
 /* descriptors.c */
 call_step perform_fcntl, record_fcntl, record_duplicate, record_close, record_close_range;
 
+/* files.c */
+call_step perform_close, perform_file_control, perform_getxattrat;
+
 /* open.c */
 call_step perform_open, perform_memfd_create, record_connect, perform_shmget;
 
-/* remote.c */
-call_step perform_process_vm_writev, perform_ptrace;
+/* remote.c, ptrace.c and wait.c */
+call_step perform_process_vm_writev, perform_ptrace, perform_wait;
 
 /* limits.c and seccomp.c */
 call_step perform_limit, perform_seccomp;
@@ -30,13 +36,19 @@ call_step perform_ioctl;
 /* socket.c */
 call_step perform_recvfrom, perform_recvmsg, perform_recvmmsg, perform_sendmmsg;
 
+/* socket_options.c */
+call_step perform_getsockopt, perform_setsockopt;
+
 /* memory.c */
 call_step perform_mmap, perform_munmap, perform_mprotect, perform_mremap, perform_madvise, perform_mincore;
 call_step record_new_key, perform_brk, record_mmap, record_munmap, record_mprotect, record_mremap,
     record_madvise, record_brk;
 
+/* segments.c */
+call_step perform_shmat, record_shmat, record_shmdt;
+
 /* ipc.c */
-call_step perform_shmat, record_shmat, record_shmdt, perform_ipc_control, perform_msgrcv;
+call_step perform_ipc_control, perform_msgrcv;
 
 /* futex.c */
 call_step perform_futex;

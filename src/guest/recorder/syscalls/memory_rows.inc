@@ -1,4 +1,7 @@
     /* Memory. */
+    [SYS_mbind] = {QUICK},
+    [SYS_set_mempolicy_home_node] = {QUICK},
+    [SYS_memfd_secret] = {QUICK, .perform = perform_refusal},
     [SYS_mmap] = {QUICK, .perform = perform_mmap, .record = record_mmap},
     [SYS_munmap] = {QUICK, .perform = perform_munmap, .record = record_munmap},
     [SYS_mprotect] = {QUICK, .perform = perform_mprotect, .record = record_mprotect},

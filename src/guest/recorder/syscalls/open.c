@@ -7,6 +7,7 @@
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/files.h"
 
 #define PREFIX_BYTES 24
 
@@ -47,6 +48,10 @@ void perform_open(struct call *call) {
         withhold(call, WARNING_REFUSED_SHARING, EACCES);
     } else {
         call_perform(call);
+    }
+    /* openat2 keeps its flags in memory. */
+    if (call_succeeded(call) && call->number != SYS_openat2) {
+        files_note_flags((uint64_t)call->result, call->argument[call->number == SYS_open ? 1 : 2]);
     }
 }
 

@@ -1,16 +1,19 @@
-/* Large reads of files. Where the file system can share blocks, the supervisor clones an extent of the file
- * into the trace before the read, and the event only says where in that the bytes are. They are the same
+/* Reads. For a large one, where the file system can share blocks, the supervisor clones an extent of the file
+ * into the trace first, and the event only says where in that the bytes are. They are the same
  * bytes if the file has kept its identity. */
 #include <unistd.h>
 
 #include "guest/recorder/base/messages.h"
+#include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/files.h"
 
 /* Below these, copying costs less than asking for a clone. */
 #define SMALLEST_READ (64 * KIB)
 #define SMALLEST_FILE (1 * MIB)
 /* Extents double while a file is read in order, so no more is cloned in vain than has been read. */
 #define LARGEST_EXTENT (64 * MIB)
+#define SECTOR_BYTES 512
 
 struct extent {
     struct file_identity identity;
@@ -23,7 +26,7 @@ static struct extent extents[8];
 
 static bool identify(uint64_t descriptor, struct file_identity *identity) {
     struct stat status;
-    if (sys(SYS_fstat, descriptor, &status) != 0) {
+    if (files_examine(descriptor, &status) != 0 || files_may_stall(descriptor, &status)) {
         return false;
     }
     *identity = file_identity_of(&status);
@@ -68,11 +71,21 @@ static bool find_extent(const struct call *call, uint64_t *position, struct exte
     return extent->place >= 0;
 }
 
+/* A direct read fills whole blocks, even past the end of the file. */
+void perform_vector_read(struct call *call) {
+    buffers_declare_vector(call, &call->argument[1], call->argument[2],
+                           files_is_direct(call->argument[0]) ? EXTENT_PAST_RESULT : EXTENT_RESULT);
+    call_perform(call);
+}
+
 void perform_read(struct call *call) {
     struct extent extent;
     uint64_t position;
-    if (call->argument[2] < SMALLEST_READ || !runtime_has_option(OPTION_CLONE_READS) ||
-        !runtime_is_recording() || !find_extent(call, &position, &extent)) {
+    uint64_t size = call->argument[2];
+    bool is_direct = size % SECTOR_BYTES == 0 && files_is_direct(call->argument[0]);
+    buffers_declare(call, &call->argument[1], size, is_direct ? EXTENT_PAST_RESULT : EXTENT_RESULT);
+    if (size < SMALLEST_READ || !runtime_has_option(OPTION_CLONE_READS) || !runtime_is_recording() ||
+        !find_extent(call, &position, &extent)) {
         call_perform(call);
         return;
     }
@@ -80,8 +93,9 @@ void perform_read(struct call *call) {
     /* Another thread or process may have moved the position, changed the file or reused the descriptor. */
     struct file_identity after;
     uint64_t moved = call->number == SYS_read ? (uint64_t)call->result : 0;
-    call->is_cloned = call->result > 0 && position_of(call) == position + moved &&
-                      identify(call->argument[0], &after) &&
+    call->is_cloned = call->result > 0 &&
+                      (call->result == (int64_t)size || call->buffers[0].extent == EXTENT_RESULT) &&
+                      position_of(call) == position + moved && identify(call->argument[0], &after) &&
                       memcmp(&after, &extent.identity, sizeof after) == 0;
     call->input_offset = (uint64_t)extent.place + (position - extent.start);
 }

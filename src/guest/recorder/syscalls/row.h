@@ -3,6 +3,7 @@
 #pragma once
 
 #include "guest/recorder/syscalls/call.h"
+#include "guest/recorder/turns/turn.h"
 
 #define MAX_ROW_OUTPUTS 4
 
@@ -11,6 +12,7 @@ enum output_kind {
     OUTPUT_FIXED,
     OUTPUT_ARRAY,
     OUTPUT_RESULT,
+    OUTPUT_WITHIN_RESULT,
     OUTPUT_SIZED,
     OUTPUT_VECTOR,
     OUTPUT_BITS
@@ -23,7 +25,20 @@ struct output {
     uint16_t unit;
 };
 
-enum call_mode { MODE_UNKNOWN, QUICK, MAY_BLOCK, BY_COMPARISON };
+enum call_mode {
+    MODE_UNKNOWN,
+    QUICK,
+    MAY_BLOCK,
+    /* Nearly always quick, but it can wait for a file server or a peer, which may be one of those who need
+     * the token. It keeps the token if there are none. */
+    MAY_STALL,
+    BY_COMPARISON,
+};
+
+/* Whether the calling thread is to give up the token for a call of this mode. */
+static inline bool mode_may_block(enum call_mode mode) {
+    return mode == MAY_BLOCK || (mode == MAY_STALL && turn_is_shared());
+}
 
 struct syscall_row {
     uint8_t mode;

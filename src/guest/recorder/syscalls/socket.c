@@ -7,9 +7,8 @@
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
 
-/* A batch may be cut short, since callers must cope with that anyway. */
-#define MAX_BATCH 64
-#define BUFFERS_BESIDE_DATA 6
+/* A name, control data, and the headers or the time-out. */
+#define BUFFERS_BESIDE_DATA 4
 
 /* With MSG_TRUNC the result is not the number of bytes written. */
 static enum output_extent data_extent(uint64_t flags) {
@@ -28,13 +27,14 @@ static void declare_message(struct call *call, struct msghdr *message, enum outp
     buffers_declare_vector(call, (uint64_t *)&message->msg_iov, message->msg_iovlen, extent);
 }
 
-#define STORE_FIELD(call, address, copy, field)                                                              \
-    buffers_store(call, (address) + (as_address(&(copy)->field) - as_address(copy)), &(copy)->field,         \
-                  sizeof((copy)->field))
+#define WRITE_FIELD(address, copy, field)                                                                    \
+    user_write((address) + (as_address(&(copy)->field) - as_address(copy)), &(copy)->field,                  \
+               sizeof((copy)->field))
 
-static int64_t store_message(struct call *call, uint64_t address, const struct msghdr *copy) {
-    return STORE_FIELD(call, address, copy, msg_namelen) | STORE_FIELD(call, address, copy, msg_controllen) |
-           STORE_FIELD(call, address, copy, msg_flags);
+/* The fields that the kernel writes, in its order. */
+static bool write_header(uint64_t address, const struct msghdr *copy) {
+    return (copy->msg_name == NULL || WRITE_FIELD(address, copy, msg_namelen)) &&
+           WRITE_FIELD(address, copy, msg_flags) && WRITE_FIELD(address, copy, msg_controllen);
 }
 
 void perform_recvmsg(struct call *call) {
@@ -46,49 +46,60 @@ void perform_recvmsg(struct call *call) {
     call->argument[1] = as_address(&copy);
     declare_message(call, &copy, data_extent(call->argument[2]));
     call_perform(call);
-    if (call_succeeded(call) && store_message(call, call_original(1), &copy) != 0) {
-        call->result = -EFAULT;
+    if (call_succeeded(call)) {
+        buffers_count(call, 0, call->buffer_count, (uint64_t)call->result);
+        buffers_note_write(call, call_original(1), sizeof copy);
+        call->result = write_header(call_original(1), &copy) ? call->result : -EFAULT;
     }
 }
 
-/* Returns how many headers it copied, and makes the call use those. */
-static size_t copy_batch(struct call *call, struct mmsghdr batch[MAX_BATCH]) {
-    size_t count = 0;
-    size_t buffers = 0;
-    for (; count < min_u64((uint32_t)call->argument[2], MAX_BATCH); count++) {
-        if (!user_read(&batch[count], call->argument[1] + count * sizeof *batch, sizeof *batch)) {
+struct batch {
+    size_t count;
+    struct mmsghdr messages[UIO_MAXIOV];
+    uint32_t first_buffer[UIO_MAXIOV + 1];
+};
+
+/* A batch with too many buffers is cut short, which callers must cope with anyway. */
+static void declare_batch(struct call *call, struct batch *batch) {
+    size_t most = min_u64((uint32_t)call->argument[2], UIO_MAXIOV);
+    for (batch->count = 0; batch->count < most; batch->count++) {
+        struct mmsghdr *message = &batch->messages[batch->count];
+        if (!user_read(message, call->argument[1] + batch->count * sizeof *message, sizeof *message) ||
+            call->buffer_count + min_u64(message->msg_hdr.msg_iovlen, UIO_MAXIOV) + BUFFERS_BESIDE_DATA >
+                MAX_BUFFERS) {
             break;
         }
-        buffers += min_u64(batch[count].msg_hdr.msg_iovlen, UIO_MAXIOV) + BUFFERS_BESIDE_DATA;
-        if (buffers >= MAX_BUFFERS) {
-            break;
-        }
+        batch->first_buffer[batch->count] = call->buffer_count;
+        declare_message(call, &message->msg_hdr, data_extent(call->argument[3]));
     }
-    if (count > 0) {
-        call->argument[1] = as_address(batch);
-        call->argument[2] = count;
+    batch->first_buffer[batch->count] = call->buffer_count;
+    if (batch->count > 0) {
+        call->argument[1] = as_address(batch->messages);
+        call->argument[2] = batch->count;
     }
-    return count;
 }
 
 void perform_recvmmsg(struct call *call) {
-    struct mmsghdr batch[MAX_BATCH];
-    uint32_t first_buffer[MAX_BATCH];
-    size_t count = copy_batch(call, batch);
-    for (size_t index = 0; index < count; index++) {
-        first_buffer[index] = call->buffer_count;
-        declare_message(call, &batch[index].msg_hdr, EXTENT_WHOLE);
-    }
+    struct batch *batch = buffers_allocate(call, sizeof *batch);
+    declare_batch(call, batch);
     call_perform(call);
-    size_t received = call_succeeded(call) ? min_u64((size_t)call->result, count) : 0;
-    for (size_t index = received < count ? first_buffer[received] : call->buffer_count;
-         index < call->buffer_count; index++) {
-        call->buffers[index].extent = EXTENT_NOTHING;
+    size_t received = call_succeeded(call) ? min_u64((size_t)call->result, batch->count) : 0;
+    for (size_t index = 0; index < batch->count; index++) {
+        buffers_count(call, batch->first_buffer[index], batch->first_buffer[index + 1],
+                      index < received ? batch->messages[index].msg_len : 0);
     }
+    /* The first message that was not received may have been begun. */
+    if (received < batch->count) {
+        buffers_discard(call, batch->first_buffer[received + 1]);
+    }
+    buffers_note_write(call, call_original(1), received * sizeof *batch->messages);
     for (size_t index = 0; index < received; index++) {
-        uint64_t address = call_original(1) + index * sizeof *batch;
-        store_message(call, address, &batch[index].msg_hdr);
-        STORE_FIELD(call, address, &batch[index], msg_len);
+        const struct mmsghdr *message = &batch->messages[index];
+        uint64_t address = call_original(1) + index * sizeof *message;
+        if (!write_header(address, &message->msg_hdr) || !WRITE_FIELD(address, message, msg_len)) {
+            call->result = index > 0 ? (int64_t)index : -EFAULT;
+            break;
+        }
     }
 }
 
@@ -96,4 +107,9 @@ void perform_sendmmsg(struct call *call) {
     uint64_t count = min_u64((uint32_t)call->argument[2], UIO_MAXIOV);
     buffers_declare(call, &call->argument[1], count * sizeof(struct mmsghdr), EXTENT_WHOLE);
     call_perform(call);
+    for (int64_t index = 0; call->buffer_count > 0 && index < call->result; index++) {
+        buffers_mark_written(call->buffers,
+                             (uint64_t)index * sizeof(struct mmsghdr) + offsetof(struct mmsghdr, msg_len),
+                             sizeof(unsigned));
+    }
 }
