@@ -19,6 +19,9 @@ struct launch_segments {
 struct inheritance {
     uint64_t blocked_signals;
     uint64_t ignored_signals;
+    uint64_t filters_address; /* of the thread's seccomp filters, in the image that it leaves */
+    uint32_t filters_size;
+    bool faults_on_rdtsc;
     uint8_t output_tags[TAGGED_DESCRIPTORS]; /* 1 or 2 for a copy of the recording's stdout or stderr */
 };
 
@@ -36,5 +39,9 @@ struct launch {
     struct launch_mapping mappings[];
 };
 
+/* The second half of the ring has a copy of the filters. The kernel allows a thread about half as much. */
+#define LAUNCH_FILTERS_OFFSET (RING_BYTES / 2)
+#define MAX_FILTERS_BYTES (RING_BYTES - LAUNCH_FILTERS_OFFSET)
+
 /* The kernel takes at most 1,170 segments each from a program and its loader, so no image comes near this. */
-#define MAX_LAUNCH_MAPPINGS ((RING_BYTES - sizeof(struct launch)) / sizeof(struct launch_mapping))
+#define MAX_LAUNCH_MAPPINGS ((LAUNCH_FILTERS_OFFSET - sizeof(struct launch)) / sizeof(struct launch_mapping))

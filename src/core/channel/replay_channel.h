@@ -113,6 +113,7 @@ struct replay_channel {
     struct xstate_layout layout;
     uint32_t mxcsr_mask; /* the recording processor's, or 0 */
     siginfo_t fault;
+    struct user_desc segment; /* for modify_ldt */
     struct xstate xstate;
     struct search_filter search;
     _Atomic uint32_t bells[MAX_STUB_PROCESSES];

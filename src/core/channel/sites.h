@@ -6,7 +6,8 @@
 enum site_kind {
     /* The kernel traps these; a patch only makes them faster. */
     SITE_SYSCALL,
-    SITE_LEGACY_SYSCALL, /* int 0x80, which is never scanned for */
+    SITE_LEGACY_SYSCALL, /* int 0x80; this and the next are never scanned for */
+    SITE_VSYSCALL,
     SITE_RDTSC,
     SITE_RDTSCP,
     /* These are made to trap as soon as their file is mapped. */

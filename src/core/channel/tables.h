@@ -34,6 +34,8 @@ struct stored_file {
     uint32_t first_site;
     uint32_t site_count; /* sorted by offset */
     bool may_hide_cpuid; /* the scan could not account for every match */
+    bool may_use_vsyscall;
+    bool is_vdso;
 };
 
 /* Something that has been mapped, and that another process could map or write too. Its tag is its index plus

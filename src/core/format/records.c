@@ -39,6 +39,7 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_CPUID] = FIXED(cpuid_record),
     [RECORD_CLONED_WRITE] = FIXED(cloned_write_record),
     [RECORD_SNAPSHOT_PAGES] = FIXED(record),
+    [RECORD_SEGMENT] = FIXED(segment_record),
     [RECORD_AUDIT_PAGES] = WITH_TAIL(record, sizeof(struct page_digest)),
     [RECORD_AUDIT_REGISTERS] = WITH_TAIL(registers_record, 8),
     [RECORD_HEADER] = FIXED(header_record),
@@ -103,6 +104,11 @@ static bool is_valid_map(const struct map_record *map) {
     return are_user_pages(map->start, map->end) && map->kind <= MAPPING_OBJECT &&
            map->protection <= ANY_PROTECTION && map->offset % PAGE_BYTES == 0 &&
            map->offset < MAX_BACKING_OFFSET;
+}
+
+static bool is_valid_segment(const struct segment_record *segment) {
+    return (segment->function == SEGMENT_WRITE_OLD || segment->function == SEGMENT_WRITE) &&
+           segment->descriptor.entry_number < LDT_ENTRIES;
 }
 
 static bool is_valid_header(const struct header_record *header) {
@@ -178,6 +184,8 @@ bool record_is_valid(const struct record *record) {
         return ((const struct cpuid_record *)any)->table.count <= CPUID_TABLE_CAPACITY;
     case RECORD_HEADER:
         return is_valid_header(any);
+    case RECORD_SEGMENT:
+        return is_valid_segment(any);
     case RECORD_FILE:
     case RECORD_IMAGE:
     case RECORD_SURVIVOR:

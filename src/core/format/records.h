@@ -2,6 +2,8 @@
  * change. Every record starts with a struct record, and is padded to a multiple of eight bytes. */
 #pragma once
 
+#include <asm/ldt.h>
+
 #include "core/base/address_map.h"
 #include "core/base/cpuid_table.h"
 #include "core/base/digest.h"
@@ -44,6 +46,7 @@ enum record_type {
     RECORD_CPUID = 35,          /* cpuid_record */
     RECORD_CLONED_WRITE = 36,   /* cloned_write_record */
     RECORD_SNAPSHOT_PAGES = 37, /* record: the pages that the ledger has for this snapshot */
+    RECORD_SEGMENT = 39,        /* segment_record */
 
     /* The state after the effects, in an audited trace. */
     RECORD_AUDIT_PAGES = 40,     /* record, then page digests */
@@ -81,9 +84,12 @@ enum event_stop {
     STOP_SYSCALL = 3,       /* the same, and the call returns `result` */
     STOP_INSTRUCTION = 4,   /* it runs to cpuid or the like; effects stand in for the instruction */
     STOP_FAULT = 5,         /* it runs until an instruction faults or traps */
-    STOP_FINGERPRINT = 6,   /* it runs until its state matches; `result` is the CPU time that took */
+    STOP_FINGERPRINT = 6,   /* it runs until its state matches; `result` is how long that took */
     STOP_LIMIT
 };
+
+/* In the number of a 32-bit syscall that was not served as a 64-bit one. */
+#define LEGACY_SYSCALL_BIT 0x80000000U
 
 struct event_record {
     struct record header;
@@ -96,7 +102,7 @@ struct event_record {
     uint32_t syscall;
     uint16_t flags;
     uint8_t stop;
-    uint8_t unused;
+    uint8_t is_legacy; /* the syscall is made by int 0x80 */
     uint8_t digests[GENERAL_REGISTER_COUNT];
 };
 
@@ -167,6 +173,15 @@ struct cpuid_record {
     struct record header;
     struct cpuid_table table;
 };
+
+/* A call of modify_ldt that set an entry of the local descriptor table. */
+struct segment_record {
+    struct record header;
+    uint64_t function; /* one of these */
+    struct user_desc descriptor;
+};
+
+enum { SEGMENT_WRITE_OLD = 1, SEGMENT_WRITE = 0x11 };
 
 /* Set in the address of a page digest: the page has left the set. */
 #define PAGE_DIGEST_GONE 1UL

@@ -49,6 +49,7 @@ static const struct sock_filter rules[] = {
     ALLOW(SYS_close),
     ALLOW_IF(SYS_clone, IS(0, CLONE_PARENT | SIGCHLD)),
     ALLOW_IF(SYS_prctl, IS(0, PR_SET_PDEATHSIG), IS(1, SIGKILL)),
+    ALLOW(SYS_modify_ldt),
     ALLOW(SYS_getppid),
     ALLOW(SYS_restart_syscall), /* a wait goes on with this after SIGSTOP */
     ALLOW(SYS_exit_group),

@@ -104,14 +104,40 @@ FUNCTION(entry_become)
     mov 8(%rsi), %rsi
 .endm
 
+.macro gate number, instruction:vararg
+    .org entry_syscall_start + \number * GATE_BYTES
+    cmpb $0, THREAD_IN_SLOT + THREAD_INTERRUPT(%r11)
+    {disp32} jne entry_syscall_abort
+    \instruction
+.endm
+
 FUNCTION(entry_syscall)
     load_syscall
-    find_slot %rcx
+    find_slot %r11
+    cmpb $GATE_FILTERED, THREAD_IN_SLOT + THREAD_GATE(%r11)
+    jae other_gate
 LABEL(entry_syscall_start)
-    cmpb $0, THREAD_IN_SLOT + THREAD_INTERRUPT(%rcx)
-    jne entry_syscall_abort
-    syscall
+    gate GATE_PLAIN, syscall
 LABEL(entry_syscall_end)
+    ret
+    gate GATE_FILTERED, syscall
+    ret
+    gate GATE_LEGACY, int $0x80
+    ret
+    .org entry_syscall_start + GATE_COUNT * GATE_BYTES
+
+other_gate:
+    je entry_syscall_start + GATE_FILTERED * GATE_BYTES
+    push %rbx
+    push %rbp
+    mov %edi, %ebx
+    mov %esi, %ecx
+    mov %r10d, %esi
+    mov %r8d, %edi
+    mov %r9d, %ebp
+    call entry_syscall_start + GATE_LEGACY * GATE_BYTES
+    pop %rbp
+    pop %rbx
     ret
 
 FUNCTION(entry_own_syscall)
@@ -133,7 +159,6 @@ FUNCTION(entry_clone)
     load_syscall
     mov %rcx, %r9
     syscall
-LABEL(entry_clone_end)
     test %rax, %rax
     jnz 1f
     test %r9, %r9

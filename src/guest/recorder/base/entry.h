@@ -9,6 +9,14 @@
 #define THREAD_PATCH 160
 #define THREAD_ATTENTION 164
 #define THREAD_INTERRUPT 165
+#define THREAD_GATE 166
+
+/* The ways in which entry_syscall can enter the kernel. */
+#define GATE_PLAIN 0
+#define GATE_FILTERED 1 /* the only one at which the kernel applies the program's seccomp filters */
+#define GATE_LEGACY 2   /* int 0x80 */
+#define GATE_COUNT 3
+#define GATE_BYTES 32
 
 /* The room after it for the parts of other modules. */
 #define THREAD_PARTS_BYTES 0x1800
@@ -50,19 +58,25 @@ _Noreturn void entry_become(struct thread *thread, void (*function)(void));
  * thread's stack. */
 extern const char entry_resume_start[], entry_resume_end[];
 
-/* Makes a syscall for the program, unless `interrupt` is set. Until the kernel has finished with it, the
- * handler can divert it to entry_syscall_abort. */
+/* Makes a syscall for the program, by the thread's gate, unless `interrupt` is set. Until the kernel has
+ * finished with it, the handler can divert it to entry_syscall_abort. */
 int64_t entry_syscall(uint64_t number, const uint64_t arguments[6]);
 extern const char entry_syscall_start[], entry_syscall_end[], entry_syscall_abort[];
 
-/* The same for a call of the runtime's own, which a seccomp filter must be able to tell apart. */
+/* Each gate's code is the same as the first's, GATE_BYTES further on. This gives the first's address for any.
+ */
+static inline uint64_t entry_fold_gates(uint64_t pc) {
+    uint64_t offset = pc - as_address(entry_syscall_start);
+    return offset < GATE_COUNT * (uint64_t)GATE_BYTES ? pc - align_down(offset, GATE_BYTES) : pc;
+}
+
+/* The same for a call of the runtime's own. */
 int64_t entry_own_syscall(uint64_t number, const uint64_t arguments[6]);
 extern const char entry_own_syscall_start[], entry_own_syscall_end[];
 
 /* Makes a clone or clone3 call. If `child` is not NULL, the child continues in `start_child`, on its own
  * stack. */
 int64_t entry_clone(uint64_t number, const uint64_t arguments[6], struct thread *child);
-extern const char entry_clone_end[];
 
 /* Forks by way of a child that ends at once, and that sends no signal. Returns 0 in the new process.
  * Otherwise returns the child to reap, and sets *orphan to the new process. The two share the caller's

@@ -19,12 +19,20 @@ struct process {
     struct kernel_sigaction actions[SIGNAL_COUNT + 1]; /* as the program set them */
 };
 
+/* A 32-bit syscall in the terms of the 64-bit one that does the same. If there is none, its number is its own
+ * and LEGACY_SYSCALL_BIT. */
+struct legacy_call {
+    uint32_t number;
+    uint64_t argument[6];
+};
+
 struct thread {
     _Alignas(64) struct registers registers;
     uint32_t patch;
     /* The real signal handler sets these. */
     volatile bool attention; /* the scheduler must look before the program runs */
     volatile bool interrupt; /* a signal is ready for delivery, so no syscall may start */
+    uint8_t gate;
 
     bool is_at_event; /* the program has not run since this thread's last event */
     bool is_live;
@@ -34,11 +42,13 @@ struct thread {
     uint32_t tid;
     struct process *process;
     uint64_t last_event_time;
+    const struct legacy_call *legacy_call; /* while it is in a syscall made by int 0x80 */
 };
 
 _Static_assert(offsetof(struct thread, patch) == THREAD_PATCH &&
                    offsetof(struct thread, attention) == THREAD_ATTENTION &&
-                   offsetof(struct thread, interrupt) == THREAD_INTERRUPT,
+                   offsetof(struct thread, interrupt) == THREAD_INTERRUPT &&
+                   offsetof(struct thread, gate) == THREAD_GATE,
                "entry.h describes struct thread");
 
 static inline struct thread *thread_current(void) {

@@ -111,6 +111,13 @@ void threads_forget_others(void) {
     }
 }
 
+void threads_trap_syscalls(void) {
+    if (sys(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, RUNTIME_CODE, RUNTIME_CODE_BYTES) !=
+        0) {
+        runtime_fail("it may not use syscall user dispatch");
+    }
+}
+
 void threads_arm(void) {
     struct thread *thread = thread_current();
     struct thread_slot *slot = slot_at(index_of(thread));
@@ -120,10 +127,7 @@ void threads_arm(void) {
 
     stack_t stack = {.ss_sp = slot->signal_stack, .ss_size = sizeof slot->signal_stack};
     sys(SYS_sigaltstack, &stack);
-    if (sys(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, RUNTIME_CODE, RUNTIME_CODE_BYTES) !=
-        0) {
-        runtime_fail("it may not use syscall user dispatch");
-    }
+    threads_trap_syscalls();
     timers_start();
 }
 

@@ -21,6 +21,9 @@ void threads_remove(struct thread *thread);
 /* In the child of a fork, where only the caller is left. */
 void threads_forget_others(void);
 
+/* Makes the caller's syscalls trap, unless the runtime makes them. */
+void threads_trap_syscalls(void);
+
 /* Sets up what the kernel does not pass on to a new thread, and learns the caller's ids. */
 void threads_arm(void);
 

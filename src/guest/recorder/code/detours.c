@@ -155,12 +155,16 @@ void detours_restate(void) {
     }
 }
 
+static void put_back(uint64_t address, const uint8_t *original, size_t size) {
+    patching_write_code(address, original, size);
+}
+
 void detours_remove_all(void) {
     for (; detour_count > 0; detour_count--) {
         const struct detour *detour = &detours[detour_count - 1];
         const struct mapping *mapping = address_map_find(&mappings, detour->address);
         if (detour->address != 0 && mapping != NULL && patching_set_writable(mapping, true)) {
-            visit_detour(detour, patching_write_code);
+            visit_detour(detour, put_back);
             patching_set_writable(mapping, false);
         }
     }

@@ -1,12 +1,11 @@
 #include "guest/recorder/code/instructions.h"
 
-#include <errno.h>
-
-#include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/code/timestamp.h"
 #include "guest/recorder/turns/events.h"
+
+THREAD_PART_STORAGE(faults_on_rdtsc);
 
 const struct site *instructions_recognise_clock(uint64_t pc) {
     static const struct {
@@ -60,13 +59,9 @@ static uint32_t emulate(struct registers *registers, const struct site *site) {
         return REGISTER_BIT(RAX) | REGISTER_BIT(RBX) | REGISTER_BIT(RCX) | REGISTER_BIT(RDX);
     case SITE_RANDOM:
         return draw_random(registers->value, site);
-    case SITE_RDPID:
+    default:
         registers->value[site->operand] = current_core();
         return REGISTER_BIT(site->operand);
-    default:
-        messages_warn(WARNING_LEGACY_SYSCALL, 0);
-        registers->value[RAX] = (uint64_t)-ENOSYS;
-        return REGISTER_BIT(RAX);
     }
 }
 

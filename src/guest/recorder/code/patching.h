@@ -10,7 +10,7 @@ bool patching_accepts(const struct mapping *mapping);
 
 /* Code is written between two calls of the first. */
 bool patching_set_writable(const struct mapping *mapping, bool is_writable);
-void patching_write_code(uint64_t address, const uint8_t *bytes, size_t size);
+bool patching_write_code(uint64_t address, const uint8_t *bytes, size_t size);
 
 /* Records a patch that is in place already, for a snapshot. */
 void patching_restate(uint64_t address, const uint8_t *original, size_t size);

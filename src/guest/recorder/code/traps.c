@@ -1,26 +1,33 @@
 #include "guest/recorder/code/traps.h"
 
+#include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/patching.h"
 #include "guest/recorder/code/sites.h"
 
 void traps_add(const struct mapping *mapping) {
     const uint8_t trap = OPCODE_HLT;
     bool is_writable = false;
+    bool has_failed = false;
     const struct site *end;
     for (const struct site *site = sites_from(mapping, mapping->start, &end);
-         site < end && site_address(site, mapping) < mapping->end; site++) {
-        if (site->kind < SITE_FIRST_UNTRAPPED || !(is_writable || patching_set_writable(mapping, true))) {
+         site < end && site_address(site, mapping) < mapping->end && !has_failed; site++) {
+        if (site->kind < SITE_FIRST_UNTRAPPED) {
             continue;
         }
-        is_writable = true;
+        is_writable = is_writable || patching_set_writable(mapping, true);
         uint8_t present;
-        if (user_read(&present, site_address(site, mapping), 1) && present == site->first_byte) {
-            patching_write_code(site_address(site, mapping), &trap, 1);
-        }
+        has_failed = !is_writable ||
+                     (user_read(&present, site_address(site, mapping), 1) && present == site->first_byte &&
+                      !patching_write_code(site_address(site, mapping), &trap, 1));
     }
     if (is_writable) {
         patching_set_writable(mapping, false);
+    }
+    if (has_failed) {
+        messages_warn(WARNING_UNPATCHED, 0);
+        affinity_pin();
     }
 }
 

@@ -7,8 +7,10 @@
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/affinity.h"
+#include "guest/recorder/code/instructions.h"
 #include "guest/recorder/code/patches.h"
 #include "guest/recorder/signals/delivery.h"
+#include "guest/recorder/syscalls/user_dispatch.h"
 #include "guest/recorder/turns/exiting.h"
 #include "guest/recorder/turns/turn.h"
 
@@ -49,8 +51,7 @@ static void gather(void) {
 }
 
 static void restore_thread(const struct thread *thread) {
-    sys(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0);
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
+    sys(SYS_prctl, PR_SET_TSC, *faults_on_rdtsc(thread) ? PR_TSC_SIGSEGV : PR_TSC_ENABLE);
     sys(SYS_set_tid_address, last_writes_of(thread)->clear_tid_address);
     if (departure_of(thread)->rseq.address != 0) {
         sys(SYS_rseq, departure_of(thread)->rseq.address, departure_of(thread)->rseq.size, 0,
@@ -60,12 +61,14 @@ static void restore_thread(const struct thread *thread) {
     for (siginfo_t info; signals_take_owned(OWNED_SIGNALS, &info);) {
         sys(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, info.si_signo, &info);
     }
+    user_dispatch_restore();
 }
 
 void departure_attempt(void) {
     struct thread *thread = thread_current();
-    /* A child of vfork goes on to its exec, as its parent cannot come before then. */
-    if (thread->is_awaited) {
+    /* A child of vfork goes on to its exec, as its parent cannot come before then. And the way out is
+     * a syscall, which the program's own dispatch must not trap. */
+    if (thread->is_awaited || user_dispatch_judge(RUNTIME_CODE) != DISPATCH_ALLOW) {
         return;
     }
     signals_block(~OWNED_SIGNALS);

@@ -5,6 +5,7 @@
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/code/traps.h"
+#include "guest/recorder/code/vsyscalls.h"
 #include "guest/recorder/lifecycle/departure.h"
 #include "guest/recorder/memory/page_digests.h"
 #include "guest/recorder/policy/policy.h"
@@ -13,17 +14,36 @@
 #include "guest/recorder/space/outside_changes.h"
 #include "guest/recorder/syscalls/clone.h"
 #include "guest/recorder/syscalls/dispatch.h"
+#include "guest/recorder/syscalls/legacy_calls.h"
 #include "guest/recorder/turns/hooks.h"
-
-#define SIGSYS_USER_DISPATCH 2
 
 void routing_serve_syscall(void) {
     dispatch_syscall(policy_before_syscall);
 }
 
+static void serve_legacy_syscall(void) {
+    const struct legacy_call call = legacy_calls_read();
+    thread_current()->legacy_call = &call;
+    routing_serve_syscall();
+    thread_current()->legacy_call = NULL;
+}
+
+static void serve_vsyscall(void) {
+    if (!vsyscalls_run()) {
+        signal_deliver_protection_fault();
+    }
+}
+
 static void run_site(const struct site *site) {
     if (site->kind == SITE_SYSCALL) {
         routing_serve_syscall();
+    } else if (site->kind == SITE_LEGACY_SYSCALL) {
+        serve_legacy_syscall();
+    } else if (site->kind == SITE_VSYSCALL) {
+        serve_vsyscall();
+    } else if ((site->kind == SITE_RDTSC || site->kind == SITE_RDTSCP) &&
+               *faults_on_rdtsc(thread_current())) {
+        signal_deliver_protection_fault();
     } else if (!instructions_run(site)) {
         signal_deliver_fault();
     } else if (thread_current()->registers.value[RFLAGS] & FLAG_TRAP) {
@@ -43,6 +63,7 @@ static void enter_from_patch(void) {
 static const struct site *trapped_site(struct thread *thread) {
     static const struct site native_syscall = {.kind = SITE_SYSCALL};
     static const struct site legacy_syscall = {.kind = SITE_LEGACY_SYSCALL, .length = 2};
+    static const struct site vsyscall = {.kind = SITE_VSYSCALL};
     siginfo_t *info = &signals_of(thread)->trap.info;
     uint64_t *pc = &thread->registers.value[RIP];
     if (signals_is_step(info)) {
@@ -53,6 +74,9 @@ static const struct site *trapped_site(struct thread *thread) {
     if (info->si_signo == SIGSYS && info->si_code == SIGSYS_USER_DISPATCH) {
         *pc -= SYSCALL_INSTRUCTION_BYTES;
         return info->si_arch == AUDIT_ARCH_X86_64 ? &native_syscall : &legacy_syscall;
+    }
+    if (vsyscalls_claim(info)) {
+        return &vsyscall;
     }
     if (info->si_signo != SIGSEGV || info->si_code != SI_KERNEL) {
         return NULL;

@@ -6,10 +6,12 @@
 #include "guest/recorder/base/protection_keys.h"
 #include "guest/recorder/base/ring.h"
 #include "guest/recorder/base/threads.h"
+#include "guest/recorder/code/instructions.h"
 #include "guest/recorder/lifecycle/routing.h"
 #include "guest/recorder/policy/policy.h"
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/space/remapping.h"
+#include "guest/recorder/syscalls/seccomp.h"
 #include "guest/recorder/turns/events.h"
 #include "guest/recorder/turns/turn.h"
 
@@ -51,6 +53,9 @@ static const struct launch *copy_launch(struct thread *thread) {
 static _Noreturn void start_first_thread(void) {
     struct thread *thread = thread_current();
     const struct launch *launch = copy_launch(thread);
+    seccomp_inherit(mailbox_ring_bytes(MAILBOX, runtime.slot) + LAUNCH_FILTERS_OFFSET,
+                    launch->inherited.filters_size);
+    *faults_on_rdtsc(thread) = launch->inherited.faults_on_rdtsc;
     policy_start_image(launch->executable);
     thread->registers = launch->registers;
     memcpy(thread->process->output_tags, launch->inherited.output_tags, TAGGED_DESCRIPTORS);

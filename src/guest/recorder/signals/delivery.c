@@ -9,6 +9,7 @@
 #include "guest/recorder/turns/exiting.h"
 
 #define DEBUG_EXCEPTION 1
+#define PROTECTION_EXCEPTION 13
 #define RED_ZONE_BYTES 128
 #define KERNEL_MINIMUM_STACK 2048
 #define STACK_AUTODISARM INT32_MIN
@@ -283,6 +284,12 @@ void signal_deliver_fault(void) {
     event_commit();
 }
 
+void signal_deliver_protection_fault(void) {
+    signals_of(thread_current())->trap =
+        (struct trap){.info = {.si_signo = SIGSEGV, .si_code = SI_KERNEL}, .number = PROTECTION_EXCEPTION};
+    signal_deliver_fault();
+}
+
 void signal_deliver_step(void) {
     struct thread *thread = thread_current();
     struct trap *trap = &signals_of(thread)->trap;
@@ -295,6 +302,7 @@ void signal_deliver_trapped_syscall(void) {
     struct thread *thread = thread_current();
     struct trap trap = signals_of(thread)->trap;
     registers_complete_syscall(&thread->registers, (int64_t)thread->registers.value[RAX]);
+    event_add_registers(RECORD_REGISTERS, REGISTER_BIT(RIP));
     trap.info.si_call_addr = as_pointer(thread->registers.value[RIP]);
     deliver_trap(&trap);
 }

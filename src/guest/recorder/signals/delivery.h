@@ -9,10 +9,13 @@ void signal_deliver_next(void);
 /* Records the thread's trap as an event, and delivers it. */
 void signal_deliver_fault(void);
 
+/* The same for an instruction that the runtime stands in for, and that the program may not run. */
+void signal_deliver_protection_fault(void);
+
 /* The same for the trap that follows an instruction while the program has the trap flag set. */
 void signal_deliver_step(void);
 
-/* Delivers the SIGSYS that a seccomp filter gave for the thread's syscall, as effects of the open event. */
+/* Delivers the trap with which the thread's syscall was answered, as effects of the open event. */
 void signal_deliver_trapped_syscall(void);
 
 /* Carries out rt_sigreturn, and records its event. */

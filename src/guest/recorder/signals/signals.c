@@ -2,6 +2,7 @@
 
 #include <ucontext.h>
 
+#include "core/base/vsyscall.h"
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/detours.h"
@@ -38,7 +39,7 @@ static void divert(struct thread *thread, greg_t *context, void (*entry)(void)) 
 }
 
 static void handle_fault(struct thread *thread, const siginfo_t *info, greg_t *context) {
-    uint64_t pc = (uint64_t)context[REG_RIP];
+    uint64_t pc = entry_fold_gates((uint64_t)context[REG_RIP]);
     signals_of(thread)->trap = (struct trap){*info, (uint64_t)context[REG_ERR], (uint64_t)context[REG_TRAPNO],
                                              (uint64_t)context[REG_CR2]};
     if (guarded_copy_holds(pc) || is_between(pc, entry_access_start, entry_access_end)) {
@@ -91,7 +92,7 @@ static void notice_tick(struct thread *thread) {
 static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
     struct thread *thread = thread_current();
     greg_t *slots = context->uc_mcontext.gregs;
-    uint64_t pc = (uint64_t)slots[REG_RIP];
+    uint64_t pc = entry_fold_gates((uint64_t)slots[REG_RIP]);
     if (signals_is_step(info) && signals_of(thread)->is_stepping) {
         end_step(thread, slots);
         return;
@@ -122,7 +123,7 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
         }
     } else if (is_between(pc, entry_own_syscall_start, entry_own_syscall_end) && thread->interrupt) {
         slots[REG_RIP] = (greg_t)entry_syscall_abort;
-    } else if (!is_in_runtime(pc) && !detours_hold(pc)) {
+    } else if (!is_in_runtime(pc) && !detours_hold(pc) && !vsyscall_is_entry(pc)) {
         divert(thread, slots, entry_leave);
     }
 }

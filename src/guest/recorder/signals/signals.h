@@ -16,6 +16,10 @@
 #define STOPPING_SIGNALS                                                                                     \
     (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 
+/* Values of si_code. */
+#define SIGSYS_SECCOMP 1
+#define SIGSYS_USER_DISPATCH 2
+
 #define HANDLER_DEFAULT 0UL
 #define HANDLER_IGNORE 1UL
 

@@ -8,6 +8,7 @@
 #include "guest/recorder/memory/mappings.h"
 #include "guest/recorder/memory/page_digests.h"
 #include "guest/recorder/snapshots/page_sender.h"
+#include "guest/recorder/syscalls/local_segments.h"
 #include "guest/recorder/turns/events.h"
 #include "guest/recorder/turns/turn.h"
 
@@ -33,6 +34,7 @@ static void restate_memory(void) {
     }
     patches_restate();
     affinity_restate();
+    local_segments_restate();
     page_digests_restate_next();
 }
 

@@ -13,7 +13,9 @@
 static const uint8_t argument_registers[6] = {RDI, RSI, RDX, R10, R8, R9};
 
 uint64_t call_original(unsigned index) {
-    return thread_current()->registers.value[argument_registers[index]];
+    const struct thread *thread = thread_current();
+    return thread->legacy_call != NULL ? thread->legacy_call->argument[index]
+                                       : thread->registers.value[argument_registers[index]];
 }
 
 void call_record_entry(void) {

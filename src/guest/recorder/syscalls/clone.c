@@ -10,6 +10,7 @@
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/code/affinity.h"
+#include "guest/recorder/code/instructions.h"
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/memory/page_digests.h"
 #include "guest/recorder/signals/signals.h"
@@ -17,6 +18,7 @@
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/clone.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/screening.h"
 #include "guest/recorder/syscalls/users.h"
 #include "guest/recorder/turns/exiting.h"
 #include "guest/recorder/turns/turn.h"
@@ -113,6 +115,11 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     child->registers = parent->registers;
     signals_of(child)->blocked = signals_of(parent)->blocked;
     *affinity_of(child) = *affinity_of(parent);
+    *filters_of(child) = *filters_of(parent);
+    *faults_on_rdtsc(child) = *faults_on_rdtsc(parent);
+    user_dispatch_of(child)->mode = PR_SYS_DISPATCH_OFF;
+    child->legacy_call = NULL;
+    child->gate = GATE_PLAIN;
     *has_left_user(child) = *has_left_user(parent);
     if (!(request->flags & CLONE_VM) || (request->flags & CLONE_VFORK)) {
         signals_of(child)->alternate_stack = signals_of(parent)->alternate_stack;

@@ -4,7 +4,9 @@
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/signals/delivery.h"
 #include "guest/recorder/syscalls/buffers.h"
+#include "guest/recorder/syscalls/legacy_calls.h"
 #include "guest/recorder/syscalls/output_lock.h"
+#include "guest/recorder/syscalls/screening.h"
 #include "guest/recorder/syscalls/table.h"
 
 static void perform(struct call *call, const struct syscall_row *row) {
@@ -15,7 +17,9 @@ static void perform(struct call *call, const struct syscall_row *row) {
         }
         return;
     }
-    call->may_block = row->mode == MAY_BLOCK;
+    /* A call that the kernel filters waits for whoever listens to the filter. */
+    call->may_block =
+        row->mode == MAY_BLOCK || (thread_current()->gate == GATE_FILTERED && row->perform == NULL);
     buffers_declare_row(call, row);
     if (row->perform != NULL) {
         row->perform(call);
@@ -46,7 +50,9 @@ static void record(struct call *call, const struct syscall_row *row) {
 void dispatch_syscall(void (*before)(const struct call *call)) {
     struct thread *thread = thread_current();
     /* A trap has already lost two registers, so a detour and replay must lose them too. */
-    registers_enter_syscall(&thread->registers);
+    if (thread->legacy_call == NULL) {
+        registers_enter_syscall(&thread->registers);
+    }
     if (detours_are_wanted()) {
         event_begin(STOP_SYSCALL_ENTRY, 0);
         detours_add();
@@ -58,7 +64,8 @@ void dispatch_syscall(void (*before)(const struct call *call)) {
     for (volatile uint64_t *word = (uint64_t *)&call; word < (uint64_t *)call.buffers; word++) {
         *word = 0;
     }
-    call.number = (uint32_t)thread->registers.value[RAX];
+    call.number =
+        thread->legacy_call != NULL ? thread->legacy_call->number : (uint32_t)thread->registers.value[RAX];
 #pragma GCC unroll 6
     for (unsigned index = 0; index < COUNT_OF(call.argument); index++) {
         call.argument[index] = call_original(index);
@@ -69,11 +76,17 @@ void dispatch_syscall(void (*before)(const struct call *call)) {
         /* A signal held back from before the call goes first. But a program that has just found it missing,
          * and now pauses for it, would then sleep for ever. */
         call.result = call.number == SYS_pause && !signals_is_only_recalled(thread) ? -EINTR : RESULT_RESTART;
+    } else if (screening_is_on(thread) && !screening_admits(&call)) {
+        row = NULL;
+    } else if (thread->legacy_call != NULL && (call.number & LEGACY_SYSCALL_BIT)) {
+        legacy_calls_perform(&call);
     } else if (call.number == SYS_rt_sigreturn) {
+        thread->gate = GATE_PLAIN;
         signal_return_from_handler();
         return;
     } else {
         perform(&call, row);
     }
+    thread->gate = GATE_PLAIN;
     record(&call, row);
 }

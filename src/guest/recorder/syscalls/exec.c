@@ -6,8 +6,10 @@
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/affinity.h"
+#include "guest/recorder/code/instructions.h"
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/seccomp.h"
 #include "guest/recorder/turns/turn.h"
 
 static long examine(const struct call *call, struct stat *status) {
@@ -29,7 +31,11 @@ static bool gains_privileges(const struct call *call, const struct stat *status)
 
 static bool ask_to_be_traced(void) {
     const struct thread *thread = thread_current();
-    struct inheritance inherited = {signals_of(thread)->blocked, signals_ignored(), {0}};
+    struct inheritance inherited = {.blocked_signals = signals_of(thread)->blocked,
+                                    .ignored_signals = signals_ignored(),
+                                    .filters_address = as_address(filters_of(thread)->steps),
+                                    .filters_size = filters_of(thread)->size,
+                                    .faults_on_rdtsc = *faults_on_rdtsc(thread)};
     memcpy(inherited.output_tags, thread->process->output_tags, sizeof inherited.output_tags);
     bool is_dumpable = sys(SYS_prctl, PR_GET_DUMPABLE) == 1;
     if (!is_dumpable) {

@@ -30,6 +30,9 @@ call_step perform_process_vm_writev, perform_ptrace, perform_wait;
 /* limits.c and seccomp.c */
 call_step perform_limit, perform_seccomp;
 
+/* local_segments.c */
+call_step perform_modify_ldt, record_modify_ldt;
+
 /* ioctl.c */
 call_step perform_ioctl;
 

@@ -4,9 +4,11 @@
 #include <sys/prctl.h>
 
 #include "guest/recorder/code/affinity.h"
+#include "guest/recorder/code/instructions.h"
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/user_dispatch.h"
 #include "guest/recorder/turns/exiting.h"
 #include "guest/recorder/turns/turn.h"
 
@@ -50,12 +52,23 @@ void perform_yield(struct call *call) {
     turn_pass(TO_WAITER);
 }
 
+static void set_tsc_mode(struct call *call) {
+    uint32_t mode = (uint32_t)call->argument[1];
+    if (mode == PR_TSC_ENABLE || mode == PR_TSC_SIGSEGV) {
+        *faults_on_rdtsc(thread_current()) = mode == PR_TSC_SIGSEGV;
+    } else {
+        call->result = -EINVAL;
+    }
+}
+
 void perform_prctl(struct call *call) {
-    const int tsc_mode = PR_TSC_ENABLE;
+    const int tsc_mode = *faults_on_rdtsc(thread_current()) ? PR_TSC_SIGSEGV : PR_TSC_ENABLE;
     switch ((int)call->argument[0]) {
     case PR_SET_SYSCALL_USER_DISPATCH:
+        user_dispatch_perform(call);
+        return;
     case PR_SET_TSC:
-        call_refuse(call, EINVAL);
+        set_tsc_mode(call);
         return;
     case PR_SET_SECCOMP:
         perform_seccomp(call);
@@ -97,6 +110,9 @@ void perform_arch_prctl(struct call *call) {
     case ARCH_SET_GS:
     case ARCH_GET_CPUID:
         call_perform(call);
+        break;
+    case ARCH_SET_CPUID:
+        call->result = -ENODEV; /* as on a processor that cannot make cpuid fault */
         break;
     default:
         call->result = -EINVAL; /* shadow stacks, tile registers and the like, as on an older kernel */

@@ -431,7 +431,7 @@ static const struct syscall_row rows[] = {
     [SYS_ioperm] = {QUICK, .perform = perform_refusal},
     [SYS_userfaultfd] = {QUICK, .perform = perform_refusal},
     [SYS_perf_event_open] = {QUICK, .perform = perform_refusal},
-    [SYS_modify_ldt] = {QUICK, .perform = perform_refusal},
+    [SYS_modify_ldt] = {QUICK, .perform = perform_modify_ldt, .record = record_modify_ldt},
 };
 /* clang-format on */
 

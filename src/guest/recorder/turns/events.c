@@ -32,6 +32,10 @@ static inline __attribute__((always_inline)) void begin(struct thread *thread, e
         .syscall = is_syscall ? (uint32_t)thread->registers.value[RAX] : 0,
         .stop = (uint8_t)stop,
     };
+    if (is_syscall && thread->legacy_call != NULL) {
+        event.is_legacy = true;
+        event.syscall = thread->legacy_call->number;
+    }
     event_describe_registers(&event, &thread->registers);
     EVENT_ADD(RECORD_EVENT, &event);
 }

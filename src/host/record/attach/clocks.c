@@ -84,7 +84,7 @@ uint32_t clocks_redirect(struct recorder *recorder, const struct frozen_process 
     uint8_t *image = heap_copy(our_vdso(), end - start);
     add_stand_ins(image, end - start, &scan);
     uint32_t id = write_vdso(process, start, image, end - start)
-                      ? mapped_files_add_made(recorder, "[vdso]", image, end - start, &scan)
+                      ? mapped_files_add_made_vdso(recorder, image, end - start, &scan)
                       : 0;
     free(image);
     free(scan.sites.items);

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -11,6 +9,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "core/base/seccomp_filter.h"
 #include "core/channel/tables.h"
 #include "host/base/names.h"
 #include "host/process/proc_status.h"
@@ -77,101 +76,11 @@ static const struct {
     {SYS_exit_group, {0}},
 };
 
-/* The kernel has checked the program, so it stays within itself, its data and this. */
-struct filter_machine {
-    uint32_t accumulator;
-    uint32_t index;
-    uint32_t memory[BPF_MEMWORDS];
-};
-
-static uint32_t load(const struct filter_machine *machine, const struct sock_filter *step,
-                     const struct seccomp_data *data) {
-    switch (BPF_MODE(step->code)) {
-    case BPF_ABS:
-        return load_u32((const uint8_t *)data + step->k);
-    case BPF_MEM:
-        return machine->memory[step->k];
-    default:
-        return BPF_MODE(step->code) == BPF_LEN ? sizeof *data : step->k;
-    }
-}
-
-static uint32_t calculate(unsigned operation, uint32_t left, uint32_t right) {
-    switch (operation) {
-    case BPF_ADD:
-        return left + right;
-    case BPF_SUB:
-        return left - right;
-    case BPF_MUL:
-        return left * right;
-    case BPF_DIV:
-        return right == 0 ? 0 : left / right;
-    case BPF_OR:
-        return left | right;
-    case BPF_AND:
-        return left & right;
-    case BPF_XOR:
-        return left ^ right;
-    case BPF_LSH:
-        return left << right % 32;
-    case BPF_RSH:
-        return left >> right % 32;
-    default:
-        return -left;
-    }
-}
-
-static uint32_t jump_length(const struct sock_filter *step, uint32_t left, uint32_t right) {
-    switch (BPF_OP(step->code)) {
-    case BPF_JA:
-        return step->k;
-    case BPF_JEQ:
-        return left == right ? step->jt : step->jf;
-    case BPF_JGT:
-        return left > right ? step->jt : step->jf;
-    case BPF_JGE:
-        return left >= right ? step->jt : step->jf;
-    default:
-        return left & right ? step->jt : step->jf;
-    }
-}
-
-static uint32_t run_filter(const struct sock_filter *step, const struct seccomp_data *data) {
-    for (struct filter_machine machine = {0};; step++) {
-        uint32_t operand = BPF_SRC(step->code) == BPF_X ? machine.index : step->k;
-        switch (BPF_CLASS(step->code)) {
-        case BPF_LD:
-            machine.accumulator = load(&machine, step, data);
-            break;
-        case BPF_LDX:
-            machine.index = load(&machine, step, data);
-            break;
-        case BPF_ST:
-            machine.memory[step->k] = machine.accumulator;
-            break;
-        case BPF_STX:
-            machine.memory[step->k] = machine.index;
-            break;
-        case BPF_ALU:
-            machine.accumulator = calculate(BPF_OP(step->code), machine.accumulator, operand);
-            break;
-        case BPF_JMP:
-            step += jump_length(step, machine.accumulator, operand);
-            break;
-        case BPF_RET:
-            return BPF_RVAL(step->code) == BPF_A ? machine.accumulator : step->k;
-        default:
-            machine.accumulator = machine.index =
-                BPF_MISCOP(step->code) == BPF_TAX ? machine.accumulator : machine.index;
-        }
-    }
-}
-
 static bool check_filter(pid_t pid, const struct sock_filter *filter) {
     for (size_t index = 0; index < COUNT_OF(needed); index++) {
         struct seccomp_data data = {needed[index].number, AUDIT_ARCH_X86_64, RUNTIME_CODE, {0}};
         memcpy(data.args, needed[index].arguments, sizeof needed->arguments);
-        uint32_t action = run_filter(filter, &data) & SECCOMP_RET_ACTION_FULL;
+        uint32_t action = seccomp_filter_run(filter, &data) & SECCOMP_RET_ACTION_FULL;
         if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG) {
             return failure(
                 "process %d has a seccomp filter that forbids %s, which the recorder needs; " REMEDY, pid,

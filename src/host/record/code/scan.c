@@ -3,10 +3,13 @@
 #include <Zydis/Zydis.h>
 #include <sys/syscall.h>
 
+#include "core/base/vsyscall.h"
 #include "host/record/code/functions.h"
 
 #define NOT_A_SITE (-1)
 #define SHORT_JUMP_REACH 127
+/* A prefix, the opcode, ModRM, SIB and a displacement. */
+#define LONGEST_MOVE_HEAD 8
 
 enum role {
     ROLE_OTHER,
@@ -234,6 +237,30 @@ static void scan_code(struct scanner *scanner, const struct code_layout *layout,
     scanner->result.may_hide_cpuid |= has_match(scanner->file, accounted, code.end, is_cpuid);
 }
 
+/* Whether an immediate that starts here could be that of a 64-bit move, which extends its sign. */
+static bool follows_wide_move(const uint8_t *file, const uint8_t *immediate) {
+    for (ptrdiff_t back = 3; back <= LONGEST_MOVE_HEAD && back <= immediate - file; back++) {
+        if ((immediate[-back] & 0xf8) == 0x48 && immediate[1 - back] == 0xc7) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_vsyscall_address(const uint8_t *file, size_t size) {
+    const uint16_t page = (uint16_t)(VSYSCALL_START >> 16);
+    const uint8_t *end = file + size;
+    for (const uint8_t *at = file + 2;
+         end - at >= 6 && (at = memmem(at, (size_t)(end - at) - 4, &page, sizeof page)) != NULL; at++) {
+        uint64_t extended = (uint64_t)(int64_t)(int32_t)load_u32(at - 2);
+        if (vsyscall_is_entry(extended) &&
+            (load_u64(at - 2) == extended || follows_wide_move(file, at - 2))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct scan scan_file(const uint8_t *file, size_t size) {
     struct scanner scanner = {.file = file};
     struct code_layout layout = {0};
@@ -250,6 +277,7 @@ struct scan scan_file(const uint8_t *file, size_t size) {
             scanned = code->end;
         }
     }
+    scanner.result.may_use_vsyscall = layout.code.count > 0 && has_vsyscall_address(file, size);
     functions_free(&layout);
     free(scanner.steps.items);
     return scanner.result;

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 bool execs_seize(pid_t tid) {
@@ -17,6 +18,16 @@ static struct tracee *find_tracee(const struct execs *execs, pid_t tid) {
     return NULL;
 }
 
+/* Returns false if they cannot be read. */
+static bool fetch_filters(struct tracee *tracee) {
+    const size_t size = min_u64(tracee->inherited.filters_size, MAX_FILTERS_BYTES);
+    tracee->filters = size == 0 ? NULL : heap_allocate(size);
+    const struct iovec ours = {tracee->filters, size};
+    const struct iovec theirs = {as_pointer(tracee->inherited.filters_address), size};
+    return size == 0 ||
+           process_vm_readv(tracee->tid, &ours, 1, &theirs, 1, 0) == tracee->inherited.filters_size;
+}
+
 void execs_add(struct execs *execs, pid_t tid, const struct inheritance *inherited) {
     VECTOR_PUSH(&execs->tracees, (struct tracee){.tid = tid, .inherited = *inherited});
 }
@@ -29,14 +40,19 @@ void execs_forget(struct execs *execs, pid_t tid) {
     if (tracee->has_failed) {
         inbox_answer(&tracee->failure, 0);
     }
+    free(tracee->filters);
     VECTOR_REMOVE(&execs->tracees, tracee - execs->tracees.items);
 }
 
 void execs_begin(struct execs *execs, const struct request *request) {
     pid_t tid = (pid_t)request->message.tid;
-    bool is_traced = !execs->recorder->segments.tables->is_closed && execs_seize(tid);
+    struct tracee tracee = {.tid = tid, .inherited = request->message.inherited};
+    bool is_traced =
+        !execs->recorder->segments.tables->is_closed && fetch_filters(&tracee) && execs_seize(tid);
     if (is_traced) {
-        execs_add(execs, tid, &request->message.inherited);
+        VECTOR_PUSH(&execs->tracees, tracee);
+    } else {
+        free(tracee.filters);
     }
     inbox_answer(request, is_traced ? 0 : -1);
 }
@@ -69,7 +85,8 @@ void execs_complete(struct execs *execs, pid_t pid) {
     processes_leave_space(execs->processes, (uint32_t)pid);
     struct launched launched = {0};
     bool is_closed = execs->recorder->segments.tables->is_closed;
-    bool is_launched = !is_closed && launching_start(execs->recorder, pid, &tracee->inherited, &launched);
+    bool is_launched =
+        !is_closed && launching_start(execs->recorder, pid, &tracee->inherited, tracee->filters, &launched);
     bool runs_unrecorded = !is_launched && !was_killed(pid);
     if (runs_unrecorded && !execs->has_launched_any) {
         kill(pid, SIGKILL);

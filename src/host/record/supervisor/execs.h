@@ -10,6 +10,7 @@
 struct tracee {
     pid_t tid;
     struct inheritance inherited;
+    uint8_t *filters;
     bool has_failed;
     struct request failure; /* to be answered once it is no longer traced */
 };

@@ -273,7 +273,7 @@ static void list_objects(const struct image *image) {
     }
 }
 
-static bool launch(struct image *image, const struct inheritance *inherited) {
+static bool launch(struct image *image, const struct inheritance *inherited, const uint8_t *filters) {
     struct recorder *recorder = image->recorder;
     struct user_mailbox *mailbox = segments_mailbox_for(&recorder->segments, image->pid);
     if (mailbox == NULL || !open_image(image) || !shares_our_segments(image) || !describe_memory(image) ||
@@ -293,6 +293,10 @@ static bool launch(struct image *image, const struct inheritance *inherited) {
     image->launch->registers.value[RFLAGS] = FLAGS_ALWAYS_SET;
     memcpy(mailbox_ring_bytes(mailbox->memory, space), image->launch,
            launch_bytes(image->launch->mapping_count));
+    if (filters != NULL) {
+        memcpy(mailbox_ring_bytes(mailbox->memory, space) + LAUNCH_FILTERS_OFFSET, filters,
+               inherited->filters_size);
+    }
     redirect(image);
     if (!see_started(image)) {
         slots_disown(&recorder->slots, space);
@@ -303,11 +307,11 @@ static bool launch(struct image *image, const struct inheritance *inherited) {
 }
 
 bool launching_start(struct recorder *recorder, pid_t pid, const struct inheritance *inherited,
-                     struct launched *launched) {
+                     const uint8_t *filters, struct launched *launched) {
     struct image image = {
         .recorder = recorder, .pid = pid, .directory = -1, .memory = -1, .launched = launched};
     *launched = (struct launched){0};
-    bool is_launched = launch(&image, inherited);
+    bool is_launched = launch(&image, inherited, filters);
     sys(SYS_close, image.memory);
     sys(SYS_close, image.directory);
     proc_maps_free(&image.maps);

@@ -21,7 +21,7 @@ static inline void launched_free(struct launched *launched) {
 /* `pid` is in a ptrace stop at its exec, and is left in one. If this fails, the program can run unrecorded.
  */
 bool launching_start(struct recorder *recorder, pid_t pid, const struct inheritance *inherited,
-                     struct launched *launched);
+                     const uint8_t *filters, struct launched *launched);
 
 /* Whether a mapping is the kernel's own, and no part of the trace. */
 bool launching_leaves_out(const struct proc_mapping *found);

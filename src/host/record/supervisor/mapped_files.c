@@ -17,10 +17,14 @@ struct cache_key {
     uint64_t scan_version;
 };
 
-/* A scan's notes are its sites, and then one byte for may_hide_cpuid. */
+/* A scan's notes are its sites, and then one byte of these. */
+enum { NOTE_MAY_HIDE_CPUID = 1, NOTE_MAY_USE_VSYSCALL = 2 };
+
 static void make_notes(const struct scan *scan, struct byte_buffer *notes) {
     byte_buffer_append(notes, scan->sites.items, scan->sites.count * sizeof *scan->sites.items);
-    byte_buffer_append(notes, &scan->may_hide_cpuid, 1);
+    const uint8_t traits = (scan->may_hide_cpuid ? NOTE_MAY_HIDE_CPUID : 0) |
+                           (scan->may_use_vsyscall ? NOTE_MAY_USE_VSYSCALL : 0);
+    byte_buffer_append(notes, &traits, sizeof traits);
 }
 
 static uint32_t enter(struct recorder *recorder, const struct file_copy *copy, const char *path,
@@ -35,7 +39,9 @@ static uint32_t enter(struct recorder *recorder, const struct file_copy *copy, c
     size_t site_count = notes->count / sizeof(struct site);
     bool has_room = site_count <= MAX_SITES - recorder->site_count;
     recorder->has_met_file_limit |= !has_room;
-    file->may_hide_cpuid = notes->items[notes->count - 1] || !has_room;
+    const uint8_t traits = notes->items[notes->count - 1];
+    file->may_hide_cpuid = (traits & NOTE_MAY_HIDE_CPUID) || !has_room;
+    file->may_use_vsyscall = (traits & NOTE_MAY_USE_VSYSCALL) != 0;
     if (has_room) {
         file->first_site = recorder->site_count;
         file->site_count = (uint32_t)site_count;
@@ -164,15 +170,16 @@ int64_t mapped_files_clone_remote(struct recorder *recorder, uint32_t pid, const
 }
 
 /* The program cannot start without an id for it, and must start even if there is no room for the copy. */
-uint32_t mapped_files_add_made(struct recorder *recorder, const char *name, const void *bytes, size_t size,
-                               const struct scan *scan) {
+uint32_t mapped_files_add_made_vdso(struct recorder *recorder, const void *bytes, size_t size,
+                                    const struct scan *scan) {
     struct file_copy copy;
     if (!file_store_add_bytes(&recorder->store, bytes, size, &copy)) {
         recorder_abandon(recorder);
     }
     struct byte_buffer notes = {0};
     make_notes(scan, &notes);
-    uint32_t id = enter(recorder, &copy, name, &notes);
+    uint32_t id = enter(recorder, &copy, "[vdso]", &notes);
+    recorder->segments.tables->files[id].is_vdso = id != 0;
     free(notes.items);
     return id;
 }
@@ -181,7 +188,7 @@ uint32_t mapped_files_add_vdso(struct recorder *recorder) {
     if (recorder->vdso_file == 0) {
         struct scan scan = scan_file(vdso_image, IMAGE_BYTES(vdso_image));
         recorder->vdso_file =
-            mapped_files_add_made(recorder, "[vdso]", vdso_image, IMAGE_BYTES(vdso_image), &scan);
+            mapped_files_add_made_vdso(recorder, vdso_image, IMAGE_BYTES(vdso_image), &scan);
         free(scan.sites.items);
     }
     return recorder->vdso_file;

@@ -10,9 +10,9 @@ uint32_t mapped_files_add(struct recorder *recorder, int descriptor);
 /* Answers a MESSAGE_STORE_FILE. */
 uint32_t mapped_files_add_remote(struct recorder *recorder, uint32_t pid, const struct message *request);
 
-/* For code that we have made, and that no file has. */
-uint32_t mapped_files_add_made(struct recorder *recorder, const char *name, const void *bytes, size_t size,
-                               const struct scan *scan);
+/* For a vDSO, which no file has: one that we have made, or our usual one. */
+uint32_t mapped_files_add_made_vdso(struct recorder *recorder, const void *bytes, size_t size,
+                                    const struct scan *scan);
 uint32_t mapped_files_add_vdso(struct recorder *recorder);
 
 /* Answers a MESSAGE_CLONE_FILE. */

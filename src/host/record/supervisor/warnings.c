@@ -45,7 +45,15 @@ static const struct kind kinds[WARNING_COUNT] = {
     [WARNING_ABSENT_SYSCALL] = {"syscall", GAP_REFUSED, IN_TRACE_ONLY,
         "a call of $s cannot be recorded, and fails as it would on an older kernel"},
     [WARNING_LEGACY_SYSCALL] = {"32-bit-syscall", GAP_REFUSED, AS_PROCESS,
-        "makes a 32-bit syscall, which fails while recording"},
+        "makes 32-bit syscall $d, which fails while recording"},
+    [WARNING_VSYSCALL] = {"vsyscall", GAP_UNRECORDED, IN_TRACE_ONLY,
+        "has code that may call the vsyscall page, and cannot be made to trap there; replay will diverge if it does"},
+    [WARNING_NO_NEW_PRIVILEGES] = {"no-new-privileges", GAP_ALTERED, AS_PROCESS,
+        "may call the vsyscall page, which only a seccomp filter can record; so set-id programs that it starts gain "
+        "no privileges"},
+    [WARNING_UNPATCHED] = {"unpatched", GAP_UNRECORDED, AS_PROCESS,
+        "has code that cannot be patched, as it is sealed or MDWE is on, and /proc/PID/mem cannot be written; replay "
+        "may diverge"},
     [WARNING_REFUSED_DEVICE] = {"device", GAP_REFUSED, AS_PROCESS,
         "is told that a GPU or similar device is missing, as what it writes cannot be recorded"},
     [WARNING_REFUSED_SHARING] = {"server-memory", GAP_REFUSED, AS_PROCESS,

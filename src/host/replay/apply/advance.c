@@ -1,5 +1,6 @@
 #include "host/replay/apply/advance.h"
 
+#include "core/base/vsyscall.h"
 #include "host/base/names.h"
 #include "host/replay/apply/batch.h"
 #include "host/replay/apply/search.h"
@@ -138,7 +139,10 @@ static enum advance_result handle_exit(const struct attempt *attempt, enum exit_
         return stop == STOP_INSTRUCTION ? ADVANCE_ARRIVED
                                         : went_astray(attempt, "a cpuid that the recorder did not see");
     case EXIT_INPUT:
-        return stop == STOP_INSTRUCTION
+        if (stop == STOP_FAULT) {
+            return arrive_at_fault(attempt, 0);
+        }
+        return stop == STOP_INSTRUCTION || attempt->event->is_legacy
                    ? ADVANCE_ARRIVED
                    : went_astray(attempt, "an instruction like rdrand that the recorder did not see");
     case EXIT_TRAP:
@@ -151,8 +155,14 @@ static enum advance_result handle_exit(const struct attempt *attempt, enum exit_
 }
 
 static enum advance_result handle_no_code(const struct attempt *attempt) {
+    if (vsyscall_is_entry(pc_of(attempt)) && attempt->event->pc == pc_of(attempt)) {
+        attempt->task->state.registers.value[RAX] = 0; /* the recorder never saw it */
+        return ADVANCE_ARRIVED;
+    }
     if (attempt->event->stop != STOP_FAULT) {
-        return went_astray(attempt, "an address that holds no code");
+        return went_astray(attempt, vsyscall_is_entry(pc_of(attempt))
+                                        ? "a vsyscall that the recorder did not see"
+                                        : "an address that holds no code");
     }
     /* The processor refuses a branch to a non-canonical address before it takes it, and replay only after. */
     bool has_branched = attempt->fault.si_code == SI_KERNEL;

@@ -170,6 +170,8 @@ static bool apply_record(struct application *application, const struct record *r
         return true;
     case RECORD_FORK:
         return apply_fork(application->replay, replica, (uint32_t)((const struct value_record *)any)->value);
+    case RECORD_SEGMENT:
+        return replica_set_segment(replica, any);
     case RECORD_CPUID:
         free(replica->cpuid);
         replica->cpuid = heap_copy(&((const struct cpuid_record *)any)->table, sizeof *replica->cpuid);
@@ -217,7 +219,7 @@ static bool reach(struct application *application) {
     }
     application->task = replica_find_task(application->replica, event->tid);
     struct registers *registers = &application->task->state.registers;
-    if (event->stop == STOP_SYSCALL || event->stop == STOP_SYSCALL_ENTRY) {
+    if ((event->stop == STOP_SYSCALL || event->stop == STOP_SYSCALL_ENTRY) && !event->is_legacy) {
         registers_enter_syscall(registers);
     }
     if (!check_registers(application->replica, event, registers)) {

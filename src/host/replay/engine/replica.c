@@ -18,6 +18,7 @@ struct replica *replica_fork(const struct replica *parent, const struct trace_st
     child->map.capacity = parent->map.count;
     child->cpuid = parent->cpuid == NULL ? NULL : heap_copy(parent->cpuid, sizeof *parent->cpuid);
     VECTOR_UNSHARE(&child->patches);
+    VECTOR_UNSHARE(&child->segments);
     VECTOR_UNSHARE(&child->auxiliary_vector);
     memset(&child->pages, 0, sizeof child->pages);
     memset(&child->tasks, 0, sizeof child->tasks);
@@ -35,8 +36,42 @@ void replica_destroy(struct replica *replica) {
     free(replica->patches.items);
     free(replica->pages.items);
     free(replica->cpuid);
+    free(replica->segments.items);
     free(replica->auxiliary_vector.items);
     free(replica);
+}
+
+static bool install_segment(struct replica *replica, const struct segment_record *segment) {
+    struct engine *engine = &replica->common->engine;
+    engine->channel->segment = segment->descriptor;
+    return ENGINE_SYSCALL(engine, &replica->process, SYS_modify_ldt, segment->function,
+                          CHANNEL_START + offsetof(struct replay_channel, segment),
+                          sizeof segment->descriptor) == 0 ||
+           failure("the program made a segment with modify_ldt, which this kernel refuses; replay on one "
+                   "that was built "
+                   "with CONFIG_MODIFY_LDT_SYSCALL and CONFIG_X86_16BIT");
+}
+
+bool replica_set_segment(struct replica *replica, const struct segment_record *segment) {
+    size_t index = 0;
+    while (index < replica->segments.count &&
+           replica->segments.items[index].descriptor.entry_number != segment->descriptor.entry_number) {
+        index++;
+    }
+    if (index == replica->segments.count) {
+        VECTOR_PUSH(&replica->segments, *segment);
+    }
+    replica->segments.items[index] = *segment;
+    return install_segment(replica, segment);
+}
+
+bool replica_install_segments(struct replica *replica) {
+    VECTOR_EACH(segment, &replica->segments) {
+        if (!install_segment(replica, segment)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 struct task *replica_find_task(const struct replica *replica, uint32_t tid) {

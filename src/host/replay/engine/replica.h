@@ -61,6 +61,7 @@ struct replica {
     VECTOR(struct patched_byte) patches;
     VECTOR(struct known_page) pages; /* by address */
     struct cpuid_table *cpuid;       /* the answers for a cpuid that is not patched, or NULL */
+    VECTOR(struct segment_record) segments;
     const struct image_record *image;
     struct byte_buffer auxiliary_vector;
 };
@@ -72,6 +73,10 @@ struct replica *replica_create(struct replica_common *common, const struct trace
 struct replica *replica_fork(const struct replica *parent, const struct trace_stream *stream);
 
 void replica_destroy(struct replica *replica);
+
+/* Sets an entry of its local descriptor table. The second gives a new process all that have been set. */
+bool replica_set_segment(struct replica *replica, const struct segment_record *segment);
+bool replica_install_segments(struct replica *replica);
 
 struct task *replica_find_task(const struct replica *replica, uint32_t tid);
 struct task *replica_add_task(struct replica *replica, uint32_t pid, uint32_t tid);

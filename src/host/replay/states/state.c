@@ -130,7 +130,8 @@ static bool visit_cpuid(struct state_visitor *visitor, void *owner, const struct
 
 static bool visit_process(struct state_visitor *visitor, void *owner, const struct state_member *member) {
     (void)member;
-    return visitor->private_memory(visitor, owner);
+    return visitor->private_memory(visitor, owner) &&
+           (!is_loading(visitor) || replica_install_segments(owner));
 }
 
 /* A saved state may have processes that this replay leaves out. */
@@ -200,6 +201,7 @@ const struct state_member state_replica_members[] = {
     PLAIN(may_share_memory),
     PLAIN_VECTOR(patches),
     PLAIN_VECTOR(pages),
+    PLAIN_VECTOR(segments),
     PLAIN_VECTOR(auxiliary_vector),
     VISITED_BY(process, visit_process), /* last, as it may need any of the others */
     {0},
