@@ -5,20 +5,27 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <zstd.h>
 
+#include "core/base/sys.h"
 #include "host/base/io.h"
 #include "host/trace/chunk.h"
 #include "host/trace/segments.h"
 
 #define USUAL_LEVEL 1
 #define URGENT_LEVEL (-7)
+#define RESERVE_BYTES (256 * KIB)
+#define RESERVE_SHARE 8 /* of the room */
+/* Faster than anybody fills a file system. */
+#define FILLING_BYTES_PER_NANOSECOND 8
 
 struct segment {
     uint32_t number;
     int descriptor;
     struct segment_size size;
+    uint64_t reserved_until;   /* blocks are allocated this far, or it is 0 */
     struct byte_buffer ledger; /* yet to be written */
 };
 
@@ -27,6 +34,8 @@ struct trace_writer {
     int directory;
     int error;
     VECTOR(struct segment) segments; /* from the oldest */
+    uint64_t room;
+    uint64_t room_expiry;
     ZSTD_CCtx *compressor;
     struct byte_buffer chunk;
 };
@@ -157,9 +166,47 @@ bool trace_writer_flush(struct trace_writer *writer) {
     return trace_writer_append(writer, (struct stream_place){0}, NULL, 0, false);
 }
 
+static uint64_t measure_room(struct segment *segment) {
+    struct statvfs disk;
+    struct rlimit limit;
+    if (fstatvfs(segment->descriptor, &disk) != 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0) {
+        return UINT64_MAX;
+    }
+    uint64_t size = segment->size.all;
+    uint64_t room = limit.rlim_cur - min_u64(limit.rlim_cur, size);
+    uint64_t free_bytes = disk.f_blocks == 0 ? UINT64_MAX : disk.f_bavail * disk.f_frsize;
+    uint64_t wanted = min_u64(RESERVE_BYTES, min_u64(free_bytes, room) / RESERVE_SHARE);
+    if (free_bytes < TRACE_WRITER_LITTLE_ROOM && segment->reserved_until < size + wanted / 2 &&
+        fallocate(segment->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)size, (off_t)wanted) == 0) {
+        segment->reserved_until = size + wanted;
+    }
+    return min_u64(room, free_bytes);
+}
+
+uint64_t trace_writer_review_room(struct trace_writer *writer) {
+    uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    pthread_mutex_lock(&writer->lock);
+    if (now >= writer->room_expiry && writer->error == 0) {
+        writer->room = measure_room(&writer->segments.items[writer->segments.count - 1]);
+        uint64_t spare = writer->room - min_u64(writer->room, TRACE_WRITER_LITTLE_ROOM);
+        writer->room_expiry = now + spare / FILLING_BYTES_PER_NANOSECOND;
+    }
+    uint64_t room = writer->room;
+    pthread_mutex_unlock(&writer->lock);
+    return room;
+}
+
+static void release_reserve(struct segment *segment) {
+    if (segment->reserved_until > segment->size.all) {
+        sys(SYS_ftruncate, segment->descriptor, lseek(segment->descriptor, 0, SEEK_CUR));
+    }
+    segment->reserved_until = 0;
+}
+
 uint32_t trace_writer_begin_segment(struct trace_writer *writer) {
     pthread_mutex_lock(&writer->lock);
     struct segment segment = {.number = writer->segments.items[writer->segments.count - 1].number + 1};
+    release_reserve(&writer->segments.items[writer->segments.count - 1]);
     char name[SEGMENT_NAME_BYTES];
     segment_name_of(segment.number, name);
     segment.descriptor = writer->error == 0 ? create(writer->directory, name) : -1;
@@ -171,7 +218,8 @@ uint32_t trace_writer_begin_segment(struct trace_writer *writer) {
     return segment.number;
 }
 
-static void close_segment(struct trace_writer *writer, const struct segment *segment) {
+static void close_segment(struct trace_writer *writer, struct segment *segment) {
+    release_reserve(segment);
     if (segment->descriptor >= 0 && close(segment->descriptor) != 0 && writer->error == 0) {
         writer->error = errno;
     }

@@ -27,6 +27,12 @@ bool trace_writer_flush(struct trace_writer *writer);
 bool trace_writer_append(struct trace_writer *writer, struct stream_place place, const void *bytes,
                          size_t size, bool is_urgent);
 
+#define TRACE_WRITER_LITTLE_ROOM (256 * MIB)
+
+/* About how many more bytes can be written. When they are few, it also sets some aside, which nobody else can
+ * then take. It is cheap enough to call often. */
+uint64_t trace_writer_review_room(struct trace_writer *writer);
+
 /* Returns the new segment's number. They count from 1. */
 uint32_t trace_writer_begin_segment(struct trace_writer *writer);
 void trace_writer_drop_segment(struct trace_writer *writer, uint32_t number);
