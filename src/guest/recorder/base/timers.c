@@ -1,10 +1,15 @@
 #include "guest/recorder/base/timers.h"
 
 #include "core/channel/adoption.h"
+#include "guest/recorder/base/threads.h"
 
 #define NO_TIMER (-1)
+/* Far above the program's. Each thread has two. */
+#define FIRST_CHOSEN_ID 0x7f000000U
 
 THREAD_PART_STORAGE(timers_of);
+
+static bool chooses_ids;
 
 static int32_t create(clockid_t clock) {
     struct thread *thread = thread_current();
@@ -13,9 +18,8 @@ static int32_t create(clockid_t clock) {
                              .sigev_signo = SIGSEGV,
                              .sigev_notify = SIGEV_THREAD_ID};
     event._sigev_un._tid = (pid_t)thread->tid;
-    int32_t timer = NO_TIMER;
-    sys(SYS_timer_create, clock, &event, &timer);
-    return timer;
+    int32_t timer = (int32_t)(FIRST_CHOSEN_ID + 2 * thread->tid + (clock == CLOCK_MONOTONIC));
+    return sys(SYS_timer_create, clock, &event, &timer) == 0 ? timer : NO_TIMER;
 }
 
 static void set(int32_t timer, uint64_t delay, uint64_t interval) {
@@ -25,6 +29,7 @@ static void set(int32_t timer, uint64_t delay, uint64_t interval) {
 
 void timers_start(void) {
     struct thread *thread = thread_current();
+    chooses_ids = !runtime_has_option(OPTION_ATTACHED) && sys(SYS_prctl, PRCTL_CHOOSE_TIMER_IDS, true) == 0;
     timers_of(thread)->alarm_timer = NO_TIMER;
     timers_of(thread)->is_alarm_set = false;
     timers_of(thread)->tick_timer = create(CLOCK_THREAD_CPUTIME_ID);
@@ -52,6 +57,23 @@ void timers_cancel_alarm(void) {
         timers_of(thread)->is_alarm_set = false;
         set(timers_of(thread)->alarm_timer, 0, 0);
     }
+}
+
+bool timers_choose_ids(void) {
+    return chooses_ids;
+}
+
+bool timers_include(int32_t id) {
+    if (chooses_ids && (uint32_t)id < FIRST_CHOSEN_ID) {
+        return false;
+    }
+    FOR_EACH_THREAD(thread) {
+        if (thread->process == thread_current()->process && thread->has_started &&
+            (timers_of(thread)->tick_timer == id || timers_of(thread)->alarm_timer == id)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void timers_nudge(struct thread *thread) {

@@ -8,6 +8,7 @@
 #include "guest/recorder/base/thread.h"
 
 #define TICK_INTERVAL (4 * MILLISECOND)
+#define PRCTL_CHOOSE_TIMER_IDS 77 /* PR_TIMER_CREATE_RESTORE_IDS */
 
 struct thread_timers {
     int32_t tick_timer;
@@ -22,6 +23,14 @@ void timers_start(void);
 void timers_stop(void);
 void timers_set_alarm(uint64_t delay);
 void timers_cancel_alarm(void);
+
+/* Whether timer_create takes the id that it is given, as it can from Linux 6.15. The runtime then keeps its
+ * timers out of the program's way. A process that is attached to is spared this, as it would outlast the
+ * runtime. */
+bool timers_choose_ids(void);
+
+/* Whether this is the id of one of the runtime's timers. */
+bool timers_include(int32_t id);
 
 /* Sends another thread what it takes for a tick. */
 void timers_nudge(struct thread *thread);

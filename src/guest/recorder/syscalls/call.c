@@ -38,14 +38,14 @@ static inline __attribute__((always_inline)) int64_t make(uint64_t number, const
     return result == -EINTR && signals_is_only_recalled(thread) ? RESULT_RESTART : result;
 }
 
-static void give_up_token(void) {
+void call_give_up_token(void) {
     timers_cancel_alarm();
     call_record_entry();
     turn_end();
 }
 
 int64_t call_blocking(uint64_t number, const uint64_t arguments[6]) {
-    give_up_token();
+    call_give_up_token();
     int64_t result = make(number, arguments);
     turn_begin();
     return result;
@@ -55,7 +55,7 @@ int64_t call_blocking(uint64_t number, const uint64_t arguments[6]) {
  * syscall. */
 inline __attribute__((always_inline)) void call_perform(struct call *call) {
     if (call->may_block) {
-        give_up_token();
+        call_give_up_token();
     }
     if (call->output_stream != 0) {
         call->output_lock = output_lock_take(call->output_stream);

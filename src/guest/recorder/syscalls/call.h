@@ -61,6 +61,9 @@ int64_t call_blocking(uint64_t number, const uint64_t arguments[6]);
 /* Records that the thread has reached its syscall, so that it can give up the token. */
 void call_record_entry(void);
 
+/* Does that, and gives it up. turn_begin takes it back. */
+void call_give_up_token(void);
+
 /* Makes a call whose outputs are unknown, and records the pages that it changes. */
 void call_perform_by_comparison(struct call *call);
 

@@ -68,6 +68,15 @@ call_step perform_yield, perform_getaffinity, record_setaffinity, record_set_rob
     perform_absence;
 call_step record_namespace_change;
 
+/* personality.c */
+call_step perform_personality;
+
+/* hardware.c */
+call_step perform_perf_event_open, perform_port_access;
+
+/* posix_timers.c */
+call_step perform_timer_create, perform_timer_use, perform_timer_id_mode;
+
 /* signal.c */
 call_step perform_sigaction, perform_sigprocmask, perform_sigpending, perform_sigaltstack;
 call_step perform_sigtimedwait, perform_masked_wait, perform_kill;

@@ -86,9 +86,7 @@ bool files_may_stall(uint64_t descriptor, const struct stat *status) {
     }
     /* Even this is a question for the server, which need not answer it. */
     struct statfs system;
-    timers_cancel_alarm();
-    call_record_entry();
-    turn_end();
+    call_give_up_token();
     long result = sys(SYS_fstatfs, descriptor, &system);
     turn_begin();
     if (result != 0) {
@@ -96,6 +94,19 @@ bool files_may_stall(uint64_t descriptor, const struct stat *status) {
     }
     *mount = (struct mount){id, status->st_dev, has_server(&system)};
     return mount->has_server;
+}
+
+bool files_examine_path(uint64_t path, struct stat *status) {
+    if (!turn_is_shared()) {
+        sys(SYS_stat, path, status);
+        return false;
+    }
+    struct statfs system;
+    call_give_up_token();
+    bool may_stall =
+        sys(SYS_stat, path, status) == 0 && (sys(SYS_statfs, path, &system) != 0 || has_server(&system));
+    turn_begin();
+    return may_stall;
 }
 
 void files_note_flags(uint64_t descriptor, uint64_t flags) {

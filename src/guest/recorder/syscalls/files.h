@@ -9,6 +9,9 @@
 /* fstat, but if others share the token, a file on a server is described from the kernel's cache. */
 long files_examine(uint64_t descriptor, struct stat *status);
 
+/* stat, for which it gives up the token if that is shared. Returns what files_may_stall would. */
+bool files_examine_path(uint64_t path, struct stat *status);
+
 /* Whether others share the token, and a call on this file would keep them waiting for a server. It may give
  * up the token to find out, so no event may be open. */
 bool files_may_stall(uint64_t descriptor, const struct stat *status);

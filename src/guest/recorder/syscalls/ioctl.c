@@ -3,6 +3,10 @@
 #include <asm/termbits.h>
 #include <linux/fiemap.h>
 #include <linux/fs.h>
+#include <linux/nsfs.h>
+#include <linux/perf_event.h>
+#include <linux/random.h>
+#include <linux/seccomp.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
@@ -11,6 +15,7 @@
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/files.h"
 
 struct ioctl_row {
     uint32_t request;
@@ -44,16 +49,39 @@ static const struct ioctl_row rows[] = {
     {TIOCPKT, 0, QUICK},
     {TIOCOUTQ, sizeof(int), QUICK},
     {TIOCGETD, sizeof(int), QUICK},
+    {TIOCSETD, 0, MAY_BLOCK},
+    {TIOCEXCL, 0, QUICK},
+    {TIOCNXCL, 0, QUICK},
+    {TIOCGEXCL, sizeof(int), QUICK},
+    {TIOCGPKT, sizeof(int), QUICK},
+    {TIOCGPTLCK, sizeof(int), QUICK},
+    {TIOCGDEV, sizeof(int), QUICK},
+    {TIOCMGET, sizeof(int), QUICK},
+    {TIOCSIG, 0, QUICK},
+    {TIOCSTI, 0, MAY_BLOCK},
+    {TCSBRKP, 0, MAY_BLOCK},
+    {TIOCSBRK, 0, MAY_BLOCK},
+    {TIOCCBRK, 0, MAY_BLOCK},
+    {TCGETA, sizeof(struct termio), QUICK},
+    {TCSETA, 0, MAY_BLOCK},
+    {TCSETAW, 0, MAY_BLOCK},
+    {TCSETAF, 0, MAY_BLOCK},
     {FIONREAD, sizeof(int), QUICK},
     {FIONBIO, 0, QUICK},
     {FIOASYNC, 0, QUICK},
     {FIOCLEX, 0, QUICK},
     {FIONCLEX, 0, QUICK},
+    {FIOQSIZE, sizeof(uint64_t), QUICK},
     {FICLONE, 0, MAY_BLOCK},
     {FICLONERANGE, 0, MAY_BLOCK},
     {FIGETBSZ, sizeof(int), QUICK},
-    {FS_IOC_GETFLAGS, sizeof(int), QUICK},
-    {FS_IOC_SETFLAGS, 0, QUICK},
+    {FS_IOC_GETFLAGS, sizeof(long), MAY_STALL},
+    {FS_IOC_SETFLAGS, 0, MAY_STALL},
+    {FS_IOC_GETVERSION, sizeof(long), MAY_STALL},
+    {FS_IOC_FSGETXATTR, sizeof(struct fsxattr), MAY_STALL},
+    {FS_IOC_FSSETXATTR, 0, MAY_STALL},
+    {FIFREEZE, 0, MAY_BLOCK},
+    {FITHAW, 0, MAY_BLOCK},
     {BLKGETSIZE64, sizeof(uint64_t), QUICK},
     {BLKSSZGET, sizeof(int), QUICK},
     {SIOCATMARK, sizeof(int), QUICK},
@@ -65,6 +93,35 @@ static const struct ioctl_row rows[] = {
     {SIOCGIFBRDADDR, sizeof(struct ifreq), QUICK},
     {SIOCGIFHWADDR, sizeof(struct ifreq), QUICK},
     {SIOCGIFMTU, sizeof(struct ifreq), QUICK},
+    {SIOCGIFDSTADDR, sizeof(struct ifreq), QUICK},
+    {SIOCGIFMETRIC, sizeof(struct ifreq), QUICK},
+    {SIOCGIFMAP, sizeof(struct ifreq), QUICK},
+    {SIOCGIFTXQLEN, sizeof(struct ifreq), QUICK},
+    {SIOCSIFFLAGS, 0, QUICK},
+    {SIOCOUTQNSD, sizeof(int), QUICK},
+    {SIOCGSTAMP_OLD, sizeof(struct timeval), QUICK},
+    {SIOCGSTAMPNS_OLD, sizeof(struct timespec), QUICK},
+    {SIOCGPGRP, sizeof(int), QUICK},
+    {SIOCSPGRP, 0, QUICK},
+    {FIOGETOWN, sizeof(int), QUICK},
+    {FIOSETOWN, 0, QUICK},
+    {RNDGETENTCNT, sizeof(int), QUICK},
+    {NS_GET_USERNS, 0, QUICK},
+    {NS_GET_PARENT, 0, QUICK},
+    {NS_GET_NSTYPE, 0, QUICK},
+    {NS_GET_OWNER_UID, sizeof(uid_t), QUICK},
+    {SECCOMP_IOCTL_NOTIF_RECV, sizeof(struct seccomp_notif), MAY_BLOCK},
+    {SECCOMP_IOCTL_NOTIF_SEND, 0, QUICK},
+    {SECCOMP_IOCTL_NOTIF_ID_VALID, 0, QUICK},
+    {SECCOMP_IOCTL_NOTIF_ADDFD, 0, MAY_BLOCK},
+    {PERF_EVENT_IOC_ENABLE, 0, QUICK},
+    {PERF_EVENT_IOC_DISABLE, 0, QUICK},
+    {PERF_EVENT_IOC_REFRESH, 0, QUICK},
+    {PERF_EVENT_IOC_RESET, 0, QUICK},
+    {PERF_EVENT_IOC_PERIOD, 0, QUICK},
+    {PERF_EVENT_IOC_SET_OUTPUT, 0, QUICK},
+    {PERF_EVENT_IOC_SET_FILTER, 0, QUICK},
+    {PERF_EVENT_IOC_ID, sizeof(uint64_t), QUICK},
 };
 /* clang-format on */
 
@@ -72,10 +129,17 @@ static const struct ioctl_row rows[] = {
 static bool declare_outputs(struct call *call, uint32_t request) {
     for (const struct ioctl_row *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (row->request == request) {
-            call->may_block = row->mode == MAY_BLOCK;
+            call->may_block = mode_may_block(row->mode);
             buffers_declare(call, &call->argument[2], row->output_size, EXTENT_WHOLE);
             return true;
         }
+    }
+    struct ifconf interfaces;
+    if (request == SIOCGIFCONF && user_read(&interfaces, call->argument[2], sizeof interfaces)) {
+        buffers_declare(call, &call->argument[2], sizeof interfaces.ifc_len, EXTENT_WHOLE);
+        buffers_declare(call, (uint64_t *)&interfaces.ifc_buf,
+                        interfaces.ifc_len > 0 ? (uint64_t)interfaces.ifc_len : 0, EXTENT_WHOLE);
+        return true;
     }
     struct fiemap extents;
     if (request == FS_IOC_FIEMAP && user_read(&extents, call->argument[2], sizeof extents)) {
@@ -86,9 +150,21 @@ static bool declare_outputs(struct call *call, uint32_t request) {
     return false;
 }
 
+/* A file server can write only what the request's number says. */
+static bool declare_for_server(struct call *call, uint32_t request) {
+    struct stat status;
+    if (files_examine(call->argument[0], &status) != 0 || !files_may_stall(call->argument[0], &status)) {
+        return false;
+    }
+    call->may_block = true;
+    buffers_declare(call, &call->argument[2], _IOC_DIR(request) & _IOC_READ ? _IOC_SIZE(request) : 0,
+                    EXTENT_WHOLE);
+    return true;
+}
+
 void perform_ioctl(struct call *call) {
     uint32_t request = (uint32_t)call->argument[1];
-    if (declare_outputs(call, request)) {
+    if (declare_outputs(call, request) || declare_for_server(call, request)) {
         call_perform(call);
         return;
     }

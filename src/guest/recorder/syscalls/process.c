@@ -1,8 +1,13 @@
 /* Calls about the calling thread or process, where the runtime has a stake. */
 #include <asm/prctl.h>
+#include <linux/nsfs.h>
 #include <linux/sched.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
+#include "core/base/syscall_numbers.h"
+#include "guest/recorder/base/messages.h"
+#include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/signals/signals.h"
@@ -14,6 +19,19 @@
 
 #define TASK_NAME_BYTES 16
 #define PRCTL_GET_AUXV 0x41555856
+#define LAST_KNOWN_PRCTL 79
+/* No kernel has had it, but some builds of libc ask at every start. */
+#define ARCH_OBSOLETE_CET_STATUS 0x3001
+
+/* The questions of arch_prctl that are newer than some headers. Each answers with one word. */
+enum {
+    ARCH_SUPPORTED_COMPONENTS = 0x1021,
+    ARCH_PERMITTED_COMPONENTS = 0x1022,
+    ARCH_GUEST_COMPONENTS = 0x1024,
+    ARCH_UNTAG_MASK = 0x4001,
+    ARCH_MOST_TAG_BITS = 0x4003,
+    ARCH_SHADOW_STACK_STATUS = 0x5005,
+};
 
 void perform_exit(struct call *call) {
     /* A signal for the process must go to a thread that is staying. */
@@ -61,6 +79,33 @@ static void set_tsc_mode(struct call *call) {
     }
 }
 
+/* Returns false for an option that is too new to be known. */
+static bool declare_prctl_output(struct call *call) {
+    int option = (int)call->argument[0];
+    switch (option) {
+    case PR_GET_NAME:
+        buffers_declare(call, &call->argument[1], TASK_NAME_BYTES, EXTENT_WHOLE);
+        return true;
+    case PR_GET_PDEATHSIG:
+    case PR_GET_CHILD_SUBREAPER:
+        buffers_declare(call, &call->argument[1], sizeof(int), EXTENT_WHOLE);
+        return true;
+    case PRCTL_GET_AUXV:
+        buffers_declare(call, &call->argument[1], call->argument[2], EXTENT_RESULT);
+        return true;
+    case PR_SCHED_CORE:
+        buffers_declare(call, &call->argument[4], sizeof(uint64_t), EXTENT_WHOLE);
+        return true;
+    case PR_SET_MM:
+        if ((int)call->argument[1] == PR_SET_MM_MAP_SIZE) {
+            buffers_declare(call, &call->argument[2], sizeof(unsigned), EXTENT_WHOLE);
+        }
+        return true;
+    default:
+        return option <= LAST_KNOWN_PRCTL || option == PR_SET_VMA || option == PR_SET_PTRACER;
+    }
+}
+
 void perform_prctl(struct call *call) {
     const int tsc_mode = *faults_on_rdtsc(thread_current()) ? PR_TSC_SIGSEGV : PR_TSC_ENABLE;
     switch ((int)call->argument[0]) {
@@ -69,6 +114,9 @@ void perform_prctl(struct call *call) {
         return;
     case PR_SET_TSC:
         set_tsc_mode(call);
+        return;
+    case PRCTL_CHOOSE_TIMER_IDS:
+        perform_timer_id_mode(call);
         return;
     case PR_SET_SECCOMP:
         perform_seccomp(call);
@@ -80,27 +128,19 @@ void perform_prctl(struct call *call) {
         call->result = buffers_store(call, call->argument[1],
                                      &last_writes_of(thread_current())->clear_tid_address, sizeof(uint64_t));
         return;
-    case PR_GET_NAME:
-        buffers_declare(call, &call->argument[1], TASK_NAME_BYTES, EXTENT_WHOLE);
-        break;
-    case PR_GET_PDEATHSIG:
-    case PR_GET_CHILD_SUBREAPER:
-        buffers_declare(call, &call->argument[1], sizeof(int), EXTENT_WHOLE);
-        break;
-    case PRCTL_GET_AUXV:
-        buffers_declare(call, &call->argument[1], call->argument[2], EXTENT_WHOLE);
-        break;
-    case PR_SCHED_CORE:
-        buffers_declare(call, &call->argument[4], sizeof(uint64_t), EXTENT_WHOLE);
-        break;
     default:
-        break;
+        declare_prctl_output(call) ? call_perform(call) : call_perform_by_comparison(call);
     }
-    call_perform(call);
 }
 
 void perform_arch_prctl(struct call *call) {
     switch ((int)call->argument[0]) {
+    case ARCH_SUPPORTED_COMPONENTS:
+    case ARCH_PERMITTED_COMPONENTS:
+    case ARCH_GUEST_COMPONENTS:
+    case ARCH_UNTAG_MASK:
+    case ARCH_MOST_TAG_BITS:
+    case ARCH_SHADOW_STACK_STATUS:
     case ARCH_GET_FS:
     case ARCH_GET_GS:
         buffers_declare(call, &call->argument[1], sizeof(uint64_t), EXTENT_WHOLE);
@@ -114,8 +154,11 @@ void perform_arch_prctl(struct call *call) {
     case ARCH_SET_CPUID:
         call->result = -ENODEV; /* as on a processor that cannot make cpuid fault */
         break;
-    default:
-        call->result = -EINVAL; /* shadow stacks, tile registers and the like, as on an older kernel */
+    default: /* shadow stacks, tile registers and the like, as on an older kernel */
+        if ((int)call->argument[0] != ARCH_OBSOLETE_CET_STATUS) {
+            messages_warn(WARNING_ABSENT_SYSCALL, call->number);
+        }
+        call->result = -EINVAL;
     }
 }
 
@@ -138,9 +181,25 @@ void record_setaffinity(struct call *call) {
     }
 }
 
+/* Without /proc it cannot tell, and says no. */
+static bool are_children_in_own_pid_namespace(void) {
+    struct stat own;
+    struct stat theirs;
+    return sys(SYS_stat, "/proc/thread-self/ns/pid", &own) == 0 &&
+           sys(SYS_stat, "/proc/thread-self/ns/pid_for_children", &theirs) == 0 &&
+           own.st_ino == theirs.st_ino;
+}
+
 void record_namespace_change(struct call *call) {
-    if (call_succeeded(call) && (call->argument[call->number == SYS_setns] & CLONE_NEWPID)) {
-        thread_current()->process->has_foreign_children = true;
+    if (!call_succeeded(call)) {
+        return;
+    }
+    uint32_t kinds = (uint32_t)call->argument[call->number == SYS_setns];
+    if (call->number == SYS_setns && kinds == 0) {
+        kinds = (uint32_t)sys(SYS_ioctl, call->argument[0], NS_GET_NSTYPE);
+    }
+    if (kinds & CLONE_NEWPID) {
+        thread_current()->process->has_foreign_children = !are_children_in_own_pid_namespace();
     }
 }
 
@@ -148,6 +207,10 @@ void perform_refusal(struct call *call) {
     call_refuse(call, ENOSYS);
 }
 
+/* libc asks for two of these in every program, and is as well off without. */
 void perform_absence(struct call *call) {
+    if (call->number != SYS_rseq && call->number != NR_map_shadow_stack) {
+        messages_warn(WARNING_ABSENT_SYSCALL, call->number);
+    }
     call->result = -ENOSYS;
 }

@@ -261,7 +261,8 @@ static const struct syscall_row rows[] = {
     [SYS_get_robust_list] = {QUICK, {OUT(1, void *), OUT(2, size_t)}},
     [SYS_prctl] = {QUICK, .perform = perform_prctl},
     [SYS_arch_prctl] = {QUICK, .perform = perform_arch_prctl, .record = record_arch_prctl},
-    [SYS_personality] = {QUICK},
+    [SYS_modify_ldt] = {QUICK, .perform = perform_modify_ldt, .record = record_modify_ldt},
+    [SYS_personality] = {QUICK, .perform = perform_personality},
     [SYS_unshare] = {QUICK, .record = record_namespace_change},
     [SYS_setns] = {QUICK, .record = record_namespace_change},
     [NR_listns] = {QUICK, {OUT_RESULT(1, 2, uint64_t)}},
@@ -274,6 +275,7 @@ static const struct syscall_row rows[] = {
 
     /* Scheduling. */
     [SYS_sched_yield] = {QUICK, .perform = perform_yield},
+    [NR_rseq_slice_yield] = {QUICK},
     [SYS_sched_getaffinity] = {QUICK, {OUT_BYTES(2, 1)}, perform_getaffinity},
     [SYS_sched_setaffinity] = {QUICK, .record = record_setaffinity},
     [SYS_sched_getparam] = {QUICK, {OUT(1, int)}},
@@ -364,11 +366,11 @@ static const struct syscall_row rows[] = {
     [SYS_alarm] = {QUICK},
     [SYS_getitimer] = {QUICK, {OUT(1, struct itimerval)}},
     [SYS_setitimer] = {QUICK, {OUT(2, struct itimerval)}},
-    [SYS_timer_create] = {QUICK, {OUT(2, int)}},
-    [SYS_timer_settime] = {QUICK, {OUT(3, struct itimerspec)}},
-    [SYS_timer_gettime] = {QUICK, {OUT(1, struct itimerspec)}},
-    [SYS_timer_getoverrun] = {QUICK},
-    [SYS_timer_delete] = {QUICK},
+    [SYS_timer_create] = {QUICK, .perform = perform_timer_create},
+    [SYS_timer_settime] = {QUICK, {OUT(3, struct itimerspec)}, perform_timer_use},
+    [SYS_timer_gettime] = {QUICK, {OUT(1, struct itimerspec)}, perform_timer_use},
+    [SYS_timer_getoverrun] = {QUICK, .perform = perform_timer_use},
+    [SYS_timer_delete] = {QUICK, .perform = perform_timer_use},
     [SYS_timerfd_create] = {QUICK},
     [SYS_timerfd_settime] = {QUICK, {OUT(3, struct itimerspec)}},
     [SYS_timerfd_gettime] = {QUICK, {OUT(1, struct itimerspec)}},
@@ -380,6 +382,10 @@ static const struct syscall_row rows[] = {
     [SYS_sethostname] = {QUICK},
     [SYS_setdomainname] = {QUICK},
     [SYS_syslog] = {MAY_BLOCK, {OUT_SOME_BYTES(1, 2)}},
+    [SYS_perf_event_open] = {QUICK, .perform = perform_perf_event_open},
+    [SYS_iopl] = {QUICK, .perform = perform_port_access},
+    [SYS_ioperm] = {QUICK, .perform = perform_port_access},
+    [NR_uprobe] = {QUICK},
     [SYS_bpf] = {BY_COMPARISON},
     [SYS_acct] = {MAY_BLOCK},
     [SYS_vhangup] = {MAY_BLOCK},
@@ -414,8 +420,6 @@ static const struct syscall_row rows[] = {
     /* Through these the kernel would write to memory at times of its own, or mappings would change unseen.
      * Programs cope with a kernel that lacks them. Every program asks for rseq, so that is refused in silence. */
     [SYS_rseq] = {QUICK, .perform = perform_absence},
-    [NR_rseq_slice_yield] = {QUICK, .perform = perform_absence},
-    [NR_uprobe] = {QUICK, .perform = perform_absence},
     [NR_uretprobe] = {QUICK, .perform = perform_absence},
     [NR_map_shadow_stack] = {QUICK, .perform = perform_absence},
     [SYS_io_setup] = {QUICK, .perform = perform_refusal},
@@ -427,11 +431,7 @@ static const struct syscall_row rows[] = {
     [SYS_io_pgetevents] = {QUICK, .perform = perform_absence},
     [SYS_io_uring_enter] = {QUICK, .perform = perform_absence},
     [SYS_io_uring_register] = {QUICK, .perform = perform_absence},
-    [SYS_iopl] = {QUICK, .perform = perform_refusal},
-    [SYS_ioperm] = {QUICK, .perform = perform_refusal},
     [SYS_userfaultfd] = {QUICK, .perform = perform_refusal},
-    [SYS_perf_event_open] = {QUICK, .perform = perform_refusal},
-    [SYS_modify_ldt] = {QUICK, .perform = perform_modify_ldt, .record = record_modify_ldt},
 };
 /* clang-format on */
 
