@@ -42,6 +42,36 @@ uint64_t directory_bytes(int directory) {
     return total;
 }
 
+/* What may not be read cannot be synced, and some file systems have no need. */
+static bool sync_named(int parent, const char *path) {
+    int descriptor = openat(parent, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return errno == EACCES;
+    }
+    int error = fsync(descriptor) == 0 ? 0 : errno;
+    close(descriptor);
+    errno = error;
+    return error == 0 || error == EINVAL || error == EROFS;
+}
+
+bool directory_sync(int parent, const char *path) {
+    return sync_named(parent, path);
+}
+
+bool directory_sync_with_files(int directory) {
+    struct name_list names = directory_list(directory);
+    int error = 0;
+    for (size_t index = 0; index < names.count && error == 0; index++) {
+        struct stat status;
+        if (fstatat(directory, names.items[index], &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
+            error = sync_named(directory, names.items[index]) ? 0 : errno;
+        }
+    }
+    name_list_free(&names);
+    errno = error;
+    return error == 0 && sync_named(directory, ".") && sync_named(directory, "..");
+}
+
 bool directory_rename_to_new(int parent, const char *from, const char *to) {
     if (renameat2(parent, from, parent, to, RENAME_NOREPLACE) == 0) {
         return true;

@@ -16,6 +16,13 @@ void name_list_free(struct name_list *names);
 /* The sum of the sizes of its plain files. */
 uint64_t directory_bytes(int directory);
 
+/* Makes sure that the names in a directory are on the disk. `path` is relative to `parent`. On failure errno
+ * says why. */
+bool directory_sync(int parent, const char *path);
+
+/* The same, and first for the contents of its plain files, and last for its own name. */
+bool directory_sync_with_files(int directory);
+
 /* Renames, unless that would replace something. On failure errno says why. */
 bool directory_rename_to_new(int parent, const char *from, const char *to);
 

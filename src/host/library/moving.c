@@ -159,6 +159,18 @@ static char *choose_target(const char *trace, const char *destination) {
     return target;
 }
 
+static void sync_renamed(const char *target) {
+    char *parent = path_parent(target);
+    int directory = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (!(directory >= 0 ? directory_sync_with_files(directory) : directory_sync(AT_FDCWD, parent))) {
+        report("%s has its new name, but cannot be synced to its disk: %s", target, strerror(errno));
+    }
+    if (directory >= 0) {
+        close(directory);
+    }
+    free(parent);
+}
+
 static bool move_to(const char *trace, const char *target) {
     if (strcmp(path_last_component(target), LATEST_LINK) == 0) {
         return failure(LATEST_LINK " is the name of a link that Reprise keeps; choose another");
@@ -166,8 +178,11 @@ static bool move_to(const char *trace, const char *target) {
     if (faccessat(AT_FDCWD, target, F_OK, AT_SYMLINK_NOFOLLOW) == 0) {
         return failure("%s already exists; remove it, or choose another name", target);
     }
-    return directory_rename_to_new(AT_FDCWD, trace, target) ||
-           (errno == EXDEV && move_across(trace, target)) ||
+    if (directory_rename_to_new(AT_FDCWD, trace, target)) {
+        sync_renamed(target);
+        return true;
+    }
+    return (errno == EXDEV && move_across(trace, target)) ||
            failure("cannot move %s to %s: %s", trace, target, strerror(errno));
 }
 

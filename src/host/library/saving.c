@@ -112,6 +112,8 @@ bool saving_copy(int recording, const char *path) {
     bool is_copied = hold >= 0 && copy_files(recording, directory);
     progress_finish();
     sys(SYS_close, hold);
+    bool is_saved = is_copied && complete(path) &&
+                    (directory_sync_with_files(directory) || failure("cannot sync %s to its disk: %s", path, strerror(errno)));
     sys(SYS_close, directory);
-    return is_copied && complete(path);
+    return is_saved;
 }

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "host/base/directory.h"
 #include "host/base/path.h"
 #include "host/base/progress.h"
 #include "host/trace/archive_library.h"
@@ -101,9 +102,16 @@ bool archive_writer_add(struct archive_writer *writer, const char *name, struct 
 
 bool archive_writer_finish(struct archive_writer *writer) {
     errno = 0;
-    return (libarchive.write_close(writer->archive) == ARCHIVE_OK &&
-            pending_file_publish(&writer->file, path_last_component(writer->path), false)) ||
-           cannot_write(writer);
+    const char *name = path_last_component(writer->path);
+    if (libarchive.write_close(writer->archive) != ARCHIVE_OK || !pending_file_publish(&writer->file, name, false)) {
+        return cannot_write(writer);
+    }
+    if (!directory_sync(writer->file.directory, ".")) {
+        cannot_write(writer);
+        unlinkat(writer->file.directory, name, 0);
+        return false;
+    }
+    return true;
 }
 
 void archive_writer_close(struct archive_writer *writer) {
