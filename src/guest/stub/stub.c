@@ -2,8 +2,10 @@
 
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "core/base/guarded_copy.h"
 #include "guest/stub/channel.h"
@@ -58,10 +60,33 @@ static void catch_faults(void) {
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &others, NULL, sizeof others);
 }
 
-static void map_shared_part(uint64_t start, uint64_t size, int protection, int sharing) {
-    if (sys_failed(sys(SYS_mmap, start, size, protection, sharing | MAP_FIXED, STUB_MEMORY_DESCRIPTOR,
-                       start - CHANNEL_START))) {
+static void map_shared_part(uint64_t start, uint64_t size, int protection, int sharing, uint64_t offset) {
+    if (sys_failed(sys(SYS_mmap, start, size, protection, sharing | MAP_FIXED, STUB_MEMORY_DESCRIPTOR, offset))) {
         give_up();
+    }
+}
+
+/* The branch table is private, so that discarding this process's own pages of it empties it. */
+static void map_shared_file(void) {
+    map_shared_part(CHANNEL_START, CHANNEL_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, 0);
+    map_shared_part(BRANCH_TABLE_START, BRANCH_TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE,
+                    BRANCH_TABLE_START - CHANNEL_START);
+    /* A private view shows the controller's writes for as long as it has none of its own, and mprotect cannot
+     * turn it into a way to change the cache. */
+    map_shared_part(CODE_CACHE_START, CODE_CACHE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+                    CODE_CACHE_START - CHANNEL_START);
+}
+
+/* Nor can mprotect make a segment writable that was attached for reading. */
+static void attach_shared_segments(void) {
+    struct shared_segments segments;
+    if (sys(SYS_pread64, STUB_MEMORY_DESCRIPTOR, &segments, sizeof segments, BRANCH_PIECE_BYTES) != sizeof segments ||
+        sys_failed(sys(SYS_shmat, segments.channel, CHANNEL_START, SHM_REMAP)) ||
+        sys_failed(sys(SYS_shmat, segments.code_cache, CODE_CACHE_START, SHM_REMAP | SHM_RDONLY | SHM_EXEC))) {
+        give_up();
+    }
+    for (uint64_t done = 0; done < BRANCH_TABLE_BYTES; done += BRANCH_PIECE_BYTES) {
+        map_shared_part(BRANCH_TABLE_START + done, BRANCH_PIECE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE, 0);
     }
 }
 
@@ -156,12 +181,11 @@ void stub_main(void) {
     sys(SYS_prctl, PR_SET_NAME, "reprise-replay");
     sys(SYS_munmap, 0, RESERVED_START);
     sys(SYS_munmap, RESERVED_END, USER_ADDRESS_END - RESERVED_END);
-    map_shared_part(CHANNEL_START, CHANNEL_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED);
-    /* Discarding this process's own pages of the table empties it. */
-    map_shared_part(BRANCH_TABLE_START, BRANCH_TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE);
-    /* A private view shows the controller's writes for as long as it has none of its own, and mprotect cannot
-     * turn it into a way to change the cache. */
-    map_shared_part(CODE_CACHE_START, CODE_CACHE_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE);
+    if (sys(SYS_lseek, STUB_MEMORY_DESCRIPTOR, 0, SEEK_END) == SHARED_BYTES) {
+        map_shared_file();
+    } else {
+        attach_shared_segments();
+    }
     sys(SYS_close, STUB_MEMORY_DESCRIPTOR);
     CHANNEL->routines = (struct cache_routines){as_address(stub_exit), as_address(stub_miss),
                                                 as_address(stub_mismatch), as_address(stub_check_line)};

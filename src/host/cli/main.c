@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -100,7 +101,20 @@ static int run_words(int count, char **words) {
                            : run_implied_command(count - first + 1, words + first - 1, &global);
 }
 
+static void do_nothing(int number) {
+    (void)number;
+}
+
+/* A write past `ulimit -f` then fails like any other. Unlike ignoring the signal, this ends at an exec. */
+static void survive_file_size_limit(void) {
+    struct sigaction action;
+    if (sigaction(SIGXFSZ, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+        sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
+    }
+}
+
 int main(int count, char **words) {
+    survive_file_size_limit();
     int status = run_words(count, words);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         report("cannot write all of the output to stdout; check where it goes, and the space there");

@@ -1,7 +1,6 @@
 #include "host/library/pack.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "host/cli/commands.h"
@@ -89,7 +88,6 @@ static bool parse_flags(int count, char **words, struct pack_options *options) {
 
 static int run(int count, char **words, const struct global_options *global) {
     (void)global;
-    signal(SIGXFSZ, SIG_IGN); /* so that `ulimit -f` gets a message */
     struct pack_options options = {0};
     int status = parse_flags(count, words, &options) ? pack_trace(words[optind], &options) : EXIT_USAGE;
     name_list_free(&options.roots);

@@ -64,11 +64,6 @@ static int create_locked_events(int directory) {
 }
 
 static bool write_version(int directory) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == 0) {
-        errno = EFBIG; /* rather than die of SIGXFSZ, which is not blocked yet */
-        return false;
-    }
     int version = create(directory, VERSION_FILE);
     if (version < 0) {
         return false;

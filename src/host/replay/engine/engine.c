@@ -10,9 +10,9 @@
 #include "host/base/io.h"
 #include "host/process/cpu.h"
 #include "host/process/images.h"
+#include "host/replay/engine/shared_area.h"
 
 #define POLL_INTERVAL (5 * MILLISECOND)
-#define MEMFD_EXECUTABLE 0x10U
 #define IMAGE_DESCRIPTOR (STUB_SOCKET_DESCRIPTOR + 1)
 #define FIRST_SPARE_DESCRIPTOR 10
 
@@ -165,18 +165,13 @@ static _Noreturn void become_stub(int image, int memory, int socket) {
     _exit(1);
 }
 
-static int create_memory_file(const char *name) {
-    int descriptor = memfd_create(name, MFD_CLOEXEC | MEMFD_EXECUTABLE);
-    return descriptor >= 0 ? descriptor : memfd_create(name, MFD_CLOEXEC);
-}
-
 static bool start_blank(struct engine *engine, int memory) {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0) {
         return failure("cannot make a socket: %s", strerror(errno));
     }
     engine->socket = sockets[0];
-    int image = create_memory_file("reprise-stub");
+    int image = shared_area_create_file("reprise-stub");
     pid_t pid = image >= 0 && io_write_all(image, stub_image, IMAGE_BYTES(stub_image)) ? fork() : -1;
     if (pid == 0) {
         become_stub(image, memory, sockets[1]);
@@ -185,7 +180,7 @@ static bool start_blank(struct engine *engine, int memory) {
     sys(SYS_close, image);
     close(sockets[1]);
     if (pid < 0) {
-        return failure("cannot start a replay process: %s", strerror(error));
+        return failure("cannot start a replay process: %s; check ulimit -u and -f", strerror(error));
     }
     engine->blank.pid = pid;
     VECTOR_PUSH(&engine->listeners, pid);
@@ -213,14 +208,10 @@ bool engine_open(struct engine *engine) {
     if (sigaction(SIGCHLD, NULL, &on_child) == 0 && on_child.sa_handler == SIG_IGN) {
         signal(SIGCHLD, SIG_DFL);
     }
-    int memory = create_memory_file("reprise-channel");
-    uint8_t *shared = memory < 0 || ftruncate(memory, SHARED_BYTES) != 0
-                          ? MAP_FAILED
-                          : mmap(NULL, SHARED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-    engine->channel = shared == MAP_FAILED ? NULL : (struct replay_channel *)shared;
-    bool is_started = engine->channel != NULL
-                          ? start_blank(engine, memory)
-                          : failure("cannot map the code cache: %s; check ulimit -v and -f", strerror(errno));
+    int memory;
+    uint8_t *shared = shared_area_open(&memory);
+    engine->channel = (struct replay_channel *)shared;
+    bool is_started = shared != NULL && start_blank(engine, memory);
     sys(SYS_close, memory);
     if (!is_started) {
         return false;
