@@ -23,6 +23,7 @@ enum warning {
     WARNING_TOO_MANY_PAGES,
     WARNING_ONE_CORE,
     WARNING_LOST_OUTPUT,
+    WARNING_UNFINISHED_OUTPUT,
     /* The supervisor finds these for itself. */
     WARNING_TOO_MANY_PROCESSES,
     WARNING_TOO_MANY_OBJECTS,

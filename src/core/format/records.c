@@ -80,8 +80,8 @@ static bool are_user_pages(uint64_t start, uint64_t end) {
     return start < end && end <= USER_ADDRESS_END && (start | end) % PAGE_BYTES == 0;
 }
 
-static bool is_output_stream(uint64_t descriptor) {
-    return descriptor == 1 || descriptor == 2;
+static bool is_output_stream(uint64_t number) {
+    return number >= 1 && number <= OUTPUT_STREAMS;
 }
 
 static bool are_valid_registers(const struct registers_record *record) {

@@ -15,6 +15,11 @@
 #define LEDGER_STREAM 0
 #define USER_ADDRESS_END 0x7ffffffff000UL
 
+/* Streams 1 and 2 are stdout and stderr. Since format 2 there is a third: the controlling terminal, if it was
+ * neither. */
+#define OUTPUT_TERMINAL 3
+#define OUTPUT_STREAMS 3
+
 enum record_type {
     /* An event is an EVENT, what describes its stop, its effects in order, and an END. */
     RECORD_EVENT = 1,
@@ -37,8 +42,8 @@ enum record_type {
     RECORD_PROTECT = 26,        /* range_record; the argument is the protection */
     RECORD_DISCARD = 27,        /* range_record */
     RECORD_MOVE = 28,           /* range_record; the argument is the destination */
-    RECORD_OUTPUT = 29,         /* range_record; the argument is 1 or 2 */
-    RECORD_OUTPUT_BYTES = 30,   /* bytes_record; the address is 1 or 2 */
+    RECORD_OUTPUT = 29,         /* range_record; the argument is an output stream */
+    RECORD_OUTPUT_BYTES = 30,   /* bytes_record; the address is an output stream */
     RECORD_FORK = 31,           /* value_record: the new stream */
     RECORD_SIGNAL = 32,         /* signal_record */
     RECORD_THREAD_EXIT = 33,    /* record */

@@ -156,7 +156,8 @@ static int replay_trace(struct trace *trace, struct replay_options *options) {
     gaps_report(trace, GAP_ALTERED);
     if (options->is_autopilot) {
         bool is_replayed = autopilot_run_and_save(trace, options->request.echo, options->request.saving);
-        return is_replayed ? 0 : failure_report(EX_DATAERR);
+        int status = is_replayed ? 0 : failure_report(EX_DATAERR);
+        return echo_check() ? status : failure_report(is_replayed ? EX_IOERR : status);
     }
     if (options->server.launches_debugger && !launch_check(&options->server.launch)) {
         return failure_report(EX_UNAVAILABLE);

@@ -4,7 +4,7 @@
 
 struct output_search {
     const char *text;
-    struct byte_buffer recent[2]; /* the end of each stream, as the text may span writes */
+    struct byte_buffer recent[OUTPUT_STREAMS]; /* the end of each stream, as the text may span writes */
     bool is_found;
     uint32_t pid;
     uint64_t event;
@@ -37,8 +37,9 @@ bool debuggee_find_output(struct trace *trace, const char *text, uint32_t *pid, 
     replay.sink_context = &search;
     is_sound = is_sound && drive_replay(&replay, &search.is_found);
     replay_close(&replay);
-    free(search.recent[0].items);
-    free(search.recent[1].items);
+    for (size_t index = 0; index < OUTPUT_STREAMS; index++) {
+        free(search.recent[index].items);
+    }
     *pid = search.pid;
     *event = search.event;
     return is_sound && (search.is_found || failure("the program never wrote '%s' to stdout or stderr", text));

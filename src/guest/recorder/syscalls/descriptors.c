@@ -3,6 +3,7 @@
 
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/files.h"
 
 static void set_tag(uint64_t descriptor, uint8_t tag) {
     if ((uint32_t)descriptor < TAGGED_DESCRIPTORS) {
@@ -18,15 +19,24 @@ void record_duplicate(struct call *call) {
     }
 }
 
+/* Closing may give up the token, and another thread may by now have put a copy of an output in its place. */
+static void review_tag(uint32_t descriptor) {
+    struct stat status;
+    uint8_t tag = descriptor < TAGGED_DESCRIPTORS ? thread_current()->process->output_tags[descriptor] : 0;
+    if (tag != 0 && (files_examine(descriptor, &status) != 0 || !inode_keys_equal(inode_key_of(&status), TABLES->outputs[tag - 1]))) {
+        set_tag(descriptor, 0);
+    }
+}
+
 void record_close(struct call *call) {
-    set_tag(call->argument[0], 0);
+    review_tag((uint32_t)call->argument[0]);
 }
 
 void record_close_range(struct call *call) {
     uint64_t last = min_u64((uint32_t)call->argument[1], TAGGED_DESCRIPTORS);
     for (uint64_t descriptor = (uint32_t)call->argument[0];
-         call_succeeded(call) && call->argument[2] == 0 && descriptor <= last; descriptor++) {
-        set_tag(descriptor, 0);
+         call_succeeded(call) && descriptor <= last; descriptor++) {
+        review_tag((uint32_t)descriptor);
     }
 }
 

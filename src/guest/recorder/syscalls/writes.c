@@ -1,29 +1,43 @@
-/* Calls that change a file. It may be the recording's stdout or stderr, and it may be mapped. */
+#include "guest/recorder/syscalls/writes.h"
+
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/files.h"
+#include "guest/recorder/syscalls/output_lock.h"
 #include "guest/recorder/syscalls/outputs.h"
 #include "guest/recorder/syscalls/remote.h"
 
-#define TRANSFER_BYTES (64 * KIB)
-#define WHOLE_FILE (1UL << 62)
+#define NO_RESULT_YET INT64_MIN
+/* How long a process's end waits for a write of another thread's, which may be blocked for good. */
+#define LAST_WRITE_PATIENCE (100 * MILLISECOND)
+#define LAST_WRITE_INTERVAL (MILLISECOND / 10)
 
-/* Finds out what a descriptor that is about to be written leads to. Returns its tag if somebody maps it. */
-static uint32_t inspect(struct call *call, uint64_t descriptor, struct stat *status) {
-    if (sys(SYS_fstat, descriptor, status) != 0) {
+/* The thread's write to one of the outputs, for as long as it is without the token. */
+THREAD_PART(struct call *, unrecorded_write_of);
+THREAD_PART_STORAGE(unrecorded_write_of);
+
+void writes_inspect(struct call *call, uint64_t descriptor, struct write_target *target) {
+    struct stat *status = &target->status;
+    target->tag = 0;
+    target->may_block = true;
+    if (files_examine(descriptor, status) != 0) {
         status->st_mode = 0;
-        return 0;
+        return;
     }
     call->output_stream = outputs_stream_of((uint32_t)descriptor, status);
-    return S_ISREG(status->st_mode) ? objects_prepare_change(inode_key_of(status)) : 0;
+    if (S_ISREG(status->st_mode)) {
+        bool may_stall = files_may_stall(descriptor, status);
+        target->tag = objects_prepare_change(inode_key_of(status));
+        target->may_block = target->tag == 0 && may_stall;
+    }
 }
 
 /* Where the write that has just been made began. */
@@ -38,17 +52,30 @@ static uint64_t written_offset(const struct call *call, const struct stat *befor
     return appends ? (uint64_t)before->st_size : call->argument[3];
 }
 
-void perform_write(struct call *call) {
-    struct stat status;
-    uint32_t tag = inspect(call, call->argument[0], &status);
-    uint32_t owner = remote_owner_of_memory_file(call->argument[0], &status);
-    uint32_t space = owner != 0 ? objects_prepare_remote_write(owner) : NO_SLOT;
-    call->may_block = !S_ISREG(status.st_mode);
+static void perform_output(struct call *call) {
+    struct call **unrecorded = unrecorded_write_of(thread_current());
+    call->result = NO_RESULT_YET;
+    *unrecorded = call;
+    output_lock_approach();
     call_perform(call);
-    if ((tag != 0 || space != NO_SLOT) && call->result > 0) {
-        uint64_t offset = written_offset(call, &status);
+    *unrecorded = NULL;
+}
+
+void perform_write(struct call *call) {
+    struct write_target target;
+    writes_inspect(call, call->argument[0], &target);
+    uint32_t owner = remote_owner_of_memory_file(call->argument[0], &target.status);
+    uint32_t space = owner != 0 ? objects_prepare_remote_write(owner) : NO_SLOT;
+    call->may_block = target.may_block && owner == 0;
+    if (call->output_stream != 0) {
+        perform_output(call);
+    } else {
+        call_perform(call);
+    }
+    if ((target.tag != 0 || space != NO_SLOT) && call->result > 0) {
+        uint64_t offset = written_offset(call, &target.status);
         objects_announce_remote_write(space, offset, (uint64_t)call->result);
-        objects_announce_change(tag, min_u64(offset, (uint64_t)status.st_size),
+        objects_announce_change(target.tag, min_u64(offset, (uint64_t)target.status.st_size),
                                 offset + (uint64_t)call->result);
     }
 }
@@ -70,10 +97,9 @@ void record_write(struct call *call) {
     }
 }
 
-static void record_vector(const struct call *call, uint64_t vector) {
+static void record_vector(const struct call *call, uint64_t vector, int64_t left) {
     struct iovec item;
-    for (int64_t left = call->result; left > 0 && user_read(&item, vector, sizeof item);
-         vector += sizeof item) {
+    for (; left > 0 && user_read(&item, vector, sizeof item); vector += sizeof item) {
         uint64_t size = min_u64(item.iov_len, (uint64_t)left);
         event_add_range(RECORD_OUTPUT, as_address(item.iov_base), as_address(item.iov_base) + size,
                         call->output_stream);
@@ -83,110 +109,54 @@ static void record_vector(const struct call *call, uint64_t vector) {
 
 void record_vector_write(struct call *call) {
     if (call->output_stream != 0) {
-        record_vector(call, call->argument[1]);
+        record_vector(call, call->argument[1], call->result);
     }
 }
 
+/* For sendmsg and sendmmsg. */
 void record_message_write(struct call *call) {
-    struct msghdr message;
-    if (call->output_stream != 0 && user_read(&message, call->argument[1], sizeof message)) {
-        record_vector(call, as_address(message.msg_iov));
+    struct mmsghdr item;
+    if (call->output_stream != 0 && call->number == SYS_sendmsg &&
+        user_read(&item.msg_hdr, call->argument[1], sizeof item.msg_hdr)) {
+        record_vector(call, as_address(item.msg_hdr.msg_iov), call->result);
     }
-}
-
-/* Which arguments of a call that moves bytes between descriptors are which. */
-struct transfer {
-    unsigned input;
-    unsigned input_offset;
-    unsigned output;
-};
-
-static struct transfer transfer_of(const struct call *call) {
-    if (call->number == SYS_sendfile) {
-        return (struct transfer){1, 2, 0};
-    }
-    return (struct transfer){0, 1, call->number == SYS_tee ? 1 : 2};
-}
-
-static bool find_input_offset(struct call *call, struct transfer transfer) {
-    long position = sys(SYS_lseek, call->argument[transfer.input], 0, SEEK_CUR);
-    call->input_offset = (uint64_t)position;
-    if (position >= 0 && call->argument[transfer.input_offset] != 0) {
-        user_read(&call->input_offset, call->argument[transfer.input_offset], sizeof call->input_offset);
-    }
-    return position >= 0;
-}
-
-/* Bytes from a pipe or socket could not be read again for the trace, so they pass through scratch memory. */
-static void transfer_by_hand(struct call *call, struct transfer transfer) {
-    if (call->number != SYS_splice || call->argument[1] != 0 || call->argument[3] != 0) {
-        call->result = -EINVAL;
-        return;
-    }
-    uint8_t *bytes = buffers_allocate(call, TRANSFER_BYTES);
-    const struct iovec part = {bytes, min_u64(call->argument[4], TRANSFER_BYTES)};
-    uint64_t flags = call->argument[5] & SPLICE_F_NONBLOCK ? RWF_NOWAIT : 0;
-    call->result =
-        call_blocking(SYS_preadv2, (const uint64_t[6]){call->argument[transfer.input], as_address(&part), 1,
-                                                       UINT64_MAX, 0, flags});
-    call->transferred = bytes;
-    struct pollfd output = {.fd = (int)call->argument[transfer.output], .events = POLLOUT};
-    for (int64_t done = 0; done < call->result;) {
-        long written = sys(SYS_write, output.fd, bytes + done, call->result - done);
-        if (written == -EAGAIN) {
-            sys(SYS_poll, &output, 1, -1);
-        } else if (written < 0 && written != -EINTR) {
-            call->result = done > 0 ? done : written;
+    for (int64_t index = 0; call->output_stream != 0 && call->number == SYS_sendmmsg && index < call->result; index++) {
+        if (user_read(&item, call->argument[1] + (uint64_t)index * sizeof item, sizeof item)) {
+            record_vector(call, as_address(item.msg_hdr.msg_iov), item.msg_len);
         }
-        done += written > 0 ? written : 0;
     }
 }
 
-void perform_transfer(struct call *call) {
-    struct transfer transfer = transfer_of(call);
-    struct stat status;
-    uint32_t tag = inspect(call, call->argument[transfer.output], &status);
-    if (call->output_stream != 0 && !find_input_offset(call, transfer)) {
-        transfer_by_hand(call, transfer);
+void writes_end_thread(const struct thread *thread) {
+    struct call *call = *unrecorded_write_of(thread);
+    if (call == NULL) {
         return;
     }
-    call->may_block = !S_ISREG(status.st_mode) || (tag == 0 && call->output_stream == 0);
-    call_perform(call);
-    if (call->result > 0) {
-        objects_announce_change(tag, 0, WHOLE_FILE);
-    }
-}
-
-static void record_bytes(const struct call *call, const uint8_t *bytes, int64_t size) {
-    struct bytes_record record = {.address = call->output_stream};
-    event_add(RECORD_OUTPUT_BYTES, &record, sizeof record, bytes, (size_t)size);
-}
-
-/* These bytes never pass through the program's memory, so the trace has to hold them. */
-void record_transfer(struct call *call) {
-    if (call->output_stream == 0 || call->result <= 0) {
-        return;
-    }
-    if (call->transferred != NULL) {
-        record_bytes(call, call->transferred, call->result);
-        return;
-    }
-    uint8_t *bytes = buffers_allocate(call, TRANSFER_BYTES);
-    uint64_t input = call->argument[transfer_of(call).input];
-    for (int64_t done = 0, size = 0; done < call->result; done += size) {
-        size = sys(SYS_pread64, input, bytes, min_u64(TRANSFER_BYTES, (uint64_t)(call->result - done)),
-                   call->input_offset + (uint64_t)done);
-        if (size <= 0) {
+    const volatile int64_t *result = &call->result;
+    for (uint64_t waited = 0; *result == NO_RESULT_YET && waited < LAST_WRITE_PATIENCE; waited += LAST_WRITE_INTERVAL) {
+        if (!output_lock_was_passed(thread)) {
             return;
         }
-        record_bytes(call, bytes, size);
+        sys(SYS_nanosleep, &(struct timespec){.tv_nsec = LAST_WRITE_INTERVAL});
+    }
+    if (*result == NO_RESULT_YET) {
+        messages_warn(WARNING_UNFINISHED_OUTPUT, 0);
+    } else if (call->number == SYS_sendmsg || call->number == SYS_sendmmsg) {
+        record_message_write(call);
+    } else if (call->number == SYS_write || call->number == SYS_pwrite64 || call->number == SYS_sendto) {
+        record_write(call);
+    } else {
+        record_vector_write(call);
     }
 }
 
 void perform_resize(struct call *call) {
     struct stat status = {0};
-    sys(call->number == SYS_truncate ? SYS_stat : SYS_fstat, call->argument[0], &status);
+    bool may_stall = call->number == SYS_truncate
+                         ? files_examine_path(call->argument[0], &status)
+                         : files_examine(call->argument[0], &status) == 0 && files_may_stall(call->argument[0], &status);
     uint32_t tag = S_ISREG(status.st_mode) ? objects_prepare_change(inode_key_of(&status)) : 0;
+    call->may_block = tag == 0 && may_stall;
     call_perform(call);
     if (!call_succeeded(call)) {
         return;

@@ -68,6 +68,8 @@ static const struct kind kinds[WARNING_COUNT] = {
         "is held to one core, as it has code in which a cpuid instruction could go unseen"},
     [WARNING_LOST_OUTPUT] = {"output", GAP_UNRECORDED, AS_PROCESS,
         "prints something through $s that cannot be read back, so a replay will not print all of it"},
+    [WARNING_UNFINISHED_OUTPUT] = {"output", GAP_UNRECORDED, IN_TRACE_ONLY,
+        "ends while one of its threads is blocked in printing something, of which a replay prints nothing"},
     [WARNING_TOO_MANY_PROCESSES] = {"process-limit", GAP_UNRECORDED, AS_PROCESS,
         "starts a child that runs unrecorded, as 4096 processes are being recorded already"},
     [WARNING_TOO_MANY_OBJECTS] = {"object-limit", GAP_UNRECORDED, AS_PROCESS,

@@ -3,7 +3,7 @@
 
 #include "core/format/records.h"
 
-/* Gets what the program writes to stream 1 or 2. `is_start` marks the first bytes of each write. */
+/* Gets what the program writes to one of the OUTPUT_STREAMS. `is_start` marks the first bytes of each write. */
 typedef void output_sink(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
                          size_t size, bool is_start);
 
@@ -15,3 +15,6 @@ struct echo_options {
 /* An output_sink whose context is a struct echo_options. */
 void echo_output(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
                  size_t size, bool is_start);
+
+/* Fails if any of that could not be written. */
+bool echo_check(void);
