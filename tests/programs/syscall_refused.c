@@ -26,7 +26,6 @@ int main(void) {
     CHECK_FAILS(syscall(SYS_userfaultfd, 1), ENOSYS);
     CHECK_FAILS(open("/dev/userfaultfd", O_RDONLY), ENOENT);
     CHECK_FAILS(syscall(SYS_memfd_create, "pulseaudio", 0), ENOSYS);
-    CHECK_FAILS(syscall(SYS_madvise, (uintptr_t)area & -4096, 4096, 102), EINVAL);
     expect_no_segment_for_x_client();
     unsigned eax;
     unsigned ebx;

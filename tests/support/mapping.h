@@ -8,6 +8,19 @@
 #define PAGE 4096L
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 
+// These may be newer than the headers.
+enum {
+    ADVICE_DONTNEED_LOCKED = 24,
+    ADVICE_GUARD_INSTALL = 102,
+    ADVICE_GUARD_REMOVE = 103,
+    TYPE_DROPPABLE = 8
+};
+
+static inline long seal(const void *memory, size_t size) {
+    enum { MSEAL = 462 };
+    return syscall(MSEAL, memory, size, 0);
+}
+
 static inline void *map_checked(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
     void *memory = mmap(address, size, protection, flags, fd, offset);
     CHECK(memory != MAP_FAILED);

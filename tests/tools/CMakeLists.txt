@@ -1,4 +1,4 @@
-foreach(tool capacity claims deny intruder outcome sabotage service spin)
+foreach(tool capacity claims deny intruder memory_calls odd_memory outcome sabotage service spin)
     add_executable(tool_${tool} ${tool}.c)
     set_target_properties(tool_${tool} PROPERTIES
         OUTPUT_NAME ${tool} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)

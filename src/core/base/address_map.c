@@ -88,6 +88,8 @@ static bool continues(const struct mapping *a, const struct mapping *b) {
     bool has_backing = a->kind != MAPPING_ANONYMOUS || a->tag != 0;
     return a->end == b->start && a->kind == b->kind && a->id == b->id && a->tag == b->tag &&
            a->protection == b->protection && a->flags == b->flags &&
+           a->protection_under_guard == b->protection_under_guard &&
+           a->huge_page_shift == b->huge_page_shift &&
            (!has_backing || a->offset + (a->end - a->start) == b->offset);
 }
 

@@ -25,7 +25,10 @@ struct mapping {
     uint32_t tag; /* the owner's; a tagged entry merges only with one whose offset continues it */
     uint8_t kind;
     uint8_t protection;
-    uint16_t flags; /* the owner's */
+    /* The rest are the owner's. */
+    uint16_t flags;
+    uint8_t protection_under_guard;
+    uint8_t huge_page_shift; /* 0 for ordinary pages */
 };
 
 struct address_map {

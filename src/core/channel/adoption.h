@@ -47,6 +47,9 @@ struct adopted_mapping {
     bool is_copied;  /* it has a file that could not be stored */
     bool is_left_out_of_forks;
     bool is_wiped_in_forks;
+    bool is_guard;
+    bool is_sealed;
+    bool grows_down;
 };
 
 struct adoption {
@@ -56,6 +59,7 @@ struct adoption {
     uint32_t space;
     uint32_t thread_count;
     uint32_t mapping_count;
+    uint32_t future_locks;           /* the flags of an mlockall that the runtime takes over */
     struct adopted_thread threads[]; /* the mappings follow */
 };
 

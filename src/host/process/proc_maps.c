@@ -40,6 +40,7 @@ static struct proc_mapping parse_line(char *at) {
 static void add_detail(struct proc_mapping *mapping, const char *line) {
     mapping->has_own_pages |=
         proc_status_number(line, "Anonymous") != 0 || proc_status_number(line, "Swap") != 0;
+    mapping->page_bytes += proc_status_number(line, "KernelPageSize") * KIB;
     mapping->flags = *mapping->flags != '\0' ? mapping->flags : proc_status_field(line, "VmFlags");
 }
 

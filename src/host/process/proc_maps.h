@@ -16,6 +16,7 @@ struct proc_mapping {
     const char *name; /* a path, something like "[stack]", or empty */
     /* Known only in detail. */
     bool has_own_pages; /* some belong to no file */
+    uint64_t page_bytes;
     const char *flags;
 };
 

@@ -8,6 +8,7 @@
 #include "guest/recorder/lifecycle/departure.h"
 #include "guest/recorder/lifecycle/routing.h"
 #include "guest/recorder/lifecycle/start.h"
+#include "guest/recorder/memory/locks.h"
 #include "guest/recorder/signals/delivery.h"
 #include "guest/recorder/snapshots/snapshot.h"
 #include "guest/recorder/space/remapping.h"
@@ -39,6 +40,7 @@ static void adopt_process(void) {
     process->output_tags[1] = 1;
     process->output_tags[2] = 2;
     signals_adopt_actions();
+    locks_set_future(ADOPTION->future_locks);
     turn_begin();
 }
 
@@ -69,7 +71,9 @@ static void adopt_mapping(const struct adopted_mapping *adopted) {
         (adopted->is_in_memory ? MAPPING_IS_SPARSE : 0) | (adopted->is_stack ? MAPPING_IS_STACK : 0) |
         (adopted->is_changed ? MAPPING_WAS_WRITABLE : 0) | (adopted->is_copied ? MAPPING_IS_COPIED : 0) |
         (adopted->is_left_out_of_forks ? MAPPING_DONT_FORK : 0) |
-        (adopted->is_wiped_in_forks ? MAPPING_WIPE_ON_FORK : 0);
+        (adopted->is_wiped_in_forks ? MAPPING_WIPE_ON_FORK : 0) |
+        (adopted->is_sealed ? MAPPING_IS_SEALED : 0) | (adopted->is_guard ? MAPPING_IS_GUARD : 0) |
+        (adopted->grows_down ? MAPPING_GROWS_DOWN : 0);
     if (adopted->is_shared) {
         memory_describe_shared(&mapping, adopted->key,
                                adopted->may_write ? OBJECT_SHARED_WRITABLE : OBJECT_SHARED_READ_ONLY);

@@ -9,6 +9,7 @@
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/code/patches.h"
+#include "guest/recorder/memory/locks.h"
 #include "guest/recorder/signals/delivery.h"
 #include "guest/recorder/syscalls/user_dispatch.h"
 #include "guest/recorder/turns/exiting.h"
@@ -44,6 +45,7 @@ static void gather(void) {
     }
     if (!is_code_restored) {
         patches_remove_all();
+        locks_hand_back();
         runtime_holds_program = false;
         is_code_restored = true;
         futex_wake(&is_code_restored, INT32_MAX);

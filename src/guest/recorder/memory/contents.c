@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "guest/recorder/base/protection_keys.h"
+#include "guest/recorder/memory/growth.h"
 #include "guest/recorder/memory/residency.h"
 #include "guest/recorder/turns/events.h"
 
@@ -27,8 +28,10 @@ static void record_contents(const struct mapping *part) {
         return;
     }
     event_add_range(RECORD_DISCARD, part->start, part->end, 0);
-    if ((part->flags & MAPPING_IS_SPARSE) && (part->flags & MAPPING_IS_SHARED) && residency_is_complete()) {
-        residency_visit_cached(part->start, part->end, record_nonzero_pages);
+    /* Of huge pages, mincore knows only those that this process has touched. */
+    if ((part->flags & MAPPING_IS_SPARSE) && (part->flags & MAPPING_IS_SHARED) &&
+        part->huge_page_shift == 0) {
+        residency_visit_shared(part, record_nonzero_pages);
     } else {
         record_nonzero_pages(part->start, part->end);
     }
@@ -40,12 +43,33 @@ void contents_record(const struct mapping *part) {
     keys_exchange(rights);
 }
 
-void contents_describe(const struct mapping *mapping) {
-    struct map_record record = {.start = mapping->start,
-                                .end = mapping->end,
-                                .offset = mapping->kind == MAPPING_ANONYMOUS ? 0 : mapping->offset,
-                                .id = mapping->id,
-                                .kind = mapping->kind,
-                                .protection = mapping->protection};
-    EVENT_ADD(RECORD_MAP, &record);
+void contents_visit_own(const struct mapping *entry, range_visitor *visit) {
+    if ((entry->flags & MAPPING_IS_GUARD) ||
+        (entry->kind == MAPPING_FILE && !(entry->flags & MAPPING_WAS_WRITABLE))) {
+        return;
+    }
+    if (entry->protection != PROT_NONE) {
+        residency_visit_private(entry, visit);
+        return;
+    }
+    /* If it is sealed, the program will never see it again either. */
+    uint64_t start = growth_real_start(entry);
+    if (sys(SYS_mprotect, start, entry->end - start, PROT_READ) == 0) {
+        residency_visit_private(entry, visit);
+    }
+    sys(SYS_mprotect, start, entry->end - start, PROT_NONE);
+}
+
+static void record_pages(uint64_t start, uint64_t end) {
+    for (; start < end; start += PAGE_BYTES) {
+        event_add_write(start, PAGE_BYTES);
+    }
+}
+
+void contents_record_own(const struct mapping *entry) {
+    uint32_t rights = keys_exchange(0);
+    residency_open();
+    contents_visit_own(entry, record_pages);
+    residency_close();
+    keys_exchange(rights);
 }

@@ -1,10 +1,15 @@
-/* Adds a mapping, or what it holds, to the open event. */
+/* Adds what a mapping holds to the open event. */
 #pragma once
 
 #include "guest/recorder/memory/mappings.h"
-
-/* Records that a mapping is there, with nothing written to it. */
-void contents_describe(const struct mapping *mapping);
+#include "guest/recorder/memory/sparse_search.h"
 
 /* Records all that can be read through `part` of a mapping. */
 void contents_record(const struct mapping *part);
+
+/* Visits the pages of a mapping that its description does not account for, and makes them readable meanwhile.
+ * Calls go between residency_open and residency_close. */
+void contents_visit_own(const struct mapping *entry, range_visitor *visit);
+
+/* Records those. */
+void contents_record_own(const struct mapping *entry);

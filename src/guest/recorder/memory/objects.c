@@ -2,7 +2,6 @@
 
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/threads.h"
-#include "guest/recorder/memory/mappings.h"
 #include "guest/recorder/turns/events.h"
 #include "guest/recorder/turns/turn.h"
 
@@ -143,6 +142,11 @@ bool objects_was_written(uint32_t tag) {
 
 struct inode_key objects_key(uint32_t tag) {
     return tag == 0 ? (struct inode_key){0, 0} : object_of(tag)->key;
+}
+
+bool objects_has_unknown_contents(const struct mapping *mapping) {
+    return mapping->kind == MAPPING_OBJECT || (mapping->flags & MAPPING_IS_COPIED) ||
+           objects_was_written(mapping->tag);
 }
 
 bool objects_share_memory(void) {

@@ -5,7 +5,7 @@
  * event, with the thread at a syscall. */
 #pragma once
 
-#include "guest/recorder/base/runtime.h"
+#include "guest/recorder/memory/mappings.h"
 
 /* Counts this space as mapping an object. It may join a group unless the use is private. */
 uint32_t objects_enter(struct inode_key key, enum object_use use);
@@ -15,6 +15,9 @@ void objects_leave_if_unused(uint32_t tag);
 uint32_t objects_id(uint32_t tag);
 bool objects_was_written(uint32_t tag);
 struct inode_key objects_key(uint32_t tag);
+
+/* Whether replay cannot tell from a mapping's description what its untouched pages hold. */
+bool objects_has_unknown_contents(const struct mapping *mapping);
 
 /* Whether a child of this space would share memory with it. */
 bool objects_share_memory(void);

@@ -26,7 +26,10 @@ static struct page_digest pending[256];
 static size_t pending_count;
 
 static void hash_pages(uint64_t start, uint64_t end) {
-    for (uint64_t page = start; page < end && entry_probe(page); page += PAGE_BYTES) {
+    for (uint64_t page = start; page < end; page += PAGE_BYTES) {
+        if (!entry_probe(page)) {
+            continue;
+        }
         if (!array_reserve(&current.storage, (current.count + 1) * sizeof *current.pages)) {
             messages_warn(WARNING_TOO_MANY_PAGES, 0);
             return;

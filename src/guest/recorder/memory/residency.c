@@ -1,16 +1,19 @@
 #include "guest/recorder/memory/residency.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/sysinfo.h>
 
 #include "core/base/page_scan.h"
-#include "guest/recorder/memory/mappings.h"
+#include "guest/recorder/base/own_files.h"
+#include "guest/recorder/memory/growth.h"
+#include "guest/recorder/memory/kernel_maps.h"
 #include "guest/recorder/memory/sparse_search.h"
 
 #define BATCH_PAGES 4096UL
+/* Reading so much takes about as long as asking smaps about it. */
+#define SMALL_MAPPING (16 * MIB)
+#define LARGEST_BLIND_VISIT (64 * GIB)
 #define PAGEMAP_PRESENT_OR_SWAPPED (3UL << 62)
 
 static union {
@@ -30,7 +33,7 @@ static void visit_runs(uint64_t start, uint64_t pages, range_visitor *visit) {
     }
 }
 
-void residency_visit_cached(uint64_t start, uint64_t end, range_visitor *visit) {
+static void visit_cached(uint64_t start, uint64_t end, range_visitor *visit) {
     for (; start < end; start += BATCH_PAGES * PAGE_BYTES) {
         uint64_t pages = min_u64(BATCH_PAGES, (end - start) / PAGE_BYTES);
         if (sys(SYS_mincore, start, pages * PAGE_BYTES, is_resident) != 0) {
@@ -63,10 +66,10 @@ uint64_t residency_private_bytes(void) {
     return (pages[1] - min_u64(pages[1], pages[2])) * PAGE_BYTES;
 }
 
-bool residency_is_complete(void) {
+static bool is_swap_in_use(void) {
     struct sysinfo system = {0};
     sys(SYS_sysinfo, &system);
-    return system.freeswap == system.totalswap;
+    return system.freeswap != system.totalswap;
 }
 
 static bool visit_by_scan(uint64_t start, uint64_t end, range_visitor *visit) {
@@ -97,33 +100,57 @@ static void visit_by_entries(uint64_t start, uint64_t end, range_visitor *visit)
     }
 }
 
-static long open_pagemap(void) {
-    static const char path[] = "/proc/thread-self/pagemap";
-    long descriptor = sys(SYS_open, path, O_RDONLY | O_CLOEXEC);
-    if (descriptor == -EACCES && sys(SYS_prctl, PR_GET_DUMPABLE) == 0) {
-        sys(SYS_prctl, PR_SET_DUMPABLE, 1);
-        descriptor = sys(SYS_open, path, O_RDONLY | O_CLOEXEC);
-        sys(SYS_prctl, PR_SET_DUMPABLE, 0);
-    }
-    return descriptor;
+static void visit_whole(uint64_t start, uint64_t end, range_visitor *visit) {
+    visit(start, end);
 }
 
-/* Each way has a lesser one behind it, which can miss pages that are swapped out. */
-void residency_visit_mapping(const struct mapping *entry, range_visitor *visit) {
-    if ((entry->flags & MAPPING_IS_SHARED) || pagemap < 0) {
-        residency_visit_cached(entry->start, entry->end, visit);
-    } else if (runtime_has_option(OPTION_NO_PAGEMAP_SCAN) ||
-               !visit_by_scan(entry->start, entry->end, visit)) {
-        uint64_t start = entry->start;
-        if (entry->flags & MAPPING_IS_STACK) {
-            start = sparse_search_stack_bottom(start, entry->end);
+static void visit_by_pagemap(const struct mapping *entry, range_visitor *visit) {
+    if (runtime_has_option(OPTION_NO_PAGEMAP_SCAN) || !visit_by_scan(entry->start, entry->end, visit)) {
+        sparse_search(growth_real_start(entry), entry->end, visit_by_entries, visit);
+    }
+}
+
+/* Without /proc, only reading a page tells one that is swapped out from one that was never used. */
+void residency_visit_private(const struct mapping *entry, range_visitor *visit) {
+    if (pagemap >= 0) {
+        visit_by_pagemap(entry, visit);
+    } else if (is_swap_in_use() && entry->end - growth_real_start(entry) <= LARGEST_BLIND_VISIT) {
+        visit(growth_real_start(entry), entry->end);
+    } else {
+        visit_cached(entry->start, entry->end, visit);
+    }
+}
+
+/* Shared memory that is swapped out looks like a hole to mincore and to pagemap. Only smaps counts it. */
+static bool has_swapped_pages(struct kernel_maps *maps, const struct mapping *part) {
+    FOR_EACH_KERNEL_MAPPING(found, maps, part->start, part->end) {
+        if (found->has_swapped_pages) {
+            return true;
         }
-        sparse_search(start, entry->end, visit_by_entries, visit);
+    }
+    return false;
+}
+
+void residency_visit_shared(const struct mapping *part, range_visitor *visit) {
+    bool was_swap_in_use = is_swap_in_use();
+    visit_cached(part->start, part->end, visit);
+    if (!was_swap_in_use && !is_swap_in_use()) {
+        return;
+    }
+    struct kernel_maps maps;
+    if (part->end - part->start <= SMALL_MAPPING || !kernel_maps_open(&maps, true)) {
+        visit(part->start, part->end);
+        return;
+    }
+    bool is_incomplete = has_swapped_pages(&maps, part);
+    kernel_maps_close(&maps);
+    if (is_incomplete) {
+        sparse_search(part->start, part->end, visit_whole, visit);
     }
 }
 
 void residency_open(void) {
-    pagemap = open_pagemap();
+    pagemap = own_files_open("/proc/thread-self/pagemap", O_RDONLY);
 }
 
 void residency_close(void) {
@@ -131,11 +158,25 @@ void residency_close(void) {
 }
 
 void residency_visit_writable(range_visitor *visit) {
+    growth_catch_up();
     residency_open();
+    struct kernel_maps maps;
+    bool minds_swap = mappings_have_flag(0, UINT64_MAX, MAPPING_IS_SPARSE) && is_swap_in_use() &&
+                      kernel_maps_open(&maps, true);
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
-        if (entry->protection & PROT_WRITE) {
-            residency_visit_mapping(entry, visit);
+        if (!(entry->protection & PROT_WRITE)) {
+            continue;
         }
+        if (!(entry->flags & MAPPING_IS_SHARED) && pagemap >= 0) {
+            visit_by_pagemap(entry, visit);
+        } else if (minds_swap && (entry->flags & MAPPING_IS_SPARSE) && has_swapped_pages(&maps, entry)) {
+            sparse_search(entry->start, entry->end, visit_whole, visit);
+        } else {
+            visit_cached(entry->start, entry->end, visit);
+        }
+    }
+    if (minds_swap) {
+        kernel_maps_close(&maps);
     }
     residency_close();
 }

@@ -13,6 +13,3 @@ typedef void sparse_search_walker(uint64_t start, uint64_t end, range_visitor *v
 
 /* Calls `walk` on ascending parts of a private mapping, which together hold all its pages. */
 void sparse_search(uint64_t start, uint64_t end, sparse_search_walker *walk, range_visitor *visit);
-
-/* How far down a stack has grown within its range. */
-uint64_t sparse_search_stack_bottom(uint64_t start, uint64_t end);

@@ -7,7 +7,7 @@
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/protection_keys.h"
 #include "guest/recorder/base/user_memory.h"
-#include "guest/recorder/memory/mappings.h"
+#include "guest/recorder/memory/contents.h"
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/memory/residency.h"
 #include "guest/recorder/signals/signals.h"
@@ -20,9 +20,8 @@ static uint64_t ticket;
 static bool skips_zeros;
 
 bool page_sender_can_take(const struct mapping *mapping) {
-    const uint16_t obstacles = MAPPING_IS_COPIED | MAPPING_DONT_FORK | MAPPING_WIPE_ON_FORK;
-    return mapping->kind != MAPPING_OBJECT && !(mapping->flags & obstacles) &&
-           !objects_was_written(mapping->tag);
+    return !objects_has_unknown_contents(mapping) &&
+           !(mapping->flags & (MAPPING_DONT_FORK | MAPPING_WIPE_ON_FORK));
 }
 
 /* The recording may have ended, and still needs these pages. Returns false if nobody is left to take them. */
@@ -40,9 +39,9 @@ static bool await_room(void) {
 }
 
 static void send_pages(uint64_t start, uint64_t end) {
-    for (uint64_t page = start; page < end && await_room() && entry_probe(page); page += PAGE_BYTES) {
+    for (uint64_t page = start; page < end && await_room(); page += PAGE_BYTES) {
         uint64_t place = ring->written % RING_BYTES;
-        if ((skips_zeros && bytes_are_zero(as_pointer(page), PAGE_BYTES)) ||
+        if (!entry_probe(page) || (skips_zeros && bytes_are_zero(as_pointer(page), PAGE_BYTES)) ||
             !user_read(ring_bytes + place, page, PAGE_BYTES)) {
             continue;
         }
@@ -53,17 +52,10 @@ static void send_pages(uint64_t start, uint64_t end) {
     }
 }
 
-static void send_hidden_pages(uint64_t start, uint64_t end) {
-    sys(SYS_mprotect, start, end - start, PROT_READ);
-    send_pages(start, end);
-    sys(SYS_mprotect, start, end - start, PROT_NONE);
-}
-
 static void send_mapping(const struct mapping *entry) {
-    bool is_as_mapped = entry->kind == MAPPING_FILE && !(entry->flags & MAPPING_WAS_WRITABLE);
-    if (page_sender_can_take(entry) && !is_as_mapped) {
+    if (page_sender_can_take(entry)) {
         skips_zeros = entry->kind == MAPPING_ANONYMOUS;
-        residency_visit_mapping(entry, entry->protection == PROT_NONE ? send_hidden_pages : send_pages);
+        contents_visit_own(entry, send_pages);
     }
 }
 

@@ -5,7 +5,8 @@
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/patches.h"
 #include "guest/recorder/memory/contents.h"
-#include "guest/recorder/memory/mappings.h"
+#include "guest/recorder/memory/growth.h"
+#include "guest/recorder/memory/objects.h"
 #include "guest/recorder/memory/page_digests.h"
 #include "guest/recorder/snapshots/page_sender.h"
 #include "guest/recorder/syscalls/local_segments.h"
@@ -22,14 +23,18 @@ static void begin_thread(struct thread *thread) {
 }
 
 static void restate_memory(void) {
+    growth_catch_up();
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
-        contents_describe(entry);
+        mapping_describe(entry);
     }
+    growth_record_gaps(0, UINT64_MAX);
     struct record marker;
     EVENT_ADD(RECORD_SNAPSHOT_PAGES, &marker);
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
-        if (!page_sender_can_take(entry)) {
+        if (objects_has_unknown_contents(entry)) {
             contents_record(entry);
+        } else if (!page_sender_can_take(entry)) {
+            contents_record_own(entry);
         }
     }
     patches_restate();

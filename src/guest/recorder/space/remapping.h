@@ -12,8 +12,15 @@ void remapping_add(const struct mapping *mapping, bool is_blank);
 void remapping_remove(uint64_t start, uint64_t end);
 void remapping_protect(uint64_t start, uint64_t end, uint8_t protection);
 void remapping_discard(uint64_t start, uint64_t end);
-void remapping_move(uint64_t start, uint64_t end, uint64_t destination);
+void remapping_install_guard(uint64_t start, uint64_t end);
+void remapping_remove_guard(uint64_t start, uint64_t end);
 void remapping_change_flags(uint64_t start, uint64_t end, uint16_t set, uint16_t clear);
 
-/* Applies MADV_DONTFORK and MADV_WIPEONFORK in a child. */
+/* Where the range has holes, the destination stays as it is. A source that is kept loses its pages. */
+void remapping_move(uint64_t start, uint64_t end, uint64_t destination, bool keeps_source);
+
+/* After a call that failed: asks the kernel which parts of a range have gone nonetheless. */
+void remapping_remove_vanished(uint64_t start, uint64_t end);
+
+/* Applies MADV_DONTFORK and MADV_WIPEONFORK in a child, which inherits no locks. */
 void remapping_after_fork(void);

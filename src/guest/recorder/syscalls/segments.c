@@ -1,6 +1,8 @@
 /* Attaching and detaching System V shared memory. */
 #include <sys/shm.h>
 
+#include "guest/recorder/memory/growth.h"
+#include "guest/recorder/memory/kernel_maps.h"
 #include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/memory.h"
@@ -12,27 +14,37 @@ void perform_shmat(struct call *call) {
         return;
     }
     call->mapping.end = page_up(segment.shm_segsz);
-    if (call->argument[1] != 0 &&
-        !memory_clear_the_way(call, call->argument[1], call->argument[1] + call->mapping.end)) {
+    uint64_t start = page_down(call->argument[1]);
+    if (start != 0 && !memory_clear_the_way(call, start, start + call->mapping.end)) {
         return;
     }
     call->mapping.flags = MAPPING_IS_SPARSE;
     memory_describe_shared(&call->mapping, (struct inode_key){DEVICE_SYSTEM_V, (uint32_t)call->argument[0]},
                            OBJECT_SHARED_WRITABLE);
-    call_perform(call);
-    if (!call_succeeded(call)) {
-        objects_leave_if_unused(call->mapping.tag);
+    memory_perform_mapping(call, call->mapping.end);
+}
+
+/* A segment's status does not say whether it is made of huge pages. */
+static uint8_t find_huge_page_shift(uint64_t start) {
+    struct kernel_maps maps;
+    if (start % SMALLEST_HUGE_PAGE != 0 || !kernel_maps_open(&maps, true)) {
+        return 0;
     }
+    const struct kernel_mapping *found = kernel_maps_find(&maps, start, start + 1);
+    kernel_maps_close(&maps);
+    return found != NULL && found->page_bytes > PAGE_BYTES ? (uint8_t)__builtin_ctzl(found->page_bytes) : 0;
 }
 
 void record_shmat(struct call *call) {
     if (call_succeeded(call)) {
         uint64_t flags = call->argument[2];
-        call->mapping.start = (uint64_t)call->result;
-        call->mapping.end += call->mapping.start;
-        call->mapping.protection =
-            (uint8_t)(PROT_READ | (flags & SHM_RDONLY ? 0 : PROT_WRITE) | (flags & SHM_EXEC ? PROT_EXEC : 0));
-        remapping_add(&call->mapping, false);
+        struct mapping *mapping = &call->mapping;
+        mapping->start = (uint64_t)call->result;
+        mapping->huge_page_shift = find_huge_page_shift(mapping->start);
+        mapping->end = mapping->start + align_up(mapping->end, mapping_page_bytes(mapping));
+        mapping->protection = memory_protection(PROT_READ | (flags & SHM_RDONLY ? 0 : PROT_WRITE) |
+                                                (flags & SHM_EXEC ? PROT_EXEC : 0));
+        memory_record_mapping(mapping, false);
     }
 }
 
@@ -45,4 +57,5 @@ void record_shmdt(struct call *call) {
             remapping_remove(entry.start, entry.end);
         }
     }
+    growth_record_gaps(base, UINT64_MAX);
 }

@@ -14,6 +14,7 @@
 #include "host/process/proc_maps.h"
 #include "host/record/attach/clocks.h"
 #include "host/record/attach/detaching.h"
+#include "host/record/attach/future_locks.h"
 #include "host/record/attach/memory_layout.h"
 #include "host/record/attach/obstacles.h"
 #include "host/record/supervisor/mapped_files.h"
@@ -25,6 +26,7 @@ struct attachment {
     struct recorder *recorder;
     struct frozen_process process;
     struct memory_layout layout;
+    uint32_t future_locks;
     struct user_mailbox *mailbox;
     struct byte_buffer adoption;
     struct launched *launched;
@@ -217,7 +219,7 @@ static bool write_adoption(struct attachment *attachment) {
                        layout->mappings.count * sizeof *layout->mappings.items);
     struct adoption *adoption = (struct adoption *)attachment->adoption.items;
     *adoption = (struct adoption){false, attachment->launched->space, (uint32_t)process->threads.count,
-                                  (uint32_t)layout->mappings.count};
+                                  (uint32_t)layout->mappings.count, attachment->future_locks};
     for (size_t index = 0; index < process->threads.count; index++) {
         describe_thread(process, process->threads.items[index], &adoption->threads[index]);
     }
@@ -251,17 +253,20 @@ static bool attach_frozen(struct attachment *attachment) {
     byte_buffer_append(&attachment->adoption, &(struct adoption){0}, sizeof(struct adoption));
     if (!obstacles_check_frozen(process) || !leave_vdso(attachment) || !find_sequences(attachment) ||
         !describe_program(attachment) ||
-        !memory_layout_describe(attachment->recorder, process, &attachment->layout) ||
-        !check_call(attachment,
-                    FROZEN_SYSCALL(process, SYS_mmap, RESERVED_START, RESERVED_BYTES, PROT_NONE,
-                                   RESERVED_FLAGS | MAP_FIXED_NOREPLACE, UINT64_MAX),
-                    "reserve addresses for the recorder")) {
+        !memory_layout_describe(attachment->recorder, process, &attachment->layout)) {
         return false;
     }
-    if (furnish(attachment) && write_adoption(attachment) && !attachment->recorder->has_failed) {
-        return send_threads(attachment);
+    attachment->future_locks = future_locks_take(process);
+    if (check_call(attachment,
+                   FROZEN_SYSCALL(process, SYS_mmap, RESERVED_START, RESERVED_BYTES, PROT_NONE,
+                                  RESERVED_FLAGS | MAP_FIXED_NOREPLACE, UINT64_MAX),
+                   "reserve addresses for the recorder")) {
+        if (furnish(attachment) && write_adoption(attachment) && !attachment->recorder->has_failed) {
+            return send_threads(attachment);
+        }
+        detaching_clear_away(process);
     }
-    detaching_clear_away(process);
+    future_locks_give_back(process, attachment->future_locks);
     return false;
 }
 

@@ -37,6 +37,7 @@ static const struct {
     {SYS_munmap, {0}},
     {SYS_madvise, {0}},
     {SYS_mincore, {0}},
+    {SYS_msync, {0}},
     {SYS_brk, {0}},
     {SYS_sysinfo, {0}},
     {SYS_sigaltstack, {0}},

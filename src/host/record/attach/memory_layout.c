@@ -1,10 +1,12 @@
 #include "host/record/attach/memory_layout.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
 #include "host/base/io.h"
+#include "host/process/private_pages.h"
 #include "host/process/proc_maps.h"
 #include "host/process/proc_status.h"
 #include "host/record/attach/obstacles.h"
@@ -87,6 +89,26 @@ static bool check_mapping(pid_t pid, const struct proc_mapping *found) {
                    pid, found->start, found->name);
 }
 
+/* Cuts the last mapping of the layout around a guard region. */
+static bool cut_out_guard(void *context, uint64_t start, uint64_t end) {
+    struct memory_layout *layout = context;
+    const struct adopted_mapping whole = layout->mappings.items[--layout->mappings.count];
+    const uint64_t bounds[] = {whole.mapping.start, start, end, whole.mapping.end};
+    for (size_t index = 0; index + 1 < COUNT_OF(bounds); index++) {
+        struct adopted_mapping part = whole;
+        part.mapping = mapping_clip(&whole.mapping, bounds[index], bounds[index + 1]);
+        if (index == 1) {
+            part.is_guard = true;
+            part.mapping.protection_under_guard = part.mapping.protection;
+            part.mapping.protection = PROT_NONE;
+        }
+        if (part.mapping.start < part.mapping.end) {
+            VECTOR_PUSH(&layout->mappings, part);
+        }
+    }
+    return true;
+}
+
 static bool add_mapping(struct recorder *recorder, const struct frozen_process *process,
                         const struct proc_maps *maps, const struct proc_mapping *found,
                         struct memory_layout *layout) {
@@ -100,7 +122,12 @@ static bool add_mapping(struct recorder *recorder, const struct frozen_process *
         .is_stack = strcmp(found->name, "[stack]") == 0,
         .is_left_out_of_forks = proc_maps_has_flag(found, "dc"),
         .is_wiped_in_forks = proc_maps_has_flag(found, "wf"),
+        .is_sealed = proc_maps_has_flag(found, "sl"),
     };
+    adopted.grows_down = !adopted.is_stack && proc_maps_has_flag(found, "gd");
+    if (found->page_bytes > PAGE_BYTES) {
+        adopted.mapping.huge_page_shift = (uint8_t)__builtin_ctzl(found->page_bytes);
+    }
     if (strcmp(found->name, "[vdso]") == 0) {
         layout->vdso = layout->mappings.count;
     } else if (found->inode != 0 || found->is_shared) {
@@ -116,10 +143,14 @@ bool memory_layout_describe(struct recorder *recorder, const struct frozen_proce
     struct proc_maps maps;
     bool is_taken = proc_maps_read_in_detail(process->directory, &maps) ||
                     failure("the mappings of process %d cannot be read", process->pid);
+    int pagemap = openat(process->directory, "pagemap", O_RDONLY | O_CLOEXEC);
     VECTOR_EACH(found, &maps.mappings) {
-        is_taken =
-            is_taken && (launching_leaves_out(found) || add_mapping(recorder, process, &maps, found, layout));
+        if (is_taken && !launching_leaves_out(found) &&
+            (is_taken = add_mapping(recorder, process, &maps, found, layout))) {
+            private_pages_visit_guards(pagemap, found->start, found->end, cut_out_guard, layout);
+        }
     }
+    sys(SYS_close, pagemap);
     proc_maps_free(&maps);
     return is_taken && (layout->vdso != SIZE_MAX ||
                         failure("process %d has no vDSO; boot the kernel without vdso=0", process->pid));

@@ -60,6 +60,8 @@ static const struct kind kinds[WARNING_COUNT] = {
         "is refused memory to share with a display or sound server, and should do without"},
     [WARNING_DEVICE_MAPPING] = {"device-memory", GAP_UNRECORDED, AS_PROCESS,
         "maps a device; replay will diverge if that memory changes by itself"},
+    [WARNING_RESERVED_RANGE] = {"reserved-range", GAP_REFUSED, IN_TRACE_ONLY,
+        "asks $s for addresses that the recorder uses, and is told that there is no memory"},
     [WARNING_TOO_MANY_THREADS] = {"thread-limit", GAP_REFUSED, AS_PROCESS,
         "is refused a thread, as it has 131072 already"},
     [WARNING_TOO_MANY_PAGES] = {"page-limit", GAP_UNRECORDED, AS_PROCESS,
