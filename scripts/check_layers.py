@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Iterator, NamedTuple, Optional
 
 CORE = ["core/base", "core/format", "core/channel"]
-RECORDER = ["base", "turns", "memory", "code", "space", "signals", "syscalls", "snapshots", "policy",
+RECORDER = ["base", "turns", "memory", "code", "space", "signals", "tracing", "syscalls", "snapshots", "policy",
             "lifecycle", ""]
 HOST = CORE + ["host/base", "host/process", "host/pages", "host/trace", "host/library"]
-RECORD = ["record/code", "record/channel", "record/supervisor", "record/attach", "record", "hunt", "doctor"]
+RECORD = ["record/code", "record/channel", "record/tracing",
+          "record/supervisor", "record/attach", "record", "hunt", "doctor"]
 REPLAY = ["translate", "replay/engine", "replay/apply", "replay/observe", "replay/states", "replay",
           "timeline", "symbols", "session", "gdb"]
 

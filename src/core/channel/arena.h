@@ -9,6 +9,7 @@
 #include "core/channel/tables.h"
 
 #define MAX_CHANGES 64
+#define MAX_WAITERS 1024
 #define ANY_WRITTEN_OBJECT UINT32_MAX
 #define OWN_MEMORY (UINT32_MAX - 1)
 
@@ -60,6 +61,9 @@ struct arena {
     _Atomic uint32_t is_output_stuck;     /* a waiter thinks so */
     _Atomic uint32_t has_announced_death; /* the supervisor's, to the user */
 
+    /* The threads that are in a wait, which a child may ask to trace it at any time. */
+    _Atomic uint64_t waiters[MAX_WAITERS];
+
     struct group groups[MAX_SPACES];
     struct space_sharing sharing[MAX_SPACES];
     struct chaos_board chaos;
@@ -70,6 +74,14 @@ _Static_assert(sizeof(struct arena) <= MAILBOX_START - ARENA_START, "the arena f
 static inline void arena_ring_bell(_Atomic uint32_t *bell) {
     atomic_fetch_add(bell, 1);
     futex_wake(bell, 1);
+}
+
+static inline uint64_t waiter_of(uint32_t pid, uint32_t tid) {
+    return (uint64_t)pid << 32 | tid;
+}
+
+static inline uint32_t waiter_pid(uint64_t waiter) {
+    return (uint32_t)(waiter >> 32);
 }
 
 static inline bool sharing_maps(const struct space_sharing *sharing, uint32_t tag) {

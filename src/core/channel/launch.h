@@ -22,6 +22,7 @@ struct inheritance {
     uint64_t filters_address; /* of the thread's seccomp filters, in the image that it leaves */
     uint32_t filters_size;
     bool faults_on_rdtsc;
+    bool is_traced;                          /* by a recorded process; the supervisor sets it */
     uint8_t output_tags[TAGGED_DESCRIPTORS]; /* 1 or 2 for a copy of the recording's stdout or stderr */
 };
 

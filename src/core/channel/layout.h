@@ -27,6 +27,8 @@
 #define ADOPTION_START (RESERVED_START + 0x700000000)
 #define THREADS_START (RESERVED_START + 0x800000000)
 #define THREAD_SLOT_BYTES 0x200000
+/* Where a thread's state, which begins with the program's registers, is in its slot. Its stack ends there. */
+#define THREAD_IN_SLOT 0x3e800
 #define MAX_THREADS 131072
 
 /* While replaying. Everything is within reach of a 32-bit displacement from the code cache. */

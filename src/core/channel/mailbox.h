@@ -5,6 +5,7 @@
 
 #include "core/channel/launch.h"
 #include "core/channel/tables.h"
+#include "core/channel/tracing.h"
 #include "core/channel/warnings.h"
 
 #define MAX_MESSAGES 128
@@ -48,6 +49,9 @@ enum message_kind {
     MESSAGE_SNAPSHOT,     /* the reply is the slot of a ring for its pages */
     MESSAGE_EXEC,         /* the reply is 0 once the supervisor traces the thread */
     MESSAGE_EXEC_FAILED,  /* the reply comes once it no longer does */
+    MESSAGE_PTRACE,       /* `value` is an exchange; the reply is 0 if the supervisor has served it */
+    MESSAGE_WAIT,         /* the same */
+    MESSAGE_THREAD_EXIT,  /* sent only while there are tracees */
     MESSAGE_STRETCH,      /* `value` is a file id and `detail` a stretch's number; the reply is its index */
     MESSAGE_CHANGE_USER,  /* the sender's ring is empty; the reply is the segment of its new mailbox */
 };
@@ -88,8 +92,11 @@ struct mailbox {
     _Alignas(64) _Atomic uint64_t last_timestamp;
     _Alignas(64) _Atomic uint64_t last_message;
     _Atomic uint32_t slots_are_wanted; /* somebody found every one held */
+    struct last_words last_words;      /* of a process that the runtime had to kill */
     _Atomic uint32_t holds[MAX_MESSAGES];
     struct message_slot messages[MAX_MESSAGES];
+    _Atomic uint32_t exchange_holders[MAX_EXCHANGES]; /* 0 or a pid */
+    struct exchange exchanges[MAX_EXCHANGES];
     struct ring rings[MAX_SPACES];
 };
 

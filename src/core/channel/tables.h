@@ -75,6 +75,8 @@ struct tables {
     _Atomic uint32_t supervisor;
     _Atomic uint32_t is_closed; /* nobody is listening; programs carry on unrecorded */
     _Atomic uint32_t epoch;     /* stays 0 in a recording that takes no snapshots */
+    _Atomic uint32_t tracee_count;
+    _Atomic uint32_t tracing_news; /* it changes before a tracer is woken from a wait */
     uint32_t options;
     uint32_t shown_cores; /* how many the program is told that it may use, or 0 for the truth */
     /* The recording has timed out. Each thread records where it is, and runs no more. */

@@ -10,6 +10,7 @@
 #define CLONE_VM 0x100
 #define CLONE_FILES 0x400
 #define CLONE_VFORK 0x4000
+#define CLONE_UNTRACED 0x800000
 #define SIGCHLD 17
 #define TRAP_FLAG 0x100
 
@@ -170,7 +171,7 @@ FUNCTION(entry_clone)
 /* The child in between shares our stack, and so must not touch it. */
 FUNCTION(entry_fork_orphan)
     mov %rdi, %r9
-    mov $(CLONE_VM | CLONE_VFORK | CLONE_FILES), %edi
+    mov $(CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_UNTRACED), %edi
     xor %esi, %esi
     mov $__NR_clone, %eax
     syscall

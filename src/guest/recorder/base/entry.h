@@ -2,8 +2,7 @@
  * struct thread and its vector registers are untouched. Also included by entry.S. */
 #pragma once
 
-/* Where a struct thread is in its slot. Its stack ends there. */
-#define THREAD_IN_SLOT 0x3e800
+#include "core/channel/layout.h"
 
 /* Offsets in struct thread. */
 #define THREAD_PATCH 160

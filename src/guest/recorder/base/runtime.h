@@ -12,6 +12,7 @@ struct runtime {
     uint32_t slot; /* of its space */
     /* A child that the supervisor will never hear of. It has no slot, and a group of its own. */
     bool is_orphan;
+    bool has_tracee; /* so it may have no optional patches */
     struct space_sharing *sharing;
     uint32_t epoch;        /* in which it last took a snapshot, began, or could do neither */
     uint32_t thread_count; /* of all the processes in the space */

@@ -42,7 +42,7 @@ static void mark(struct area *area, uint64_t address, bool is_set) {
 const struct mapping *breakpoints_code_at(uint64_t address) {
     const struct mapping *mapping = address_map_find(&mappings, address);
     bool is_code = mapping != NULL && mapping->protection == (PROT_READ | PROT_EXEC);
-    return is_code && patching_accepts(mapping) ? mapping : NULL;
+    return is_code && patching_accepts(mapping) && !runtime.has_tracee ? mapping : NULL;
 }
 
 static const struct code_stretch *find_stretch(uint32_t file, uint32_t number) {

@@ -29,7 +29,7 @@ static size_t wanted_count;
 
 void detours_count_trap(uint64_t pc) {
     uint8_t *count = &trap_counts[digest_crc(0, pc) % COUNT_OF(trap_counts)];
-    if (++*count < TRAPS_BEFORE_DETOUR || runtime_has_option(OPTION_NO_PATCHING)) {
+    if (++*count < TRAPS_BEFORE_DETOUR || runtime_has_option(OPTION_NO_PATCHING) || runtime.has_tracee) {
         return;
     }
     *count = 0;
@@ -83,7 +83,7 @@ void detours_add(void) {
         uint64_t pc = wanted[wanted_count - 1];
         const struct mapping *mapping = address_map_find(&mappings, pc);
         const struct site *site = sites_at(mapping, pc);
-        if (site == NULL || site->detour == DETOUR_NONE || !patching_accepts(mapping) ||
+        if (site == NULL || site->detour == DETOUR_NONE || !patching_accepts(mapping) || runtime.has_tracee ||
             detour_count == MAX_DETOURS) {
             continue;
         }

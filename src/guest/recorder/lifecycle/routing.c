@@ -9,16 +9,34 @@
 #include "guest/recorder/lifecycle/departure.h"
 #include "guest/recorder/memory/page_digests.h"
 #include "guest/recorder/policy/policy.h"
+#include "guest/recorder/policy/scheduler.h"
 #include "guest/recorder/signals/delivery.h"
 #include "guest/recorder/snapshots/snapshot.h"
 #include "guest/recorder/space/outside_changes.h"
 #include "guest/recorder/syscalls/clone.h"
 #include "guest/recorder/syscalls/dispatch.h"
 #include "guest/recorder/syscalls/legacy_calls.h"
+#include "guest/recorder/syscalls/traced_call.h"
+#include "guest/recorder/tracing/tracee.h"
+#include "guest/recorder/turns/events.h"
 #include "guest/recorder/turns/hooks.h"
 
+static bool is_traced(void) {
+    return __builtin_expect(signals_of(thread_current())->is_traced, false);
+}
+
 void routing_serve_syscall(void) {
-    dispatch_syscall(policy_before_syscall);
+    const struct thread *thread = thread_current();
+    if (is_traced()) {
+        traced_call_dispatch(policy_before_syscall);
+        return;
+    }
+    uint64_t number = thread->registers.value[RAX];
+    uint64_t start = ARENA->now;
+    int64_t result = dispatch_syscall(policy_before_syscall);
+    if (is_traced()) {
+        traced_call_adopt(number, start, result);
+    }
 }
 
 static void serve_legacy_syscall(void) {
@@ -85,9 +103,26 @@ static const struct site *trapped_site(struct thread *thread) {
     return site != NULL ? site : instructions_recognise_clock(*pc);
 }
 
+/* Replay has no debug registers, and finds the place as it would that of any signal. */
+static void deliver_hardware_breakpoint(struct thread *thread) {
+    const struct trap trap = signals_of(thread)->trap;
+    if (runtime_is_recording()) {
+        scheduler_begin_fingerprint(thread, sys_clock(CLOCK_MONOTONIC));
+    } else {
+        event_begin(STOP_HERE, 0);
+    }
+    signal_deliver_trap(&trap);
+    event_commit();
+}
+
 static void enter_from_trap(void) {
     struct thread *thread = thread_current();
     if (policy_claims_trap()) {
+        return;
+    }
+    const siginfo_t *info = &signals_of(thread)->trap.info;
+    if (info->si_signo == SIGTRAP && info->si_code == TRAP_HWBKPT) {
+        deliver_hardware_breakpoint(thread);
         return;
     }
     const struct site *site = trapped_site(thread);
@@ -95,7 +130,7 @@ static void enter_from_trap(void) {
         signal_deliver_fault();
         return;
     }
-    if (!signals_is_step(&signals_of(thread)->trap.info)) {
+    if (!signals_is_step(info)) {
         detours_count_trap(thread->registers.value[RIP]);
     }
     run_site(site);
@@ -107,9 +142,15 @@ static void leave(void) {
         if (runtime_is_departing()) {
             departure_attempt();
         }
+        if (is_traced()) {
+            tracee_attend();
+        }
     } while (policy_attend());
     signals_of(thread_current())->has_wait_mask = false;
     policy_resume();
+    if (is_traced()) {
+        tracee_pass_breakpoint();
+    }
 }
 
 static void record_audit(void) {

@@ -12,6 +12,7 @@
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/seccomp.h"
+#include "guest/recorder/tracing/tracee.h"
 #include "guest/recorder/turns/events.h"
 #include "guest/recorder/turns/turn.h"
 
@@ -72,6 +73,9 @@ static _Noreturn void start_first_thread(void) {
     event_add_xstate(RECORD_XSTATE, &state);
     remapping_adopt_launch(launch);
     event_commit();
+    if (launch->inherited.is_traced) {
+        tracee_start_image();
+    }
     signals_apply_mask();
     entry_leave();
 }

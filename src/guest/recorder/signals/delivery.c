@@ -225,29 +225,40 @@ static void deliver_or_die(const siginfo_t *info, const struct trap *trap) {
     }
 }
 
-void signal_deliver_next(void) {
+void signal_deliver(const siginfo_t *info, const struct trap *trap) {
     const struct thread *thread = thread_current();
+    int number = info->si_signo;
+    uint64_t handler = thread->process->actions[number].handler;
+    if (trap != NULL || handler > HANDLER_IGNORE || signals_is_fatal(number)) {
+        deliver_or_die(info, trap);
+    } else if (handler == HANDLER_DEFAULT && (STOPPING_SIGNALS & SIGNAL_BIT(number))) {
+        /* A tracer has let it through, or another thread has changed the action since it came. */
+        sys(SYS_tgkill, thread->process->pid, thread->tid, number);
+    }
+}
+
+void signal_deliver_next(void) {
     siginfo_t info;
+    if (signals_of(thread_current())->is_traced) {
+        return;
+    }
     if (signals_take_next(&info)) {
-        int number = info.si_signo;
-        uint64_t handler = thread->process->actions[number].handler;
-        if (handler > HANDLER_IGNORE || signals_is_fatal(number)) {
-            deliver_or_die(&info, NULL);
-        } else if (handler == HANDLER_DEFAULT) {
-            /* Another thread has changed the action since the signal came. */
-            sys(SYS_tgkill, thread->process->pid, thread->tid, number);
-        }
+        signal_deliver(&info, NULL);
     }
     signals_apply_mask();
 }
 
 /* A signal that was held back for its grace period came before this fault, and must not meet the mask of the
  * fault's handler. So it goes first, and an instruction that faulted runs again afterwards. */
-static void deliver_trap(const struct trap *trap) {
+void signal_deliver_trap(const struct trap *trap) {
     struct thread *thread = thread_current();
     signals_block(~OWNED_SIGNALS);
     if (signals_of(thread)->has_held && trap->info.si_signo != SIGTRAP && trap->info.si_signo != SIGSYS) {
         signal_deliver_next();
+        return;
+    }
+    if (signals_of(thread)->is_traced) {
+        signals_of(thread)->unreported_trap = *trap;
         return;
     }
     deliver_or_die(&trap->info, trap);
@@ -255,7 +266,7 @@ static void deliver_trap(const struct trap *trap) {
         (signals_of(thread)->blocked & SIGNAL_BIT(signals_of(thread)->held.si_signo))) {
         siginfo_t info;
         signals_take_next(&info);
-        sys(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, info.si_signo, &info);
+        signals_put_back(&info);
     }
     signals_apply_mask();
 }
@@ -280,7 +291,7 @@ void signal_deliver_fault(void) {
         /* The step may have been a pushf, which in replay leaves the flag out. */
         event_add_write(thread_current()->registers.value[RSP], sizeof(uint16_t));
     }
-    deliver_trap(&trap);
+    signal_deliver_trap(&trap);
     event_commit();
 }
 
@@ -304,7 +315,7 @@ void signal_deliver_trapped_syscall(void) {
     registers_complete_syscall(&thread->registers, (int64_t)thread->registers.value[RAX]);
     event_add_registers(RECORD_REGISTERS, REGISTER_BIT(RIP));
     trap.info.si_call_addr = as_pointer(thread->registers.value[RIP]);
-    deliver_trap(&trap);
+    signal_deliver_trap(&trap);
 }
 
 static bool read_frame(struct kernel_context *context, struct xstate *state) {
@@ -329,16 +340,18 @@ static bool read_frame(struct kernel_context *context, struct xstate *state) {
     return true;
 }
 
-void signal_return_from_handler(void) {
+bool signal_return_from_handler(void) {
     struct thread *thread = thread_current();
     struct kernel_context context;
     struct xstate state;
     if (!read_frame(&context, &state)) {
         const struct trap bad_frame = {.info = {.si_signo = SIGSEGV, .si_code = SI_KERNEL}};
         event_begin(STOP_SYSCALL_ENTRY, 0);
-        deliver_trap(&bad_frame);
+        signal_deliver_trap(&bad_frame);
     } else if (!signals_set_mask(context.mask)) {
         event_begin(STOP_SYSCALL_ENTRY, 0);
+        event_commit();
+        return false;
     } else {
         event_begin(STOP_SYSCALL, context.machine.gregs[REG_RAX]);
         registers_from_context(&thread->registers, context.machine.gregs);
@@ -346,4 +359,5 @@ void signal_return_from_handler(void) {
         record_new_state(&state);
     }
     event_commit();
+    return true;
 }

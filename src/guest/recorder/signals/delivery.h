@@ -3,8 +3,13 @@
 
 #include "guest/recorder/signals/signals.h"
 
-/* Delivers the signal that is ready, as effects of the open event. */
+/* Delivers the signal that is ready, as effects of the open event. This and a trap are left for later in a
+ * thread that is traced. */
 void signal_deliver_next(void);
+void signal_deliver_trap(const struct trap *trap);
+
+/* The same for one that has been taken, and that the tracer has seen. `trap` is NULL unless it is a fault. */
+void signal_deliver(const siginfo_t *info, const struct trap *trap);
 
 /* Records the thread's trap as an event, and delivers it. */
 void signal_deliver_fault(void);
@@ -18,8 +23,8 @@ void signal_deliver_step(void);
 /* Delivers the trap with which the thread's syscall was answered, as effects of the open event. */
 void signal_deliver_trapped_syscall(void);
 
-/* Carries out rt_sigreturn, and records its event. */
-void signal_return_from_handler(void);
+/* Carries out rt_sigreturn, and records its event. Returns false if a signal must be delivered first. */
+bool signal_return_from_handler(void);
 
 /* The alternate stack as sigaltstack reports it, and the setting of it, which returns a negative errno. */
 stack_t signal_alternate_stack(void);

@@ -3,12 +3,12 @@
 #include <ucontext.h>
 
 #include "core/base/vsyscall.h"
+#include "core/channel/tracing.h"
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/detours.h"
 
-#define HARMLESS_SIGNALS                                                                                     \
-    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+#define POSTPONEMENT (1 * MILLISECOND)
 
 THREAD_PART_STORAGE(signals_of);
 
@@ -33,6 +33,8 @@ static bool is_in_runtime(uint64_t pc) {
 static void divert(struct thread *thread, greg_t *context, void (*entry)(void)) {
     registers_from_context(&thread->registers, context);
     thread->is_at_event = false;
+    signals_of(thread)->passed_breakpoint =
+        (uint64_t)context[REG_EFL] & FLAG_RESUME ? (uint64_t)context[REG_RIP] : 0;
     context[REG_RIP] = (greg_t)entry;
     context[REG_RSP] = (greg_t)thread;
     context[REG_EFL] = FLAGS_ALWAYS_SET;
@@ -62,30 +64,61 @@ static void end_step(struct thread *thread, greg_t *context) {
     }
 }
 
+/* The supervisor tells a tracer of every stop, not knowing whether it has asked to hear of none. */
+static bool is_declined(const struct thread *thread, const siginfo_t *info) {
+    return tracing_is_disguised(info->si_signo, info->si_code) &&
+           DISGUISED_CHILD_CODE - info->si_code >= CLD_TRAPPED &&
+           (thread->process->actions[SIGCHLD].flags & SA_NOCLDSTOP);
+}
+
 static void hold(struct thread *thread, const siginfo_t *info, ucontext_t *context) {
     int number = info->si_signo;
-    if (!is_owned(number)) {
+    if (!is_owned(number) && !is_declined(thread, info)) {
         signals_of(thread)->held = *info;
+        tracing_remove_disguise(&signals_of(thread)->held);
         signals_of(thread)->has_held = true;
         thread->interrupt = true;
         *(uint64_t *)&context->uc_sigmask |= ~OWNED_SIGNALS;
         return;
     }
     signals_of(thread)->was_disturbed = true;
-    if (thread->process->actions[number].handler != HANDLER_IGNORE ||
-        (signals_of(thread)->blocked & SIGNAL_BIT(number))) {
+    if (is_owned(number) &&
+        (thread->process->actions[number].handler != HANDLER_IGNORE ||
+         (signals_of(thread)->blocked & SIGNAL_BIT(number)) || signals_of(thread)->is_traced)) {
         *owned_info(thread, number) = *info;
         signals_of(thread)->owned_pending |= SIGNAL_BIT(number);
         signals_notice_owned(signals_effective_mask(thread));
     }
 }
 
-/* If it is time for the runtime to depart, the tick ends the thread's syscall. */
-static void notice_tick(struct thread *thread) {
+/* A tick ends the thread's syscall if the supervisor has news for it, or the runtime is to depart. */
+static void notice_tick(struct thread *thread, const siginfo_t *info) {
+    struct thread_signals *signals = signals_of(thread);
+    if (info->si_errno == SUMMONS_MARK) {
+        signals->is_traced = signals->is_summoned = thread->interrupt = true;
+    }
+    if (signals->awaits_news && signals->news_seen != TABLES->tracing_news) {
+        thread->interrupt = true;
+    }
     signals_of(thread)->was_disturbed = true;
     messages_check_supervisor();
     if (runtime_is_departing() && !thread->is_awaited) {
         signals_of(thread)->is_recalled = thread->interrupt = true;
+    }
+}
+
+/* The alarm outlasts the giving up of the token. */
+static void set_postponement_alarm(struct thread *thread) {
+    timers_set_alarm(POSTPONEMENT);
+    timers_of(thread)->is_alarm_set = false;
+}
+
+static void review_postponement(struct thread *thread, uint64_t pc) {
+    if (pc == as_address(entry_syscall_end) ||
+        pc == as_address(entry_syscall_end) - SYSCALL_INSTRUCTION_BYTES) {
+        thread->interrupt = true;
+    } else {
+        set_postponement_alarm(thread);
     }
 }
 
@@ -102,6 +135,10 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
     } else if (signals_is_step(info) && detours_begin_lead(pc)) {
         return; /* the program has set the trap flag, and only a patch's jump has run */
     }
+    if (number == SIGTRAP && info->si_code == SI_KERNEL && signals_of(thread)->is_reporting) {
+        signals_of(thread)->is_reporting = false;
+        return;
+    }
     /* A crash handler may send itself the fault that it caught, details and all. */
     bool is_resent = pc == as_address(entry_syscall_end) && number != SIGSYS;
     if (is_owned(number) && info->si_code > 0 && !is_resent) {
@@ -109,9 +146,12 @@ static void real_handler(int number, siginfo_t *info, ucontext_t *context) {
         return;
     }
     if (timers_sent(info)) {
-        notice_tick(thread);
+        notice_tick(thread, info);
     } else {
         hold(thread, info, context);
+    }
+    if (signals_of(thread)->is_postponing) {
+        review_postponement(thread, pc);
     }
     thread->attention = true;
     if (is_between(pc, entry_resume_start, entry_resume_end)) {
@@ -205,7 +245,8 @@ uint64_t signals_ignored(void) {
 
 bool signals_set_real_mask(uint64_t mask) {
     const uint64_t arguments[6] = {SIG_SETMASK, as_address(&mask), 0, sizeof mask};
-    return entry_own_syscall(SYS_rt_sigprocmask, arguments) != RESULT_RESTART;
+    return !signals_of(thread_current())->has_held &&
+           entry_own_syscall(SYS_rt_sigprocmask, arguments) != RESULT_RESTART;
 }
 
 void signals_block(uint64_t set) {
@@ -263,4 +304,51 @@ bool signals_take_next(siginfo_t *info) {
     *info = signals_of(thread)->held;
     signals_of(thread)->has_held = false;
     return true;
+}
+
+void signals_put_back(const siginfo_t *info) {
+    struct thread *thread = thread_current();
+    if (is_owned(info->si_signo)) {
+        *owned_info(thread, info->si_signo) = *info;
+        signals_of(thread)->owned_pending |= SIGNAL_BIT(info->si_signo);
+    } else {
+        sys(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, info->si_signo, info);
+    }
+}
+
+bool signals_are_ready(void) {
+    const struct thread *thread = thread_current();
+    const struct thread_signals *signals = signals_of(thread);
+    return signals->has_held || signals->is_summoned || signals->unreported_trap.info.si_signo != 0 ||
+           (signals->owned_pending & ~signals_effective_mask(thread));
+}
+
+void signals_review_interrupt(void) {
+    struct thread *thread = thread_current();
+    thread->interrupt = false;
+    if (signals_are_ready() || signals_of(thread)->is_recalled) {
+        thread->interrupt = thread->attention = true;
+    }
+}
+
+void signals_release(void) {
+    signals_review_interrupt();
+    signals_apply_mask();
+}
+
+void signals_postpone(void) {
+    struct thread *thread = thread_current();
+    thread->interrupt = false;
+    signals_of(thread)->is_postponing = true;
+    set_postponement_alarm(thread);
+}
+
+void signals_end_postponement(void) {
+    struct thread *thread = thread_current();
+    if (signals_of(thread)->is_postponing) {
+        signals_of(thread)->is_postponing = false;
+        timers_of(thread)->is_alarm_set = true;
+        timers_cancel_alarm();
+        signals_review_interrupt();
+    }
 }

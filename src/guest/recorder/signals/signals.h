@@ -7,18 +7,8 @@
 
 #include <signal.h>
 
+#include "core/channel/signal_sets.h"
 #include "guest/recorder/base/thread.h"
-
-#define OWNED_SIGNALS                                                                                        \
-    (SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) |                    \
-     SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGSYS))
-#define UNBLOCKABLE_SIGNALS (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
-#define STOPPING_SIGNALS                                                                                     \
-    (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
-
-/* Values of si_code. */
-#define SIGSYS_SECCOMP 1
-#define SIGSYS_USER_DISPATCH 2
 
 #define HANDLER_DEFAULT 0UL
 #define HANDLER_IGNORE 1UL
@@ -42,9 +32,18 @@ struct thread_signals {
     volatile bool has_held;
     volatile bool was_disturbed; /* by a signal that the program will not see */
     volatile bool is_recalled;   /* its `interrupt` is for the runtime's departure */
+    /* A recorded process traces it, or has until lately. Its signals are then left to the tracing layer. */
+    volatile bool is_traced;
+    volatile bool is_summoned;  /* the supervisor has something for it to report */
+    volatile bool is_reporting; /* cleared if nobody hears the report */
+    volatile bool awaits_news;  /* of a tracee, later than `news_seen` */
+    volatile bool is_postponing;
+    uint32_t news_seen;
+    uint64_t passed_breakpoint; /* where the resume flag keeps a hardware breakpoint from firing, or 0 */
     _Atomic uint64_t owned_pending;
     stack_t alternate_stack;
     struct trap trap;
+    struct trap unreported_trap; /* for its tracer to see, unless the signal is 0 */
     siginfo_t held;
     siginfo_t owned_info[OWNED_SIGNAL_COUNT];
 };
@@ -87,6 +86,20 @@ bool signals_take_owned(uint64_t set, siginfo_t *info);
 
 /* Removes the signal that is ready for delivery. The caller then applies the mask. */
 bool signals_take_next(siginfo_t *info);
+
+/* Makes a signal pending again. */
+void signals_put_back(const siginfo_t *info);
+
+/* Whether there is a signal to deliver, or something for a tracer to see. */
+bool signals_are_ready(void);
+
+/* Sets the thread's `interrupt` only if there is still a reason. The second also applies the mask. */
+void signals_review_interrupt(void);
+void signals_release(void);
+
+/* Between these, what is ready lets a syscall start, and interrupts it only if it sleeps. */
+void signals_postpone(void);
+void signals_end_postponement(void);
 
 static inline bool signals_is_step(const siginfo_t *info) {
     return info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE;

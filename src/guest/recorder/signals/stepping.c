@@ -22,7 +22,7 @@ static bool is_prefix(uint8_t byte) {
 bool stepping_is_possible(void) {
     uint64_t pc = thread_current()->registers.value[RIP];
     uint8_t byte = 0;
-    if (thread_current()->registers.value[RFLAGS] & FLAG_TRAP) {
+    if ((thread_current()->registers.value[RFLAGS] & FLAG_TRAP) || signals_of(thread_current())->is_traced) {
         return false;
     }
     for (uint64_t at = pc; at == pc || is_prefix(byte); at++) {

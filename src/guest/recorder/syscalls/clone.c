@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/ring.h"
@@ -20,9 +21,14 @@
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/screening.h"
 #include "guest/recorder/syscalls/users.h"
+#include "guest/recorder/tracing/tracee.h"
 #include "guest/recorder/turns/exiting.h"
+#include "guest/recorder/turns/token.h"
 #include "guest/recorder/turns/turn.h"
 
+/* How often a tracee looks for the child of its vfork having been killed before it could ask to be cleared.
+ */
+#define VFORK_INTERVAL (50 * MILLISECOND)
 #define ID_FLAGS ((uint64_t)CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID)
 
 /* How a thread was made. */
@@ -30,6 +36,7 @@ struct origin {
     uint64_t clone_flags;
     uint64_t set_tid_address;
     uint32_t parent_pid;
+    uint32_t parent_tid;
 };
 
 THREAD_PART(struct origin, origin_of);
@@ -80,7 +87,7 @@ static void await_announcement(_Atomic int32_t *announcement, int32_t pid, int p
 static int64_t make_child(const struct call *call, const struct clone_args *request, struct thread *child,
                           int *pidfd, _Atomic int32_t *announcement) {
     struct clone_args real = *request;
-    real.flags &= ~(ID_FLAGS | CLONE_CLEAR_SIGHAND);
+    real.flags = tracee_real_clone_flags(real.flags, real.exit_signal) & ~(ID_FLAGS | CLONE_CLEAR_SIGHAND);
     real.stack = real.stack_size = 0;
     real.pidfd = as_address(pidfd);
     real.parent_tid = real.child_tid = as_address(announcement);
@@ -134,6 +141,9 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     last_writes_of(child)->clear_tid_address = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
     origin_of(child)->clone_flags = request->flags;
     origin_of(child)->parent_pid = parent->process->pid;
+    origin_of(child)->parent_tid = parent->tid;
+    tracee_describe_child(child, tracee_passes_tracer_on(request->flags, request->exit_signal));
+    signals_of(child)->is_postponing = false;
     child->has_started = false;
     last_writes_of(child)->robust_list = 0;
     signals_of(child)->owned_pending = 0;
@@ -226,7 +236,7 @@ static int64_t fork_process(const struct call *call, const struct clone_args *re
     event_commit();
     /* The parent's memory must hold still until it is copied, but a child that shares any needs the token. */
     struct clone_args without_waiting = *request;
-    if (space != NO_SLOT && shares_memory) {
+    if (space != NO_SLOT && shares_memory && !tracee_of(thread_current())->is_attached) {
         without_waiting.flags &= ~(uint64_t)CLONE_VFORK;
     }
     int64_t result = make_child(call, &without_waiting, NULL, pidfd, announcement);
@@ -234,6 +244,23 @@ static int64_t fork_process(const struct call *call, const struct clone_args *re
         start_forked_child(request, space, is_foreign);
     }
     return result;
+}
+
+/* In a tracee. The kernel clears the word when the child ends or calls exec. */
+static void await_vfork(const struct clone_args *request, struct thread *child, uint32_t tid) {
+    struct thread *thread = thread_current();
+    call_record_entry();
+    if (tracee_event_for_clone(request->flags, request->exit_signal) != 0) {
+        const uint64_t number = thread->registers.value[RAX];
+        reports_make_in_syscall(
+            &(struct tracee_report){.kind = REPORT_EVENT, .event = PTRACE_EVENT_VFORK, .event_message = tid});
+        tracee_of(thread)->syscall = (int64_t)number;
+    }
+    turn_end();
+    while (child->is_in_kernel && !token_holder_has_gone(tid)) {
+        futex_wait(&child->is_in_kernel, true, VFORK_INTERVAL);
+    }
+    turn_begin();
 }
 
 static int64_t share_memory(const struct call *call, const struct clone_args *request, int *pidfd) {
@@ -249,13 +276,16 @@ static int64_t share_memory(const struct call *call, const struct clone_args *re
     bool waits = (request->flags & CLONE_VFORK) != 0;
     child->is_awaited = waits;
     _Atomic int32_t *announcement = is_thread || is_foreign ? NULL : messages_expect_child(runtime.slot);
-    if (waits) {
+    bool kernel_waits = waits && !tracee_of(thread_current())->is_attached;
+    if (kernel_waits) {
         call_record_entry();
         turn_end();
     }
     int64_t result = make_child(call, request, child, pidfd, announcement);
-    if (waits) {
+    if (kernel_waits) {
         turn_begin();
+    } else if (waits && !sys_failed(result)) {
+        await_vfork(request, child, (uint32_t)result);
     }
     if (waits || sys_failed(result)) {
         threads_remove(child);
@@ -265,6 +295,19 @@ static int64_t share_memory(const struct call *call, const struct clone_args *re
         child->tid = (uint32_t)result;
     }
     return result;
+}
+
+/* The stop comes once the call is recorded, as the child must find the ids written. */
+static void leave_event(const struct clone_args *request, int64_t child) {
+    struct thread_tracee *tracee = tracee_of(thread_current());
+    bool has_waited = (request->flags & CLONE_VFORK) && (request->flags & CLONE_VM);
+    tracee->event =
+        has_waited ? PTRACE_EVENT_VFORK_DONE : tracee_event_for_clone(request->flags, request->exit_signal);
+    tracee->event_message = (uint64_t)child;
+}
+
+uint32_t clone_parent_thread(void) {
+    return origin_of(thread_current())->parent_tid;
 }
 
 void perform_clone(struct call *call) {
@@ -285,6 +328,9 @@ void perform_clone(struct call *call) {
         call->result = fork_process(call, &request, &pidfd);
     }
     signals_apply_mask();
+    if (call_succeeded(call) && tracee_of(thread_current())->is_attached) {
+        leave_event(&request, call->result);
+    }
     if (call_succeeded(call) && (request.flags & CLONE_PARENT_SETTID)) {
         buffers_store(call, request.parent_tid, &call->result, sizeof(pid_t));
     }

@@ -6,7 +6,9 @@
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/legacy_calls.h"
 #include "guest/recorder/syscalls/output_lock.h"
+#include "guest/recorder/syscalls/resumption.h"
 #include "guest/recorder/syscalls/screening.h"
+#include "guest/recorder/syscalls/signal.h"
 #include "guest/recorder/syscalls/table.h"
 
 static void perform(struct call *call, const struct syscall_row *row) {
@@ -19,7 +21,7 @@ static void perform(struct call *call, const struct syscall_row *row) {
     }
     /* A call that the kernel filters waits for whoever listens to the filter. */
     call->may_block =
-        row->mode == MAY_BLOCK || (thread_current()->gate == GATE_FILTERED && row->perform == NULL);
+        mode_may_block(row->mode) || (thread_current()->gate == GATE_FILTERED && row->perform == NULL);
     buffers_declare_row(call, row);
     if (row->perform != NULL) {
         row->perform(call);
@@ -29,6 +31,10 @@ static void perform(struct call *call, const struct syscall_row *row) {
 }
 
 static void record(struct call *call, const struct syscall_row *row) {
+    buffers_copy_out(call);
+    if (call->number == SYS_read && TABLES->tracing_news != 0) {
+        signal_review_read(call);
+    }
     bool is_complete = call->result != RESULT_RESTART && call->result != RESULT_TRAPPED;
     event_begin(is_complete ? STOP_SYSCALL : STOP_SYSCALL_ENTRY, is_complete ? call->result : 0);
     if (call->output_lock != NULL) {
@@ -47,7 +53,7 @@ static void record(struct call *call, const struct syscall_row *row) {
     event_commit();
 }
 
-void dispatch_syscall(void (*before)(const struct call *call)) {
+int64_t dispatch_syscall(call_observer *before) {
     struct thread *thread = thread_current();
     /* A trap has already lost two registers, so a detour and replay must lose them too. */
     if (thread->legacy_call == NULL) {
@@ -70,6 +76,9 @@ void dispatch_syscall(void (*before)(const struct call *call)) {
     for (unsigned index = 0; index < COUNT_OF(call.argument); index++) {
         call.argument[index] = call_original(index);
     }
+    if (signals_of(thread)->is_traced) {
+        resumption_shorten_timeout(&call);
+    }
     before(&call);
     const struct syscall_row *row = syscall_row(call.number);
     if (thread->interrupt) {
@@ -82,11 +91,11 @@ void dispatch_syscall(void (*before)(const struct call *call)) {
         legacy_calls_perform(&call);
     } else if (call.number == SYS_rt_sigreturn) {
         thread->gate = GATE_PLAIN;
-        signal_return_from_handler();
-        return;
+        return signal_return_from_handler() ? 0 : RESULT_RESTART;
     } else {
         perform(&call, row);
     }
     thread->gate = GATE_PLAIN;
     record(&call, row);
+    return call.result;
 }

@@ -3,5 +3,8 @@
 
 #include "guest/recorder/syscalls/call.h"
 
-/* Serves the syscall at the thread's rip. `before` sees it first, while no event is open. */
-void dispatch_syscall(void (*before)(const struct call *call));
+typedef void call_observer(const struct call *call);
+
+/* Serves the syscall at the thread's rip, and returns its result. `before` sees it first, while no event is
+ * open. */
+int64_t dispatch_syscall(call_observer *before);

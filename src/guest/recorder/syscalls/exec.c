@@ -9,6 +9,7 @@
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/row.h"
 #include "guest/recorder/syscalls/seccomp.h"
 #include "guest/recorder/turns/turn.h"
 
@@ -68,7 +69,16 @@ static int64_t replace_image(const struct call *call) {
 
 void perform_exec(struct call *call) {
     struct stat status = {0};
+    /* The file's server may be waiting for the token. */
+    bool may_stall = mode_may_block(MAY_STALL);
+    if (may_stall) {
+        call_record_entry();
+        turn_end();
+    }
     call->result = examine(call, &status);
+    if (may_stall) {
+        turn_begin();
+    }
     /* A search of the PATH fails like this many times over, and need not trouble the supervisor. */
     if (call->result == -ENOENT || call->result == -ENOTDIR) {
         return;
@@ -79,7 +89,7 @@ void perform_exec(struct call *call) {
         return;
     }
     call_record_entry();
-    bool is_privileged = gains_privileges(call, &status);
+    bool is_privileged = !signals_of(thread_current())->is_traced && gains_privileges(call, &status);
     if (is_privileged) {
         messages_warn(WARNING_SET_ID, 0);
     }

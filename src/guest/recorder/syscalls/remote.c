@@ -1,21 +1,14 @@
-/* Calls that reach into a process's memory from the side: process_vm_writev, ptrace and /proc/PID/mem. If
+/* Calls that reach into a process's memory from the side: process_vm_writev and /proc/PID/mem. If
  * that process is recorded, the caller joins its group and tells it what changed. */
-#include <elf.h>
 #include <linux/magic.h>
-#include <sys/ptrace.h>
 #include <sys/statfs.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 #include <unistd.h>
 
-#include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/memory/objects.h"
-#include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/remote.h"
-
-#define PTRACE_LAST_KNOWN PTRACE_LISTEN
 
 void perform_process_vm_writev(struct call *call) {
     uint32_t space = objects_prepare_remote_write((uint32_t)call->argument[0]);
@@ -61,65 +54,4 @@ uint32_t remote_owner_of_memory_file(uint64_t descriptor, const struct stat *sta
         tid += (uint32_t)(path[index] - '0') * scale;
     }
     return tid;
-}
-
-/* A stopped thread of this address space is in the runtime, whose registers would mislead a leak checker. */
-static void show_program_registers(uint32_t tid, uint64_t address, uint64_t size) {
-    static const uint8_t order[] = {R15, R14, R13, R12, RBP, RBX, R11, R10, R9,
-                                    R8,  RAX, RCX, RDX, RSI, RDI, RAX, RIP};
-    struct user_regs_struct shown;
-    FOR_EACH_THREAD(thread) {
-        if (thread->tid == tid && size >= sizeof shown && user_read(&shown, address, sizeof shown)) {
-            for (size_t index = 0; index < COUNT_OF(order); index++) {
-                ((uint64_t *)&shown)[index] = thread->registers.value[order[index]];
-            }
-            shown.rsp = thread->registers.value[RSP];
-            shown.eflags = thread->registers.value[RFLAGS];
-            user_write(address, &shown, sizeof shown);
-        }
-    }
-}
-
-static uint64_t ptrace_output_size(const struct call *call) {
-    switch (call->argument[0]) {
-    case PTRACE_PEEKTEXT:
-    case PTRACE_PEEKDATA:
-    case PTRACE_PEEKUSER:
-    case PTRACE_GETEVENTMSG:
-        return sizeof(uint64_t);
-    case PTRACE_GETREGS:
-        return sizeof(struct user_regs_struct);
-    case PTRACE_GETFPREGS:
-        return sizeof(struct user_fpregs_struct);
-    case PTRACE_GETSIGINFO:
-        return sizeof(siginfo_t);
-    case PTRACE_GETREGSET:
-    case PTRACE_SETREGSET:
-        return sizeof(struct iovec);
-    default:
-        return 0;
-    }
-}
-
-void perform_ptrace(struct call *call) {
-    uint64_t request = call->argument[0];
-    uint32_t tid = (uint32_t)call->argument[1];
-    if (request > PTRACE_LAST_KNOWN) {
-        call_perform_by_comparison(call);
-        return;
-    }
-    bool pokes = request == PTRACE_POKETEXT || request == PTRACE_POKEDATA;
-    uint32_t space = pokes ? objects_prepare_remote_write(tid) : NO_SLOT;
-    struct iovec registers = {as_pointer(call->argument[3]),
-                              request == PTRACE_GETREGS ? sizeof(struct user_regs_struct) : 0};
-    if (request == PTRACE_GETREGSET && user_read(&registers, call->argument[3], sizeof registers)) {
-        buffers_declare(call, (uint64_t *)&registers.iov_base, registers.iov_len, EXTENT_WHOLE);
-        registers.iov_len = call->argument[2] == NT_PRSTATUS ? registers.iov_len : 0;
-    }
-    buffers_declare(call, &call->argument[3], ptrace_output_size(call), EXTENT_WHOLE);
-    call_perform(call);
-    if (call_succeeded(call)) {
-        objects_announce_remote_write(space, call->argument[2], sizeof(uint64_t));
-        show_program_registers(tid, as_address(registers.iov_base), registers.iov_len);
-    }
 }

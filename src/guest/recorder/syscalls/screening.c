@@ -1,14 +1,16 @@
 #include "guest/recorder/syscalls/screening.h"
 
 #include <linux/audit.h>
+#include <sys/ptrace.h>
 
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/legacy_calls.h"
+#include "guest/recorder/tracing/reports.h"
 
 #define MAX_ERRNO 4095
 
-static struct seccomp_data describe(const struct call *call) {
+static struct seccomp_data describe(void) {
     const struct thread *thread = thread_current();
     bool is_legacy = thread->legacy_call != NULL;
     struct seccomp_data data = {.nr = (int)thread->registers.value[RAX],
@@ -16,13 +18,12 @@ static struct seccomp_data describe(const struct call *call) {
                                 .instruction_pointer =
                                     thread->registers.value[RIP] + SYSCALL_INSTRUCTION_BYTES};
     for (unsigned index = 0; index < COUNT_OF(data.args); index++) {
-        data.args[index] = is_legacy ? legacy_calls_argument(index) : call->argument[index];
+        data.args[index] = is_legacy ? legacy_calls_argument(index) : call_original(index);
     }
     return data;
 }
 
-/* The kernel's vDSO would have made no syscall. */
-static bool is_from_vdso(void) {
+bool screening_is_from_vdso(void) {
     const struct mapping *mapping = address_map_find(&mappings, thread_current()->registers.value[RIP]);
     return mapping != NULL && mapping->kind == MAPPING_FILE && TABLES->files[mapping->id].is_vdso;
 }
@@ -80,6 +81,10 @@ static bool passes_filters(struct call *call, const struct seccomp_data *data) {
         thread_current()->gate = GATE_FILTERED;
         return true;
     case SECCOMP_RET_TRACE:
+        /* Such a tracer has seen the call by now. */
+        if (tracee_wants_event(thread_current(), PTRACE_EVENT_SECCOMP)) {
+            return true;
+        }
         call->result = -ENOSYS;
         return false;
     case SECCOMP_RET_ERRNO:
@@ -95,6 +100,13 @@ static bool passes_filters(struct call *call, const struct seccomp_data *data) {
 }
 
 bool screening_admits(struct call *call) {
-    const struct seccomp_data data = describe(call);
-    return is_from_vdso() || (passes_user_dispatch(call, &data) && passes_filters(call, &data));
+    const struct seccomp_data data = describe();
+    return screening_is_from_vdso() || (passes_user_dispatch(call, &data) && passes_filters(call, &data));
+}
+
+bool screening_calls_tracer(uint64_t *message) {
+    const struct seccomp_data data = describe();
+    uint32_t verdict = filters_of(thread_current())->size == 0 ? SECCOMP_RET_ALLOW : seccomp_judge(&data);
+    *message = verdict & SECCOMP_RET_DATA;
+    return (verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_TRACE;
 }

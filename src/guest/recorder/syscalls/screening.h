@@ -13,3 +13,9 @@ static inline bool screening_is_on(const struct thread *thread) {
 
 /* Whether the call is to be made. If not, its result is set. */
 bool screening_admits(struct call *call);
+
+/* Whether a filter wants the thread's tracer to see the call, and with what message. */
+bool screening_calls_tracer(uint64_t *message);
+
+/* The kernel's vDSO would have made no syscall. */
+bool screening_is_from_vdso(void);

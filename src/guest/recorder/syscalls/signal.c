@@ -1,10 +1,14 @@
 /* The signal calls, served from the runtime's own picture of masks, actions and stacks. */
+#include <linux/magic.h>
 #include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/statfs.h>
 
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/signals/delivery.h"
 #include "guest/recorder/syscalls/buffers.h"
 #include "guest/recorder/syscalls/families.h"
+#include "guest/recorder/syscalls/signal.h"
 #include "guest/recorder/turns/turn.h"
 
 #define MASK_BYTES sizeof(uint64_t)
@@ -117,9 +121,31 @@ void perform_sigtimedwait(struct call *call) {
     if (!call_succeeded(call) && signals_take_owned(set, &info)) {
         call->result = info.si_signo;
     }
+    if (call_succeeded(call)) {
+        tracing_remove_disguise(&info);
+    }
     if (call_succeeded(call) && call_original(1) != 0 &&
         buffers_store(call, call_original(1), &info, sizeof info) != 0) {
         call->result = -EFAULT;
+    }
+}
+
+void signal_review_read(const struct call *call) {
+    struct signalfd_siginfo info;
+    struct statfs system;
+    if (call->result <= 0 || (uint64_t)call->result % sizeof info != 0 ||
+        !user_read(&info, call_original(1), sizeof info) || info.ssi_signo - 1 >= SIGNAL_COUNT ||
+        sys(SYS_fstatfs, call->argument[0], &system) != 0 || system.f_type != ANON_INODE_FS_MAGIC) {
+        return;
+    }
+    for (uint64_t at = call_original(1); at < call_original(1) + (uint64_t)call->result; at += sizeof info) {
+        if (user_read(&info, at, sizeof info) && tracing_is_disguised((int)info.ssi_signo, info.ssi_code)) {
+            info.ssi_code = DISGUISED_CHILD_CODE - info.ssi_code;
+            info.ssi_status = info.ssi_int;
+            info.ssi_int = 0;
+            info.ssi_ptr = 0;
+            user_write(at, &info, sizeof info);
+        }
     }
 }
 

@@ -81,6 +81,9 @@ void exiting_end_thread(int status) {
     /* The list is in memory that may be reused before the kernel comes to read it. */
     sys(SYS_set_robust_list, NULL, sizeof(struct robust_list_head));
     timers_stop();
+    if (TABLES->tracee_count != 0) {
+        messages_post(MESSAGE_THREAD_EXIT, 0);
+    }
     struct record record;
     EVENT_ADD(RECORD_THREAD_EXIT, &record);
     event_commit();

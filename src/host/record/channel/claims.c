@@ -6,6 +6,11 @@ static void release_messages(struct mailbox *mailbox, uint32_t pid) {
             mailbox_free_slot(mailbox, slot);
         }
     }
+    for (size_t index = 0; index < MAX_EXCHANGES; index++) {
+        if (mailbox->exchange_holders[index] == pid) {
+            mailbox->exchange_holders[index] = 0;
+        }
+    }
 }
 
 /* What it wrote to shared memory since its last event is in no trace. */
@@ -31,6 +36,11 @@ void claims_release(struct slots *slots, uint32_t pid) {
         }
         if ((arena->groups[index].token & HOLDER_MASK) == pid) {
             release_token(segments, index);
+        }
+    }
+    for (size_t index = 0; index < MAX_WAITERS; index++) {
+        if (waiter_pid(arena->waiters[index]) == pid) {
+            arena->waiters[index] = 0;
         }
     }
     for (size_t index = 0; index < COUNT_OF(arena->output_locks); index++) {

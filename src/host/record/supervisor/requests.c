@@ -5,6 +5,7 @@
 #include "host/record/supervisor/mapped_files.h"
 #include "host/record/supervisor/outsiders.h"
 #include "host/record/supervisor/warnings.h"
+#include "host/record/tracing/requests.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -30,7 +31,7 @@ static int64_t add_space(struct recorder *recorder, const struct request *reques
     uint32_t space =
         slots_add_fork(&recorder->slots, request->message.space, request->message.value != 0, request->pid);
     if (space == NO_SLOT) {
-        warnings_print(request->pid, WARNING_TOO_MANY_PROCESSES, 0);
+        warnings_add(request->pid, WARNING_TOO_MANY_PROCESSES, 0);
         return -1;
     }
     return space;
@@ -55,7 +56,7 @@ static void map_object(struct recorder *recorder, const struct request *request)
     bool becomes_writable = tag != 0 && message->value == OBJECT_SHARED_WRITABLE &&
                             objects_make_writable(&recorder->objects, tag);
     if (tag == 0) {
-        warnings_print(request->pid, WARNING_TOO_MANY_OBJECTS, 0);
+        warnings_add(request->pid, WARNING_TOO_MANY_OBJECTS, 0);
     }
     inbox_answer(request, tag);
     if (becomes_writable && message->key.device != DEVICE_ANONYMOUS) {
@@ -96,11 +97,27 @@ static int64_t change_user(struct recorder *recorder, const struct request *requ
     bool can_attach = mailbox != NULL && proc_status_shares_namespace(directory, "ipc");
     sys(SYS_close, directory);
     if (!can_attach) {
-        warnings_print(request->pid, WARNING_NOT_ISOLATED, 0);
+        warnings_add(request->pid, WARNING_NOT_ISOLATED, 0);
         return -1;
     }
     slots_change_mailbox(&recorder->slots, request->message.space, mailbox);
     return mailbox->segment;
+}
+
+static bool is_recorded(const void *supervisor, pid_t pid) {
+    const struct requests *requests = supervisor;
+    return processes_space_of(requests->processes, (uint32_t)pid) != NO_SLOT &&
+           !processes_is_leaving(requests->processes, (uint32_t)pid);
+}
+
+static bool is_in_exec(const void *supervisor, pid_t tid) {
+    const struct requests *requests = supervisor;
+    return execs_holds(requests->execs, tid);
+}
+
+static bool serve_tracer(const struct requests *requests, const struct request *request) {
+    const struct tracing_context context = {requests, is_recorded, is_in_exec};
+    return tracing_serve(requests->execs->tracees, &context, request);
 }
 
 static int64_t reply_to(const struct requests *requests, const struct request *request) {
@@ -127,6 +144,9 @@ static int64_t reply_to(const struct requests *requests, const struct request *r
         return requests->epochs == NULL ? -1
                                         : epochs_begin_snapshot(requests->epochs, requests->processes,
                                                                 request->pid, message->space);
+    case MESSAGE_PTRACE:
+    case MESSAGE_WAIT:
+        return is_from_real_thread(requests, request) && serve_tracer(requests, request) ? 0 : -1;
     case MESSAGE_STRETCH:
         return chaos_find_switch_points(recorder, (uint64_t)message->value, message->detail);
     case MESSAGE_CHANGE_USER:
@@ -152,9 +172,11 @@ static bool take_note(const struct requests *requests, const struct request *req
         processes_note_leaving(requests->processes, request->pid, message->value != 0);
         return true;
     case MESSAGE_WARNING:
-        if (message->value >= 0 && message->value < WARNING_COUNT) {
-            warnings_print(request->pid, (enum warning)message->value, message->detail);
-        }
+        warnings_add_message(request->pid, message);
+        return true;
+    case MESSAGE_THREAD_EXIT:
+        stops_end_tracer(requests->execs->tracees,
+                         (struct thread_name){(pid_t)request->pid, (pid_t)message->tid});
         return true;
     default:
         return false;
@@ -175,7 +197,7 @@ static void serve(const struct requests *requests, const struct request *request
         inbox_answer(request, reply_to(requests, request));
     }
     if (requests->recorder->has_met_file_limit) {
-        warnings_print(request->pid, WARNING_TOO_MANY_FILES, 0);
+        warnings_add(request->pid, WARNING_TOO_MANY_FILES, 0);
     }
 }
 

@@ -4,24 +4,28 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "host/record/channel/claims.h"
 #include "host/record/supervisor/chaos.h"
 #include "host/record/supervisor/stopped_writers.h"
 
 /* How long the threads get to halt, which one that has been stopped never does. */
 #define HALT_PATIENCE (5 * SECOND)
+/* The same for tracees to report and be let go. The kernel does that for the rest when we end. */
+#define RELEASE_PATIENCE (1 * SECOND)
 #define EPOCHS_INTERVAL (50 * MILLISECOND)
 
 bool supervisor_open(struct supervisor *supervisor, struct recorder *recorder, struct root *root,
                      const struct recording_options *options) {
-    *supervisor = (struct supervisor){.recorder = recorder, .root = root};
+    *supervisor =
+        (struct supervisor){.recorder = recorder, .root = root, .tracees.segments = &recorder->segments};
     segments_mark_our_end(&recorder->segments);
     if ((recorder->takes_snapshots && (supervisor->epochs = epochs_open(recorder, options->keep)) == NULL) ||
         (supervisor->drain = drain_start(recorder, supervisor->epochs)) == NULL ||
         (supervisor->processes = processes_open(recorder)) == NULL) {
         return false;
     }
-    supervisor->execs =
-        (struct execs){recorder, supervisor->processes, .has_launched_any = options->attach_to != 0};
+    supervisor->execs = (struct execs){recorder, supervisor->processes, &supervisor->tracees,
+                                       .has_launched_any = options->attach_to != 0};
     return true;
 }
 
@@ -31,7 +35,9 @@ void supervisor_close(struct supervisor *supervisor) {
     if (supervisor->epochs != NULL) {
         epochs_close(supervisor->epochs);
     }
-    free(supervisor->execs.tracees.items);
+    free(supervisor->execs.threads.items);
+    free(supervisor->tracees.all.items);
+    free(supervisor->tracees.early_children.items);
 }
 
 static int wait_status_of(int32_t status) {
@@ -53,18 +59,51 @@ static void handle_end(struct supervisor *supervisor, pid_t tid, int status) {
     }
 }
 
+/* A tracer can keep a killed process from ending, and may need the token that it held. */
+static void release_if_killed(struct supervisor *supervisor, pid_t tid) {
+    const struct tracee *tracee = tracees_find(&supervisor->tracees, tid);
+    if (tracee != NULL && tracee->state == TRACEE_EXITING && tracee->report.event_message == SIGKILL) {
+        handle_messages(supervisor);
+        claims_release(&supervisor->recorder->slots, (uint32_t)tracee->name.pid);
+    }
+}
+
+/* Returns the pid of a tracer that has ended, or 0. */
+static pid_t find_ended_tracer(const struct supervisor *supervisor) {
+    VECTOR_EACH(tracee, &supervisor->tracees.all) {
+        pid_t pid = (*tracee)->tracer.pid;
+        if (pid != 0 && processes_space_of(supervisor->processes, (uint32_t)pid) == NO_SLOT) {
+            return pid;
+        }
+    }
+    return 0;
+}
+
+/* To its tracees, one that is no longer recorded has ended too. */
+static void end_tracers(struct supervisor *supervisor) {
+    for (pid_t pid; (pid = find_ended_tracer(supervisor)) != 0;) {
+        stops_end_tracer(&supervisor->tracees, (struct thread_name){pid, 0});
+    }
+    if (supervisor->recorder->segments.tables->is_closed) {
+        stops_release_all(&supervisor->tracees);
+    }
+}
+
 static void handle_children(struct supervisor *supervisor) {
     int status;
     pid_t tid;
-    while ((tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    struct rusage usage;
+    while ((tid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
         if (!WIFSTOPPED(status)) {
+            stops_note_end(&supervisor->tracees, tid, status, &usage);
             handle_end(supervisor, tid, status);
         } else if (status >> 16 == PTRACE_EVENT_EXEC) {
             handle_messages(supervisor);
             execs_complete(&supervisor->execs, tid);
             supervisor->root->has_started |= supervisor->execs.has_launched_any;
         } else {
-            execs_handle_stop(&supervisor->execs, tid, status);
+            execs_handle_stop(&supervisor->execs, tid, status, &usage);
+            release_if_killed(supervisor, tid);
         }
     }
     supervisor->has_children = tid == 0 || errno != ECHILD;
@@ -75,6 +114,7 @@ static void handle_processes(struct supervisor *supervisor) {
     handle_messages(supervisor);
     handle_children(supervisor);
     processes_bury_ended(supervisor->processes);
+    end_tracers(supervisor);
     stopped_writers_review(&supervisor->recorder->segments, supervisor->processes);
     if (supervisor->epochs != NULL) {
         epochs_tend(supervisor->epochs, supervisor->processes);
@@ -143,7 +183,7 @@ static void serve(struct supervisor *supervisor, const struct recording_options 
             supervisor->deadline = sys_clock(CLOCK_MONOTONIC) + options->time_limit;
         }
         /* A traced exec must be seen through, or its thread would stay stopped. */
-        if (was_over && supervisor->execs.tracees.count == 0) {
+        if (was_over && supervisor->execs.threads.count == 0) {
             return;
         }
         if (!was_over && is_over(supervisor, options)) {
@@ -154,6 +194,16 @@ static void serve(struct supervisor *supervisor, const struct recording_options 
             return;
         }
         futex_wait(bell, rung, longest_sleep(supervisor, options));
+    }
+}
+
+static void release_tracees(struct supervisor *supervisor) {
+    _Atomic uint32_t *bell = &supervisor->recorder->segments.arena->message_bell;
+    uint64_t deadline = sys_clock(CLOCK_MONOTONIC) + RELEASE_PATIENCE;
+    while (supervisor->tracees.all.count > 0 && sys_clock(CLOCK_MONOTONIC) < deadline) {
+        stops_release_all(&supervisor->tracees);
+        futex_wait(bell, *bell, MILLISECOND);
+        handle_children(supervisor);
     }
 }
 
@@ -172,6 +222,7 @@ void supervisor_run(struct supervisor *supervisor, const struct recording_option
     VECTOR_EACH(mailbox, &segments->mailboxes) {
         inbox_wake_all(*mailbox);
     }
+    release_tracees(supervisor);
     while (supervisor->epochs != NULL && !epochs_are_settled(supervisor->epochs)) {
         futex_wait(&segments->arena->message_bell, segments->arena->message_bell, MILLISECOND);
         epochs_tend(supervisor->epochs, supervisor->processes);

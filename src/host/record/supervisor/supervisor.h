@@ -21,6 +21,7 @@ struct supervisor {
     struct epochs *epochs; /* NULL in a recording that takes no snapshots */
     struct drain *drain;
     struct execs execs;
+    struct tracees tracees;
     struct root *root;
     bool has_root_ended;
     bool has_first_snapshot;

@@ -11,7 +11,6 @@ void warnings_open(struct trace_writer *writer, const struct arena *arena);
 
 /* `detail` is the syscall, ioctl or number that the warning's text names, or 0. */
 void warnings_add(uint32_t pid, enum warning warning, uint64_t detail);
-#define warnings_print warnings_add
 
 /* For a warning whose text ends in a reason. */
 void warnings_add_reason(uint32_t pid, enum warning warning, const char *reason);
