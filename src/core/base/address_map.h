@@ -15,7 +15,13 @@ enum mapping_kind {
     MAPPING_ANONYMOUS, /* private zeros */
     MAPPING_FILE,      /* a private view of stored file `id` */
     MAPPING_OBJECT,    /* a shared view of memory object `id` */
+    /* A private view of that. Until a page is written to, it shows what others write to the object. */
+    MAPPING_OBJECT_COPY,
 };
+
+static inline bool mapping_kind_has_object(unsigned kind) {
+    return kind == MAPPING_OBJECT || kind == MAPPING_OBJECT_COPY;
+}
 
 struct mapping {
     uint64_t start;

@@ -110,7 +110,7 @@ bool memory_map(struct replica *replica, const struct map_record *record) {
         return map_file(replica, mapping);
     }
     int descriptor = -1;
-    if (mapping.kind == MAPPING_OBJECT) {
+    if (mapping_kind_has_object(mapping.kind)) {
         replica->may_share_memory = true;
         descriptor = objects_descriptor(replica->common->objects, mapping.id);
     }
