@@ -19,10 +19,12 @@ for script in "$here"/real/*.sh; do
     [[ $name =~ $pattern ]] || continue
     matches=$((matches + 1))
     started=$SECONDS
+    # A script that is a whole suite in itself says how often it runs.
+    runs=$(sed -n 's/^# runs: //p' "$script")
     status=0
     "$here/run-scenario.sh" "$build" "real-$name" "$script" "${flags[@]}" || status=$?
     case $status in
-    0) result="$RUNS runs passed" ;;
+    0) result="${runs:-$RUNS} runs passed" ;;
     77) result=skipped ;;
     *) result=FAILED failures=$((failures + 1)) ;;
     esac

@@ -254,7 +254,7 @@ enum gap_class {
     GAP_UNRECORDED = 0, /* something happened that the trace lacks */
     GAP_REFUSED = 1,    /* the program was denied something */
     GAP_ALTERED = 2,    /* it was treated otherwise than it would be unrecorded */
-    GAP_NOTE = 3,       /* only the cost or the safety of recording was affected */
+    GAP_NOTE = 3,       /* the program ran as it would have, and what the trace holds is exact */
     GAP_STANDING = 4,   /* a change that every program meets */
     GAP_CLASS_LIMIT
 };

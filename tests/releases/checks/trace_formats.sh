@@ -20,6 +20,13 @@ for trace in old.tar.zst ./moved; do
     as_released expect_replay "$trace"
 done
 
+if ((old == 1)); then
+    run verify "$REPRISE" verify ./moved
+    expect_mention verify 'its gaps are unknown'
+    run info "$REPRISE" traceinfo ./moved
+    expect_line info '"gaps": null'
+fi
+
 record date +%N
 new=$(format_of "$TRACE")
 check [ "$(<"$TRACE/version")" = "reprise $new" ]

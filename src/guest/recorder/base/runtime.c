@@ -33,10 +33,22 @@ static void complain(const char *text) {
     }
 }
 
+static void leave_last_words(const char *reason) {
+    struct last_words *words = &MAILBOX->last_words;
+    if (runtime_is_recording() && !atomic_exchange(&words->is_taken, true)) {
+        for (size_t index = 0; index < sizeof words->reason; index++) {
+            words->reason[index] = *reason;
+            reason += *reason != '\0';
+        }
+        words->pid = (uint32_t)sys(SYS_getpid);
+    }
+}
+
 void runtime_fail(const char *reason) {
     complain("reprise: cannot go on recording a process: ");
     complain(reason);
     complain("\n");
+    leave_last_words(reason);
     for (;;) {
         sys(SYS_kill, sys(SYS_getpid), SIGKILL);
     }

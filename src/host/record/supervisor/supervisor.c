@@ -7,6 +7,7 @@
 #include "host/record/channel/claims.h"
 #include "host/record/supervisor/chaos.h"
 #include "host/record/supervisor/stopped_writers.h"
+#include "host/record/supervisor/warnings.h"
 
 /* How long the threads get to halt, which one that has been stopped never does. */
 #define HALT_PATIENCE (5 * SECOND)
@@ -45,6 +46,9 @@ static int wait_status_of(int32_t status) {
 }
 
 static void handle_messages(struct supervisor *supervisor) {
+    VECTOR_EACH(mailbox, &supervisor->recorder->segments.mailboxes) {
+        warnings_take_last_words((*mailbox)->memory);
+    }
     requests_serve(&(struct requests){supervisor->recorder, supervisor->processes, supervisor->epochs,
                                       &supervisor->execs});
 }
@@ -207,6 +211,10 @@ static void release_tracees(struct supervisor *supervisor) {
     }
 }
 
+static void note_survivor(uint32_t pid) {
+    warnings_add(pid, WARNING_OUTLIVES, 0);
+}
+
 void supervisor_run(struct supervisor *supervisor, const struct recording_options *options) {
     const struct root *root = supervisor->root;
     struct segments *segments = &supervisor->recorder->segments;
@@ -219,6 +227,9 @@ void supervisor_run(struct supervisor *supervisor, const struct recording_option
     /* It learns of the children that were forked at the last moment, which an attached recording must
      * release. */
     handle_messages(supervisor);
+    if (!root->is_attached && !root->has_timed_out && !supervisor->recorder->has_failed) {
+        processes_visit(supervisor->processes, note_survivor);
+    }
     VECTOR_EACH(mailbox, &segments->mailboxes) {
         inbox_wake_all(*mailbox);
     }

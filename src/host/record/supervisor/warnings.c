@@ -90,6 +90,8 @@ static const struct kind kinds[WARNING_COUNT] = {
     [WARNING_OUTGROWN] = {"keep-last", GAP_NOTE, AS_NOTE,
         "the program's snapshots have outgrown --keep-last, so the trace will take about $d MiB; give it more, "
         "for a longer past"},
+    [WARNING_OUTLIVES] = {"outlives", GAP_NOTE, IN_TRACE_ONLY,
+        "is still running as the recording ends; `record --wait` would follow it to its own end"},
     [WARNING_KILLED] = {"killed", GAP_ALTERED, IN_TRACE_ONLY,
         "is killed by the recorder, which cannot go on: $r"},
 };
@@ -199,5 +201,17 @@ void warnings_add_reason(uint32_t pid, enum warning warning, const char *reason)
 void warnings_add_message(uint32_t pid, const struct message *message) {
     if (message->value >= 0 && message->value < WARNING_COUNT) {
         add((enum warning)message->value, pid, message->end, message->detail, "");
+    }
+}
+
+void warnings_take_last_words(struct mailbox *mailbox) {
+    struct last_words *words = &mailbox->last_words;
+    uint32_t pid = words->pid;
+    if (pid != 0) {
+        char reason[LAST_WORDS_BYTES + 1] = {0};
+        memcpy(reason, words->reason, sizeof words->reason);
+        words->pid = 0;
+        words->is_taken = false;
+        warnings_add_reason(pid, WARNING_KILLED, reason);
     }
 }

@@ -17,3 +17,6 @@ void warnings_add_reason(uint32_t pid, enum warning warning, const char *reason)
 
 /* For a MESSAGE_WARNING, which may hold anything. */
 void warnings_add_message(uint32_t pid, const struct message *message);
+
+/* Enters the reason for which the runtime has killed a process, if the mailbox has one. */
+void warnings_take_last_words(struct mailbox *mailbox);
