@@ -101,7 +101,7 @@ static bool are_valid_pages(const struct record *record, uint64_t flags) {
 }
 
 static bool is_valid_map(const struct map_record *map) {
-    return are_user_pages(map->start, map->end) && map->kind <= MAPPING_OBJECT &&
+    return are_user_pages(map->start, map->end) && map->kind <= MAPPING_OBJECT_COPY &&
            map->protection <= ANY_PROTECTION && map->offset % PAGE_BYTES == 0 &&
            map->offset < MAX_BACKING_OFFSET;
 }

@@ -39,7 +39,7 @@ static bool scan(struct selection *selection, size_t index) {
     for (; (is_read = stream_reader_peek(&reader, &event)) && event != NULL; stream_reader_advance(&reader)) {
         FOR_EACH_RECORD(record, event) {
             const struct map_record *map = (const void *)record;
-            if (record->type == RECORD_MAP && map->kind == MAPPING_OBJECT) {
+            if (record->type == RECORD_MAP && mapping_kind_has_object(map->kind)) {
                 VECTOR_PUSH(&selection->uses, (struct object_use){index, map->id});
             }
         }

@@ -72,7 +72,7 @@ static bool write_pages(void *replica, uint64_t address, const uint8_t *bytes, s
 }
 
 static bool apply_map(const struct application *application, const struct map_record *record) {
-    if (record->kind == MAPPING_OBJECT) {
+    if (mapping_kind_has_object(record->kind)) {
         replay_sweep_objects(application->replay, record->id);
     }
     return memory_map(application->replica, record);

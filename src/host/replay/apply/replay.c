@@ -43,7 +43,7 @@ void replay_sweep_objects(struct replay *replay, uint32_t id) {
     }
     VECTOR_EACH(replica, &replay->replicas) {
         FOR_EACH_MAPPING(entry, &(*replica)->map, 0, UINT64_MAX) {
-            if (entry->kind == MAPPING_OBJECT) {
+            if (mapping_kind_has_object(entry->kind)) {
                 objects_mark(objects, entry->id);
             }
         }
@@ -107,7 +107,7 @@ bool replay_event_reaches_out(const struct event_record *event) {
     FOR_EACH_RECORD(record, event) {
         const struct map_record *map = (const void *)record;
         if (record->type == RECORD_OUTPUT || record->type == RECORD_OUTPUT_BYTES ||
-            (record->type == RECORD_MAP && map->kind == MAPPING_OBJECT)) {
+            (record->type == RECORD_MAP && mapping_kind_has_object(map->kind))) {
             return true;
         }
     }

@@ -21,7 +21,7 @@ struct saving {
 };
 
 static bool save_page(struct saving *saving, uint64_t address, const uint8_t *bytes, const uint8_t *backing) {
-    if (memcmp(bytes, backing, PAGE_BYTES) == 0) {
+    if (backing != NULL && memcmp(bytes, backing, PAGE_BYTES) == 0) {
         return true;
     }
     saving->page_count++;
@@ -39,8 +39,9 @@ static bool save_readable(struct saving *saving, uint64_t start, uint64_t end) {
         is_saved = stub_process_read(&saving->replica->process, start, bytes, size) == size;
         for (size_t at = 0; is_saved && at < size; at += PAGE_BYTES) {
             uint64_t offset = mapping->offset + (start + at - mapping->start);
-            is_saved =
-                save_page(saving, start + at, bytes + at, file == NULL ? zeros : file->contents + offset);
+            const uint8_t *backing = file == NULL ? zeros : file->contents + offset;
+            is_saved = save_page(saving, start + at, bytes + at,
+                                 mapping->kind == MAPPING_OBJECT_COPY ? NULL : backing);
         }
     }
     return is_saved;
