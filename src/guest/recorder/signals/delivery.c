@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <ucontext.h>
 
+#include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/turns/events.h"
@@ -85,11 +86,9 @@ static void describe_context(const struct thread *thread, struct kernel_context 
 }
 
 /* Ends the process from the program's own context, which is what a core dump should show. */
-static _Noreturn void die(const siginfo_t *info) {
+static _Noreturn void raise_fatally(const siginfo_t *info) {
     struct thread *thread = thread_current();
     int number = info->si_signo;
-    signals_block(~OWNED_SIGNALS);
-    exiting_end_process(-number);
     signals_block(OWNED_SIGNALS);
     timers_stop();
 
@@ -102,6 +101,20 @@ static _Noreturn void die(const siginfo_t *info) {
     describe_context(thread, &context);
     context.mask = ~SIGNAL_BIT(number);
     entry_signal_return(&context);
+}
+
+static _Noreturn void die(const siginfo_t *info) {
+    signals_block(~OWNED_SIGNALS);
+    exiting_end_process(-info->si_signo);
+    raise_fatally(info);
+}
+
+void signal_end_if_doomed(void) {
+    if (signals_next_is_fatal()) {
+        signals_block(~OWNED_SIGNALS);
+        messages_post(MESSAGE_EXITING, -signals_next()->si_signo);
+        raise_fatally(signals_next());
+    }
 }
 
 static void record_new_state(const struct xstate *state) {

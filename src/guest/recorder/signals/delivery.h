@@ -23,6 +23,9 @@ void signal_deliver_step(void);
 /* Delivers the trap with which the thread's syscall was answered, as effects of the open event. */
 void signal_deliver_trapped_syscall(void);
 
+/* Ends the process if the caller has a fatal signal, with no turn and so with no event, as SIGKILL would. */
+void signal_end_if_doomed(void);
+
 /* Carries out rt_sigreturn, and records its event. Returns false if a signal must be delivered first. */
 bool signal_return_from_handler(void);
 

@@ -7,6 +7,7 @@
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/detours.h"
+#include "guest/recorder/turns/turn.h"
 
 #define POSTPONEMENT (1 * MILLISECOND)
 
@@ -79,6 +80,9 @@ static void hold(struct thread *thread, const siginfo_t *info, ucontext_t *conte
         signals_of(thread)->has_held = true;
         thread->interrupt = true;
         *(uint64_t *)&context->uc_sigmask |= ~OWNED_SIGNALS;
+        if (signals_is_fatal(number)) {
+            turn_hurry();
+        }
         return;
     }
     signals_of(thread)->was_disturbed = true;
@@ -88,6 +92,9 @@ static void hold(struct thread *thread, const siginfo_t *info, ucontext_t *conte
         *owned_info(thread, number) = *info;
         signals_of(thread)->owned_pending |= SIGNAL_BIT(number);
         signals_notice_owned(signals_effective_mask(thread));
+        if (signals_next_is_fatal()) {
+            turn_hurry();
+        }
     }
 }
 
@@ -175,9 +182,18 @@ bool signals_is_fatal(int number) {
            !((HARMLESS_SIGNALS | STOPPING_SIGNALS) & SIGNAL_BIT(number));
 }
 
+const siginfo_t *signals_next(void) {
+    struct thread *thread = thread_current();
+    uint64_t ready = signals_of(thread)->owned_pending & ~signals_effective_mask(thread);
+    if (signals_of(thread)->has_held) {
+        return &signals_of(thread)->held;
+    }
+    return ready == 0 ? NULL : owned_info(thread, __builtin_ctzl(ready) + 1);
+}
+
 bool signals_next_is_fatal(void) {
-    const struct thread *thread = thread_current();
-    return signals_of(thread)->has_held && signals_is_fatal(signals_of(thread)->held.si_signo);
+    const siginfo_t *next = signals_next();
+    return next != NULL && signals_is_fatal(next->si_signo);
 }
 
 static bool needs_real_handler(int number) {

@@ -84,6 +84,9 @@ void signals_notice_owned(uint64_t mask);
 /* Removes the first pending owned signal that is in `set`. Returns false if there is none. */
 bool signals_take_owned(uint64_t set, siginfo_t *info);
 
+/* The signal that is ready for delivery, or NULL. */
+const siginfo_t *signals_next(void);
+
 /* Removes the signal that is ready for delivery. The caller then applies the mask. */
 bool signals_take_next(siginfo_t *info);
 

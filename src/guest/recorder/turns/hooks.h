@@ -10,6 +10,8 @@ struct turn_hooks {
      */
     void (*record_outside_changes)(void);
     void (*record_audit)(void);
+    /* When a thread has waited long for its turn. It does not return if the thread has a fatal signal. */
+    void (*end_if_doomed)(void);
     void (*end_thread)(const struct thread *thread);
 };
 

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "guest/recorder/base/messages.h"
+#include "guest/recorder/turns/hooks.h"
 
 /* How long a waiter sleeps before it looks for a lost wake-up or a dead holder. */
 #define WAIT_PATIENCE (1 * SECOND)
@@ -13,6 +14,10 @@ static struct group orphan_group;
 static struct group *own_group(void) {
     return runtime.is_orphan ? &orphan_group
                              : &ARENA->groups[TABLES->spaces[runtime.slot].group % MAX_SPACES];
+}
+
+void token_hurry(void) {
+    own_group()->hurry_until = sys_clock(CLOCK_MONOTONIC) + WAIT_PATIENCE;
 }
 
 void token_reset(void) {
@@ -49,6 +54,7 @@ static void sleep_while_held(struct group *group, uint32_t seen) {
         if (group == own_group() &&
             futex_wait(&group->token, seen | HOLD_IS_WANTED, WAIT_PATIENCE) == -ETIMEDOUT) {
             free_if_abandoned(group, seen | HOLD_IS_WANTED);
+            turn_hooks->end_if_doomed();
         }
     }
 }

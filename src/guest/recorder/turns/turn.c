@@ -63,6 +63,9 @@ static void begin(bool has_slept) {
             sys(SYS_pause);
         }
     }
+    if (group->hurry_until != 0) {
+        thread->attention = true;
+    }
     if (group->last_holder != thread->tid) {
         group->last_holder = thread->tid;
         turn_of(thread)->slice_start = sys_clock(CLOCK_MONOTONIC);
@@ -87,6 +90,19 @@ void turn_pass(enum turn_taker taker) {
 
 bool turn_is_wanted(void) {
     return token_is_wanted(turn_of(thread_current())->group);
+}
+
+void turn_hurry(void) {
+    token_hurry();
+}
+
+bool turn_is_hurried(uint64_t now) {
+    struct group *group = turn_of(thread_current())->group;
+    uint64_t until = group->hurry_until;
+    if (until != 0 && now >= until) {
+        atomic_compare_exchange_strong(&group->hurry_until, &until, 0);
+    }
+    return now < until && turn_is_wanted();
 }
 
 uint32_t turn_group_size(void) {

@@ -39,6 +39,10 @@ void turn_set_aside(void);
 /* Whether a thread is asleep waiting for a turn. */
 bool turn_is_wanted(void);
 
+/* For a thread with a fatal signal: the others are to end their turns at once, whatever that costs. */
+void turn_hurry(void);
+bool turn_is_hurried(uint64_t now);
+
 /* How many address spaces take turns with this one, itself included. */
 uint32_t turn_group_size(void);
 
