@@ -27,7 +27,7 @@ MAKEFLAGS += --no-print-directory
 # Packages must be in place before the configure step, which is listed after them.
 .NOTPARALLEL:
 .PHONY: reprise manual configure everything install deb lint format clean
-.PHONY: demo test test-install test-real test-faults fuzz soak bench bench-chaos
+.PHONY: demo test test-install test-real test-faults test-calls fuzz soak bench bench-chaos
 .PHONY: soak-slice test-faults-slice test-real-slice
 
 reprise manual: configure
@@ -83,6 +83,9 @@ test-faults-slice: packages-test everything
 
 test-real-slice: packages-real-slice everything
 	tests/run-real.sh $(BUILD) 1 '^($(REAL_SLICE))$$'
+
+test-calls: packages-test everything
+	SEEDS='$(or $(RUNS),200)' tests/run-scenario.sh $(BUILD) awkward_calls tests/scenarios/record_awkward_calls.sh
 
 fuzz: packages-fuzz everything
 	tests/fuzz/run.sh $(BUILD)

@@ -30,14 +30,36 @@ static struct writable_part writable_part_of(uint64_t address, uint64_t size) {
     return (struct writable_part){min_u64(end - address, size), is_shared};
 }
 
-/* A call that faults does not count all that it wrote. */
-static enum output_extent extent_with_fault(enum output_extent extent) {
-    return extent == EXTENT_RESULT || extent == EXTENT_PAST_RESULT ? EXTENT_PAST_RESULT : EXTENT_WHOLE;
+bool buffers_are_writable(uint64_t address, uint64_t size) {
+    return writable_part_of(address, size).size == size;
 }
 
-/* Fits a buffer to the program's mappings, and gives it scratch memory if others could see it. Another
- * process can come to share this one's memory during the call, but only memory that is shared already. */
-static void prepare(struct call *call, struct buffer *buffer) {
+/* A call may be given the same memory twice, as select often is. The kernel must then see that. */
+static const struct buffer *find_twin(const struct call *call, const struct buffer *buffer) {
+    for (const struct buffer *other = call->buffers;
+         other < buffer && other < call->buffers + MAX_ROW_OUTPUTS; other++) {
+        if (other->address == buffer->address && other->size == buffer->size && other->scratch != NULL &&
+            other->extent == EXTENT_WHOLE && buffer->extent == EXTENT_WHOLE) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
+/* A call that faults does not count all that it wrote. */
+static void allow_for_fault(struct buffer *buffer) {
+    if (buffer->extent == EXTENT_RESULT) {
+        buffer->extent = EXTENT_PAST_RESULT;
+    } else if (buffer->extent == EXTENT_WITHIN_RESULT) {
+        buffer->extent = EXTENT_WHOLE;
+        buffer->unit = 0;
+    }
+}
+
+/* Fits a buffer to the program's mappings, and returns where the kernel is to write. That is scratch memory
+ * if others could see the buffer. Another process can come to share this one's memory during the call, but
+ * only memory that is shared already. */
+static uint64_t prepare(struct call *call, struct buffer *buffer) {
     uint64_t claimed = buffer->size;
     struct writable_part part = writable_part_of(buffer->address, claimed);
     bool is_exposed =
@@ -45,44 +67,37 @@ static void prepare(struct call *call, struct buffer *buffer) {
     if (is_exposed && buffer->extent != EXTENT_RESULT) {
         part.size = user_readable(buffer->address, part.size);
     }
+    call->may_fault |= part.size < claimed;
     /* A pointer that is wholly bad goes to the kernel as it is, to fail in the kernel's own way. */
     if (part.size == 0) {
-        return;
+        return buffer->address;
     }
-    if (part.size < claimed) {
-        buffer->size = (uint32_t)part.size;
-        buffer->extent = (uint8_t)extent_with_fault(buffer->extent);
-        buffer->unit = buffer->extent == EXTENT_WHOLE ? 0 : buffer->unit;
+    buffer->size = (uint32_t)part.size;
+    if (call->may_fault) {
+        allow_for_fault(buffer);
     }
-    if (is_exposed) {
-        scratch_attach(call, buffer, claimed);
+    if (!is_exposed) {
+        return buffer->address;
     }
-}
-
-/* A call may be given the same memory twice, as select often is. The kernel must then see that. */
-static const struct buffer *find_twin(const struct call *call, uint64_t address, uint64_t size) {
-    for (uint32_t index = 0; index < min_u64(call->buffer_count, MAX_ROW_OUTPUTS); index++) {
-        const struct buffer *other = &call->buffers[index];
-        if (other->address == address && other->size >= size && other->extent == EXTENT_WHOLE &&
-            other->scratch != NULL) {
-            return other;
-        }
+    const struct buffer *twin = find_twin(call, buffer);
+    if (twin != NULL) {
+        call->buffer_count--;
+        return as_address(twin->scratch);
     }
-    return NULL;
+    scratch_attach(call, buffer, claimed);
+    return buffer->scratch != NULL ? as_address(buffer->scratch) : buffer->address;
 }
 
 static void declare(struct call *call, uint64_t *pointer, uint64_t size, enum output_extent extent,
                     uint16_t unit) {
-    if (*pointer == 0 || *pointer >= USER_ADDRESS_END || size == 0 || call->buffer_count == MAX_BUFFERS) {
+    if (*pointer == 0 || size == 0 || call->buffer_count == MAX_BUFFERS) {
         return;
     }
     if (runtime_reserves(*pointer, *pointer + 1)) {
         *pointer = USER_ADDRESS_END; /* as unmapped as the program takes that address to be */
-        return;
     }
-    const struct buffer *twin = extent == EXTENT_WHOLE ? find_twin(call, *pointer, size) : NULL;
-    if (twin != NULL) {
-        *pointer = as_address(twin->scratch);
+    if (*pointer >= USER_ADDRESS_END) {
+        call->may_fault = true;
         return;
     }
     struct buffer *buffer = &call->buffers[call->buffer_count++];
@@ -91,8 +106,7 @@ static void declare(struct call *call, uint64_t *pointer, uint64_t size, enum ou
                               .unit = extent == EXTENT_WHOLE ? 0 : unit,
                               .extent = (uint8_t)extent};
     if (call->may_block || extent != EXTENT_WHOLE) {
-        prepare(call, buffer);
-        *pointer = buffer->scratch != NULL ? as_address(buffer->scratch) : *pointer;
+        *pointer = prepare(call, buffer);
     }
 }
 
@@ -107,10 +121,8 @@ void buffers_declare_vector(struct call *call, uint64_t *pointer, uint64_t count
         return;
     }
     *pointer = as_address(copy);
-    for (const struct iovec *item = copy; count > 1 && item < copy + count; item++) {
-        if (writable_part_of(as_address(item->iov_base), item->iov_len).size < item->iov_len) {
-            extent = extent_with_fault(extent);
-        }
+    for (const struct iovec *item = copy + 1; item < copy + count; item++) {
+        call->may_fault |= !buffers_are_writable(as_address(item->iov_base), item->iov_len);
     }
     for (struct iovec *item = copy; item < copy + count; item++) {
         buffers_declare(call, (uint64_t *)&item->iov_base, item->iov_len, extent);
@@ -139,6 +151,8 @@ static void declare_output(struct call *call, const struct output *output) {
         if (*count != 0 && user_read(&length, *count, sizeof length) && length <= INT32_MAX) {
             buffers_declare(call, pointer, length, EXTENT_WHOLE);
             buffers_declare(call, count, sizeof length, EXTENT_WHOLE);
+        } else {
+            call->may_fault |= *pointer != 0;
         }
         break;
     case OUTPUT_VECTOR:
@@ -165,7 +179,14 @@ void buffers_note_write(struct call *call, uint64_t address, uint64_t size) {
 
 int64_t buffers_store(struct call *call, uint64_t address, const void *bytes, size_t size) {
     buffers_note_write(call, address, size);
-    return user_write(address, bytes, size) ? 0 : -EFAULT;
+    if (user_write(address, bytes, size)) {
+        return 0;
+    }
+    /* The kernel writes a structure up to the fault, and a number not at all. */
+    if (size > sizeof(int)) {
+        user_write(address, bytes, writable_part_of(address, size).size);
+    }
+    return -EFAULT;
 }
 
 void buffers_count(struct call *call, uint32_t first, uint32_t end, uint64_t units) {
@@ -203,7 +224,7 @@ static uint32_t reach_of(const struct call *call, const struct buffer *buffer) {
     case EXTENT_WHOLE:
         return buffer->scratch != NULL || may_have_written(call) ? buffer->size : 0;
     case EXTENT_PAST_RESULT:
-        return call->result != -EAGAIN && call->result != -EINVAL ? buffer->size : buffer->counted;
+        return call->result != -EAGAIN ? buffer->size : buffer->counted;
     default:
         /* Memory can fault where its mapping says that it will not, as past the end of a file. */
         return call->result == -EFAULT && buffer->scratch == NULL ? buffer->size : buffer->counted;

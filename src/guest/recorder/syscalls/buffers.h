@@ -10,16 +10,20 @@
 
 void buffers_declare_row(struct call *call, const struct syscall_row *row);
 
-/* Declares `size` bytes at *pointer, which may be changed to point at scratch memory. */
+/* Declares `size` bytes at *pointer, which may be changed to point at scratch memory. Those that a
+ * result counts are declared last, as a fault in any other would lose the count. */
 void buffers_declare(struct call *call, uint64_t *pointer, uint64_t size, enum output_extent extent);
 
 /* Declares the buffers of an array of iovecs, and may change *pointer to point at a copy of the array. */
 void buffers_declare_vector(struct call *call, uint64_t *pointer, uint64_t count, enum output_extent extent);
 
+/* Whether the program's mappings say so. */
+bool buffers_are_writable(uint64_t address, uint64_t size);
+
 /* For a call whose result is not the count: says how many units went to buffers `first` to `end`. */
 void buffers_count(struct call *call, uint32_t first, uint32_t end, uint64_t units);
 
-/* Says that the kernel did not get as far as buffer `first`. */
+/* Takes back the buffers from `first` on, which the kernel has not written. */
 void buffers_discard(struct call *call, uint32_t first);
 
 /* Says that the kernel wrote these bytes of scratch memory, even if it left them as they were. */

@@ -44,6 +44,7 @@ struct call {
 
     _Atomic uint32_t *output_lock; /* held until the event has its number */
     uint64_t scratch_used;
+    bool may_fault; /* on one of the buffers declared so far */
     bool is_copied_out;
     uint32_t buffer_count;
     struct buffer buffers[MAX_BUFFERS];

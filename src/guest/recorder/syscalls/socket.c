@@ -37,6 +37,15 @@ static bool write_header(uint64_t address, const struct msghdr *copy) {
            WRITE_FIELD(address, copy, msg_flags) && WRITE_FIELD(address, copy, msg_controllen);
 }
 
+/* What a call has written by the time that it faults differs from one kernel to the next. */
+static void perform_with_fault(struct call *call) {
+    buffers_discard(call, 0);
+    for (unsigned index = 0; index < COUNT_OF(call->argument); index++) {
+        call->argument[index] = call_original(index);
+    }
+    call_perform_by_comparison(call);
+}
+
 void perform_recvmsg(struct call *call) {
     struct msghdr copy;
     if (!user_read(&copy, call->argument[1], sizeof copy)) {
@@ -45,6 +54,10 @@ void perform_recvmsg(struct call *call) {
     }
     call->argument[1] = as_address(&copy);
     declare_message(call, &copy, data_extent(call->argument[2]));
+    if (call->may_fault || !buffers_are_writable(call_original(1), sizeof copy)) {
+        perform_with_fault(call);
+        return;
+    }
     call_perform(call);
     if (call_succeeded(call)) {
         buffers_count(call, 0, call->buffer_count, (uint64_t)call->result);
@@ -64,7 +77,10 @@ static void declare_batch(struct call *call, struct batch *batch) {
     size_t most = min_u64((uint32_t)call->argument[2], UIO_MAXIOV);
     for (batch->count = 0; batch->count < most; batch->count++) {
         struct mmsghdr *message = &batch->messages[batch->count];
-        if (!user_read(message, call->argument[1] + batch->count * sizeof *message, sizeof *message) ||
+        uint64_t address = call->argument[1] + batch->count * sizeof *message;
+        call->may_fault |=
+            !buffers_are_writable(address, sizeof *message) || !user_read(message, address, sizeof *message);
+        if (call->may_fault ||
             call->buffer_count + min_u64(message->msg_hdr.msg_iovlen, UIO_MAXIOV) + BUFFERS_BESIDE_DATA >
                 MAX_BUFFERS) {
             break;
@@ -82,16 +98,17 @@ static void declare_batch(struct call *call, struct batch *batch) {
 void perform_recvmmsg(struct call *call) {
     struct batch *batch = buffers_allocate(call, sizeof *batch);
     declare_batch(call, batch);
+    if (call->may_fault) {
+        perform_with_fault(call);
+        return;
+    }
     call_perform(call);
     size_t received = call_succeeded(call) ? min_u64((size_t)call->result, batch->count) : 0;
-    for (size_t index = 0; index < batch->count; index++) {
+    for (size_t index = 0; index < received; index++) {
         buffers_count(call, batch->first_buffer[index], batch->first_buffer[index + 1],
-                      index < received ? batch->messages[index].msg_len : 0);
+                      batch->messages[index].msg_len);
     }
-    /* The first message that was not received may have been begun. */
-    if (received < batch->count) {
-        buffers_discard(call, batch->first_buffer[received + 1]);
-    }
+    buffers_discard(call, batch->first_buffer[received]);
     buffers_note_write(call, call_original(1), received * sizeof *batch->messages);
     for (size_t index = 0; index < received; index++) {
         const struct mmsghdr *message = &batch->messages[index];

@@ -238,7 +238,7 @@ static const struct syscall_row rows[] = {
     [SYS_mq_open] = {QUICK},
     [SYS_mq_unlink] = {QUICK},
     [SYS_mq_timedsend] = {MAY_BLOCK},
-    [SYS_mq_timedreceive] = {MAY_BLOCK, {OUT_BYTES(1, 2), OUT(3, unsigned)}},
+    [SYS_mq_timedreceive] = {MAY_BLOCK, {OUT(3, unsigned), OUT_BYTES(1, 2)}},
     [SYS_mq_notify] = {QUICK},
     [SYS_mq_getsetattr] = {QUICK, {OUT(2, struct mq_attr)}},
 
