@@ -17,8 +17,9 @@ for job in "$@"; do
         ;;
     soak) packages+=(nodejs) ;;
     real)
-        packages+=(bsdutils chromium default-jdk-headless g++ golang-go libpython3.11-testsuite nginx-light
-            ninja-build nodejs postgresql python3-numpy redis-server rustc sqlite3 util-linux vim)
+        packages+=(bsdutils chromium default-jdk-headless g++ gdb golang-go iproute2 libpython3.11-testsuite
+            nginx-light ninja-build nodejs postgresql python3-numpy redis-server rustc sqlite3 strace stress-ng
+            util-linux vim)
         ;;
     real-slice) packages+=(g++ ninja-build nodejs python3 redis-server sqlite3 util-linux) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
