@@ -35,9 +35,9 @@ static long map_something(char *start, long size, long protection) {
     long file = files[below(COUNT(files))];
     long offset = below(FILE_PAGES) * PAGE;
     long flags =
-        ONE_OF(MAP_PRIVATE, MAP_SHARED, MAP_SHARED, MAP_SHARED | MAP_ANONYMOUS, MAP_PRIVATE | MAP_ANONYMOUS,
-               MAP_PRIVATE | MAP_ANONYMOUS, MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED);
+        ONE_OF(MAP_PRIVATE, MAP_PRIVATE, MAP_PRIVATE | MAP_POPULATE, MAP_SHARED, MAP_SHARED,
+               MAP_SHARED | MAP_ANONYMOUS, MAP_PRIVATE | MAP_ANONYMOUS, MAP_PRIVATE | MAP_ANONYMOUS,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED);
     flags |= ONE_OF(MAP_FIXED, MAP_FIXED, MAP_FIXED, MAP_FIXED_NOREPLACE);
     return syscall(SYS_mmap, start, size, protection, flags, file, offset);
 }
@@ -53,7 +53,7 @@ static long remap_something(char *start, long size) {
 static long advise_something(char *start, long size) {
     long advice = ONE_OF(MADV_DONTNEED, MADV_DONTNEED, ADVICE_DONTNEED_LOCKED, MADV_REMOVE, MADV_DONTFORK,
                          MADV_DOFORK, MADV_WIPEONFORK, MADV_KEEPONFORK, ADVICE_GUARD_INSTALL,
-                         ADVICE_GUARD_REMOVE, ADVICE_GUARD_REMOVE, MADV_PAGEOUT, MADV_RANDOM, 77);
+                         ADVICE_GUARD_REMOVE, ADVICE_GUARD_REMOVE, MADV_PAGEOUT, MADV_POPULATE_WRITE, 77);
     if (below(4) != 0) {
         return syscall(SYS_madvise, start, size, advice);
     }

@@ -17,8 +17,8 @@
 #define CHANNEL_BYTES (BRANCH_TABLE_START - CHANNEL_START)
 #define SHARED_BYTES (CODE_CACHE_START + CODE_CACHE_BYTES - CHANNEL_START)
 
-/* Where `ulimit -f` allows no file of that size, the channel and the code cache are System V segments. The file
- * then has a piece that is repeated to make the branch table, and after it their ids. */
+/* Where `ulimit -f` allows no file of that size, the channel and the code cache are System V segments. The
+ * file then has a piece that is repeated to make the branch table, and after it their ids. */
 #define BRANCH_PIECE_BYTES (16 * KIB)
 
 struct shared_segments {

@@ -61,7 +61,8 @@ static void catch_faults(void) {
 }
 
 static void map_shared_part(uint64_t start, uint64_t size, int protection, int sharing, uint64_t offset) {
-    if (sys_failed(sys(SYS_mmap, start, size, protection, sharing | MAP_FIXED, STUB_MEMORY_DESCRIPTOR, offset))) {
+    if (sys_failed(
+            sys(SYS_mmap, start, size, protection, sharing | MAP_FIXED, STUB_MEMORY_DESCRIPTOR, offset))) {
         give_up();
     }
 }
@@ -80,13 +81,16 @@ static void map_shared_file(void) {
 /* Nor can mprotect make a segment writable that was attached for reading. */
 static void attach_shared_segments(void) {
     struct shared_segments segments;
-    if (sys(SYS_pread64, STUB_MEMORY_DESCRIPTOR, &segments, sizeof segments, BRANCH_PIECE_BYTES) != sizeof segments ||
+    if (sys(SYS_pread64, STUB_MEMORY_DESCRIPTOR, &segments, sizeof segments, BRANCH_PIECE_BYTES) !=
+            sizeof segments ||
         sys_failed(sys(SYS_shmat, segments.channel, CHANNEL_START, SHM_REMAP)) ||
-        sys_failed(sys(SYS_shmat, segments.code_cache, CODE_CACHE_START, SHM_REMAP | SHM_RDONLY | SHM_EXEC))) {
+        sys_failed(
+            sys(SYS_shmat, segments.code_cache, CODE_CACHE_START, SHM_REMAP | SHM_RDONLY | SHM_EXEC))) {
         give_up();
     }
     for (uint64_t done = 0; done < BRANCH_TABLE_BYTES; done += BRANCH_PIECE_BYTES) {
-        map_shared_part(BRANCH_TABLE_START + done, BRANCH_PIECE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE, 0);
+        map_shared_part(BRANCH_TABLE_START + done, BRANCH_PIECE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE,
+                        0);
     }
 }
 

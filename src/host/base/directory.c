@@ -63,7 +63,8 @@ bool directory_sync_with_files(int directory) {
     int error = 0;
     for (size_t index = 0; index < names.count && error == 0; index++) {
         struct stat status;
-        if (fstatat(directory, names.items[index], &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
+        if (fstatat(directory, names.items[index], &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode)) {
             error = sync_named(directory, names.items[index]) ? 0 : errno;
         }
     }

@@ -145,7 +145,9 @@ static bool write_to_trace(void *context, const char *name, struct file_view con
 }
 
 bool pack_write_in_place(const struct pack *pack) {
-    bool is_written = write_additions(pack, write_to_trace, pack->trace) && (directory_sync_with_files(pack->trace->directory) || failure("cannot sync %s to its disk: %s", pack->trace->path, strerror(errno)));
+    bool is_written = write_additions(pack, write_to_trace, pack->trace) &&
+                      (directory_sync_with_files(pack->trace->directory) ||
+                       failure("cannot sync %s to its disk: %s", pack->trace->path, strerror(errno)));
     progress_finish();
     return is_written;
 }

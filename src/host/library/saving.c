@@ -113,7 +113,8 @@ bool saving_copy(int recording, const char *path) {
     progress_finish();
     sys(SYS_close, hold);
     bool is_saved = is_copied && complete(path) &&
-                    (directory_sync_with_files(directory) || failure("cannot sync %s to its disk: %s", path, strerror(errno)));
+                    (directory_sync_with_files(directory) ||
+                     failure("cannot sync %s to its disk: %s", path, strerror(errno)));
     sys(SYS_close, directory);
     return is_saved;
 }

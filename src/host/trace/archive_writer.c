@@ -103,7 +103,8 @@ bool archive_writer_add(struct archive_writer *writer, const char *name, struct 
 bool archive_writer_finish(struct archive_writer *writer) {
     errno = 0;
     const char *name = path_last_component(writer->path);
-    if (libarchive.write_close(writer->archive) != ARCHIVE_OK || !pending_file_publish(&writer->file, name, false)) {
+    if (libarchive.write_close(writer->archive) != ARCHIVE_OK ||
+        !pending_file_publish(&writer->file, name, false)) {
         return cannot_write(writer);
     }
     if (!directory_sync(writer->file.directory, ".")) {

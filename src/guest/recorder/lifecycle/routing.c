@@ -162,7 +162,8 @@ void routing_connect(void) {
     static const struct turn_hooks hooks = {.take_snapshot = snapshot_take,
                                             .record_outside_changes = outside_changes_record,
                                             .record_audit = record_audit,
-                                            .end_if_doomed = signal_end_if_doomed, .end_thread = policy_end_thread};
+                                            .end_if_doomed = signal_end_if_doomed,
+                                            .end_thread = policy_end_thread};
     turn_hooks = &hooks;
     entry_handlers = (struct entry_handlers){enter_from_patch, enter_from_trap, leave, clone_child_start};
 }

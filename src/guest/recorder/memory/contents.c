@@ -19,12 +19,45 @@ static void record_nonzero_pages(uint64_t start, uint64_t end) {
     event_add_write(run, page - run);
 }
 
+static void record_pages(uint64_t start, uint64_t end) {
+    for (; start < end; start += PAGE_BYTES) {
+        event_add_write(start, PAGE_BYTES);
+    }
+}
+
+static uint64_t object_recorded_until;
+
+static void record_object_before(uint64_t own_start, uint64_t own_end) {
+    event_add_range(RECORD_DISCARD, object_recorded_until, own_start, 0);
+    record_nonzero_pages(object_recorded_until, own_start);
+    object_recorded_until = own_end;
+}
+
+/* The pages that the program has not written to are the object's, and reach it through a shared view that is
+ * there for the purpose. */
+static void record_object_copy(const struct mapping *part) {
+    struct mapping shared = *part;
+    shared.kind = MAPPING_OBJECT;
+    mapping_describe(&shared);
+    object_recorded_until = part->start;
+    residency_open();
+    residency_visit_private(part, record_object_before);
+    record_object_before(part->end, part->end);
+    mapping_describe(part);
+    residency_visit_private(part, record_pages);
+    residency_close();
+}
+
 static void record_contents(const struct mapping *part) {
     if (part->protection == PROT_NONE) {
         return; /* remapping_protect will */
     }
     if (part->kind == MAPPING_FILE) {
         event_add_write(part->start, part->end - part->start);
+        return;
+    }
+    if (part->kind == MAPPING_OBJECT_COPY) {
+        record_object_copy(part);
         return;
     }
     event_add_range(RECORD_DISCARD, part->start, part->end, 0);
@@ -60,16 +93,18 @@ void contents_visit_own(const struct mapping *entry, range_visitor *visit) {
     sys(SYS_mprotect, start, entry->end - start, PROT_NONE);
 }
 
-static void record_pages(uint64_t start, uint64_t end) {
-    for (; start < end; start += PAGE_BYTES) {
-        event_add_write(start, PAGE_BYTES);
-    }
-}
-
 void contents_record_own(const struct mapping *entry) {
     uint32_t rights = keys_exchange(0);
     residency_open();
     contents_visit_own(entry, record_pages);
     residency_close();
     keys_exchange(rights);
+}
+
+void contents_record_filled(uint64_t start, uint64_t end) {
+    for (struct mapping part; mappings_next_part(start, end, &part); start = part.end) {
+        if (part.kind == MAPPING_OBJECT_COPY && (part.protection & PROT_WRITE)) {
+            contents_record(&part);
+        }
+    }
 }

@@ -13,3 +13,7 @@ void contents_visit_own(const struct mapping *entry, range_visitor *visit);
 
 /* Records those. */
 void contents_record_own(const struct mapping *entry);
+
+/* After the kernel may have filled a range for writing, as it does when it locks one. A private view of an
+ * object then has pages of its own, though nothing was written. */
+void contents_record_filled(uint64_t start, uint64_t end);

@@ -103,6 +103,11 @@ static uint32_t enter_unaided(struct inode_key key, enum object_use use) {
     return 0;
 }
 
+void objects_join_mappers(uint32_t tag) {
+    join_mappers(tag);
+    sharing_set_mapped(runtime.sharing, tag, true); /* another thread may have unmapped it meanwhile */
+}
+
 uint32_t objects_enter(struct inode_key key, enum object_use use) {
     uint32_t tag = runtime_is_recording() ? enter_unaided(key, use) : 0;
     if (tag == 0) {
@@ -112,8 +117,7 @@ uint32_t objects_enter(struct inode_key key, enum object_use use) {
     if (use == OBJECT_PRIVATE || objects_id(tag) == 0) {
         return tag;
     }
-    join_mappers(tag);
-    sharing_set_mapped(runtime.sharing, tag, true); /* another thread may have unmapped it meanwhile */
+    objects_join_mappers(tag);
     if (use == OBJECT_SHARED_WRITABLE) {
         post_to_mappers(tag, 0, 0); /* for those that have it as a copy */
     }
@@ -145,13 +149,13 @@ struct inode_key objects_key(uint32_t tag) {
 }
 
 bool objects_has_unknown_contents(const struct mapping *mapping) {
-    return mapping->kind == MAPPING_OBJECT || (mapping->flags & MAPPING_IS_COPIED) ||
+    return mapping_kind_has_object(mapping->kind) || (mapping->flags & MAPPING_IS_COPIED) ||
            objects_was_written(mapping->tag);
 }
 
 bool objects_share_memory(void) {
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
-        if (entry->kind == MAPPING_OBJECT) {
+        if (mapping_kind_has_object(entry->kind)) {
             return true;
         }
     }

@@ -11,6 +11,9 @@
 uint32_t objects_enter(struct inode_key key, enum object_use use);
 void objects_leave_if_unused(uint32_t tag);
 
+/* For a private mapping through which the writes of others will be seen. */
+void objects_join_mappers(uint32_t tag);
+
 /* The object's id in the trace, or 0 if nobody can write to it through a mapping. */
 uint32_t objects_id(uint32_t tag);
 bool objects_was_written(uint32_t tag);

@@ -15,6 +15,7 @@
 #define SMALL_MAPPING (16 * MIB)
 #define LARGEST_BLIND_VISIT (64 * GIB)
 #define PAGEMAP_PRESENT_OR_SWAPPED (3UL << 62)
+#define PAGEMAP_FILE (1UL << 61)
 
 static union {
     struct scan_region regions[BATCH_PAGES / 4];
@@ -94,7 +95,8 @@ static void visit_by_entries(uint64_t start, uint64_t end, range_visitor *visit)
         long size = sys(SYS_pread64, pagemap, batch.entries, pages * 8, start / PAGE_BYTES * 8);
         pages = size < 0 ? 0 : (uint64_t)size / 8;
         for (uint64_t page = 0; page < pages; page++) {
-            is_resident[page] = (batch.entries[page] & PAGEMAP_PRESENT_OR_SWAPPED) != 0;
+            is_resident[page] =
+                (batch.entries[page] & PAGEMAP_PRESENT_OR_SWAPPED) && !(batch.entries[page] & PAGEMAP_FILE);
         }
         visit_runs(start, pages, visit);
     }

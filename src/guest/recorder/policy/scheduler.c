@@ -142,8 +142,8 @@ static void attend(struct thread *thread) {
     leave_milestone(thread, now);
     bool must_offer = favours_woken_thread(thread, now);
     bool is_hurried = turn_is_hurried(now);
-    bool must_yield =
-        must_offer || is_hurried || (now - turn_of(thread)->slice_start >= slice_of(thread) && turn_is_wanted());
+    bool must_yield = must_offer || is_hurried ||
+                      (now - turn_of(thread)->slice_start >= slice_of(thread) && turn_is_wanted());
     bool needs_fingerprint = (has_signal || must_yield || runtime_owes_snapshot()) && !thread->is_at_event &&
                              runtime_is_recording();
     if (needs_fingerprint && !is_hurried && can_wait(thread, now, has_signal)) {

@@ -21,12 +21,32 @@ static void record_change(struct mapping *entry, const struct object_change *cha
     }
 }
 
-/* A read-only view was recorded as a copy of the file, which no longer does once somebody can write to it. */
-static void turn_copies_into_views(void) {
+static bool has_change_of(uint32_t tag, uint64_t count) {
+    for (const struct object_change *change = runtime.sharing->changes; count > 0; change++, count--) {
+        if (change->object == tag || change->object == ANY_WRITTEN_OBJECT) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A private mapping is known to be in the writer's group only once the writer has said so. One of a program
+ * or a library stays as it is, since its patches go by its file. */
+static bool has_gained_writer(const struct mapping *entry, uint64_t change_count) {
+    if (mapping_kind_has_object(entry->kind) || objects_id(entry->tag) == 0) {
+        return false;
+    }
+    return (entry->flags & MAPPING_IS_SHARED) ||
+           ((entry->kind != MAPPING_FILE || TABLES->files[entry->id].site_count == 0) &&
+            has_change_of(entry->tag, change_count));
+}
+
+/* A mapping was recorded as a copy of the file, which no longer does once somebody can write to it. */
+static void turn_copies_into_views(uint64_t change_count) {
     for (size_t index = 0; index < mappings.count; index++) {
         struct mapping view = mappings.entries[index];
-        if ((view.flags & MAPPING_IS_SHARED) && view.kind != MAPPING_OBJECT && objects_id(view.tag) != 0) {
-            view.kind = MAPPING_OBJECT;
+        if (has_gained_writer(&view, change_count)) {
+            view.kind = view.flags & MAPPING_IS_SHARED ? MAPPING_OBJECT : MAPPING_OBJECT_COPY;
             view.id = objects_id(view.tag);
             view.flags &= (uint16_t)~MAPPING_IS_COPIED;
             remapping_add(&view, false);
@@ -39,9 +59,9 @@ void outside_changes_record(void) {
     struct space_sharing *sharing = runtime.sharing;
     bool is_unknown = atomic_exchange(&sharing->shared_memory_unknown, false);
     uint64_t count = min_u64(sharing->change_count, MAX_CHANGES);
-    turn_copies_into_views();
+    turn_copies_into_views(count);
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
-        if (is_unknown && entry->kind == MAPPING_OBJECT) {
+        if (is_unknown && mapping_kind_has_object(entry->kind)) {
             contents_record(entry);
             continue;
         }

@@ -117,6 +117,8 @@ static void set_protection(struct mapping *entry, uint8_t protection) {
     entry->flags |= protection & PROT_WRITE ? MAPPING_WAS_WRITABLE : 0;
     if (before == PROT_NONE && objects_has_unknown_contents(entry)) {
         contents_record(entry);
+    } else {
+        contents_record_filled(entry->start, entry->end);
     }
     prepare_code(entry);
 }

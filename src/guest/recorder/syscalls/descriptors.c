@@ -23,7 +23,8 @@ void record_duplicate(struct call *call) {
 static void review_tag(uint32_t descriptor) {
     struct stat status;
     uint8_t tag = descriptor < TAGGED_DESCRIPTORS ? thread_current()->process->output_tags[descriptor] : 0;
-    if (tag != 0 && (files_examine(descriptor, &status) != 0 || !inode_keys_equal(inode_key_of(&status), TABLES->outputs[tag - 1]))) {
+    if (tag != 0 && (files_examine(descriptor, &status) != 0 ||
+                     !inode_keys_equal(inode_key_of(&status), TABLES->outputs[tag - 1]))) {
         set_tag(descriptor, 0);
     }
 }
@@ -34,8 +35,8 @@ void record_close(struct call *call) {
 
 void record_close_range(struct call *call) {
     uint64_t last = min_u64((uint32_t)call->argument[1], TAGGED_DESCRIPTORS);
-    for (uint64_t descriptor = (uint32_t)call->argument[0];
-         call_succeeded(call) && descriptor <= last; descriptor++) {
+    for (uint64_t descriptor = (uint32_t)call->argument[0]; call_succeeded(call) && descriptor <= last;
+         descriptor++) {
         review_tag((uint32_t)descriptor);
     }
 }

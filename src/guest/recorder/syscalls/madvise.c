@@ -4,6 +4,7 @@
 
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/code/jump_pages.h"
+#include "guest/recorder/memory/contents.h"
 #include "guest/recorder/memory/growth.h"
 #include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/buffers.h"
@@ -51,7 +52,8 @@ static bool is_taken(int64_t result) {
  * a filter's usual error, and the kernel's only for sealed memory. */
 static bool may_be_partial(int64_t result, uint64_t start, uint64_t end) {
     return result == -EINVAL || result == -EAGAIN || result == -EACCES || result == -EOPNOTSUPP ||
-           result == -ENODEV || (result == -EPERM && mappings_have_flag(start, end, MAPPING_IS_SEALED));
+           result == -ENODEV || result == -EFAULT ||
+           (result == -EPERM && mappings_have_flag(start, end, MAPPING_IS_SEALED));
 }
 
 static bool is_valid(uint64_t start, uint64_t end) {
@@ -133,6 +135,8 @@ static void advise(struct call *call, uint64_t start, uint64_t size, uint32_t ad
     if (is_taken(call->result)) {
         call->mapping.end = allowed_end;
         call->result = allowed_end == end ? call->result : -EINVAL;
+    } else if (advice == MADV_POPULATE_WRITE) {
+        call->mapping.end = end;
     } else if (has_effect(advice)) {
         call->mapping.end = find_refusal(start, allowed_end, advice);
     }
@@ -172,6 +176,9 @@ static void record_advice(uint64_t start, uint64_t end, uint32_t advice) {
     case MADV_DONTNEED:
     case ADVICE_DONTNEED_LOCKED:
         record_discard(start, end);
+        break;
+    case MADV_POPULATE_WRITE:
+        contents_record_filled(start, end);
         break;
     case MADV_PAGEOUT:
         drop_droppable(start, end);

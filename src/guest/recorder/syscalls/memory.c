@@ -3,6 +3,7 @@
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/code/jump_pages.h"
 #include "guest/recorder/code/patches.h"
+#include "guest/recorder/memory/contents.h"
 #include "guest/recorder/memory/growth.h"
 #include "guest/recorder/memory/kernel_maps.h"
 #include "guest/recorder/memory/locks.h"
@@ -81,6 +82,14 @@ void perform_mincore(struct call *call) {
 
 void perform_mlockall(struct call *call) {
     call->result = locks_lock_all((uint32_t)call->argument[0]);
+}
+
+void record_lock(struct call *call) {
+    if (call->number == SYS_mlockall) {
+        contents_record_filled(0, UINT64_MAX);
+    } else {
+        contents_record_filled(page_down(call->argument[0]), page_up(call->argument[0] + call->argument[1]));
+    }
 }
 
 void record_munlockall(struct call *call) {

@@ -6,7 +6,7 @@
 #include "guest/recorder/syscalls/personality.h"
 
 /* memory.c */
-call_step perform_on_range, perform_mincore, perform_mlockall, record_munlockall;
+call_step perform_on_range, perform_mincore, perform_mlockall, record_lock, record_munlockall;
 
 /* mmap.c */
 call_step perform_mmap, record_mmap, perform_munmap, record_munmap, perform_brk, record_brk;

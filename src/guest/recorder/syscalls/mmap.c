@@ -62,8 +62,13 @@ static void describe_file(const struct call *call, const struct stat *status, bo
                                is_writable ? OBJECT_SHARED_WRITABLE : OBJECT_SHARED_READ_ONLY);
     } else {
         mapping->tag = objects_enter(inode_key_of(status), OBJECT_PRIVATE);
+        if (objects_id(mapping->tag) != 0) {
+            objects_join_mappers(mapping->tag);
+            mapping->id = objects_id(mapping->tag);
+            mapping->kind = MAPPING_OBJECT_COPY;
+        }
     }
-    if (mapping->kind == MAPPING_OBJECT) {
+    if (mapping_kind_has_object(mapping->kind)) {
         return;
     }
     /* Writes through a mapping do not reliably change a file's times, by which copies are found. */

@@ -15,5 +15,6 @@ void output_lock_release(_Atomic uint32_t *lock);
 /* The caller is going to take the lock. */
 void output_lock_approach(void);
 
-/* Whether a thread has since gone on to its write. If its process is exiting and it has not, it never will. */
+/* Whether a thread has since gone on to its write. If its process is exiting and it has not, it never will.
+ */
 bool output_lock_was_passed(const struct thread *thread);

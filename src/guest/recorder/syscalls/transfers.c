@@ -1,6 +1,7 @@
-/* sendfile, splice, tee and copy_file_range. What they move never passes through the program's memory, so if it
- * goes to one of the recording's outputs, the trace has to hold it. A plain file is read again afterwards. A pipe
- * or a socket is peeked at beforehand. Anything else would not give the same bytes twice, and is copied by hand. */
+/* sendfile, splice, tee and copy_file_range. What they move never passes through the program's memory, so if
+ * it goes to one of the recording's outputs, the trace has to hold it. A plain file is read again afterwards.
+ * A pipe or a socket is peeked at beforehand. Anything else would not give the same bytes twice, and is
+ * copied by hand. */
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <poll.h>
@@ -51,12 +52,12 @@ static bool is_futile(const struct call *call, const struct transfer *transfer) 
     const uint32_t known_flags = SPLICE_F_MOVE | SPLICE_F_NONBLOCK | SPLICE_F_MORE | SPLICE_F_GIFT;
     bool is_from_pipe = S_ISFIFO(transfer->input_mode);
     bool is_to_pipe = S_ISFIFO(transfer->output_mode);
-    bool has_right_ends = call->number == SYS_tee      ? is_from_pipe && is_to_pipe
-                          : call->number == SYS_splice ? is_from_pipe || is_to_pipe
-                          : call->number == SYS_sendfile
-                              ? !is_from_pipe && (is_to_pipe || S_ISREG(transfer->input_mode) ||
-                                                  S_ISCHR(transfer->input_mode))
-                              : false;
+    bool has_right_ends =
+        call->number == SYS_tee      ? is_from_pipe && is_to_pipe
+        : call->number == SYS_splice ? is_from_pipe || is_to_pipe
+        : call->number == SYS_sendfile
+            ? !is_from_pipe && (is_to_pipe || S_ISREG(transfer->input_mode) || S_ISCHR(transfer->input_mode))
+            : false;
     long output_flags = sys(SYS_fcntl, transfer->output, F_GETFL);
     return !has_right_ends || *transfer->length == 0 || (transfer->flags & ~known_flags) ||
            (sys(SYS_fcntl, transfer->input, F_GETFL) & O_ACCMODE) == O_WRONLY ||
@@ -79,8 +80,8 @@ static int64_t await(int descriptor, short events, bool may_wait) {
     if (sys(SYS_poll, &state, 1, 0) == 1) {
         return 0;
     }
-    int64_t result = may_wait ? call_blocking(SYS_poll, (const uint64_t[6]){as_address(&state), 1, UINT64_MAX})
-                              : -EAGAIN;
+    int64_t result =
+        may_wait ? call_blocking(SYS_poll, (const uint64_t[6]){as_address(&state), 1, UINT64_MAX}) : -EAGAIN;
     /* Unlike poll, the program's call is made again if the signal's action asks for that. */
     const struct thread *thread = thread_current();
     if (result == -EINTR && signals_of(thread)->has_held &&
@@ -97,13 +98,14 @@ static bool is_nonblocking(int descriptor) {
 static int64_t await_input(const struct transfer *transfer) {
     bool is_from_pipe = S_ISFIFO(transfer->input_mode);
     bool heeds_flag = is_from_pipe || S_ISSOCK(transfer->input_mode);
-    bool is_in_a_hurry = (heeds_flag && (transfer->flags & SPLICE_F_NONBLOCK)) || is_nonblocking(transfer->input) ||
+    bool is_in_a_hurry = (heeds_flag && (transfer->flags & SPLICE_F_NONBLOCK)) ||
+                         is_nonblocking(transfer->input) ||
                          (is_from_pipe && is_nonblocking(transfer->output));
     return await(transfer->input, POLLIN, !is_in_a_hurry);
 }
 
-/* Gets the input's next bytes by way of a pipe, so that it fails as it would for the program. From a pipe they are
- * only copied. The token is held, so the program's code never sees the two descriptors. */
+/* Gets the input's next bytes by way of a pipe, so that it fails as it would for the program. From a pipe
+ * they are only copied. The token is held, so the program's code never sees the two descriptors. */
 static int64_t fetch(const struct transfer *transfer, uint64_t *offset, uint8_t *bytes) {
     uint64_t size = min_u64(*transfer->length, TRANSFER_BYTES);
     if (S_ISSOCK(transfer->input_mode)) {
@@ -114,8 +116,9 @@ static int64_t fetch(const struct transfer *transfer, uint64_t *offset, uint8_t 
     if (result != 0) {
         return -EMFILE;
     }
-    result = S_ISFIFO(transfer->input_mode) ? sys(SYS_tee, transfer->input, ends[1], size, SPLICE_F_NONBLOCK)
-                                            : sys(SYS_splice, transfer->input, offset, ends[1], NULL, size, 0);
+    result = S_ISFIFO(transfer->input_mode)
+                 ? sys(SYS_tee, transfer->input, ends[1], size, SPLICE_F_NONBLOCK)
+                 : sys(SYS_splice, transfer->input, offset, ends[1], NULL, size, 0);
     /* A pipe may hold packets, of which a read takes one. */
     for (long done = 0, got = 1; done < result && got > 0; done += got) {
         got = sys(SYS_read, ends[0], bytes + done, result - done);
@@ -162,8 +165,8 @@ static int64_t write_fetched(struct call *call, int output, const uint8_t *bytes
     return done;
 }
 
-/* What has been fetched cannot be put back. So it waits for the output first, and takes no more than the page that
- * is then sure to fit. */
+/* What has been fetched cannot be put back. So it waits for the output first, and takes no more than the page
+ * that is then sure to fit. */
 static void transfer_by_hand(struct call *call, const struct transfer *transfer, uint8_t *bytes) {
     uint64_t offset = 0;
     if (transfer->input_offset != 0 && !user_read(&offset, transfer->input_offset, sizeof offset)) {
@@ -175,7 +178,8 @@ static void transfer_by_hand(struct call *call, const struct transfer *transfer,
         (call->result = await(transfer->output, POLLOUT, may_wait)) != 0) {
         return;
     }
-    *transfer->length = min_u64(*transfer->length, S_ISREG(transfer->output_mode) ? TRANSFER_BYTES : PAGE_BYTES);
+    *transfer->length =
+        min_u64(*transfer->length, S_ISREG(transfer->output_mode) ? TRANSFER_BYTES : PAGE_BYTES);
     int64_t size = fetch(transfer, transfer->input_offset != 0 ? &offset : NULL, bytes);
     if (size == -EMFILE) {
         call_perform(call);
@@ -192,7 +196,8 @@ static void transfer_to_output(struct call *call, struct transfer *transfer) {
     files_examine((uint32_t)transfer->input, &input);
     transfer->input_mode = input.st_mode;
     call->input_offset = NO_OFFSET;
-    if (input.st_mode != 0 && (call->number == SYS_copy_file_range || has_lasting_contents(transfer->input, &input))) {
+    if (input.st_mode != 0 &&
+        (call->number == SYS_copy_file_range || has_lasting_contents(transfer->input, &input))) {
         call->input_offset = (uint64_t)sys(SYS_lseek, transfer->input, 0, SEEK_CUR);
         if (transfer->input_offset != 0) {
             user_read(&call->input_offset, transfer->input_offset, sizeof call->input_offset);
@@ -242,9 +247,10 @@ void record_transfer(struct call *call) {
     uint8_t *bytes = call->input_offset == NO_OFFSET ? NULL : buffers_allocate(call, TRANSFER_BYTES);
     int input = transfer_of(call).input;
     for (int64_t done = 0, size = 0; done < call->result; done += size) {
-        size = bytes == NULL ? 0
-                             : sys(SYS_pread64, input, bytes, min_u64(TRANSFER_BYTES, (uint64_t)(call->result - done)),
-                                   call->input_offset + (uint64_t)done);
+        size = bytes == NULL
+                   ? 0
+                   : sys(SYS_pread64, input, bytes, min_u64(TRANSFER_BYTES, (uint64_t)(call->result - done)),
+                         call->input_offset + (uint64_t)done);
         if (size <= 0) {
             messages_warn(WARNING_LOST_OUTPUT, call->number);
             return;

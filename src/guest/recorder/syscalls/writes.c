@@ -120,7 +120,8 @@ void record_message_write(struct call *call) {
         user_read(&item.msg_hdr, call->argument[1], sizeof item.msg_hdr)) {
         record_vector(call, as_address(item.msg_hdr.msg_iov), call->result);
     }
-    for (int64_t index = 0; call->output_stream != 0 && call->number == SYS_sendmmsg && index < call->result; index++) {
+    for (int64_t index = 0; call->output_stream != 0 && call->number == SYS_sendmmsg && index < call->result;
+         index++) {
         if (user_read(&item, call->argument[1] + (uint64_t)index * sizeof item, sizeof item)) {
             record_vector(call, as_address(item.msg_hdr.msg_iov), item.msg_len);
         }
@@ -133,7 +134,8 @@ void writes_end_thread(const struct thread *thread) {
         return;
     }
     const volatile int64_t *result = &call->result;
-    for (uint64_t waited = 0; *result == NO_RESULT_YET && waited < LAST_WRITE_PATIENCE; waited += LAST_WRITE_INTERVAL) {
+    for (uint64_t waited = 0; *result == NO_RESULT_YET && waited < LAST_WRITE_PATIENCE;
+         waited += LAST_WRITE_INTERVAL) {
         if (!output_lock_was_passed(thread)) {
             return;
         }
@@ -152,9 +154,9 @@ void writes_end_thread(const struct thread *thread) {
 
 void perform_resize(struct call *call) {
     struct stat status = {0};
-    bool may_stall = call->number == SYS_truncate
-                         ? files_examine_path(call->argument[0], &status)
-                         : files_examine(call->argument[0], &status) == 0 && files_may_stall(call->argument[0], &status);
+    bool may_stall = call->number == SYS_truncate ? files_examine_path(call->argument[0], &status)
+                                                  : files_examine(call->argument[0], &status) == 0 &&
+                                                        files_may_stall(call->argument[0], &status);
     uint32_t tag = S_ISREG(status.st_mode) ? objects_prepare_change(inode_key_of(&status)) : 0;
     call->may_block = tag == 0 && may_stall;
     call_perform(call);

@@ -57,8 +57,9 @@ bool echo_check(void) {
     static const char *const names[OUTPUT_STREAMS] = {"stdout", "stderr", "the terminal"};
     for (size_t index = 0; index < OUTPUT_STREAMS; index++) {
         if (errors[index] != 0) {
-            return failure("cannot write the program's output to %s: %s; send it elsewhere, or drop it with -q",
-                           names[index], strerror(errors[index]));
+            return failure(
+                "cannot write the program's output to %s: %s; send it elsewhere, or drop it with -q",
+                names[index], strerror(errors[index]));
         }
     }
     return true;

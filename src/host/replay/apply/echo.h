@@ -3,7 +3,8 @@
 
 #include "core/format/records.h"
 
-/* Gets what the program writes to one of the OUTPUT_STREAMS. `is_start` marks the first bytes of each write. */
+/* Gets what the program writes to one of the OUTPUT_STREAMS. `is_start` marks the first bytes of each write.
+ */
 typedef void output_sink(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
                          size_t size, bool is_start);
 

@@ -26,9 +26,10 @@ static bool add_segment(uint8_t *place, size_t size, int32_t *id) {
     bool is_attached = *id >= 0 && shmat(*id, place, SHM_REMAP) == place;
     int error = errno;
     shmctl(*id, IPC_RMID, NULL);
-    return is_attached || failure("under this ulimit -f, replay needs a System V segment of %zu MiB: %s; raise "
-                                  "ulimit -f, or kernel.shmmax and kernel.shmall",
-                                  size / MIB, strerror(error));
+    return is_attached ||
+           failure("under this ulimit -f, replay needs a System V segment of %zu MiB: %s; raise "
+                   "ulimit -f, or kernel.shmmax and kernel.shmall",
+                   size / MIB, strerror(error));
 }
 
 static bool fill_with_segments(uint8_t *area, int descriptor) {
@@ -39,10 +40,12 @@ static bool fill_with_segments(uint8_t *area, int descriptor) {
     }
     bool is_filled = pwrite(descriptor, &segments, sizeof segments, BRANCH_PIECE_BYTES) == sizeof segments;
     for (size_t done = 0; is_filled && done < BRANCH_TABLE_BYTES; done += BRANCH_PIECE_BYTES) {
-        is_filled = map_file(area + (BRANCH_TABLE_START - CHANNEL_START) + done, BRANCH_PIECE_BYTES, descriptor);
+        is_filled =
+            map_file(area + (BRANCH_TABLE_START - CHANNEL_START) + done, BRANCH_PIECE_BYTES, descriptor);
     }
-    return is_filled || failure("cannot make the replay's branch table: %s; raise ulimit -f to at least %lu KiB",
-                                strerror(errno), 2 * BRANCH_PIECE_BYTES / KIB);
+    return is_filled ||
+           failure("cannot make the replay's branch table: %s; raise ulimit -f to at least %lu KiB",
+                   strerror(errno), 2 * BRANCH_PIECE_BYTES / KIB);
 }
 
 static bool cannot_map(void) {
@@ -54,14 +57,15 @@ static bool fill(uint8_t *area, int descriptor) {
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < SHARED_BYTES) {
         return fill_with_segments(area, descriptor);
     }
-    return (ftruncate(descriptor, SHARED_BYTES) == 0 && map_file(area, SHARED_BYTES, descriptor)) || cannot_map();
+    return (ftruncate(descriptor, SHARED_BYTES) == 0 && map_file(area, SHARED_BYTES, descriptor)) ||
+           cannot_map();
 }
 
 uint8_t *shared_area_open(int *descriptor) {
     *descriptor = shared_area_create_file("reprise-channel");
-    uint8_t *area = *descriptor < 0
-                        ? MAP_FAILED
-                        : mmap(NULL, SHARED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint8_t *area = *descriptor < 0 ? MAP_FAILED
+                                    : mmap(NULL, SHARED_BYTES, PROT_NONE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED) {
         cannot_map();
         return NULL;

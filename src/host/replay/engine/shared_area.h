@@ -1,5 +1,5 @@
-/* The controller's view of what it shares with replay processes: the channel, an empty branch table and the code
- * cache, as far apart as they are there. */
+/* The controller's view of what it shares with replay processes: the channel, an empty branch table and the
+ * code cache, as far apart as they are there. */
 #pragma once
 
 #include "core/channel/replay_channel.h"
