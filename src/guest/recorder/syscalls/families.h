@@ -12,8 +12,11 @@ call_step perform_read, perform_vector_read;
 call_step perform_poll, perform_select;
 
 /* writes.c */
-call_step perform_write, perform_vmsplice, perform_transfer, perform_resize;
-call_step record_write, record_vector_write, record_message_write, record_transfer;
+call_step perform_write, perform_vmsplice, perform_resize;
+call_step record_write, record_vector_write, record_message_write;
+
+/* transfers.c */
+call_step perform_transfer, record_transfer;
 
 /* descriptors.c */
 call_step perform_fcntl, record_fcntl, record_duplicate, record_close, record_close_range;

@@ -123,7 +123,7 @@ void perform_recvmmsg(struct call *call) {
 void perform_sendmmsg(struct call *call) {
     uint64_t count = min_u64((uint32_t)call->argument[2], UIO_MAXIOV);
     buffers_declare(call, &call->argument[1], count * sizeof(struct mmsghdr), EXTENT_WHOLE);
-    call_perform(call);
+    perform_write(call);
     for (int64_t index = 0; call->buffer_count > 0 && index < call->result; index++) {
         buffers_mark_written(call->buffers,
                              (uint64_t)index * sizeof(struct mmsghdr) + offsetof(struct mmsghdr, msg_len),
