@@ -60,7 +60,7 @@ static void forget(struct replica *replica, uint64_t start, uint64_t end) {
     address_map_remove(&replica->map, start, end);
 }
 
-static bool map_part(struct replica *replica, struct mapping mapping, int descriptor) {
+static bool map_part(struct replica *replica, struct mapping mapping, int descriptor, uint64_t offset) {
     if (mapping.start == mapping.end) {
         return true;
     }
@@ -68,7 +68,7 @@ static bool map_part(struct replica *replica, struct mapping mapping, int descri
                      (mapping.kind == MAPPING_ANONYMOUS ? MAP_ANONYMOUS : 0);
     const uint64_t arguments[7] = {
         SYS_mmap,   mapping.start, mapping.end - mapping.start, real_protection(mapping.protection), flags,
-        UINT64_MAX, mapping.offset};
+        UINT64_MAX, offset};
     struct engine *engine = &replica->common->engine;
     int64_t result = mapping.kind == MAPPING_ANONYMOUS
                          ? engine_syscall(engine, &replica->process, arguments)
@@ -90,9 +90,29 @@ static bool map_file(struct replica *replica, struct mapping mapping) {
     struct mapping beyond = {.end = mapping.end, .protection = mapping.protection};
     mapping.end = beyond.start =
         mapping.start + min_u64(mapping.end - mapping.start, size - min_u64(size, mapping.offset));
-    bool is_mapped = map_part(replica, mapping, descriptor) && map_part(replica, beyond, -1);
+    bool is_mapped =
+        map_part(replica, mapping, descriptor, mapping.offset) && map_part(replica, beyond, -1, 0);
     close(descriptor);
     return is_mapped;
+}
+
+static struct object_extent locate(const struct replica *replica, const struct mapping *part,
+                                   uint64_t address) {
+    return objects_locate(replica->common->objects, part->id, part->offset + (address - part->start),
+                          part->end - address);
+}
+
+static bool map_object(struct replica *replica, const struct mapping *mapping) {
+    replica->may_share_memory = true;
+    for (uint64_t at = mapping->start; at < mapping->end;) {
+        struct object_extent extent = locate(replica, mapping, at);
+        if (extent.descriptor < 0 || !map_part(replica, mapping_clip(mapping, at, at + extent.size),
+                                               extent.descriptor, extent.offset)) {
+            return false;
+        }
+        at += extent.size;
+    }
+    return true;
 }
 
 bool memory_map(struct replica *replica, const struct map_record *record) {
@@ -109,12 +129,8 @@ bool memory_map(struct replica *replica, const struct map_record *record) {
     if (mapping.kind == MAPPING_FILE) {
         return map_file(replica, mapping);
     }
-    int descriptor = -1;
-    if (mapping_kind_has_object(mapping.kind)) {
-        replica->may_share_memory = true;
-        descriptor = objects_descriptor(replica->common->objects, mapping.id);
-    }
-    return (mapping.kind == MAPPING_ANONYMOUS || descriptor >= 0) && map_part(replica, mapping, descriptor);
+    return mapping_kind_has_object(mapping.kind) ? map_object(replica, &mapping)
+                                                 : map_part(replica, mapping, -1, 0);
 }
 
 bool memory_unmap(struct replica *replica, uint64_t start, uint64_t end) {
@@ -141,14 +157,24 @@ bool memory_protect(struct replica *replica, uint64_t start, uint64_t end, uint8
                      start);
 }
 
+static int64_t clear_object(const struct replica *replica, const struct mapping *part) {
+    int64_t result = 0;
+    for (uint64_t at = part->start; at < part->end && result == 0;) {
+        struct object_extent extent = locate(replica, part, at);
+        result = sys(SYS_fallocate, extent.descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                     extent.offset, extent.size);
+        at += extent.size;
+    }
+    return result;
+}
+
 bool memory_discard(struct replica *replica, uint64_t start, uint64_t end) {
     forget_patches(replica, start, end);
     FOR_EACH_MAPPING(entry, &replica->map, start, end) {
         struct mapping part = mapping_clip(entry, start, end);
         uint64_t size = part.end - part.start;
         int64_t result = part.kind == MAPPING_OBJECT
-                             ? sys(SYS_fallocate, objects_descriptor(replica->common->objects, part.id),
-                                   FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, part.offset, size)
+                             ? clear_object(replica, &part)
                              : CALL(replica, SYS_madvise, part.start, size, MADV_DONTNEED);
         if (!succeeded(result, "clear", part.start)) {
             return false;
@@ -199,12 +225,22 @@ bool memory_move(struct replica *replica, uint64_t start, uint64_t end, uint64_t
     return true;
 }
 
+static bool write_object(const struct replica *replica, const struct mapping *part, const uint8_t *bytes) {
+    for (uint64_t at = part->start; at < part->end;) {
+        struct object_extent extent = locate(replica, part, at);
+        if (sys(SYS_pwrite64, extent.descriptor, bytes + (at - part->start), extent.size, extent.offset) !=
+            (long)extent.size) {
+            return succeeded(-ENOSPC, "write", at);
+        }
+        at += extent.size;
+    }
+    return true;
+}
+
 static bool write_part(struct replica *replica, const struct mapping *part, const uint8_t *bytes) {
     uint64_t size = part->end - part->start;
     if (part->kind == MAPPING_OBJECT) {
-        int64_t result = sys(SYS_pwrite64, objects_descriptor(replica->common->objects, part->id), bytes,
-                             size, part->offset);
-        return succeeded(result == (int64_t)size ? 0 : -ENOSPC, "write", part->start);
+        return write_object(replica, part, bytes);
     }
     uint64_t first = page_down(part->start);
     uint64_t span = page_up(part->end) - first;

@@ -16,7 +16,8 @@
 #define SPARE_DESCRIPTORS 256
 
 struct objects {
-    VECTOR(struct shared_object) all; /* by id */
+    VECTOR(struct shared_object) all; /* by id and start */
+    uint64_t slice_bytes;
     size_t count_after_sweep;
 };
 
@@ -28,7 +29,11 @@ struct saved_extent {
 };
 
 struct objects *objects_open(void) {
-    return heap_allocate(sizeof(struct objects));
+    struct objects *objects = heap_allocate(sizeof *objects);
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    objects->slice_bytes = max_u64(page_down(min_u64(limit.rlim_cur, OBJECT_BYTES)), PAGE_BYTES);
+    return objects;
 }
 
 void objects_close(struct objects *objects) {
@@ -39,16 +44,23 @@ void objects_close(struct objects *objects) {
     free(objects);
 }
 
-static int compare_id(const void *id, const void *object) {
-    uint32_t a = *(const uint32_t *)id;
-    uint32_t b = ((const struct shared_object *)object)->id;
-    return (a > b) - (a < b);
+/* The index of the first slice that is not before that one. */
+static size_t place_of(const struct objects *objects, uint32_t id, uint64_t start) {
+    size_t low = 0;
+    for (size_t high = objects->all.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const struct shared_object *slice = &objects->all.items[middle];
+        if (slice->id < id || (slice->id == id && slice->start < start)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
 }
 
-static struct shared_object *find(const struct objects *objects, uint32_t id) {
-    return objects->all.count == 0
-               ? NULL
-               : bsearch(&id, objects->all.items, objects->all.count, sizeof *objects->all.items, compare_id);
+static bool is_of(const struct objects *objects, size_t index, uint32_t id) {
+    return index < objects->all.count && objects->all.items[index].id == id;
 }
 
 static void allow_descriptors(size_t count) {
@@ -59,28 +71,32 @@ static void allow_descriptors(size_t count) {
     }
 }
 
-int objects_descriptor(struct objects *objects, uint32_t id) {
-    const struct shared_object *known = find(objects, id);
-    if (known != NULL) {
-        return known->descriptor;
+static int slice_descriptor(struct objects *objects, uint32_t id, uint64_t start) {
+    size_t index = place_of(objects, id, start);
+    if (is_of(objects, index, id) && objects->all.items[index].start == start) {
+        return objects->all.items[index].descriptor;
     }
     allow_descriptors(objects->all.count);
     int descriptor = memfd_create("reprise-object", MFD_CLOEXEC);
-    if (descriptor < 0 || ftruncate(descriptor, OBJECT_BYTES) != 0) {
+    if (descriptor < 0 || ftruncate(descriptor, (off_t)objects->slice_bytes) != 0) {
         failure_note(
             "cannot make shared memory for the replay, which holds %zu objects with a descriptor each: %s; "
-            "raise ulimit -Hn",
+            "raise ulimit -Hn, or -f",
             objects->all.count, strerror(errno));
         sys(SYS_close, descriptor);
         return -1;
     }
     VECTOR_RESERVE(&objects->all, objects->all.count + 1);
-    struct shared_object *place = objects->all.items + objects->all.count++;
-    for (; place > objects->all.items && place[-1].id > id; place--) {
-        *place = place[-1];
-    }
-    *place = (struct shared_object){.id = id, .descriptor = descriptor};
+    struct shared_object *place = objects->all.items + index;
+    memmove(place + 1, place, (objects->all.count++ - index) * sizeof *place);
+    *place = (struct shared_object){.id = id, .start = start, .descriptor = descriptor};
     return descriptor;
+}
+
+struct object_extent objects_locate(struct objects *objects, uint32_t id, uint64_t offset, uint64_t size) {
+    uint64_t within = offset % objects->slice_bytes;
+    return (struct object_extent){slice_descriptor(objects, id, offset - within), within,
+                                  min_u64(size, objects->slice_bytes - within)};
 }
 
 const struct shared_object *objects_item(const struct objects *objects, size_t index) {
@@ -90,13 +106,12 @@ const struct shared_object *objects_item(const struct objects *objects, size_t i
 bool objects_is_sweep_due(const struct objects *objects, uint32_t id) {
     const size_t kept = objects->count_after_sweep;
     return objects->all.count >= kept + max_u64(LEAST_SWEEP_GAP, kept / OBJECTS_PER_SWEEP_GAP) &&
-           find(objects, id) == NULL;
+           !is_of(objects, place_of(objects, id, 0), id);
 }
 
 void objects_mark(struct objects *objects, uint32_t id) {
-    struct shared_object *object = find(objects, id);
-    if (object != NULL) {
-        object->is_marked = true;
+    for (size_t index = place_of(objects, id, 0); is_of(objects, index, id); index++) {
+        objects->all.items[index].is_marked = true;
     }
 }
 
@@ -123,10 +138,11 @@ bool objects_save(const struct objects *objects, struct byte_buffer *saved) {
     VECTOR_EACH(object, &objects->all) {
         for (off_t start, end = 0; (start = lseek(object->descriptor, end, SEEK_DATA)) >= 0;) {
             end = lseek(object->descriptor, start, SEEK_HOLE);
-            const struct saved_extent extent = {object->id, (uint64_t)start, (uint64_t)(end - start)};
+            const struct saved_extent extent = {object->id, object->start + (uint64_t)start,
+                                                (uint64_t)(end - start)};
             byte_buffer_append(saved, &extent, sizeof extent);
             VECTOR_RESERVE(saved, saved->count + extent.size);
-            if (!io_read_at(object->descriptor, saved->items + saved->count, extent.size, extent.offset)) {
+            if (!io_read_at(object->descriptor, saved->items + saved->count, extent.size, (uint64_t)start)) {
                 return failure("cannot copy shared memory: %s", strerror(errno));
             }
             saved->count += extent.size;
@@ -139,9 +155,10 @@ bool objects_restore(struct objects *objects, const struct byte_buffer *saved) {
     objects_clear(objects);
     for (size_t at = 0; at < saved->count;) {
         const struct saved_extent *extent = (const void *)(saved->items + at);
-        int descriptor = objects_descriptor(objects, (uint32_t)extent->id);
-        if (lseek(descriptor, (off_t)extent->offset, SEEK_SET) < 0 ||
-            !io_write_all(descriptor, extent + 1, extent->size)) {
+        struct object_extent place =
+            objects_locate(objects, (uint32_t)extent->id, extent->offset, extent->size);
+        if (lseek(place.descriptor, (off_t)place.offset, SEEK_SET) < 0 ||
+            !io_write_all(place.descriptor, extent + 1, extent->size)) {
             return failure("cannot restore shared memory: %s", strerror(errno));
         }
         at += sizeof *extent + extent->size;

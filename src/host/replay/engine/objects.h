@@ -1,4 +1,5 @@
-/* The memory that replicas share. Each object is a sparse memfd, whose size is no limit to a mapping's. */
+/* The memory that replicas share. Each object is a sparse memfd, whose size is no limit to a mapping's. Under
+ * `ulimit -f` it is as many memfds, or slices, as are needed. */
 #pragma once
 
 #include "host/base/heap.h"
@@ -7,6 +8,7 @@ struct objects;
 
 struct shared_object {
     uint32_t id;
+    uint64_t start; /* of this slice, in the object */
     int descriptor;
     bool is_marked;
 };
@@ -14,10 +16,17 @@ struct shared_object {
 struct objects *objects_open(void);
 void objects_close(struct objects *objects);
 
-/* Makes the object if it is new. Returns -1 on failure. */
-int objects_descriptor(struct objects *objects, uint32_t id);
+/* Where some bytes of an object are. */
+struct object_extent {
+    int descriptor; /* -1 on failure */
+    uint64_t offset;
+    uint64_t size; /* as many as lie in that file */
+};
 
-/* In the order of their ids. Returns NULL past the last. */
+/* Makes the object if it is new. */
+struct object_extent objects_locate(struct objects *objects, uint32_t id, uint64_t offset, uint64_t size);
+
+/* The slices, in order. Returns NULL past the last. */
 const struct shared_object *objects_item(const struct objects *objects, size_t index);
 
 /* Each object takes a descriptor. To free some: when a sweep is due before `id` is used, mark those that are

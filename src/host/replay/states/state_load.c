@@ -119,14 +119,17 @@ static bool load_object(struct state_visitor *visitor, struct objects *objects) 
         !state_visit_bytes(visitor, &page_count, sizeof page_count)) {
         return false;
     }
-    int descriptor = objects_descriptor(objects, id);
-    bool is_loaded = descriptor >= 0;
     uint8_t bytes[PAGE_BYTES];
-    for (uint64_t offset; is_loaded && page_count > 0; page_count--) {
-        is_loaded = state_cache_read_page(&loading->reader, &offset, bytes) &&
-                    pwrite(descriptor, bytes, sizeof bytes, (off_t)offset) == sizeof bytes;
+    for (uint64_t offset; page_count > 0; page_count--) {
+        if (!state_cache_read_page(&loading->reader, &offset, bytes)) {
+            return false;
+        }
+        struct object_extent extent = objects_locate(objects, id, offset, sizeof bytes);
+        if (pwrite(extent.descriptor, bytes, sizeof bytes, (off_t)extent.offset) != sizeof bytes) {
+            return false;
+        }
     }
-    return is_loaded;
+    return true;
 }
 
 static bool load_shared_memory(struct state_visitor *visitor, struct objects *objects) {

@@ -91,7 +91,7 @@ static bool save_object(struct saving *saving, const struct shared_object *objec
     saving->page_count = 0;
     for (off_t at = 0; (at = lseek(object->descriptor, at, SEEK_DATA)) >= 0; at += (off_t)PAGE_BYTES) {
         if (!io_read_at(object->descriptor, bytes, sizeof bytes, (uint64_t)at) ||
-            !save_page(saving, (uint64_t)at, bytes, zeros)) {
+            !save_page(saving, object->start + (uint64_t)at, bytes, zeros)) {
             return false;
         }
     }
