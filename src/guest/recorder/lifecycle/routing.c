@@ -17,6 +17,7 @@
 #include "guest/recorder/syscalls/dispatch.h"
 #include "guest/recorder/syscalls/legacy_calls.h"
 #include "guest/recorder/syscalls/traced_call.h"
+#include "guest/recorder/syscalls/writes.h"
 #include "guest/recorder/tracing/tracee.h"
 #include "guest/recorder/turns/events.h"
 #include "guest/recorder/turns/hooks.h"
@@ -158,12 +159,17 @@ static void record_audit(void) {
     event_add_registers(RECORD_AUDIT_REGISTERS, ALL_REGISTERS);
 }
 
+static void end_thread(const struct thread *thread) {
+    writes_end_thread(thread);
+    policy_end_thread(thread);
+}
+
 void routing_connect(void) {
     static const struct turn_hooks hooks = {.take_snapshot = snapshot_take,
                                             .record_outside_changes = outside_changes_record,
                                             .record_audit = record_audit,
                                             .end_if_doomed = signal_end_if_doomed,
-                                            .end_thread = policy_end_thread};
+                                            .end_thread = end_thread};
     turn_hooks = &hooks;
     entry_handlers = (struct entry_handlers){enter_from_patch, enter_from_trap, leave, clone_child_start};
 }
