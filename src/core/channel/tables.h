@@ -5,6 +5,7 @@
 #include "core/channel/file_identity.h"
 #include "core/channel/layout.h"
 #include "core/channel/sites.h"
+#include "core/channel/terminals.h"
 #include "core/format/records.h"
 
 #define MAX_OBJECTS 16384
@@ -85,6 +86,7 @@ struct tables {
     uint64_t start_time; /* on the monotonic clock; events' times count from it */
     uint64_t seed;
     struct inode_key outputs[2];
+    struct terminals terminals;
     struct xstate_layout xstate;
     uint64_t xsave_mask;                 /* what the program's own xsave may store */
     uint64_t address_limit_at_attach[2]; /* soft and hard */

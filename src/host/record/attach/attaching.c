@@ -18,6 +18,7 @@
 #include "host/record/attach/memory_layout.h"
 #include "host/record/attach/obstacles.h"
 #include "host/record/supervisor/mapped_files.h"
+#include "host/record/supervisor/outputs.h"
 
 #define RESERVED_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK)
 #define MOST_TRIES_TO_LEAVE_VDSO 10000
@@ -136,11 +137,7 @@ static bool describe_program(const struct attachment *attachment) {
     int executable = openat(directory, "exe", O_RDONLY | O_CLOEXEC);
     launched->executable = executable < 0 ? 0 : mapped_files_add(attachment->recorder, executable);
     sys(SYS_close, executable);
-    for (unsigned stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
-        struct stat status = {0};
-        fstatat(directory, stream == STDOUT_FILENO ? "fd/1" : "fd/2", &status, 0);
-        attachment->recorder->segments.tables->outputs[stream - 1] = inode_key_of(&status);
-    }
+    outputs_describe(attachment->recorder->segments.tables, directory);
     return (io_read_file(directory, "cmdline", RECORD_MAX_PAYLOAD - 1, &launched->arguments) &&
             io_read_file(directory, "auxv", PAGE_BYTES, &launched->auxiliary_vector)) ||
            has_ended(attachment);

@@ -1,7 +1,9 @@
 #include "host/record/supervisor/recorder.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include "host/record/supervisor/outputs.h"
 #include "host/record/supervisor/warnings.h"
 
 #define LEAST_ROOM_FOR_FILES (1 * GIB)
@@ -48,12 +50,9 @@ bool recorder_open(struct recorder *recorder, int directory, const struct record
     tables->shown_cores = options->shown_cores;
     tables->supervisor = (uint32_t)getpid();
     tables->start_time = sys_clock(CLOCK_MONOTONIC);
-    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
-        struct stat status;
-        if (fstat(stream, &status) == 0) {
-            tables->outputs[stream - 1] = inode_key_of(&status);
-        }
-    }
+    int self = open("/proc/self", O_PATH | O_CLOEXEC);
+    outputs_describe(tables, self);
+    sys(SYS_close, self);
     describe_machine(recorder, options->cpu_level);
     warnings_open(recorder->writer, recorder->segments.arena);
     if (tables->options & OPTION_CHAOS) {
