@@ -55,7 +55,7 @@ def layer_of(module: str) -> str:
 
 def includes(source: Path) -> Iterator[Dependency]:
     for path in sorted(source.rglob("*")):
-        if path.suffix in (".c", ".h", ".S", ".ld", ".inc"):
+        if path.suffix in (".c", ".h", ".S", ".ld"):
             name = str(path.relative_to(source))
             for number, line in enumerate(path.read_text().splitlines(), 1):
                 if match := INCLUDE.match(line):

@@ -28,7 +28,8 @@ static void send_to_self(void) {
     CHECK(kill(getpid(), SIGHUP) == 0 && last_signal == SIGUSR1);
     SAY("%d", last_value);
     kill(getpid(), SIGWINCH);
-    *(volatile int *)8 = 0;
+    volatile int *volatile unmapped = (int *)8;
+    *unmapped = 0;
 }
 
 static void change_signals(void) {

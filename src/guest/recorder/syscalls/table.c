@@ -64,9 +64,6 @@ static const struct syscall_row rows[] = {
     [SYS_sync_file_range] = {MAY_BLOCK},
     [NR_cachestat] = {QUICK, {OUT(2, uint64_t[5])}},
 
-#include "guest/recorder/syscalls/memory_rows.inc"
-#include "guest/recorder/syscalls/tracing_rows.inc"
-
     /* Descriptors. */
     [SYS_open] = {MAY_BLOCK, .perform = perform_open},
     [SYS_openat] = {MAY_BLOCK, .perform = perform_open},
@@ -86,6 +83,7 @@ static const struct syscall_row rows[] = {
     [SYS_eventfd] = {QUICK},
     [SYS_eventfd2] = {QUICK},
     [SYS_memfd_create] = {QUICK, .perform = perform_memfd_create},
+    [SYS_memfd_secret] = {QUICK},
     [SYS_inotify_init] = {QUICK},
     [SYS_inotify_init1] = {QUICK},
     [SYS_inotify_add_watch] = {MAY_STALL},
@@ -214,6 +212,25 @@ static const struct syscall_row rows[] = {
     [SYS_recvmmsg] = {MAY_BLOCK, {OUT(4, struct timespec)}, perform_recvmmsg},
 
     /* Memory. */
+    [SYS_mmap] = {QUICK, .perform = perform_mmap, .record = record_mmap},
+    [SYS_munmap] = {QUICK, .perform = perform_munmap, .record = record_munmap},
+    [SYS_mprotect] = {QUICK, .perform = perform_mprotect, .record = record_mprotect},
+    [SYS_pkey_mprotect] = {QUICK, .perform = perform_mprotect, .record = record_mprotect},
+    [SYS_mremap] = {QUICK, .perform = perform_mremap, .record = record_mremap},
+    [SYS_madvise] = {QUICK, .perform = perform_madvise, .record = record_madvise},
+    [SYS_brk] = {QUICK, .perform = perform_brk, .record = record_brk},
+    [SYS_mincore] = {QUICK, .perform = perform_mincore},
+    [SYS_remap_file_pages] = {QUICK, .record = record_remap_file_pages},
+    [SYS_process_madvise] = {QUICK, .perform = perform_process_madvise},
+    [NR_mseal] = {QUICK, .perform = perform_on_range, .record = record_mseal},
+    [SYS_msync] = {MAY_BLOCK, .perform = perform_on_range},
+    [SYS_mlock] = {QUICK, .perform = perform_on_range, .record = record_lock},
+    [SYS_mlock2] = {QUICK, .perform = perform_on_range, .record = record_lock},
+    [SYS_munlock] = {QUICK, .perform = perform_on_range},
+    [SYS_mlockall] = {QUICK, .perform = perform_mlockall, .record = record_lock},
+    [SYS_munlockall] = {QUICK, .record = record_munlockall},
+    [SYS_mbind] = {QUICK, .perform = perform_on_range},
+    [SYS_set_mempolicy_home_node] = {QUICK},
     [SYS_set_mempolicy] = {QUICK},
     [SYS_get_mempolicy] = {QUICK, {OUT(0, int), {OUTPUT_BITS, 1, 2, 1}}},
     [SYS_membarrier] = {QUICK},
@@ -272,6 +289,13 @@ static const struct syscall_row rows[] = {
     [SYS_setrlimit] = {QUICK, .perform = perform_limit},
     [SYS_prlimit64] = {QUICK, {OUT(3, struct rlimit)}, perform_limit},
     [SYS_getrusage] = {QUICK, {OUT(1, struct rusage)}},
+
+    /* Tracing and waiting. */
+    [SYS_ptrace] = {QUICK, .perform = perform_ptrace},
+    [SYS_wait4] = {MAY_BLOCK, .perform = perform_wait},
+    [SYS_waitid] = {MAY_BLOCK, .perform = perform_wait},
+    [SYS_process_vm_writev] = {QUICK, .perform = perform_process_vm_writev},
+    [SYS_process_vm_readv] = {QUICK, {OUT_VECTOR(1, 2)}},
 
     /* Scheduling. */
     [SYS_sched_yield] = {QUICK, .perform = perform_yield},
