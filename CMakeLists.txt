@@ -14,6 +14,8 @@ set(SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/src)
 set(GENERATED ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${GENERATED})
 include_directories(${SOURCES} ${GENERATED})
+set(COMPAT ${CMAKE_CURRENT_SOURCE_DIR}/compat)
+include_directories(SYSTEM ${COMPAT})
 
 include(cmake/libraries.cmake)
 include(cmake/guests.cmake)

@@ -1,7 +1,7 @@
 # The executable, and the library of everything in it but the commands, which unit tests link too.
 
 # Syscall names come from the kernel's headers.
-execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include asm/unistd_64.h -x c /dev/null
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -isystem ${COMPAT} -include asm/unistd_64.h -x c /dev/null
     OUTPUT_VARIABLE macros)
 string(REGEX MATCHALL "__NR_[a-z0-9_]+ [0-9]+" definitions "${macros}")
 list(TRANSFORM definitions REPLACE "__NR_([a-z0-9_]+) ([0-9]+)" "[\\2] = \"\\1\",\n")

@@ -1,4 +1,4 @@
-/* The syscalls that are newer than the oldest headers that Reprise builds with. */
+/* The syscalls that are newer than Linux 6.1, which the headers may lack; see compat/README.md. */
 #pragma once
 
 #include <sys/syscall.h>
