@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|deb|demo|test|soak|real|real-slice|fuzz|bench|lint]...
+# Usage: install-packages.sh [build|deb|demo|test|soak|real|real-slice|qemu|fuzz|bench|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -22,6 +22,7 @@ for job in "$@"; do
             util-linux vim)
         ;;
     real-slice) packages+=(g++ ninja-build nodejs python3 redis-server sqlite3 util-linux) ;;
+    qemu) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
     bench) packages+=(gdb nodejs python3 redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
