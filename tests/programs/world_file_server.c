@@ -58,8 +58,14 @@ static void answer(const struct fuse_in_header *request, const void *body) {
     case FUSE_OPENDIR:
         REPLY(struct fuse_open_out, .open_flags = FOPEN_DIRECT_IO);
         break;
-    case FUSE_READ:
     case FUSE_GETXATTR:
+        // A security module may ask for attributes of its own.
+        if (strcmp((const char *)body + sizeof(struct fuse_getxattr_in), "user.note") != 0) {
+            reply(request, ENODATA, NULL, 0);
+            break;
+        }
+        __attribute__((fallthrough));
+    case FUSE_READ:
         REPLY(int, secret);
         break;
     case FUSE_WRITE:

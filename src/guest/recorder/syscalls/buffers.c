@@ -164,7 +164,9 @@ static void declare_output(struct call *call, const struct output *output) {
 }
 
 void buffers_declare_row(struct call *call, const struct syscall_row *row) {
-    call->may_block = mode_may_block(row->mode);
+    /* A call that the kernel filters waits for whoever listens to the filter. */
+    call->may_block =
+        mode_may_block(row->mode) || (thread_current()->gate == GATE_FILTERED && row->perform == NULL);
     for (size_t index = 0; index < MAX_ROW_OUTPUTS && row->outputs[index].kind != OUTPUT_NONE; index++) {
         declare_output(call, &row->outputs[index]);
     }

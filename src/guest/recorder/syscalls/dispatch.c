@@ -19,9 +19,6 @@ static void perform(struct call *call, const struct syscall_row *row) {
         }
         return;
     }
-    /* A call that the kernel filters waits for whoever listens to the filter. */
-    call->may_block =
-        mode_may_block(row->mode) || (thread_current()->gate == GATE_FILTERED && row->perform == NULL);
     buffers_declare_row(call, row);
     if (row->perform != NULL) {
         row->perform(call);
