@@ -30,6 +30,19 @@ static long start(struct clone_args *arguments) {
     return result;
 }
 
+#define CHECK_REFUSED(error, size, ...)                                                                      \
+    CHECK_FAILS(syscall(SYS_clone3, (struct clone_args[2]){__VA_ARGS__}, size), error)
+
+static void pass_bad_arguments(void) {
+    const size_t size = sizeof(struct clone_args);
+    const uintptr_t id = (uintptr_t)&seen;
+    CHECK_REFUSED(E2BIG, 2 * size, {0}, {.cgroup = 1});
+    CHECK_REFUSED(EINVAL, size, {.flags = CLONE_VM | CLONE_SIGHAND | CLONE_CLEAR_SIGHAND});
+    CHECK_REFUSED(EINVAL, size, {.flags = CLONE_PIDFD | CLONE_PARENT_SETTID, .pidfd = id, .parent_tid = id});
+    CHECK_REFUSED(EINVAL, size, {.stack = -2UL * PAGE, .stack_size = PAGE});
+    CHECK_REFUSED(EINVAL, CLONE_ARGS_SIZE_VER0, {.flags = CLONE_INTO_CGROUP});
+}
+
 int main(void) {
     static atomic_int alive = 1;
     static long thread_word;
@@ -51,4 +64,5 @@ int main(void) {
     arguments.exit_signal = SIGCHLD;
     CHECK(start(&arguments) == -EINVAL);
     CHECK(start(NULL) == -EFAULT);
+    pass_bad_arguments();
 }

@@ -12,6 +12,17 @@ THREAD(contend) {
     return NULL;
 }
 
+static void pass_bad_arguments(void) {
+    static atomic_int other;
+    const struct timespec no_time = {0, 1000000000};
+    CHECK_FAILS(futex(&word, FUTEX_LOCK_PI_PRIVATE | FUTEX_CLOCK_REALTIME, 0, 0, NULL, 0), ENOSYS);
+    CHECK_FAILS(futex(&word, FUTEX_LOCK_PI_PRIVATE, 0, (long)&no_time, NULL, 0), EINVAL);
+    CHECK_FAILS(futex(&word, FUTEX_LOCK_PI_PRIVATE, 0, 8, NULL, 0), EFAULT);
+    CHECK_FAILS(syscall(SYS_futex, (char *)&word + 1, FUTEX_TRYLOCK_PI_PRIVATE), EINVAL);
+    CHECK_FAILS(futex(&word, FUTEX_WAIT_REQUEUE_PI_PRIVATE, 0, 0, &word, 0), EINVAL);
+    CHECK_FAILS(futex(&word, FUTEX_CMP_REQUEUE_PI_PRIVATE, 2, 0, &other, 0), EINVAL);
+}
+
 int main(void) {
     int tid = gettid();
     long result = futex(&word, FUTEX_TRYLOCK_PI_PRIVATE, 0, 0, NULL, 0);
@@ -24,5 +35,6 @@ int main(void) {
     CHECK(futex(&word, FUTEX_UNLOCK_PI_PRIVATE, 0, 0, NULL, 0) == 0);
     CHECK((word & FUTEX_TID_MASK) != tid);
     join_thread(thread);
+    pass_bad_arguments();
     CHECK(word == 0);
 }

@@ -42,6 +42,30 @@ struct origin {
 THREAD_PART(struct origin, origin_of);
 THREAD_PART_STORAGE(origin_of);
 
+/* The kernel never sees what make_child leaves out or replaces, so its checks of that are made here. */
+static int64_t read_modern_request(uint64_t address, uint64_t size, struct clone_args *request) {
+    if (size < CLONE_ARGS_SIZE_VER0 || size > PAGE_BYTES) {
+        return size > PAGE_BYTES ? -E2BIG : -EINVAL;
+    }
+    for (uint64_t offset = sizeof *request; offset < size; offset++) {
+        uint8_t byte = 0;
+        if (!user_read(&byte, address + offset, sizeof byte) || byte != 0) {
+            return byte != 0 ? -E2BIG : -EFAULT;
+        }
+    }
+    if (!user_read(request, address, min_u64(size, sizeof *request))) {
+        return -EFAULT;
+    }
+    uint64_t flags = request->flags;
+    if ((request->stack == 0) != (request->stack_size == 0) ||
+        __builtin_add_overflow(request->stack, request->stack_size, &request->stack) ||
+        request->stack > USER_ADDRESS_END || ((flags & CLONE_CLEAR_SIGHAND) && (flags & CLONE_SIGHAND)) ||
+        ((flags & CLONE_INTO_CGROUP) && size < CLONE_ARGS_SIZE_VER2)) {
+        return -EINVAL;
+    }
+    return 0;
+}
+
 /* Puts each of the four calls in the terms of clone3, except that `stack` is the new stack pointer. */
 static int64_t read_request(const struct call *call, struct clone_args *request) {
     const uint64_t *argument = call->argument;
@@ -57,18 +81,13 @@ static int64_t read_request(const struct call *call, struct clone_args *request)
                                        .child_tid = argument[3],
                                        .tls = argument[4]};
     } else if (call->number == SYS_clone3) {
-        if (argument[1] < CLONE_ARGS_SIZE_VER0 || argument[1] > PAGE_BYTES) {
-            return argument[1] > PAGE_BYTES ? -E2BIG : -EINVAL;
+        int64_t error = read_modern_request(argument[0], argument[1], request);
+        if (error != 0) {
+            return error;
         }
-        if (!user_read(request, argument[0], min_u64(argument[1], sizeof *request))) {
-            return -EFAULT;
-        }
-        if ((request->stack == 0) != (request->stack_size == 0)) {
-            return -EINVAL;
-        }
-        request->stack += request->stack_size;
     }
-    return 0;
+    bool has_two_ids = (request->flags & CLONE_PIDFD) && (request->flags & CLONE_PARENT_SETTID);
+    return has_two_ids && request->pidfd == request->parent_tid ? -EINVAL : 0;
 }
 
 /* The kernel has yet to run the child, which is when it writes the pid. */
@@ -124,7 +143,7 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     *affinity_of(child) = *affinity_of(parent);
     *filters_of(child) = *filters_of(parent);
     *faults_on_rdtsc(child) = *faults_on_rdtsc(parent);
-    user_dispatch_of(child)->mode = PR_SYS_DISPATCH_OFF;
+    *user_dispatch_of(child) = (struct user_dispatch){.mode = PR_SYS_DISPATCH_OFF};
     child->legacy_call = NULL;
     child->gate = GATE_PLAIN;
     *has_left_user(child) = *has_left_user(parent);

@@ -98,25 +98,61 @@ static int64_t wake_for_lock(const struct call *call) {
     return woken;
 }
 
-void perform_futex(struct call *call) {
-    switch ((int)call->argument[1] & FUTEX_CMD_MASK) {
+/* The kernel's checks of an operation that is served here. */
+static int64_t check_arguments(const struct call *call, int operation) {
+    const uint64_t *argument = call->argument;
+    bool has_clock = operation == FUTEX_LOCK_PI2 || operation == FUTEX_WAIT_REQUEUE_PI;
+    bool has_two_words = operation == FUTEX_WAIT_REQUEUE_PI || operation == FUTEX_CMP_REQUEUE_PI;
+    struct timespec deadline = {0};
+    if ((has_clock || operation == FUTEX_LOCK_PI) && argument[3] != 0 &&
+        !user_read(&deadline, argument[3], sizeof deadline)) {
+        return -EFAULT;
+    }
+    if (deadline.tv_sec < 0 || (uint64_t)deadline.tv_nsec >= SECOND) {
+        return -EINVAL;
+    }
+    if ((argument[1] & FUTEX_CLOCK_REALTIME) && !has_clock) {
+        return -ENOSYS;
+    }
+    if ((argument[0] % sizeof(uint32_t) != 0 && operation != FUTEX_UNLOCK_PI) ||
+        (has_two_words && (argument[4] == argument[0] || argument[4] % sizeof(uint32_t) != 0)) ||
+        (operation == FUTEX_CMP_REQUEUE_PI && ((int)argument[2] != 1 || (int)argument[3] < 0))) {
+        return -EINVAL;
+    }
+    return 0;
+}
+
+static int64_t serve_inheriting(const struct call *call, int operation) {
+    int64_t error = check_arguments(call, operation);
+    if (error != 0) {
+        return error;
+    }
+    switch (operation) {
     case FUTEX_LOCK_PI:
-        call->result = lock(call, call->argument[0], true, FUTEX_CLOCK_REALTIME);
-        return;
+        return lock(call, call->argument[0], true, FUTEX_CLOCK_REALTIME);
     case FUTEX_LOCK_PI2:
-        call->result = lock(call, call->argument[0], true, call->argument[1] & FUTEX_CLOCK_REALTIME);
-        return;
+        return lock(call, call->argument[0], true, call->argument[1] & FUTEX_CLOCK_REALTIME);
     case FUTEX_TRYLOCK_PI:
-        call->result = lock(call, call->argument[0], false, 0);
-        return;
+        return lock(call, call->argument[0], false, 0);
     case FUTEX_UNLOCK_PI:
-        call->result = unlock(call);
-        return;
+        return unlock(call);
     case FUTEX_WAIT_REQUEUE_PI:
-        call->result = wait_then_lock(call);
-        return;
+        return wait_then_lock(call);
+    default:
+        return wake_for_lock(call);
+    }
+}
+
+void perform_futex(struct call *call) {
+    int operation = (int)call->argument[1] & FUTEX_CMD_MASK;
+    switch (operation) {
+    case FUTEX_LOCK_PI:
+    case FUTEX_LOCK_PI2:
+    case FUTEX_TRYLOCK_PI:
+    case FUTEX_UNLOCK_PI:
+    case FUTEX_WAIT_REQUEUE_PI:
     case FUTEX_CMP_REQUEUE_PI:
-        call->result = wake_for_lock(call);
+        call->result = serve_inheriting(call, operation);
         return;
     case FUTEX_WAIT:
     case FUTEX_WAIT_BITSET:
