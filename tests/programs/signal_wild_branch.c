@@ -25,9 +25,26 @@ static void branch_to(uintptr_t address, bool by_return, int code) {
     SAY("%d faulted at %p", getpid(), caught.si_addr);
 }
 
+static uintptr_t wild_address;
+
+HANDLER(return_wildly) {
+    SAVED(RIP) = (greg_t)wild_address;
+}
+
+// As after an overflow in a handler that has overwritten its frame.
+static void leave_handler_for(uintptr_t address, int code) {
+    wild_address = address;
+    caught.si_code = 0;
+    handle(SIGUSR1, return_wildly, 0);
+    CHECK(sigsetjmp(recovery, 1) != 0 || raise(SIGUSR1) != 0);
+    CHECK(caught.si_code == code);
+}
+
 int main(void) {
     use_alternate_stack(0);
     handle(SIGSEGV, recover, SA_ONSTACK);
+    leave_handler_for(0x4141414141414141, SI_KERNEL);
+    leave_handler_for(8, SEGV_MAPERR);
     for (int by_return = 0; by_return <= 1; by_return++) {
         branch_to(0x4141414141414141, by_return, SI_KERNEL);
         branch_to(0, by_return, SEGV_MAPERR);

@@ -49,6 +49,11 @@ static void handle_fault(struct thread *thread, const siginfo_t *info, greg_t *c
         context[REG_RIP] = (greg_t)guarded_failure;
     } else if (pc == as_address(entry_syscall_end)) {
         context[REG_RAX] = RESULT_TRAPPED;
+    } else if (is_between(pc, entry_resume_start, entry_resume_end) && info->si_code == SI_KERNEL) {
+        /* A signal frame or a tracer has given the program an address that is not canonical. */
+        context[REG_RIP] = (greg_t)entry_from_trap;
+        context[REG_RSP] = (greg_t)thread;
+        context[REG_EFL] = FLAGS_ALWAYS_SET;
     } else if (is_in_runtime(pc)) {
         runtime_fail(info->si_signo == SIGSYS ? "a seccomp filter from before the recording traps syscalls"
                                               : "the recorder crashed");
