@@ -2,6 +2,7 @@
 #include "support/faults.h"
 #include "support/mapping.h"
 
+#include <limits.h>
 #include <link.h>
 #include <sys/auxv.h>
 
@@ -30,6 +31,18 @@ static void make_calls(void) {
     }
 }
 
+// The recorder's are among them.
+static void seal_listed_mappings(void) {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (char line[PATH_MAX + 100]; fgets(line, sizeof line, maps) != NULL;) {
+        char *rest;
+        uintptr_t start = strtoul(line, &rest, 16);
+        uintptr_t end = strtoul(rest + 1, &rest, 16);
+        CHECK(rest[2] == 'w' || strchr(rest, '/') == NULL || seal((void *)start, end - start) == 0);
+    }
+    CHECK(fclose(maps) == 0);
+}
+
 int main(void) {
     catch_faults();
     char *pages = map_private(3 * PAGE);
@@ -47,6 +60,7 @@ int main(void) {
     make_calls();
     // Some kernels allow this, and the code is then read from its file again.
     madvise((void *)processor_features, PAGE, MADV_DONTNEED);
+    seal_listed_mappings();
     make_calls();
     say_digest("pages", pages, 3 * PAGE);
 }

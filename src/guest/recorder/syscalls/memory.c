@@ -55,7 +55,8 @@ void memory_describe_shared(struct mapping *mapping, struct inode_key key, enum 
     mapping->kind = mapping->id != 0 ? MAPPING_OBJECT : MAPPING_ANONYMOUS;
 }
 
-/* For a call that works through its range until it meets a hole, which the runtime's memory must seem to be.
+/* For a call that works through its range until it meets a hole, which the runtime's memory must seem to be
+ * unless the program has found it in /proc.
  * The arguments are left naming what the kernel was given. */
 void perform_on_range(struct call *call) {
     uint64_t start = call->argument[0];
@@ -64,8 +65,11 @@ void perform_on_range(struct call *call) {
         memory_remove_patches();
     }
     if (start < end && runtime_reserves(start, end)) {
-        /* A range that runs into the reserved one has as a rule met a true hole before it. */
-        if (start < RESERVED_START && !kernel_maps_cover(page_down(start), RESERVED_START)) {
+        /* A program may lock or seal every mapping that /proc lists. */
+        if (start >= RESERVED_START && end <= RESERVED_END && kernel_maps_cover(page_down(start), end)) {
+            call->argument[1] = call->number == SYS_mincore ? call->argument[1] : 0;
+        } else if (start < RESERVED_START && !kernel_maps_cover(page_down(start), RESERVED_START)) {
+            /* A range that runs into the reserved one has as a rule met a true hole before it. */
             call->argument[1] = RESERVED_START - start;
         } else {
             call->argument[0] = USER_ADDRESS_END + start % PAGE_BYTES;
