@@ -12,6 +12,22 @@ static void pass_bad_pointer(void) {
     ENTRY(0xffffffffff600000)((void *)8, NULL);
 }
 
+static volatile int steps_in_page;
+
+HANDLER(step_until_page) {
+    if ((uintptr_t)SAVED(RIP) == 0xffffffffff600400) {
+        steps_in_page++;
+        SAVED(EFL) &= ~0x100;
+    }
+}
+
+static void step_into_page(void) {
+    handle(SIGTRAP, step_until_page, 0);
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | 0x100);
+    read_time();
+    CHECK(steps_in_page == 1);
+}
+
 int main(void) {
     skip_unless(wait_for(start_child(read_time), 0) == 0, "the vsyscall page");
     start_ticking(count_signal, 0, 200);
@@ -26,5 +42,6 @@ int main(void) {
     }
     stop_ticking();
     SAY("%ld.%06ld %ld on core %u", now.tv_sec, now.tv_usec, seconds, core);
+    step_into_page();
     expect_killed(start_child(pass_bad_pointer), SIGSEGV);
 }

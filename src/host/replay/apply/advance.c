@@ -155,7 +155,7 @@ static enum advance_result handle_exit(const struct attempt *attempt, enum exit_
 }
 
 static enum advance_result handle_no_code(const struct attempt *attempt) {
-    if (vsyscall_is_entry(pc_of(attempt)) && attempt->event->pc == pc_of(attempt)) {
+    if (vsyscall_is_entry(pc_of(attempt)) && attempt->event->pc == pc_of(attempt) && attempt->event->stop == STOP_INSTRUCTION) {
         attempt->task->state.registers.value[RAX] = 0; /* the recorder never saw it */
         return ADVANCE_ARRIVED;
     }
