@@ -17,6 +17,7 @@ check grep -qF "$loop_start $loop_end" screen
 run dump "$REPRISE" dump "$TRACE"
 expect_outcome dump exit=0
 last=$(awk '$2 == "pid" && root == "" { root = $3 } $3 == root { last = $0 } END { print last }' "$WORK/dump.out")
-[[ $last =~ \ fingerprint\ pc=(0x[0-9a-f]+)\ signal\ SIGINT\ exit\ -2$ ]] || fail "the trace ends with: $last"
-pc=${BASH_REMATCH[1]}
+# The signal may find it still waiting where its child preempted it.
+[[ $last =~ \ (fingerprint|here)\ pc=(0x[0-9a-f]+)\ signal\ SIGINT\ exit\ -2$ ]] || fail "the trace ends with: $last"
+pc=${BASH_REMATCH[2]}
 ((loop_start <= pc && pc < loop_end)) || fail "$pc is outside the loop, $loop_start to $loop_end"

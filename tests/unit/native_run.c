@@ -30,6 +30,7 @@ static void on_signal(int number, siginfo_t *info, void *any) {
                result->count + 1 < MAX_NATIVE_STEPS) {
         /* Each lap of a rep instruction traps too, without moving. */
         registers_from_context(&result->before[++result->count], context->gregs);
+        result->before[result->count].value[RFLAGS] &= ~(uint64_t)FLAG_TRAP;
     }
 }
 

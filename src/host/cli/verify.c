@@ -23,7 +23,7 @@ static bool verify_one(const char *name) {
     if (is_sound && !gaps_are_known(trace)) {
         report("%s is in format %u, so its gaps are unknown", trace->path, trace->format);
     }
-    gaps_report(trace, GAP_NOTE);
+    gaps_report(trace, is_sound ? GAP_NOTE : GAP_ALTERED);
     trace_close(trace);
     return is_sound;
 }
