@@ -1,4 +1,5 @@
 // A tracer sees its child's signals and faults, and drops, changes or passes each.
+#include "support/mapping.h"
 #include "support/tracing.h"
 
 #include <sys/signalfd.h>
@@ -68,6 +69,9 @@ static void change_mask(void) {
     struct __ptrace_peeksiginfo_args shared = {0, PTRACE_PEEKSIGINFO_SHARED, COUNT(pending)};
     CHECK(ptrace(PTRACE_PEEKSIGINFO, child, &shared, pending) == 2);
     CHECK(pending[0].si_signo == SIGUSR1 && pending[1].si_int == 5);
+    siginfo_t *edge = (siginfo_t *)(map_private(2 * PAGE) + PAGE);
+    CHECK(munmap(edge, PAGE) == 0 && ptrace(PTRACE_PEEKSIGINFO, child, &shared, edge - 1) == 1);
+    CHECK_FAILS(ptrace(PTRACE_PEEKSIGINFO, child, &shared, edge), EFAULT);
     mask = UINT64_MAX;
     TRACE(PTRACE_SETSIGMASK, child, sizeof mask, &mask);
     finish_tracee(child);

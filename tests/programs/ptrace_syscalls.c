@@ -106,9 +106,34 @@ static void answer_filter(void) {
     finish_tracee(child);
 }
 
+static void meet_dispatch(void) {
+    syscall(SYS_getppid);
+}
+
+static void impose_dispatch(void) {
+    enum { SET_DISPATCH = 0x4210, GET_DISPATCH };
+    const uint64_t setting[4] = {PR_SYS_DISPATCH_ON, 0, 4096, 100};
+    uint64_t found[4] = {1, 1, 1, 1};
+    pid_t child = start_tracee(meet_dispatch, 0);
+    if (syscall(SYS_ptrace, GET_DISPATCH, child, sizeof found, found) != 0) {
+        CHECK(errno == EIO); // before Linux 6.4
+        finish_tracee(child);
+        return;
+    }
+    CHECK((found[0] | found[1] | found[2] | found[3]) == 0);
+    CHECK_FAILS(syscall(SYS_ptrace, SET_DISPATCH, child, sizeof found, (uint64_t[4]){99}), EINVAL);
+    CHECK(syscall(SYS_ptrace, SET_DISPATCH, child, sizeof setting, setting) == 0);
+    RUN_TO_STOP(PTRACE_CONT, child, SIGSYS);
+    CHECK(signal_of(child).si_syscall == SYS_getppid);
+    CHECK(syscall(SYS_ptrace, GET_DISPATCH, child, sizeof found, found) == 0);
+    CHECK(memcmp(found, setting, sizeof found) == 0);
+    kill_child(child, SIGKILL);
+}
+
 int main(void) {
     made_up = random_value() / 2;
     change_calls();
     interrupt_calls();
     answer_filter();
+    impose_dispatch();
 }

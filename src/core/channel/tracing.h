@@ -42,6 +42,14 @@ enum resume_flag {
     RESUME_FOR_STEP = 4,
 };
 
+/* A thread's Syscall User Dispatch, as ptrace passes it. */
+struct user_dispatch {
+    uint64_t mode;
+    uint64_t selector;
+    uint64_t start;
+    uint64_t size;
+};
+
 struct tracee_report {
     uint32_t kind;
     uint32_t event; /* a PTRACE_EVENT */
@@ -52,6 +60,7 @@ struct tracee_report {
     int64_t syscall;
     uint64_t blocked;
     siginfo_t signal;
+    struct user_dispatch dispatch;
 
     /* The answer. */
     uint32_t options;
@@ -124,6 +133,8 @@ static inline int tracing_child_status(int status) {
 /* Older system headers lack these. */
 #define REQUEST_OLD_SET_OPTIONS 21
 #define REQUEST_GET_RSEQ_CONFIGURATION 0x420f
+#define REQUEST_SET_USER_DISPATCH 0x4210
+#define REQUEST_GET_USER_DISPATCH 0x4211
 #define REQUEST_SET_SYSCALL_INFO 0x4212
 
 struct syscall_info {

@@ -23,8 +23,9 @@ static bool is_alias(const struct stat *status) {
 static uint32_t terminal_stream_of(uint64_t descriptor, const struct stat *status, uint32_t tag) {
     const struct terminals *terminals = &TABLES->terminals;
     uint32_t device = (uint32_t)status->st_rdev;
-    if (is_alias(status) ? sys(SYS_ioctl, descriptor, TIOCGDEV, &device) != 0
-                         : MAJOR_OF(device) == UNIX98_PTY_SLAVE_MAJOR && status->st_dev != terminals->file_system) {
+    if (is_alias(status)
+            ? sys(SYS_ioctl, descriptor, TIOCGDEV, &device) != 0
+            : MAJOR_OF(device) == UNIX98_PTY_SLAVE_MAJOR && status->st_dev != terminals->file_system) {
         return 0;
     }
     if (tag != 0 && device == terminals->devices[tag - 1]) {

@@ -35,6 +35,8 @@ static uint64_t input_size(const struct call *call) {
         return sizeof(uint64_t);
     case PTRACE_SET_THREAD_AREA:
         return THREAD_AREA_BYTES;
+    case REQUEST_SET_USER_DISPATCH:
+        return sizeof(struct user_dispatch);
     case REQUEST_SET_SYSCALL_INFO:
         return min_u64(call->argument[2], sizeof(struct syscall_info));
     default:
@@ -61,11 +63,25 @@ static bool find_operands(const struct call *call, struct operands *operands, st
     return true;
 }
 
+/* A fault after the first only ends the list. */
+static int64_t store_signals(struct call *call, const struct exchange *exchange) {
+    const size_t size = sizeof(siginfo_t);
+    for (uint64_t at = 0; at < min_u64(exchange->head.size, EXCHANGE_BYTES); at += size) {
+        if (buffers_store(call, call->argument[3] + at, exchange->bytes + at, size) != 0) {
+            return at == 0 ? -EFAULT : (int64_t)(at / size);
+        }
+    }
+    return exchange->head.result;
+}
+
 static int64_t store_outputs(struct call *call, const struct operands *operands,
                              const struct exchange *exchange) {
     const struct exchange_head head = exchange->head;
     if (sys_failed(head.result)) {
         return head.result;
+    }
+    if (head.request == PTRACE_PEEKSIGINFO) {
+        return store_signals(call, exchange);
     }
     if ((head.size != 0 &&
          buffers_store(call, operands->output, exchange->bytes, min_u64(head.size, EXCHANGE_BYTES)) != 0) ||
@@ -158,6 +174,11 @@ void perform_ptrace(struct call *call) {
     uint32_t space = pokes ? objects_prepare_remote_write((uint32_t)call->argument[1]) : NO_SLOT;
     if (!runtime_is_recording() || !ask_supervisor(call)) {
         ask_kernel(call);
+    }
+    /* The kernel's copy of a seccomp filter is not the program's, so it is kept even from root. */
+    if (call->result == -EIO && (call->argument[0] == PTRACE_SECCOMP_GET_FILTER ||
+                                 call->argument[0] == PTRACE_SECCOMP_GET_METADATA)) {
+        call_refuse(call, EACCES);
     }
     if (call_succeeded(call)) {
         objects_announce_remote_write(space, call->argument[2], sizeof(uint64_t));

@@ -8,8 +8,6 @@
 /* Since Linux 6.17. The range is the one that traps, and not the one that is exempt. */
 #define MODE_INCLUSIVE 2
 
-THREAD_PART_STORAGE(user_dispatch_of);
-
 static long give_to_kernel(const struct user_dispatch *setting, uint64_t selector) {
     return sys(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, setting->mode, setting->start, setting->size,
                selector);
@@ -18,8 +16,10 @@ static long give_to_kernel(const struct user_dispatch *setting, uint64_t selecto
 /* The kernel checks the arguments, with a selector that lets the runtime take the setting back. */
 void user_dispatch_perform(struct call *call) {
     static const uint8_t allow = SYSCALL_DISPATCH_FILTER_ALLOW;
-    const struct user_dispatch asked = {call->argument[1], call->argument[2], call->argument[3],
-                                        call->argument[4]};
+    const struct user_dispatch asked = {.mode = call->argument[1],
+                                        .start = call->argument[2],
+                                        .size = call->argument[3],
+                                        .selector = call->argument[4]};
     bool is_off = asked.mode == PR_SYS_DISPATCH_OFF;
     call->result =
         give_to_kernel(&asked, is_off || asked.selector > INT64_MAX ? asked.selector : as_address(&allow));

@@ -3,16 +3,7 @@
 #pragma once
 
 #include "guest/recorder/syscalls/call.h"
-
-/* The arguments of the prctl. No child or new image inherits them. */
-struct user_dispatch {
-    uint64_t mode;
-    uint64_t start;
-    uint64_t size;
-    uint64_t selector;
-};
-
-THREAD_PART(struct user_dispatch, user_dispatch_of);
+#include "guest/recorder/tracing/reports.h"
 
 enum dispatch_verdict { DISPATCH_ALLOW, DISPATCH_TRAP, DISPATCH_BAD_SELECTOR, DISPATCH_NO_SELECTOR };
 

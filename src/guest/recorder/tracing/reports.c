@@ -11,6 +11,7 @@
 #define OPCODE_POP_FLAGS 0x9d
 
 THREAD_PART_STORAGE(tracee_of);
+THREAD_PART_STORAGE(user_dispatch_of);
 
 /* A SIGTRAP that the program has sent can take the place of ours. */
 static void send(struct tracee_report *report) {
@@ -18,6 +19,7 @@ static void send(struct tracee_report *report) {
     struct thread_tracee *tracee = tracee_of(thread);
     report->syscall = tracee->is_in_syscall ? tracee->syscall : NOT_IN_SYSCALL;
     report->blocked = signals_of(thread)->blocked;
+    report->dispatch = *user_dispatch_of(thread);
     signals_of(thread)->is_summoned = false;
     signals_of(thread)->is_reporting = true;
     while (!report->is_answered && signals_of(thread)->is_reporting) {
@@ -78,6 +80,7 @@ static void stop(struct tracee_report *report) {
     send(report);
     turn_begin();
     signals_of(thread)->blocked = report->blocked & ~UNBLOCKABLE_SIGNALS;
+    *user_dispatch_of(thread) = report->dispatch;
     tracee_of(thread)->syscall = report->syscall;
     tracee_of(thread)->is_in_syscall = (int32_t)report->syscall != NOT_IN_SYSCALL;
 }

@@ -20,6 +20,9 @@ struct thread_tracee {
 
 THREAD_PART(struct thread_tracee, tracee_of);
 
+/* The program's own setting, which it or its tracer has made. No child or new image inherits it. */
+THREAD_PART(struct user_dispatch, user_dispatch_of);
+
 /* These are for a thread that is at an event, and fill in the report but for its kind, event and signal. They
  * leave the program's signals blocked. */
 void reports_make(struct tracee_report *report);

@@ -10,7 +10,8 @@
 
 static uint64_t controlling_terminal(int process) {
     struct byte_buffer text = {0};
-    const char *field = io_read_file(process, "stat", PAGE_BYTES, &text) ? strrchr((char *)text.items, ')') : NULL;
+    const char *field =
+        io_read_file(process, "stat", PAGE_BYTES, &text) ? strrchr((char *)text.items, ')') : NULL;
     for (int spaces = 0; field != NULL && spaces <= FIELDS_BEFORE_TERMINAL; spaces++) {
         field = strchr(field + 1, ' ');
     }
@@ -32,7 +33,8 @@ void outputs_describe(struct tables *tables, int process) {
         tables->outputs[stream - 1] = inode_key_of(&status);
         if (S_ISCHR(status.st_mode)) {
             bool is_own_terminal = status.st_rdev == makedev(TTYAUX_MAJOR, 0);
-            terminals->devices[stream - 1] = is_own_terminal ? terminals->devices[OUTPUT_TERMINAL - 1] : status.st_rdev;
+            terminals->devices[stream - 1] =
+                is_own_terminal ? terminals->devices[OUTPUT_TERMINAL - 1] : status.st_rdev;
             terminals->file_system =
                 major(status.st_rdev) == UNIX98_PTY_SLAVE_MAJOR ? status.st_dev : terminals->file_system;
         }

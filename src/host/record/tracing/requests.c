@@ -116,6 +116,25 @@ static int64_t access_syscall(const struct job *job) {
                                                                : registers_change_syscall(job->tracee, &info);
 }
 
+/* The kernel checks the program's setting and puts it in its own terms, and then has the runtime's back. */
+static int64_t access_dispatch(const struct job *job) {
+    pid_t tid = job->tracee->name.tid;
+    bool is_change = job->head->request == REQUEST_SET_USER_DISPATCH;
+    struct user_dispatch *setting = &job->tracee->report.dispatch;
+    struct user_dispatch real;
+    int64_t result = sys(SYS_ptrace, REQUEST_GET_USER_DISPATCH, tid, job->head->address, &real);
+    if (result == 0) {
+        result = sys(SYS_ptrace, REQUEST_SET_USER_DISPATCH, tid, sizeof real,
+                     is_change ? (void *)job->bytes : setting);
+    }
+    if (result != 0) {
+        return result;
+    }
+    sys(SYS_ptrace, REQUEST_GET_USER_DISPATCH, tid, sizeof real, setting);
+    sys(SYS_ptrace, REQUEST_SET_USER_DISPATCH, tid, sizeof real, &real);
+    return is_change ? 0 : give(job, setting, sizeof *setting);
+}
+
 static int64_t resume(const struct job *job, uint32_t flags) {
     if (job->head->data >= NSIG) {
         return -EIO;
@@ -222,6 +241,9 @@ static int64_t serve_stopped(const struct job *job) {
     case PTRACE_GET_SYSCALL_INFO:
     case REQUEST_SET_SYSCALL_INFO:
         return access_syscall(job);
+    case REQUEST_GET_USER_DISPATCH:
+    case REQUEST_SET_USER_DISPATCH:
+        return access_dispatch(job);
     default:
         return control(job);
     }
