@@ -14,6 +14,7 @@ static void only_what_is_no_register_is_cleared(void **state) {
     random_fill(&seed, stored, sizeof stored);
     memcpy(area, stored, sizeof area);
 
+    xstate_clear_pointers(area);
     xstate_normalise_legacy(area);
 
     assert_memory_equal(area, stored, XSTATE_LAST_OPCODE);

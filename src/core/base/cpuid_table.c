@@ -118,3 +118,9 @@ void cpuid_table_answer(const struct cpuid_table *table, struct registers *regis
     registers->value[RCX] = entry->ecx;
     registers->value[RDX] = entry->edx;
 }
+
+bool cpuid_table_is_of_intel(const struct cpuid_table *table) {
+    struct registers maker = {0};
+    cpuid_table_answer(table, &maker);
+    return maker.value[RBX] == signature_INTEL_ebx;
+}

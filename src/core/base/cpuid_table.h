@@ -33,3 +33,5 @@ void cpuid_table_hide_avx_512(struct cpuid_table *table);
 
 /* Does to the registers, rip apart, what cpuid would. A leaf that the table lacks gives zeros. */
 void cpuid_table_answer(const struct cpuid_table *table, struct registers *registers);
+
+bool cpuid_table_is_of_intel(const struct cpuid_table *table);

@@ -6,7 +6,6 @@
 #define MXCSR_INITIAL 0x1f80
 #define MXCSR_VALID 0xffff
 #define PKRU_BYTES 4
-#define ENVIRONMENT_LAST_INSTRUCTION 12
 
 void xstate_layout_of_this_cpu(struct xstate_layout *layout) {
     uint32_t low;
@@ -39,17 +38,20 @@ void xstate_initialise(struct xstate *state) {
     memcpy(state->bytes + XSTATE_MXCSR, &mxcsr, sizeof mxcsr);
 }
 
-void xstate_normalise_legacy(uint8_t *area) {
+void xstate_clear_pointers(uint8_t *area) {
     memset(area + XSTATE_LAST_OPCODE, 0, XSTATE_MXCSR - XSTATE_LAST_OPCODE);
+}
+
+void xstate_clear_environment_pointers(uint8_t *environment, bool is_short) {
+    const size_t start = X87_ENVIRONMENT_LAST_INSTRUCTION >> is_short;
+    memset(environment + start, 0, ((size_t)X87_ENVIRONMENT_BYTES >> is_short) - start);
+}
+
+void xstate_normalise_legacy(uint8_t *area) {
     /* The rest of each register's slot is reserved: processors clear it, and emulators may leave it alone. */
     for (size_t slot = XSTATE_X87_REGISTERS; slot < XSTATE_XMM_REGISTERS; slot += X87_REGISTER_STRIDE) {
         memset(area + slot + X87_REGISTER_BYTES, 0, X87_REGISTER_STRIDE - X87_REGISTER_BYTES);
     }
-}
-
-void xstate_normalise_environment(uint8_t *environment) {
-    memset(environment + ENVIRONMENT_LAST_INSTRUCTION, 0,
-           X87_ENVIRONMENT_BYTES - ENVIRONMENT_LAST_INSTRUCTION);
 }
 
 void xstate_sanitise(const struct xstate_layout *layout, struct xstate *state) {
@@ -65,7 +67,8 @@ void xstate_normalise(const struct xstate_layout *layout, uint8_t *area, uint64_
     uint64_t in_use = load_u64(area + XSTATE_HEADER) & ~mask;
     if (mask & XSTATE_X87) {
         xstate_normalise_legacy(area);
-        in_use |= load_u64(area) != X87_INITIAL_CONTROL;
+        in_use |= load_u64(area) != X87_INITIAL_CONTROL ||
+                  !bytes_are_zero(area + XSTATE_LAST_INSTRUCTION, XSTATE_MXCSR - XSTATE_LAST_INSTRUCTION);
     }
     for (uint32_t component = 0; component < XSTATE_COMPONENTS; component++) {
         if ((mask >> component & 1) &&

@@ -11,7 +11,9 @@
 #define XSTATE_SUPPORTED 0x2ffUL
 
 /* Offsets within the area. */
+#define XSTATE_STATUS 2
 #define XSTATE_LAST_OPCODE 6
+#define XSTATE_LAST_INSTRUCTION 8
 #define XSTATE_MXCSR 24
 #define XSTATE_MXCSR_MASK 28
 #define XSTATE_X87_REGISTERS 32
@@ -24,6 +26,11 @@
 
 #define X87_REGISTER_BYTES 10
 #define X87_REGISTER_STRIDE 16
+#define X87_EXCEPTION_PENDING 0x80 /* in the status word */
+
+/* What fnstenv stores, and fnsave begins with. */
+#define X87_ENVIRONMENT_LAST_INSTRUCTION 12
+#define X87_ENVIRONMENT_LAST_OPCODE 18
 #define X87_ENVIRONMENT_BYTES 28
 
 struct xstate {
@@ -43,16 +50,21 @@ void xstate_layout_of_this_cpu(struct xstate_layout *layout);
 /* The state that a program, or a signal handler, starts with. */
 void xstate_initialise(struct xstate *state);
 
+/* The x87 pointers are the address, opcode and operand of the last x87 instruction. Whether they are stored,
+ * and survive a switch of tasks, depends on the processor. These clear them from what xsave or fxsave has
+ * stored, and from what fnstenv or fnsave has, whose 16-bit forms are short. */
+void xstate_clear_pointers(uint8_t *area);
+void xstate_clear_environment_pointers(uint8_t *environment, bool is_short);
+
 /* Rewrites what xsave has just stored for `mask` so that it depends on register contents alone: the
- * processor's hidden in-use bits and the address of the last x87 instruction differ between runs. */
+ * processor's hidden in-use bits differ between runs. */
 void xstate_normalise(const struct xstate_layout *layout, uint8_t *area, uint64_t mask);
 
 /* The same for xsavec, which packs the components together and skips those that it knows to be unused. */
 void xstate_normalise_compact(const struct xstate_layout *layout, uint8_t *area, uint64_t mask);
 
-/* The same for what fxsave and fnstenv store. */
+/* The same for what fxsave stores. */
 void xstate_normalise_legacy(uint8_t *area);
-void xstate_normalise_environment(uint8_t *environment);
 
 /* Clears whatever would make xrstor fault. */
 void xstate_sanitise(const struct xstate_layout *layout, struct xstate *state);

@@ -90,13 +90,13 @@ enum exit_kind {
     EXIT_INPUT, /* another instruction whose result only the trace can give */
     EXIT_TRAP,
     EXIT_UNSUPPORTED,
-    EXIT_XSAVE, /* after these four, `operand` is what to normalise */
+    EXIT_XSAVE, /* after these four, `operand` is what to normalise, and `detail` has STORE flags */
     EXIT_XSAVEC,
     EXIT_FXSAVE,
-    EXIT_FNSTENV,
-    EXIT_XGETBV, /* after it, to give the recorded answer */
-    EXIT_SEARCH, /* for a rep instruction, `detail` is its element size and a callable copy follows the note
-                  */
+    EXIT_FNSTENV, /* or fnsave */
+    EXIT_XGETBV,  /* after it, to give the recorded answer */
+    EXIT_SEARCH,  /* for a rep instruction, `detail` is its element size and a callable copy follows the note
+                   */
     EXIT_BREAKPOINT,
     EXIT_WATCH, /* before an access at `operand`; `detail` has its size and ACCESS flags */
 };
@@ -112,6 +112,19 @@ enum exit_kind {
 #define ACCESS_REPEATS 0x400
 #define ACCESS_THROUGH_FS 0x800
 #define ACCESS_THROUGH_GS 0x1000
+
+/* These go with ACCESS_THROUGH_FS and ACCESS_THROUGH_GS. */
+#define STORE_FIRST_BYTE_MASK 0xff /* of the instruction, without any patch */
+#define STORE_IS_SHORT 0x100
+
+/* The processor remembers where the last x87 instruction was. So each has a nop before it, whose displacement
+ * is the offset in the cache of one of these. */
+struct x87_origin {
+    uint64_t pc;
+    bool is_rip_relative; /* so its copy has another ModRM byte */
+};
+
+static const uint8_t x87_marker[] = {0x0f, 0x1f, 0x80};
 
 struct exit_note {
     uint64_t pc;

@@ -120,7 +120,8 @@ struct replay_channel {
 
     _Alignas(64) struct cache_routines routines;
     struct xstate_layout layout;
-    uint32_t mxcsr_mask; /* the recording processor's, or 0 */
+    uint32_t mxcsr_mask;             /* the recording processor's, or 0 */
+    bool always_stores_x87_pointers; /* as Intel's does; AMD's needs an exception to be pending */
     siginfo_t fault;
     struct user_desc segment; /* for modify_ldt */
     struct xstate xstate;

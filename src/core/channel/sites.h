@@ -15,9 +15,10 @@ enum site_kind {
     SITE_RANDOM, /* rdrand or rdseed */
     SITE_RDPID,
     /* These store state that differs from run to run, and are normalised. */
-    SITE_XSAVE,
+    SITE_XSAVE, /* or xsaveopt, which may always store as much */
     SITE_FXSAVE,
     SITE_FNSTENV,
+    SITE_FNSAVE,
     SITE_XSAVEC, /* hidden, but a program that is attached to has been told of it */
 };
 
@@ -38,14 +39,27 @@ enum site_detour {
 #define SHORT_JUMP_BYTES 2
 #define SITE_MAX_LEAD 24
 
+/* Each register is an index into struct registers, or SITE_NO_REGISTER. The base can be RIP, and the segment
+ * is FS_BASE or GS_BASE. */
+#define SITE_NO_REGISTER UINT8_MAX
+
+struct site_memory {
+    int32_t displacement;
+    uint8_t base;
+    uint8_t index;
+    uint8_t segment;
+    uint8_t scale : 4;
+    uint8_t is_32_bit : 1;
+};
+
 struct site {
-    uint32_t offset;      /* in the file */
-    int32_t displacement; /* of a memory operand */
+    uint32_t offset; /* in the file */
+    struct site_memory memory;
     int16_t distance;
     uint8_t kind;
     uint8_t length;
     uint8_t detour;
-    uint8_t operand;       /* the register written, or the base of a memory operand */
-    uint8_t operand_bytes; /* 8 for xsave64 */
+    uint8_t operand;       /* the register written */
+    uint8_t operand_bytes; /* its size; or 2 for the short form of fnstenv or fnsave */
     uint8_t first_byte;
 };

@@ -123,8 +123,7 @@ bool filter_watch(const struct exit_note *note) {
     const uint64_t *value = CONTEXT->registers.value;
     uint64_t element = note->detail & ACCESS_SIZE_MASK;
     uint64_t size = element * (note->detail & ACCESS_REPEATS ? value[RCX] : 1);
-    uint64_t start = CONTEXT->operand + (note->detail & ACCESS_THROUGH_FS ? registers_read_fs_base() : 0) +
-                     (note->detail & ACCESS_THROUGH_GS ? registers_read_gs_base() : 0);
+    uint64_t start = channel_operand_address(note);
     if ((note->detail & ACCESS_REPEATS) && (value[RFLAGS] & FLAG_DIRECTION)) {
         start -= size - element;
     }

@@ -3,6 +3,7 @@
 #include "guest/stub/batch.h"
 #include "guest/stub/channel.h"
 #include "guest/stub/filters.h"
+#include "guest/stub/state_stores.h"
 #include "guest/stub/switch.h"
 
 #define RUN (&CHANNEL->run)
@@ -58,25 +59,6 @@ static bool follow_branch(void) {
     return entry != NULL;
 }
 
-static void normalise(const struct exit_note *note) {
-    uint8_t *area = as_pointer(CONTEXT->operand);
-    bool has_mxcsr = note->kind == EXIT_FXSAVE ||
-                     (note->kind == EXIT_XSAVE &&
-                      (CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask & (XSTATE_SSE | XSTATE_AVX)));
-    if (has_mxcsr && CHANNEL->mxcsr_mask != 0) {
-        memcpy(area + XSTATE_MXCSR_MASK, &CHANNEL->mxcsr_mask, sizeof CHANNEL->mxcsr_mask);
-    }
-    if (note->kind == EXIT_XSAVE) {
-        xstate_normalise(&CHANNEL->layout, area, CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask);
-    } else if (note->kind == EXIT_XSAVEC) {
-        xstate_normalise_compact(&CHANNEL->layout, area, CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask);
-    } else if (note->kind == EXIT_FXSAVE) {
-        xstate_normalise_legacy(area);
-    } else {
-        xstate_normalise_environment(area);
-    }
-}
-
 /* For the exits after which the same block goes on. */
 static bool can_resume(const struct exit_note *note) {
     switch (note->kind) {
@@ -87,7 +69,7 @@ static bool can_resume(const struct exit_note *note) {
     case EXIT_XSAVEC:
     case EXIT_FXSAVE:
     case EXIT_FNSTENV:
-        normalise(note);
+        state_stores_normalise(note);
         return true;
     case EXIT_XGETBV:
         if ((uint32_t)CONTEXT->registers.value[RCX] == 0) {
@@ -149,6 +131,6 @@ enum run_end run_program(void) {
     enum run_end end = run_to_end();
     take_count(0);
     registers_read_bases(&CONTEXT->registers);
-    xstate_save(&CHANNEL->xstate, CHANNEL->layout.mask);
+    state_stores_save(&CHANNEL->xstate);
     return end;
 }

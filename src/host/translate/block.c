@@ -150,7 +150,8 @@ static void emit_indirect(struct block *block, const struct instruction *instruc
 
 /* This processor may have components that the program was not told of. rcx is spilled, and holds the address.
  */
-static void emit_masked_xsave(const struct block *block, const struct instruction *instruction) {
+static void emit_masked_xsave(const struct block *block, const struct instruction *instruction,
+                              enum segment segment) {
     struct emitter *out = block->out;
     emit_spill(out, RAX);
     emit_spill(out, RDX);
@@ -159,30 +160,40 @@ static void emit_masked_xsave(const struct block *block, const struct instructio
     emit_move(out, RAX, RDX);
     emit_constant(out, RDX, 0);
     block_mark(block, instruction->pc, REGISTER_BIT(RAX) | REGISTER_BIT(RCX) | REGISTER_BIT(RDX));
-    emit_xsave(out, at_register(RCX, 0), instruction->exit_kind == EXIT_XSAVEC,
+    emit_xsave(out, at_register(RCX, 0), segment, instruction->exit_kind == EXIT_XSAVEC,
                instruction->decoded.raw.rex.W);
     emit_unspill(out, RAX);
     emit_unspill(out, RCX);
     emit_unspill(out, RDX);
 }
 
-static void emit_normalised(const struct block *block, const struct instruction *instruction) {
+/* Returns the detail for the exit. */
+static uint16_t emit_state_store(const struct block *block, const struct instruction *instruction) {
+    struct operands operands;
+    decode_operands(instruction, &operands);
+    const ZydisDecodedOperand *area = &operands.items[0];
     emit_spill(block->out, RCX);
-    if (instruction->exit_kind != EXIT_XGETBV) {
-        struct operands operands;
-        decode_operands(instruction, &operands);
-        operands_load_address(block, instruction, &operands.items[0]);
-        emit_store(block->out, CONTEXT_ADDRESS(operand), RCX);
-    }
+    operands_load_address(block, instruction, area);
+    emit_store(block->out, CONTEXT_ADDRESS(operand), RCX);
     if (instruction->exit_kind == EXIT_XSAVE || instruction->exit_kind == EXIT_XSAVEC) {
-        emit_masked_xsave(block, instruction);
+        emit_masked_xsave(block, instruction, decode_segment(area));
     } else {
         emit_unspill(block->out, RCX);
         operands_emit_instruction(block, instruction);
     }
+    return (uint16_t)(instruction->bytes[0] | decode_segment_access(area) |
+                      (instruction->decoded.operand_width == 16 ? STORE_IS_SHORT : 0));
+}
+
+static void emit_normalised(const struct block *block, const struct instruction *instruction) {
+    struct exit_note value = {.pc = instruction->pc, .kind = instruction->exit_kind};
+    if (instruction->exit_kind == EXIT_XGETBV) {
+        operands_emit_instruction(block, instruction);
+    } else {
+        value.detail = emit_state_store(block, instruction);
+    }
     struct exit_note *note;
-    emit_jump(block->out,
-              block_add_exit(block, (struct exit_note){.kind = instruction->exit_kind}, 0, &note));
+    emit_jump(block->out, block_add_exit(block, value, 0, &note));
     note->host = block->out->offset;
 }
 

@@ -113,8 +113,7 @@ static uint16_t describe_access(const struct instruction *instruction, const Zyd
                       (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READS : 0) |
                       (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITES : 0) |
                       (decode_repetition(instruction) != 0 ? ACCESS_REPEATS : 0) |
-                      (decode_segment(operand) == SEGMENT_FS ? ACCESS_THROUGH_FS : 0) |
-                      (decode_segment(operand) == SEGMENT_GS ? ACCESS_THROUGH_GS : 0));
+                      decode_segment_access(operand));
 }
 
 static void emit_watch(const struct block *block, const struct instruction *instruction,

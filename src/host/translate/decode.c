@@ -1,6 +1,7 @@
 #include "host/translate/decode.h"
 
 #define LEGACY_SYSCALL_VECTOR 0x80
+#define FIRST_X87_OPCODE 0xd8
 
 static const ZydisDecoder *decoder(void) {
     static ZydisDecoder instance;
@@ -68,6 +69,8 @@ static void classify_special(struct instruction *instruction) {
         break;
     case ZYDIS_MNEMONIC_XSAVE:
     case ZYDIS_MNEMONIC_XSAVE64:
+    case ZYDIS_MNEMONIC_XSAVEOPT:
+    case ZYDIS_MNEMONIC_XSAVEOPT64:
         set_exit(instruction, CLASS_NORMALISED, EXIT_XSAVE);
         break;
     case ZYDIS_MNEMONIC_XSAVEC:
@@ -82,7 +85,8 @@ static void classify_special(struct instruction *instruction) {
         set_exit(instruction, CLASS_NORMALISED, EXIT_FXSAVE);
         break;
     case ZYDIS_MNEMONIC_FNSTENV:
-        set_exit(instruction, decoded->operand_width == 16 ? CLASS_PLAIN : CLASS_NORMALISED, EXIT_FNSTENV);
+    case ZYDIS_MNEMONIC_FNSAVE:
+        set_exit(instruction, CLASS_NORMALISED, EXIT_FNSTENV);
         break;
     default:
         break;
@@ -162,6 +166,16 @@ enum segment decode_segment(const ZydisDecodedOperand *operand) {
         return SEGMENT_FS;
     }
     return operand->mem.segment == ZYDIS_REGISTER_GS ? SEGMENT_GS : SEGMENT_NONE;
+}
+
+uint16_t decode_segment_access(const ZydisDecodedOperand *operand) {
+    return (decode_segment(operand) == SEGMENT_FS ? ACCESS_THROUGH_FS : 0) |
+           (decode_segment(operand) == SEGMENT_GS ? ACCESS_THROUGH_GS : 0);
+}
+
+bool decode_is_x87(const struct instruction *instruction) {
+    return instruction->decoded.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT &&
+           (instruction->decoded.opcode & 0xf8) == FIRST_X87_OPCODE;
 }
 
 uint16_t decode_repetition(const struct instruction *instruction) {

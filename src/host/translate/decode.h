@@ -52,6 +52,11 @@ struct memory_operand decode_memory(const struct instruction *instruction,
 
 enum segment decode_segment(const ZydisDecodedOperand *operand);
 
+/* The same, as ACCESS flags. */
+uint16_t decode_segment_access(const ZydisDecodedOperand *operand);
+
+bool decode_is_x87(const struct instruction *instruction);
+
 /* For a string instruction with a rep prefix, its element size and REPEAT flags; otherwise 0. */
 uint16_t decode_repetition(const struct instruction *instruction);
 

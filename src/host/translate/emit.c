@@ -183,11 +183,15 @@ void emit_lea(struct emitter *out, unsigned destination, struct memory_operand o
     emit_on_memory(out, WIDE, OP_LEA, destination, operand);
 }
 
-void emit_load_from(struct emitter *out, unsigned destination, struct memory_operand operand,
-                    enum segment segment) {
+static void emit_segment(struct emitter *out, enum segment segment) {
     if (segment != SEGMENT_NONE) {
         emit_byte(out, segment == SEGMENT_FS ? PREFIX_FS : PREFIX_GS);
     }
+}
+
+void emit_load_from(struct emitter *out, unsigned destination, struct memory_operand operand,
+                    enum segment segment) {
+    emit_segment(out, segment);
     emit_on_memory(out, WIDE, OP_LOAD, destination, operand);
 }
 
@@ -210,7 +214,9 @@ void emit_and_by_way_of_rax(struct emitter *out, unsigned destination, uint64_t 
     emit_bytes(out, restore, sizeof restore);
 }
 
-void emit_xsave(struct emitter *out, struct memory_operand operand, bool is_compact, bool is_wide) {
+void emit_xsave(struct emitter *out, struct memory_operand operand, enum segment segment, bool is_compact,
+                bool is_wide) {
+    emit_segment(out, segment);
     emit_on_memory(out, is_wide ? WIDE : NARROW, is_compact ? OP_GROUP_9 : OP_GROUP_15, GROUP_XSAVE, operand);
 }
 

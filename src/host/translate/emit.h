@@ -61,7 +61,8 @@ void emit_load_from(struct emitter *out, unsigned destination, struct memory_ope
 void emit_load_byte_from(struct emitter *out, unsigned destination, struct memory_operand operand);
 void emit_crc(struct emitter *out, unsigned destination, struct memory_operand operand, size_t size);
 void emit_and_by_way_of_rax(struct emitter *out, unsigned destination, uint64_t address);
-void emit_xsave(struct emitter *out, struct memory_operand operand, bool is_compact, bool is_wide);
+void emit_xsave(struct emitter *out, struct memory_operand operand, enum segment segment, bool is_compact,
+                bool is_wide);
 void emit_push_constant(struct emitter *out, int32_t value);
 void emit_pop(struct emitter *out, unsigned destination);
 void emit_return(struct emitter *out);

@@ -61,11 +61,23 @@ static unsigned unused_register(const struct instruction *instruction, bool is_e
     return *candidate + extension;
 }
 
+/* The program's instruction, in whatever form, comes next. */
+static void introduce(const struct block *block, const struct instruction *instruction, uint16_t spilled) {
+    if (decode_is_x87(instruction)) {
+        struct emitter *cold = &block->request->area->cold;
+        const struct x87_origin origin = {instruction->pc, instruction->is_rip_relative};
+        emit_bytes(block->out, x87_marker, sizeof x87_marker);
+        emit_bytes(block->out, &cold->offset, sizeof cold->offset);
+        emit_bytes(cold, &origin, sizeof origin);
+    }
+    block_mark(block, instruction->pc, spilled);
+}
+
 void operands_emit_instruction(const struct block *block, const struct instruction *instruction) {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     struct emitter *out = block->out;
     if (!instruction->is_rip_relative) {
-        block_mark(block, instruction->pc, 0);
+        introduce(block, instruction, 0);
         emit_bytes(out, instruction->bytes, instruction->length);
         return;
     }
@@ -74,13 +86,13 @@ void operands_emit_instruction(const struct block *block, const struct instructi
         emit_constant(out, decoded->raw.modrm.reg + decoded->raw.rex.R * 8U, instruction->target);
     } else if (instruction->target <= INT32_MAX && !extension.index &&
                instruction->length < ZYDIS_MAX_INSTRUCTION_LENGTH) {
-        block_mark(block, instruction->pc, 0);
+        introduce(block, instruction, 0);
         emit_with_operand(out, instruction, MODRM_HAS_SIB, (uint32_t)instruction->target);
     } else {
         unsigned scratch = unused_register(instruction, extension.base);
         emit_spill(out, scratch);
         emit_constant(out, scratch, instruction->target);
-        block_mark(block, instruction->pc, (uint16_t)REGISTER_BIT(scratch));
+        introduce(block, instruction, (uint16_t)REGISTER_BIT(scratch));
         emit_with_operand(out, instruction, (uint8_t)(MODRM_BASE_AND_DISPLACEMENT | (scratch & 7)), 0);
         emit_unspill(out, scratch);
     }
@@ -95,7 +107,9 @@ void operands_load_address(const struct block *block, const struct instruction *
     if (is_rip_relative(operand)) {
         emit_constant(block->out, RCX, instruction->target);
     } else if (operand->mem.base == ZYDIS_REGISTER_NONE && operand->mem.index == ZYDIS_REGISTER_NONE) {
-        emit_constant(block->out, RCX, (uint64_t)operand->mem.disp.value);
+        emit_constant(block->out, RCX,
+                      (uint64_t)operand->mem.disp.value &
+                          (instruction->decoded.address_width == 32 ? UINT32_MAX : UINT64_MAX));
     } else {
         emit_lea(block->out, RCX, decode_memory(instruction, operand));
     }

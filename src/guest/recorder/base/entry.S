@@ -218,6 +218,18 @@ FUNCTION(entry_fxsave)
 FUNCTION(entry_fnstenv)
     fnstenv (%rdi)
     jmp 3b
+
+FUNCTION(entry_fnstenv_short)
+    fnstenvs (%rdi)
+    jmp 3b
+
+FUNCTION(entry_fnsave)
+    fnsave (%rdi)
+    jmp 3b
+
+FUNCTION(entry_fnsave_short)
+    fnsaves (%rdi)
+    jmp 3b
 LABEL(entry_access_end)
 
 NO_EXECUTABLE_STACK

@@ -91,6 +91,9 @@ bool entry_xsave(uint64_t address, uint64_t mask);
 bool entry_xsavec(uint64_t address, uint64_t mask);
 bool entry_fxsave(uint64_t address);
 bool entry_fnstenv(uint64_t address);
+bool entry_fnstenv_short(uint64_t address);
+bool entry_fnsave(uint64_t address);
+bool entry_fnsave_short(uint64_t address);
 extern const char entry_access_start[], entry_access_end[];
 
 /* What entry.S calls. They are set once, before the program first runs. */

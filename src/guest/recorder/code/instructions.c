@@ -2,6 +2,7 @@
 
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/code/detours.h"
+#include "guest/recorder/code/state_stores.h"
 #include "guest/recorder/code/timestamp.h"
 #include "guest/recorder/turns/events.h"
 
@@ -65,28 +66,10 @@ static uint32_t emulate(struct registers *registers, const struct site *site) {
     }
 }
 
-/* Replay normalises in the same way, so this needs no event. Returns false if the instruction faults. */
-static bool store_state(const uint64_t *value, const struct site *site) {
-    uint64_t address = value[site->operand] + (uint64_t)(int64_t)site->displacement;
-    uint64_t mask = (uint32_t)value[RAX] & TABLES->xsave_mask;
-    if (site->kind == SITE_XSAVE && entry_xsave(address, mask)) {
-        xstate_normalise(&TABLES->xstate, as_pointer(address), mask);
-    } else if (site->kind == SITE_XSAVEC && entry_xsavec(address, mask)) {
-        xstate_normalise_compact(&TABLES->xstate, as_pointer(address), mask);
-    } else if (site->kind == SITE_FXSAVE && entry_fxsave(address)) {
-        xstate_normalise_legacy(as_pointer(address));
-    } else if (site->kind == SITE_FNSTENV && entry_fnstenv(address)) {
-        xstate_normalise_environment(as_pointer(address));
-    } else {
-        return false;
-    }
-    return true;
-}
-
 bool instructions_run(const struct site *site) {
     struct registers *registers = &thread_current()->registers;
     if (site->kind >= SITE_XSAVE) {
-        bool is_stored = store_state(registers->value, site);
+        bool is_stored = state_stores_run(registers, site);
         registers->value[RIP] += is_stored ? site->length : 0;
         return is_stored;
     }

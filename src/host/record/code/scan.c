@@ -3,6 +3,7 @@
 #include <Zydis/Zydis.h>
 #include <sys/syscall.h>
 
+#include "core/base/registers.h"
 #include "core/base/vsyscall.h"
 #include "host/record/code/functions.h"
 
@@ -38,13 +39,13 @@ static bool is_cpuid(const uint8_t *at) {
 
 /* Whether three bytes could begin a site, prefixes apart. This spares decoding most functions. */
 static bool could_be_site(const uint8_t *at) {
-    if (at[0] == 0xd9) {
+    if (at[0] == 0xd9 || at[0] == 0xdd) {
         return (at[1] & 0x38) == 0x30 && at[1] < 0xc0;
     }
     return at[0] == 0x0f &&
            (at[1] == 0x05 || at[1] == 0xa2 || at[1] == 0x31 || (at[1] == 0x01 && at[2] == 0xf9) ||
             (at[1] == 0xc7 && (at[2] >= 0xf0 || (at[2] & 0x38) == 0x20)) ||
-            (at[1] == 0xae && (at[2] & 0x18) == 0 && at[2] < 0xc0));
+            (at[1] == 0xae && ((at[2] & 0x18) == 0 || (at[2] & 0x38) == 0x30) && at[2] < 0xc0));
 }
 
 static int kind_of(const ZydisDecodedInstruction *instruction) {
@@ -64,6 +65,8 @@ static int kind_of(const ZydisDecodedInstruction *instruction) {
         return SITE_RDPID;
     case ZYDIS_MNEMONIC_XSAVE:
     case ZYDIS_MNEMONIC_XSAVE64:
+    case ZYDIS_MNEMONIC_XSAVEOPT:
+    case ZYDIS_MNEMONIC_XSAVEOPT64:
         return SITE_XSAVE;
     case ZYDIS_MNEMONIC_XSAVEC:
     case ZYDIS_MNEMONIC_XSAVEC64:
@@ -72,7 +75,9 @@ static int kind_of(const ZydisDecodedInstruction *instruction) {
     case ZYDIS_MNEMONIC_FXSAVE64:
         return SITE_FXSAVE;
     case ZYDIS_MNEMONIC_FNSTENV:
-        return instruction->operand_width == 16 ? NOT_A_SITE : SITE_FNSTENV;
+        return SITE_FNSTENV;
+    case ZYDIS_MNEMONIC_FNSAVE:
+        return SITE_FNSAVE;
     default:
         return NOT_A_SITE;
     }
@@ -111,22 +116,39 @@ static enum role role_of(const ZydisDecodedInstruction *instruction, enum role p
     }
 }
 
-/* Returns false for an operand that the runtime could not work out. */
-static bool describe_operand(const struct scanner *scanner, struct site *site) {
+static uint8_t index_of(ZydisRegister name) {
+    switch (name) {
+    case ZYDIS_REGISTER_RIP:
+    case ZYDIS_REGISTER_EIP:
+        return RIP;
+    case ZYDIS_REGISTER_FS:
+        return FS_BASE;
+    case ZYDIS_REGISTER_GS:
+        return GS_BASE;
+    default:
+        name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+        return ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_GPR64 ? (uint8_t)ZydisRegisterGetId(name)
+                                                                   : SITE_NO_REGISTER;
+    }
+}
+
+static void describe_operand(const struct scanner *scanner, struct site *site) {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisDecoderDecodeFull(&scanner->decoder, scanner->file + site->offset, site->length, &instruction,
                            operands);
     const ZydisDecodedOperand *operand = &operands[0];
+    site->operand_bytes = instruction.operand_width / 8;
     if (site->kind < SITE_XSAVE) {
-        site->operand = (uint8_t)ZydisRegisterGetId(operand->reg.value) & 15;
-        site->operand_bytes = (uint8_t)(operand->size / 8);
-        return true;
+        site->operand = index_of(operand->reg.value);
+        return;
     }
-    site->operand = (uint8_t)ZydisRegisterGetId(operand->mem.base);
-    site->displacement = (int32_t)operand->mem.disp.value;
-    return ZydisRegisterGetClass(operand->mem.base) == ZYDIS_REGCLASS_GPR64 &&
-           operand->mem.index == ZYDIS_REGISTER_NONE && !(instruction.attributes & ZYDIS_ATTRIB_HAS_SEGMENT);
+    site->memory = (struct site_memory){.displacement = (int32_t)operand->mem.disp.value,
+                                        .base = index_of(operand->mem.base),
+                                        .index = index_of(operand->mem.index),
+                                        .segment = index_of(operand->mem.segment),
+                                        .scale = operand->mem.scale & 0xfU,
+                                        .is_32_bit = instruction.address_width == 32};
 }
 
 static void add_site(struct scanner *scanner, uint64_t offset, const ZydisDecodedInstruction *instruction) {
@@ -135,7 +157,10 @@ static void add_site(struct scanner *scanner, uint64_t offset, const ZydisDecode
                         .kind = (uint8_t)kind,
                         .length = instruction->length,
                         .first_byte = scanner->file[offset]};
-    if (kind != NOT_A_SITE && (kind <= SITE_CPUID || describe_operand(scanner, &site))) {
+    if (kind > SITE_CPUID) {
+        describe_operand(scanner, &site);
+    }
+    if (kind != NOT_A_SITE) {
         VECTOR_PUSH(&scanner->result.sites, site);
     }
 }

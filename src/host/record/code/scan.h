@@ -6,7 +6,7 @@
 #include "host/base/heap.h"
 
 /* Changes whenever a scan could give different results, since results are cached. */
-#define SCAN_VERSION 3
+#define SCAN_VERSION 4
 
 struct scan {
     VECTOR(struct site) sites; /* sorted by offset */

@@ -15,6 +15,7 @@ bool replay_open(struct replay *replay, struct trace *trace) {
     engine_fit_layout(&trace->header->xstate, &replay->common.engine.layout);
     channel->layout = replay->common.engine.layout;
     channel->mxcsr_mask = trace->header->cpuid.mxcsr_mask;
+    channel->always_stores_x87_pointers = cpuid_table_is_of_intel(&trace->header->cpuid);
     channel->context.xsave_mask = channel->layout.mask & cpu_xsave_components(&trace->header->cpuid);
     return true;
 }
