@@ -155,8 +155,12 @@ static enum advance_result handle_exit(const struct attempt *attempt, enum exit_
 }
 
 static enum advance_result handle_no_code(const struct attempt *attempt) {
-    if (vsyscall_is_entry(pc_of(attempt)) && attempt->event->pc == pc_of(attempt) && attempt->event->stop == STOP_INSTRUCTION) {
-        attempt->task->state.registers.value[RAX] = 0; /* the recorder never saw it */
+    bool is_vsyscall = vsyscall_is_entry(pc_of(attempt)) && attempt->event->pc == pc_of(attempt);
+    /* Only a single step gets there without entering the kernel, where rax is lost. */
+    if (is_vsyscall && attempt->fault.si_signo != SIGTRAP) {
+        attempt->task->state.registers.value[RAX] = 0;
+    }
+    if (is_vsyscall && attempt->event->stop == STOP_INSTRUCTION) {
         return ADVANCE_ARRIVED;
     }
     if (attempt->event->stop != STOP_FAULT) {
