@@ -5,10 +5,12 @@
 
 #include <pthread.h>
 
-CODE_TEMPLATE(save, "fxsave64 (%rdi); fxsave 512(%rdi); ret");
+// The short form has selectors too, which any switch of tasks may clear.
+CODE_TEMPLATE(save, "fxsave64 (%rdi); fxsave 512(%rdi); movl $0, 524(%rdi); movl $0, 532(%rdi); ret");
 
 struct saved {
-    _Alignas(16) uint16_t control, status, tags, opcode;
+    _Alignas(16) uint16_t control;
+    uint16_t status, tags, opcode;
     uint64_t instruction, operand;
     char rest[488];
 };

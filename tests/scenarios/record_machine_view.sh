@@ -25,6 +25,27 @@ expect_line replay '^1 0 0 0$'
 round_trip exit=0 --audit --cpu x86-64-v3 ./levels
 expect_line replay "^1 $(./levels | cut -d' ' -f2) 0 0$"
 
+# Generated code is told the same where cpuid can be made to fault. Elsewhere it is held to one core.
+cat >generated.c <<'END'
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+int main(void) {
+    static const volatile char features[] = "\x53\xb8\1\0\0\0\x0f\xa2\x89\xc8\x5b\xc3";
+    int (*ask)(void) = memcpy(mmap(0, 99, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), (void *)features, 12);
+    printf("AVX %d\n", ask() >> 28 & 1);
+}
+END
+gcc -o generated generated.c
+if grep -qw cpuid_fault /proc/cpuinfo; then
+    round_trip exit=0 --cpu x86-64-v2 ./generated
+    expect_line replay '^AVX 0$'
+fi
+round_trip exit=0 --cpu x86-64-v2 --without cpuid-faulting ./generated
+expect_line replay "^$(./generated)$"
+run notes "$REPRISE" traceinfo "$TRACE"
+expect_line notes '"one-core"'
+
 run level "$REPRISE" record --cpu pentium true
 expect_complaint level exit=2
 

@@ -149,7 +149,7 @@ static void set_up(const char *trait) {
     }
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     signal(SIGUSR1, on_signal);
-    // Code that it could generate holds it to one core.
+    // Code that it could generate makes cpuid fault, or holds it to one core.
     CHECK(mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
     long count = 0;
     for (; count < 6; count++) {

@@ -5,7 +5,7 @@ add_host_library(host_sanitised -O1 -fsanitize=address,undefined -fno-sanitize-r
 
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
 set(test_translator_support native_run.c random_program.c)
-foreach(name confinement gaps replay_capacity replay_state)
+foreach(name confinement flags gaps replay_capacity replay_state)
     set(test_${name}_support made_trace.c)
 endforeach()
 

@@ -2,9 +2,9 @@
 
 #include "unit/unit.h"
 
-static void begin_event(struct made_trace *made, enum event_stop stop) {
+static void begin_event(struct made_trace *made, enum event_stop stop, const struct registers *registers) {
     struct event_record event = {.number = ++made->event_count, .pid = 1, .tid = 1, .stop = (uint8_t)stop};
-    event_describe_registers(&event, &(struct registers){0});
+    event_describe_registers(&event, registers);
     record_append(&made->stream, RECORD_EVENT, &event, sizeof event, NULL, 0);
 }
 
@@ -24,12 +24,22 @@ void made_trace_begin(struct made_trace *made) {
     trace_writer_note(made->writer, RECORD_HEADER, &header, sizeof header, NULL, 0);
     trace_writer_note(made->writer, RECORD_PROCESS, &process, sizeof process, NULL, 0);
     trace_writer_note(made->writer, RECORD_IMAGE, &image, sizeof image, "", 1);
-    begin_event(made, STOP_START);
+    begin_event(made, STOP_START, &(struct registers){0});
 }
 
 void made_trace_next_event(struct made_trace *made, enum event_stop stop) {
+    made_trace_next_event_at(made, stop, &(struct registers){0});
+}
+
+void made_trace_next_event_at(struct made_trace *made, enum event_stop stop,
+                              const struct registers *registers) {
     end_event(made);
-    begin_event(made, stop);
+    begin_event(made, stop, registers);
+}
+
+void made_trace_registers(struct made_trace *made, enum record_type type, const struct registers *registers) {
+    struct registers_record all = {.mask = ALL_REGISTERS};
+    record_append(&made->stream, type, &all, sizeof all, registers, sizeof *registers);
 }
 
 void made_trace_map(struct made_trace *made, struct map_record map) {

@@ -18,8 +18,11 @@ void made_trace_begin(struct made_trace *made);
 
 /* Ends the present event, and begins another, which expects the thread's registers to be zeros. */
 void made_trace_next_event(struct made_trace *made, enum event_stop stop);
+void made_trace_next_event_at(struct made_trace *made, enum event_stop stop,
+                              const struct registers *registers);
 
 /* Effects of the present event. */
+void made_trace_registers(struct made_trace *made, enum record_type type, const struct registers *registers);
 void made_trace_map(struct made_trace *made, struct map_record map);
 void made_trace_write(struct made_trace *made, uint64_t address, const void *bytes, size_t size);
 

@@ -10,10 +10,10 @@ struct processor {
 
 static struct processor processor_of(enum cpu_level level) {
     struct processor processor;
-    cpuid_table_capture(&processor.table);
+    cpuid_table_capture_known(&processor.table);
     xstate_layout_of_this_cpu(&processor.layout);
     if (level != LEVEL_OF_THIS_CPU) {
-        cpu_level_impose(&processor.table, level);
+        cpu_level_impose(&processor.table, level, true);
         processor.layout.mask &= cpu_xsave_components(&processor.table);
     }
     return processor;

@@ -18,8 +18,9 @@ struct cpu_feature {
 size_t cpu_features(const struct cpu_feature **list);
 bool cpu_has_feature(const struct cpuid_table *table, const struct cpu_feature *feature);
 
-/* Hides every instruction beyond a level, also those that have no name here. */
-void cpu_level_impose(struct cpuid_table *table, enum cpu_level level);
+/* Makes the table what a program is shown: hides every instruction that is beyond the level, or has no name
+ * here. */
+void cpu_level_impose(struct cpuid_table *table, enum cpu_level level, bool with_avx_512);
 
 /* The components that the program is told of, and so may ask xsave to store. */
 uint64_t cpu_xsave_components(const struct cpuid_table *table);

@@ -4,8 +4,12 @@
 #include "core/base/registers.h"
 
 #define CPUID_TABLE_CAPACITY 256
-#define CPUID_ANY_SUBLEAF UINT32_MAX
+#define CPUID_ANY UINT32_MAX
+#define CPUID_HYPERVISOR 0x40000000U
+#define CPUID_EXTENDED 0x80000000U
 
+/* The first entry that fits a question answers it. One for any leaf stands for those that the table lacks,
+ * and whose top four bits are its subleaf: they are answered like the leaf in its eax. */
 struct cpuid_entry {
     uint32_t leaf;
     uint32_t subleaf;
@@ -18,20 +22,19 @@ struct cpuid_table {
     struct cpuid_entry entries[CPUID_TABLE_CAPACITY];
 };
 
-/* The caller holds itself to one core if the table must be consistent. */
-void cpuid_table_capture(struct cpuid_table *table);
-
-/* Only the maker and the instructions, as each question is slow in a virtual machine. */
+/* Each question is slow in a virtual machine, so there are three sizes: the maker and the instructions; the
+ * leaves that a program is shown; and whatever code could ask, for which the caller stays on one core. */
 void cpuid_table_capture_features(struct cpuid_table *table);
+void cpuid_table_capture_known(struct cpuid_table *table);
+void cpuid_table_capture_all(struct cpuid_table *table);
 
-/* Clears the bits that are set in the list. */
-void cpuid_table_clear(struct cpuid_table *table, const struct cpuid_entry *list, size_t count);
+/* The entry for a leaf that the table has, or NULL. */
+struct cpuid_entry *cpuid_table_find(struct cpuid_table *table, uint32_t leaf, uint32_t subleaf);
 
-/* Clears the features whose results cannot be replayed. */
-void cpuid_table_hide_features(struct cpuid_table *table);
-void cpuid_table_hide_avx_512(struct cpuid_table *table);
+/* Zeros, if nothing in the table fits. */
+struct cpuid_entry cpuid_table_ask(const struct cpuid_table *table, uint32_t leaf, uint32_t subleaf);
 
-/* Does to the registers, rip apart, what cpuid would. A leaf that the table lacks gives zeros. */
+/* Does to the registers, rip apart, what cpuid would. */
 void cpuid_table_answer(const struct cpuid_table *table, struct registers *registers);
 
 bool cpuid_table_is_of_intel(const struct cpuid_table *table);

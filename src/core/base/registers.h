@@ -47,10 +47,9 @@ _Static_assert(REGISTERS_RSP == RSP * 8 && REGISTERS_RIP == RIP * 8 && REGISTERS
 #define FLAG_ALIGNMENT_CHECK 0x40000UL
 #define FLAGS_ARITHMETIC 0x8d5UL
 #define FLAGS_ALWAYS_SET 0x202UL
-/* What record and replay must agree on. */
-#define FLAGS_COMPARED (FLAGS_ARITHMETIC | FLAG_DIRECTION)
+#define FLAGS_OF_EVENTS (FLAGS_ARITHMETIC | FLAG_DIRECTION)
 /* What a program can change: those, and the trap, nested-task, alignment-check and cpuid flags. */
-#define FLAGS_WRITABLE (FLAGS_COMPARED | FLAG_TRAP | 0x244000UL)
+#define FLAGS_WRITABLE (FLAGS_OF_EVENTS | FLAG_TRAP | 0x244000UL)
 
 #define SYSCALL_INSTRUCTION_BYTES 2
 #define CPUID_INSTRUCTION_BYTES 2

@@ -47,7 +47,8 @@ struct cache_context {
     uint64_t vector_reader;
     uint64_t vector_key;
 
-    uint64_t xsave_mask; /* the components that the recorded program could store */
+    /* The components that xsave could store while recording: where it was patched, and in generated code. */
+    uint64_t xsave_masks[2];
     uint64_t zero;
 };
 
@@ -116,6 +117,7 @@ enum exit_kind {
 /* These go with ACCESS_THROUGH_FS and ACCESS_THROUGH_GS. */
 #define STORE_FIRST_BYTE_MASK 0xff /* of the instruction, without any patch */
 #define STORE_IS_SHORT 0x100
+#define STORE_IS_GENERATED 0x200
 
 /* The processor remembers where the last x87 instruction was. So each has a nop before it, whose displacement
  * is the offset in the cache of one of these. */

@@ -27,6 +27,7 @@ enum record_option {
     OPTION_NO_BREAKPOINTS = 32,
     OPTION_CLONE_READS = 64,
     OPTION_ATTACHED = 128,
+    OPTION_NO_CPUID_FAULTING = 256,
 };
 
 /* A file that the supervisor has copied into the trace. Its index is its id there; 0 is none. */

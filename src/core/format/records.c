@@ -209,7 +209,7 @@ const void *event_find(const struct event_record *event, enum record_type type) 
 
 void event_describe_registers(struct event_record *event, const struct registers *registers) {
     event->pc = registers->value[RIP];
-    event->flags = (uint16_t)(registers->value[RFLAGS] & FLAGS_COMPARED);
+    event->flags = (uint16_t)(registers->value[RFLAGS] & FLAGS_OF_EVENTS);
 #pragma GCC unroll 16
     for (unsigned index = 0; index < GENERAL_REGISTER_COUNT; index++) {
         event->digests[index] = digest_register(registers->value[index]);
@@ -227,7 +227,7 @@ uint32_t event_check_registers(const struct event_record *event, const struct re
     if (event->pc != registers->value[RIP]) {
         wrong |= REGISTER_BIT(RIP);
     }
-    if (event->flags != (registers->value[RFLAGS] & FLAGS_COMPARED)) {
+    if (event->flags != (registers->value[RFLAGS] & FLAGS_OF_EVENTS)) {
         wrong |= REGISTER_BIT(RFLAGS);
     }
     return wrong;

@@ -311,6 +311,12 @@ static inline bool event_is_milestone(const struct event_record *event) {
 /* Fills in the pc, flags and digests. */
 void event_describe_registers(struct event_record *event, const struct registers *registers);
 
+/* Many instructions leave some arithmetic flags undefined, and two cores of one processor may then set them
+ * differently. So replay does not compare those flags, but takes the recorded ones at every event. */
+static inline void event_impose_flags(const struct event_record *event, struct registers *registers) {
+    registers->value[RFLAGS] ^= (registers->value[RFLAGS] ^ event->flags) & FLAGS_ARITHMETIC;
+}
+
 /* The REGISTER_BITs of the registers that contradict the event's description. */
 uint32_t event_check_registers(const struct event_record *event, const struct registers *registers);
 

@@ -38,12 +38,15 @@ uint64_t batch_apply(const struct exit_note *note, uint64_t steps_allowed) {
     const struct event_record *event = event_at(run->batch_used);
     const uint64_t rcx = registers->value[RCX];
     const uint64_t r11 = registers->value[R11];
+    const uint64_t flags = registers->value[RFLAGS];
+    event_impose_flags(event, registers);
     if (note->kind == EXIT_SYSCALL) {
         registers_enter_syscall(registers);
     }
     if (!has_reached(event, note, registers)) {
         registers->value[RCX] = rcx;
         registers->value[R11] = r11;
+        registers->value[RFLAGS] = flags;
         return 0;
     }
     uint64_t steps = 1;

@@ -89,10 +89,9 @@ bool filter_search(const struct exit_note *note) {
     if (note->detail != 0 && search->has_xstate) {
         repeat_partly(note, &search->registers);
     }
-    /* The flags in the middle of a repeated comparison are not defined. */
-    uint64_t flags = note->detail > REPEAT_SIZE_MASK ? FLAG_DIRECTION : FLAGS_COMPARED;
+    /* Some arithmetic flags may be undefined. A state that differs only there is given the recorded ones. */
     if (!general_registers_match(&search->registers, 0) ||
-        ((CONTEXT->registers.value[RFLAGS] ^ search->registers.value[RFLAGS]) & flags) ||
+        ((CONTEXT->registers.value[RFLAGS] ^ search->registers.value[RFLAGS]) & FLAG_DIRECTION) ||
         !memory_matches(search) || registers_read_fs_base() != search->registers.value[FS_BASE] ||
         registers_read_gs_base() != search->registers.value[GS_BASE]) {
         return false;

@@ -65,8 +65,10 @@ void state_stores_normalise(const struct exit_note *note) {
         normalise_environment(note, area);
         return;
     }
-    const uint64_t mask = note->kind == EXIT_FXSAVE ? XSTATE_X87 | XSTATE_SSE
-                                                    : CONTEXT->registers.value[RAX] & CONTEXT->xsave_mask;
+    const uint64_t mask =
+        note->kind == EXIT_FXSAVE
+            ? XSTATE_X87 | XSTATE_SSE
+            : CONTEXT->registers.value[RAX] & CONTEXT->xsave_masks[(note->detail & STORE_IS_GENERATED) != 0];
     if (mask & XSTATE_X87) {
         normalise_pointers(note, area);
     }

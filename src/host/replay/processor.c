@@ -20,11 +20,7 @@ static void list_missing(const struct cpuid_table *recorded, const struct cpuid_
 }
 
 static bool have_same_maker(const struct cpuid_table *recorded, const struct cpuid_table *table) {
-    struct registers theirs = {0};
-    struct registers ours = {0};
-    cpuid_table_answer(recorded, &theirs);
-    cpuid_table_answer(table, &ours);
-    return theirs.value[RBX] == ours.value[RBX];
+    return cpuid_table_ask(recorded, 0, 0).ebx == cpuid_table_ask(table, 0, 0).ebx;
 }
 
 static bool check_registers(const struct trace *trace, struct xstate_layout layout) {

@@ -57,6 +57,7 @@ static void decode_block(const struct block_request *request, uint64_t start, st
                                 min_u64(size - done, ZYDIS_MAX_INSTRUCTION_LENGTH), instruction)) {
             return;
         }
+        instruction->is_generated = is_volatile(request) && listing->present[done] == bytes[done];
         listing->count++;
         listing->run_count += instruction->class != CLASS_EXIT;
         listing->end_pc += instruction->length;
@@ -156,7 +157,8 @@ static void emit_masked_xsave(const struct block *block, const struct instructio
     emit_spill(out, RAX);
     emit_spill(out, RDX);
     emit_move(out, RDX, RAX);
-    emit_and_by_way_of_rax(out, RDX, CONTEXT_ADDRESS(xsave_mask));
+    emit_and_by_way_of_rax(out, RDX,
+                           CONTEXT_ADDRESS(xsave_masks) + instruction->is_generated * sizeof(uint64_t));
     emit_move(out, RAX, RDX);
     emit_constant(out, RDX, 0);
     block_mark(block, instruction->pc, REGISTER_BIT(RAX) | REGISTER_BIT(RCX) | REGISTER_BIT(RDX));
@@ -182,6 +184,7 @@ static uint16_t emit_state_store(const struct block *block, const struct instruc
         operands_emit_instruction(block, instruction);
     }
     return (uint16_t)(instruction->bytes[0] | decode_segment_access(area) |
+                      (instruction->is_generated ? STORE_IS_GENERATED : 0) |
                       (instruction->decoded.operand_width == 16 ? STORE_IS_SHORT : 0));
 }
 

@@ -27,7 +27,9 @@ struct instruction {
     uint8_t exit_kind;     /* for CLASS_EXIT and CLASS_NORMALISED */
     bool overwrites_flags; /* sets every arithmetic flag, whatever they were */
     bool is_rip_relative;
-    uint64_t target; /* of a direct branch, or a rip-relative operand */
+    bool
+        is_generated; /* it is in volatile code, and has no patch; the caller of decode_instruction sets it */
+    uint64_t target;  /* of a direct branch, or a rip-relative operand */
     ZydisDecodedInstruction decoded;
     ZydisDecoderContext context;
 };

@@ -3,6 +3,7 @@
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/turns/events.h"
 
 THREAD_PART_STORAGE(affinity_of);
@@ -20,8 +21,8 @@ static void hold(struct thread *thread) {
     apply(thread->tid, &pinned);
 }
 
-void affinity_pin(void) {
-    if (is_pinned || !runtime_is_recording()) {
+void affinity_guard_cpuid(void) {
+    if (is_pinned || !runtime_is_recording() || cpuid_faults_require()) {
         return;
     }
     is_pinned = true;
@@ -33,7 +34,7 @@ void affinity_pin(void) {
     FOR_EACH_THREAD(thread) {
         hold(thread);
     }
-    cpuid_table_capture(&answers.table);
+    cpuid_table_capture_all(&answers.table);
     affinity_restate();
 }
 

@@ -1,6 +1,6 @@
-/* cpuid tells which core runs it, and cannot be trapped in code that no scan has seen. So an address space
- * that has such code is held to one core, whose answers go into the trace. The program still sees the
- * affinity it chose. */
+/* cpuid tells which core runs it, and cannot be patched in code that no scan has seen. Unless the processor
+ * can make it fault, an address space that has such code is held to one core, whose answers go into the
+ * trace. The program still sees the affinity it chose. */
 #pragma once
 
 #include "guest/recorder/base/thread.h"
@@ -12,8 +12,8 @@ struct cpu_mask {
 /* As the program chose it, while the space is held to one core. */
 THREAD_PART(struct cpu_mask, affinity_of);
 
-/* These add to the open event. */
-void affinity_pin(void);
+/* These add to the open event. The first is for when the space gets such code. */
+void affinity_guard_cpuid(void);
 void affinity_restate(void);
 
 /* Gives the calling thread its own affinity for an exec, and takes it away again if that fails. */

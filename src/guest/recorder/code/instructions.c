@@ -1,6 +1,7 @@
 #include "guest/recorder/code/instructions.h"
 
 #include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/code/state_stores.h"
 #include "guest/recorder/code/timestamp.h"
@@ -8,22 +9,30 @@
 
 THREAD_PART_STORAGE(faults_on_rdtsc);
 
-const struct site *instructions_recognise_clock(uint64_t pc) {
+const struct site *instructions_recognise(uint64_t pc) {
     static const struct {
         struct site site;
         uint8_t encoding[3];
-    } clocks[] = {
+    } trapping[] = {
         {{.kind = SITE_RDTSC, .length = 2}, {0x0f, 0x31}},
         {{.kind = SITE_RDTSCP, .length = 3}, {0x0f, 0x01, 0xf9}},
+        {{.kind = SITE_CPUID, .length = 2}, {0x0f, 0xa2}},
     };
-    for (size_t index = 0; index < COUNT_OF(clocks); index++) {
-        uint8_t bytes[sizeof clocks->encoding];
-        size_t length = clocks[index].site.length;
-        if (user_read(bytes, pc, length) && memcmp(bytes, clocks[index].encoding, length) == 0) {
-            return &clocks[index].site;
+    for (size_t index = 0; index < COUNT_OF(trapping); index++) {
+        uint8_t bytes[sizeof trapping->encoding];
+        size_t length = trapping[index].site.length;
+        if (user_read(bytes, pc, length) && memcmp(bytes, trapping[index].encoding, length) == 0) {
+            return &trapping[index].site;
         }
     }
     return NULL;
+}
+
+bool instructions_is_forbidden(const struct site *site) {
+    if (site->kind == SITE_CPUID) {
+        return cpuid_mode_of(thread_current())->faults_for_program;
+    }
+    return (site->kind == SITE_RDTSC || site->kind == SITE_RDTSCP) && *faults_on_rdtsc(thread_current());
 }
 
 static uint32_t current_core(void) {

@@ -9,5 +9,9 @@ THREAD_PART(bool, faults_on_rdtsc);
 /* Runs the instruction at the thread's rip. Returns false if it faults, and the thread then has the trap. */
 bool instructions_run(const struct site *site);
 
-/* A site for the rdtsc or rdtscp at `pc`, or NULL. These trap wherever they are, scanned or not. */
-const struct site *instructions_recognise_clock(uint64_t pc);
+/* A site for the rdtsc, rdtscp or cpuid at `pc`, or NULL. These can trap wherever they are, scanned or not.
+ */
+const struct site *instructions_recognise(uint64_t pc);
+
+/* Whether the program has asked that the instruction fault. */
+bool instructions_is_forbidden(const struct site *site);

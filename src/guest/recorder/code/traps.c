@@ -27,7 +27,7 @@ void traps_add(const struct mapping *mapping) {
     }
     if (has_failed) {
         messages_warn(WARNING_UNPATCHED, 0);
-        affinity_pin();
+        affinity_guard_cpuid();
     }
 }
 

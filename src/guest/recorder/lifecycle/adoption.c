@@ -5,6 +5,7 @@
 #include <sys/rseq.h>
 
 #include "guest/recorder/base/threads.h"
+#include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/lifecycle/departure.h"
 #include "guest/recorder/lifecycle/routing.h"
 #include "guest/recorder/lifecycle/start.h"
@@ -59,6 +60,7 @@ static void adopt_thread(struct thread *thread, const struct adopted_thread *ado
         sys(SYS_rseq, departure_of(thread)->rseq.address, departure_of(thread)->rseq.size,
             RSEQ_FLAG_UNREGISTER, departure_of(thread)->rseq.signature);
     }
+    cpuid_faults_adopt();
     threads_arm();
     signals_unblock_owned();
     sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);

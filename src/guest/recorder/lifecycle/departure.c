@@ -7,6 +7,7 @@
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/affinity.h"
+#include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/code/patches.h"
 #include "guest/recorder/memory/locks.h"
@@ -59,6 +60,7 @@ static void restore_thread(const struct thread *thread) {
         sys(SYS_rseq, departure_of(thread)->rseq.address, departure_of(thread)->rseq.size, 0,
             departure_of(thread)->rseq.signature);
     }
+    cpuid_faults_restore();
     affinity_restore();
     for (siginfo_t info; signals_take_owned(OWNED_SIGNALS, &info);) {
         sys(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, info.si_signo, &info);

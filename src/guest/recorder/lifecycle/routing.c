@@ -2,6 +2,7 @@
 
 #include <linux/audit.h>
 
+#include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/code/traps.h"
@@ -60,8 +61,7 @@ static void run_site(const struct site *site) {
         serve_legacy_syscall();
     } else if (site->kind == SITE_VSYSCALL) {
         serve_vsyscall();
-    } else if ((site->kind == SITE_RDTSC || site->kind == SITE_RDTSCP) &&
-               *faults_on_rdtsc(thread_current())) {
+    } else if (instructions_is_forbidden(site)) {
         signal_deliver_protection_fault();
     } else if (!instructions_run(site)) {
         signal_deliver_fault();
@@ -101,7 +101,7 @@ static const struct site *trapped_site(struct thread *thread) {
         return NULL;
     }
     const struct site *site = traps_site_at(*pc);
-    return site != NULL ? site : instructions_recognise_clock(*pc);
+    return site != NULL ? site : instructions_recognise(*pc);
 }
 
 /* Replay has no debug registers, and finds the place as it would that of any signal. */
@@ -148,6 +148,7 @@ static void leave(void) {
         }
     } while (policy_attend());
     signals_of(thread_current())->has_wait_mask = false;
+    cpuid_faults_catch_up();
     policy_resume();
     if (is_traced()) {
         tracee_pass_breakpoint();

@@ -23,7 +23,7 @@ static void prepare_code(const struct mapping *part) {
         traps_add(part);
     }
     if (!patching_accepts(part) || TABLES->files[part->id].may_hide_cpuid) {
-        affinity_pin();
+        affinity_guard_cpuid();
     }
     if (part->kind == MAPPING_FILE && TABLES->files[part->id].may_use_vsyscall) {
         vsyscalls_trap();

@@ -11,6 +11,7 @@
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/code/affinity.h"
+#include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/memory/page_digests.h"
@@ -143,6 +144,7 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     *affinity_of(child) = *affinity_of(parent);
     *filters_of(child) = *filters_of(parent);
     *faults_on_rdtsc(child) = *faults_on_rdtsc(parent);
+    *cpuid_mode_of(child) = *cpuid_mode_of(parent);
     *user_dispatch_of(child) = (struct user_dispatch){.mode = PR_SYS_DISPATCH_OFF};
     child->legacy_call = NULL;
     child->gate = GATE_PLAIN;

@@ -9,6 +9,7 @@
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/affinity.h"
+#include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/buffers.h"
@@ -148,11 +149,14 @@ void perform_arch_prctl(struct call *call) {
         break;
     case ARCH_SET_FS:
     case ARCH_SET_GS:
-    case ARCH_GET_CPUID:
         call_perform(call);
         break;
+    case ARCH_GET_CPUID:
+        call->result = !cpuid_mode_of(thread_current())->faults_for_program;
+        break;
     case ARCH_SET_CPUID:
-        call->result = -ENODEV; /* as on a processor that cannot make cpuid fault */
+        call->result = cpuid_faults_enable();
+        cpuid_mode_of(thread_current())->faults_for_program = call->result == 0 && call->argument[1] == 0;
         break;
     default: /* shadow stacks, tile registers and the like, as on an older kernel */
         if ((int)call->argument[0] != ARCH_OBSOLETE_CET_STATUS) {

@@ -11,17 +11,11 @@
 static void describe_machine(struct recorder *recorder, enum cpu_level level) {
     struct tables *tables = recorder->segments.tables;
     xstate_layout_of_this_cpu(&tables->xstate);
-    cpuid_table_capture(&tables->cpuid);
+    cpuid_table_capture_known(&tables->cpuid);
     struct xstate state = {0};
     xstate_save(&state, XSTATE_SSE);
     tables->cpuid.mxcsr_mask = load_u32(state.bytes + XSTATE_MXCSR_MASK);
-    cpuid_table_hide_features(&tables->cpuid);
-    if (tables->options & OPTION_NO_AVX_512) {
-        cpuid_table_hide_avx_512(&tables->cpuid);
-    }
-    if (level != LEVEL_OF_THIS_CPU) {
-        cpu_level_impose(&tables->cpuid, level);
-    }
+    cpu_level_impose(&tables->cpuid, level, !(tables->options & OPTION_NO_AVX_512));
     tables->xsave_mask = tables->xstate.mask & cpu_xsave_components(&tables->cpuid);
     struct header_record header = {.flags = tables->options & OPTION_AUDIT ? HEADER_AUDITED : 0,
                                    .start_time = sys_clock(CLOCK_REALTIME),

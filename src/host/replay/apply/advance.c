@@ -136,6 +136,9 @@ static enum advance_result handle_exit(const struct attempt *attempt, enum exit_
         if (answer_cpuid(attempt)) {
             return ADVANCE_PAUSED;
         }
+        if (stop == STOP_FAULT) {
+            return arrive_at_fault(attempt, 0);
+        }
         return stop == STOP_INSTRUCTION ? ADVANCE_ARRIVED
                                         : went_astray(attempt, "a cpuid that the recorder did not see");
     case EXIT_INPUT:

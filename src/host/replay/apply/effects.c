@@ -219,6 +219,7 @@ static bool reach(struct application *application) {
     }
     application->task = replica_find_task(application->replica, event->tid);
     struct registers *registers = &application->task->state.registers;
+    event_impose_flags(event, registers);
     if ((event->stop == STOP_SYSCALL || event->stop == STOP_SYSCALL_ENTRY) && !event->is_legacy) {
         registers_enter_syscall(registers);
     }

@@ -16,7 +16,8 @@ bool replay_open(struct replay *replay, struct trace *trace) {
     channel->layout = replay->common.engine.layout;
     channel->mxcsr_mask = trace->header->cpuid.mxcsr_mask;
     channel->always_stores_x87_pointers = cpuid_table_is_of_intel(&trace->header->cpuid);
-    channel->context.xsave_mask = channel->layout.mask & cpu_xsave_components(&trace->header->cpuid);
+    channel->context.xsave_masks[0] = channel->layout.mask & cpu_xsave_components(&trace->header->cpuid);
+    channel->context.xsave_masks[1] = channel->layout.mask;
     return true;
 }
 

@@ -219,7 +219,7 @@ bool engine_open(struct engine *engine) {
     struct replay_channel *channel = engine->channel;
     xstate_layout_of_this_cpu(&engine->layout);
     channel->layout = engine->layout;
-    channel->context.xsave_mask = channel->layout.mask;
+    channel->context.xsave_masks[0] = channel->context.xsave_masks[1] = channel->layout.mask;
     uint64_t *empty_table = (uint64_t *)(shared + (BRANCH_TABLE_START - CHANNEL_START));
     for (size_t index = 0; index < BRANCH_TABLE_BYTES / sizeof *empty_table; index++) {
         empty_table[index] = channel->routines.miss;
