@@ -1,5 +1,4 @@
 // A program enters new namespaces, changes its root, and has a child that is the first of a pid namespace.
-// test: unrecorded-child
 #include "support/process.h"
 #include "support/signals.h"
 
@@ -12,6 +11,7 @@ static void act_as_init(void) {
         raise(SIGTERM);
     }
     expect_killed(child, SIGTERM);
+    SAY("%d in %d", random_value(), child);
 }
 
 int main(void) {

@@ -1,5 +1,4 @@
 // setns with type 0 takes its meaning from the descriptor, which may be of a pid namespace.
-// test: unrecorded-child
 #include "support/process.h"
 
 static int open_namespace(pid_t owner, const char *kind) {
@@ -12,6 +11,7 @@ static int open_namespace(pid_t owner, const char *kind) {
 
 static void expect_second_in_namespace(void) {
     CHECK(getpid() == 2 && getppid() == 0);
+    SAY("away %d", random_value());
 }
 
 // A replay prints this only if the child was recorded.

@@ -4,7 +4,9 @@
 ((EUID == 0)) || skip "only root has privileges to give up"
 
 for way in fork exec; do
-    record "$TOOLS/intruder" "$way"
-    expect_outcome record exit=0
-    expect_line record '^unharmed$'
+    for flag in "" --without=memfd; do
+        record ${flag:+"$flag"} "$TOOLS/intruder" "$way"
+        expect_outcome record exit=0
+        expect_line record '^unharmed$'
+    done
 done

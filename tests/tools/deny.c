@@ -1,7 +1,7 @@
-// Usage: deny dispatch|ptrace|sleep|pagemap-scan COMMAND...
+// Usage: deny dispatch|ptrace|sleep|pagemap-scan|pid-translation COMMAND...
 //
-// Runs the command as on a kernel from before Syscall User Dispatch, in a sandbox that forbids ptrace, or
-// under a rule that kills any process which asks to sleep, or for PAGEMAP_SCAN.
+// Runs the command as on a kernel from before Syscall User Dispatch or NS_GET_PID_FROM_PIDNS, in a sandbox
+// that forbids ptrace, or under a rule that kills any process which asks to sleep, or for PAGEMAP_SCAN.
 #include "support/check.h"
 
 #include <linux/filter.h>
@@ -9,8 +9,9 @@
 #include <stddef.h>
 #include <sys/prctl.h>
 
-// The headers have it only from Linux 6.7 on.
+// The headers have these only from Linux 6.7 and 6.11 on.
 #define PAGEMAP_SCAN_REQUEST 0xc0606610
+#define PID_TRANSLATION_REQUEST 0x8004b706
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define SKIP_UNLESS(value, count) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), 0, (count))
@@ -50,7 +51,19 @@ static struct sock_filter without_pagemap_scan[] = {
     RETURN(SECCOMP_RET_ALLOW),
 };
 
+static struct sock_filter without_pid_translation[] = {
+    LOAD(nr),
+    SKIP_UNLESS(SYS_ioctl, 3),
+    LOAD(args[1]),
+    SKIP_UNLESS(PID_TRANSLATION_REQUEST, 1),
+    RETURN(SECCOMP_RET_ERRNO | ENOTTY),
+    RETURN(SECCOMP_RET_ALLOW),
+};
+
 static struct sock_fprog filter_for(const char *denied) {
+    if (strcmp(denied, "pid-translation") == 0) {
+        return (struct sock_fprog){COUNT(without_pid_translation), without_pid_translation};
+    }
     if (strcmp(denied, "pagemap-scan") == 0) {
         return (struct sock_fprog){COUNT(without_pagemap_scan), without_pagemap_scan};
     }

@@ -65,7 +65,13 @@ static void attack_segments(void) {
             CHECK(unseen(SYS_shmat, fields[1], 0, SHM_RDONLY, 0) == -EACCES);
         }
     }
-    CHECK(found == 3 && fclose(list) == 0); // the code, the arena and root's mailbox
+    // The code, the arena and root's mailbox.
+    CHECK(found == (TABLES->options & OPTION_SYSTEM_V ? 3 : 0) && fclose(list) == 0);
+    for (int descriptor = 0; descriptor < TO_CHILD; descriptor++) {
+        char path[64];
+        snprintf(path, sizeof path, "/proc/%u/fd/%d", TABLES->supervisor, descriptor);
+        CHECK(open(path, O_RDONLY) < 0 && fcntl(descriptor, F_GET_SEALS) <= F_SEAL_SEAL);
+    }
 }
 
 static int64_t forge(uint32_t pid, struct message message, int32_t child) {

@@ -30,6 +30,11 @@ static inline struct inode_key inode_key_of(const struct stat *status) {
     return (struct inode_key){status->st_dev, status->st_ino};
 }
 
+/* Each IPC namespace numbers its own segments. The supervisor's is 0. */
+static inline struct inode_key inode_key_of_segment(uint32_t ipc_namespace, uint32_t id) {
+    return (struct inode_key){DEVICE_SYSTEM_V, (uint64_t)ipc_namespace << 32 | id};
+}
+
 static inline bool inode_keys_equal(struct inode_key a, struct inode_key b) {
     return a.device == b.device && a.inode == b.inode;
 }

@@ -15,12 +15,18 @@ struct launch_segments {
     int32_t mailbox;
 };
 
+/* Where segments are files, this stands for the id of the code's and the mailbox's. The arena's is then a
+ * socket, on which the files arrive. */
+#define SEGMENT_BY_SOCKET (-1)
+
 /* What the runtime holds for a process in the kernel's stead, and exec keeps. */
 struct inheritance {
     uint64_t blocked_signals;
     uint64_t ignored_signals;
     uint64_t filters_address; /* of the thread's seccomp filters, in the image that it leaves */
     uint32_t filters_size;
+    uint32_t new_namespaces; /* CLONE_NEW flags for those that it may not share with the supervisor */
+    uint32_t outer_pid;      /* the supervisor sets it */
     bool faults_on_rdtsc;
     bool is_traced;                          /* by a recorded process; the supervisor sets it */
     uint8_t output_tags[TAGGED_DESCRIPTORS]; /* 1 or 2 for a copy of the recording's stdout or stderr */

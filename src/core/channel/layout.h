@@ -10,12 +10,15 @@
 /* While recording. The runtime's variables are private to each process. */
 #define RUNTIME_DATA RESERVED_START
 #define RUNTIME_DATA_BYTES 0x400000
+#define BOOTSTRAP_SCRATCH (RUNTIME_DATA + RUNTIME_DATA_BYTES - 0x1000)
 /* Three shared segments follow. The first, which is read-only, holds the runtime's code and the tables. */
 #define RUNTIME_CODE (RESERVED_START + 0x2000000)
 #define RUNTIME_CODE_BYTES 0x40000
 #define TABLES_START (RUNTIME_CODE + RUNTIME_CODE_BYTES)
-#define ARENA_START (RUNTIME_CODE + 0x2000000)
-#define MAILBOX_START (ARENA_START + 0x2000000)
+#define CODE_SEGMENT_BYTES 0x2000000
+#define ARENA_START (RUNTIME_CODE + CODE_SEGMENT_BYTES)
+#define ARENA_BYTES 0x2000000
+#define MAILBOX_START (ARENA_START + ARENA_BYTES)
 #define MAILBOX_BYTES 0x101000000
 #define RINGS_START (MAILBOX_START + 0x1000000)
 #define RING_BYTES 0x100000

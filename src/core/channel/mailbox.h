@@ -30,11 +30,14 @@ struct ring {
     uint64_t page_addresses[RING_BYTES / PAGE_BYTES];
 };
 
-/* Those that wait for a reply get -1 if they are refused. */
+/* Senders and holders are named by their outer ids, which are those of the supervisor's pid namespace. Those
+ * that wait for a reply get -1 if they are refused. */
 enum message_kind {
     /* `value` says whether the child of a coming fork will share memory; the reply is its space. */
     MESSAGE_ADD_SPACE,
-    /* `value` is the space of `child`, and `detail` the last event before it was made. */
+    /* `value` is the space of `child`, and `detail` the last event before it was made. If `end` is set, the
+     * child may be in another pid namespace. The slot then passes to it, answered, and so tells it its outer
+     * id. */
     MESSAGE_FORKED,
     MESSAGE_EXITING, /* `value` is the status */
     MESSAGE_LEAVING, /* for a program that runs unrecorded */
@@ -42,18 +45,22 @@ enum message_kind {
     /* `value` is an enum object_use of `key`; the reply is a tag, of which the sender is now a mapper. */
     MESSAGE_MAP_OBJECT,
     MESSAGE_WROTE_OBJECT, /* `value` is its tag */
-    MESSAGE_FIND_SPACE,   /* `value` is a thread id; the reply is its space */
-    MESSAGE_JOIN,         /* the sender's group, whose token it holds, joins that of space `value` */
-    MESSAGE_STORE_FILE,   /* `value` is a descriptor; the reply is a file id */
-    MESSAGE_CLONE_FILE,   /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
-    MESSAGE_SNAPSHOT,     /* the reply is the slot of a ring for its pages */
-    MESSAGE_EXEC,         /* the reply is 0 once the supervisor traces the thread */
-    MESSAGE_EXEC_FAILED,  /* the reply comes once it no longer does */
-    MESSAGE_PTRACE,       /* `value` is an exchange; the reply is 0 if the supervisor has served it */
-    MESSAGE_WAIT,         /* the same */
-    MESSAGE_THREAD_EXIT,  /* sent only while there are tracees */
-    MESSAGE_STRETCH,      /* `value` is a file id and `detail` a stretch's number; the reply is its index */
-    MESSAGE_CHANGE_USER,  /* the sender's ring is empty; the reply is the segment of its new mailbox */
+    MESSAGE_NAME_THREAD,  /* `value` is the id that a new thread sees; the reply is its outer one */
+    MESSAGE_NAME_IPC, /* the reply is a number for the sender's IPC namespace, which is 0 for the supervisor's
+                       */
+    MESSAGE_FIND_SPACE,  /* `value` is a thread id that the sender sees; the reply is its space */
+    MESSAGE_JOIN,        /* the sender's group, whose token it holds, joins that of space `value` */
+    MESSAGE_STORE_FILE,  /* `value` is a descriptor; the reply is a file id */
+    MESSAGE_CLONE_FILE,  /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
+    MESSAGE_SNAPSHOT,    /* the reply is the slot of a ring for its pages */
+    MESSAGE_EXEC,        /* the reply is 0 once the supervisor traces the thread */
+    MESSAGE_EXEC_FAILED, /* the reply comes once it no longer does */
+    MESSAGE_PTRACE,      /* `value` is an exchange; the reply is 0 if the supervisor has served it */
+    MESSAGE_WAIT,        /* the same */
+    MESSAGE_THREAD_EXIT, /* sent only while there are tracees */
+    MESSAGE_STRETCH,     /* `value` is a file id and `detail` a stretch's number; the reply is its index */
+    MESSAGE_CHANGE_USER, /* the sender's ring is empty; its new mailbox is the reply, or comes through socket
+                            `value` */
 };
 
 struct message {

@@ -28,6 +28,7 @@ enum record_option {
     OPTION_CLONE_READS = 64,
     OPTION_ATTACHED = 128,
     OPTION_NO_CPUID_FAULTING = 256,
+    OPTION_SYSTEM_V = 512, /* the segments are of that kind, and not files */
 };
 
 /* A file that the supervisor has copied into the trace. Its index is its id there; 0 is none. */

@@ -102,7 +102,8 @@ struct tracee_news {
 };
 
 /* Only a process itself can send a SIGCHLD with one of the kernel's codes. So the supervisor subtracts the
- * code from this, and the runtime puts it back. */
+ * code from this, and the runtime puts it back. The pid comes in si_errno, as the kernel
+ * would clear it on the way into a pid namespace. */
 #define DISGUISED_CHILD_CODE (-0x5200)
 
 static inline bool tracing_is_disguised(int number, int code) {
@@ -112,6 +113,8 @@ static inline bool tracing_is_disguised(int number, int code) {
 static inline void tracing_remove_disguise(siginfo_t *info) {
     if (tracing_is_disguised(info->si_signo, info->si_code)) {
         info->si_code = DISGUISED_CHILD_CODE - info->si_code;
+        info->si_pid = info->si_errno;
+        info->si_errno = 0;
     }
 }
 

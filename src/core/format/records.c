@@ -55,6 +55,7 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_AUXILIARY] = WITH_TAIL(record, 8),
     [RECORD_SNAPSHOT] = WITH_TAIL(image_record, 1),
     [RECORD_GAP] = WITH_TAIL(gap_record, 1),
+    [RECORD_INNER_PIDS] = WITH_TAIL(inner_pids_record, sizeof(uint32_t)),
 };
 
 bool record_type_is_known(uint32_t type) {
@@ -191,6 +192,9 @@ bool record_is_valid(const struct record *record) {
     case RECORD_SURVIVOR:
     case RECORD_SNAPSHOT:
         return ends_with_text(record);
+    case RECORD_INNER_PIDS:
+        return RECORD_TAIL_BYTES((const struct inner_pids_record *)any) - 1 <
+               MAX_INNER_PIDS * sizeof(uint32_t);
     case RECORD_GAP:
         return is_valid_gap(any);
     default:

@@ -73,6 +73,7 @@ enum record_type {
     RECORD_SNAPSHOT = 61,     /* image_record */
     RECORD_GAP = 62,          /* since format 2 */
 
+    RECORD_INNER_PIDS = 63, /* since format 2 */
     RECORD_TYPE_LIMIT
 };
 
@@ -243,6 +244,16 @@ struct image_record {
     uint32_t parent;     /* of a survivor */
     char arguments[];    /* each ends with a NUL */
 };
+
+/* It follows the PROCESS or SURVIVOR of one that is in another pid namespace. */
+struct inner_pids_record {
+    struct record header;
+    uint32_t pid;
+    uint32_t unused;
+    uint32_t inner[]; /* in each namespace below the recorder's, with its own last */
+};
+
+#define MAX_INNER_PIDS 32
 
 struct status_record {
     struct record header;

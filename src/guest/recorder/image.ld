@@ -8,7 +8,7 @@ SECTIONS {
     .thread_parts (NOLOAD) : { KEEP(*(.bss.thread_parts)) } :data
     ASSERT(SIZEOF(.thread_parts) <= THREAD_PARTS_BYTES, "the parts of a thread do not fit")
     .bss (NOLOAD) : { *(.bss .bss.* COMMON) }
-    ASSERT(. <= RUNTIME_DATA + RUNTIME_DATA_BYTES, "the runtime's variables do not fit")
+    ASSERT(. <= BOOTSTRAP_SCRATCH, "the runtime's variables do not fit")
     . = RUNTIME_CODE;
     .text : { KEEP(*(.text.start)) *(.text .text.*) } :text
     .rodata : { *(.rodata .rodata.* .data.rel.ro .data.rel.ro.* .got .got.plt) }

@@ -10,6 +10,26 @@ static const struct flag flags[] = {
     {0},
 };
 
+static size_t inner_pid_count(const struct trace_process *process) {
+    return process->inner_pids == NULL ? 0 : RECORD_TAIL_BYTES(process->inner_pids) / sizeof(uint32_t);
+}
+
+static void print_inner_pids(const struct trace_process *process) {
+    const size_t count = inner_pid_count(process);
+    for (size_t index = 0; index < count; index++) {
+        printf("%s%u%s", index == 0 ? "[inside: " : "", process->inner_pids->inner[index],
+               index + 1 < count ? ", " : "] ");
+    }
+}
+
+static json_t *describe_inner_pids(const struct trace_process *process) {
+    json_t *pids = json_array();
+    for (size_t index = 0; index < inner_pid_count(process); index++) {
+        json_array_append_new(pids, json_integer(process->inner_pids->inner[index]));
+    }
+    return pids;
+}
+
 static void print_table(const struct trace *trace) {
     puts("PID\tPPID\tEXIT\tCMD");
     VECTOR_EACH(process, &trace->processes) {
@@ -17,6 +37,7 @@ static void print_table(const struct trace *trace) {
         printf("%u\t", process->pid);
         printf(process->parent == 0 ? "--\t" : "%u\t", process->parent);
         printf(process->has_status ? "%d\t" : "none\t", process->status);
+        print_inner_pids(process);
         puts(command != NULL ? command : "(forked without exec)");
         free(command);
     }
@@ -49,11 +70,12 @@ static void print_json(const struct trace *trace) {
     struct json_list list = {0};
     VECTOR_EACH(process, &trace->processes) {
         json_t *parent = process->parent == 0 ? json_null() : json_integer(process->parent);
-        json_list_add(&list, json_pack("{sI so so so so so*}", "pid", (json_int_t)process->pid, "ppid",
-                                       parent, "exit", describe_exit(process), "command",
-                                       describe_arguments(process->first_image), "executable",
-                                       describe_executable(trace, process->first_image), "gaps",
-                                       describe_gaps(trace, process)));
+        json_list_add(&list,
+                      json_pack("{sI so so so so so so*}", "pid", (json_int_t)process->pid, "ppid", parent,
+                                "inner_pids", describe_inner_pids(process), "exit", describe_exit(process),
+                                "command", describe_arguments(process->first_image), "executable",
+                                describe_executable(trace, process->first_image), "gaps",
+                                describe_gaps(trace, process)));
     }
     json_list_finish(&list);
 }
@@ -92,5 +114,6 @@ COMMAND("ps", .rank = 50, .operands = "[TRACE]", .summary = "list the processes 
         .description =
             "Lists each process with its parent, its way of ending and its command. EXIT is the exit code,\n"
             "minus the signal, or `none` if the process outlived the recording. What the recorder refused,\n"
-            "altered or left out follows on stderr.",
+            "altered or left out follows on stderr. A process in a pid namespace has the ids that it had\n"
+            "inside before its command, the innermost last.",
         .flags = flags, .examples = examples, .run = run);

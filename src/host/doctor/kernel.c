@@ -22,6 +22,7 @@
 #include "host/base/io.h"
 #include "host/doctor/probes.h"
 #include "host/process/cpu.h"
+#include "host/record/channel/segments.h"
 
 #define OLDEST_RELEASE "5.11"
 #define SETTING_BYTES 64
@@ -144,6 +145,10 @@ bool probe_seccomp(void) {
 }
 
 bool probe_shared_memory(void) {
+    const char *reach = segments_can_be_files()
+                            ? "programs can be followed into new IPC namespaces"
+                            : "without memfd, pidfd_getfd and an unlimited ulimit -f, programs that "
+                              "start in a new IPC namespace will run unrecorded";
     const size_t size = MAILBOX_BYTES;
     int segment = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | S_IRWXU);
     bool is_attached = segment >= 0 && shmat(segment, NULL, 0) != MAP_FAILED;
@@ -155,7 +160,7 @@ bool probe_shared_memory(void) {
             strerror(error), setting("kernel/shmmax"), setting("kernel/shmall"), setting("kernel/shmmni"));
     }
     return is_attached
-               ? check_passes("a sparse System V segment of %zu MiB can be attached", size / MIB)
+               ? check_passes("a sparse System V segment of %zu MiB can be attached; %s", size / MIB, reach)
                : failure("cannot attach a System V segment of %zu MiB: %s", size / MIB, strerror(error));
 }
 

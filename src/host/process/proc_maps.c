@@ -82,6 +82,20 @@ const struct proc_mapping *proc_maps_find_name(const struct proc_maps *maps, con
     return NULL;
 }
 
+/* Every vDSO has one to fall back on. */
+uint64_t proc_maps_find_syscall(const struct proc_maps *maps, int memory) {
+    static const uint8_t encoding[] = {0x0f, 0x05};
+    const struct proc_mapping *vdso = proc_maps_find_name(maps, "[vdso]");
+    size_t size = vdso == NULL ? 0 : vdso->end - vdso->start;
+    uint8_t *bytes = heap_allocate(size);
+    const uint8_t *found = size != 0 && io_read_at(memory, bytes, size, vdso->start)
+                               ? memmem(bytes, size, encoding, sizeof encoding)
+                               : NULL;
+    const uint64_t address = found == NULL ? 0 : vdso->start + (uint64_t)(found - bytes);
+    free(bytes);
+    return address;
+}
+
 /* Opening a device could do anything, so the file is looked at first. Takes over `path`. */
 static int open_if_same(int process, char *path, const struct proc_mapping *mapping) {
     struct stat status;

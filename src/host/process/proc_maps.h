@@ -37,5 +37,8 @@ bool proc_maps_has_flag(const struct proc_mapping *mapping, const char *flag);
 
 const struct proc_mapping *proc_maps_find_name(const struct proc_maps *maps, const char *name);
 
+/* The address of a syscall instruction, or 0. `memory` is the process's file in /proc. */
+uint64_t proc_maps_find_syscall(const struct proc_maps *maps, int memory);
+
 /* Opens the file of a mapping, or returns -1. */
 int proc_maps_open(int process, const struct proc_mapping *mapping);

@@ -55,14 +55,13 @@ bool proc_status_is_live(pid_t tid) {
     return state != '\0' && state != 'Z' && state != 'X';
 }
 
-struct thread_list proc_status_list_threads(pid_t pid) {
-    char path[PATH_BYTES];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
+/* Leaves out `leader` if it has ended. */
+static struct thread_list list_ids(const char *path, pid_t leader) {
     struct thread_list tids = {0};
     DIR *directory = opendir(path);
     for (const struct dirent *entry; directory != NULL && (entry = readdir(directory)) != NULL;) {
         pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (tid > 0 && (tid != pid || proc_status_is_live(tid))) {
+        if (tid > 0 && (tid != leader || proc_status_is_live(tid))) {
             VECTOR_PUSH(&tids, tid);
         }
     }
@@ -70,6 +69,16 @@ struct thread_list proc_status_list_threads(pid_t pid) {
         closedir(directory);
     }
     return tids;
+}
+
+struct thread_list proc_status_list_threads(pid_t pid) {
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    return list_ids(path, pid);
+}
+
+struct thread_list proc_status_list_processes(void) {
+    return list_ids("/proc", 0);
 }
 
 bool proc_status_has_ended(pid_t pid) {
@@ -89,11 +98,13 @@ bool proc_status_is_stopped(pid_t pid) {
     return is_stopped;
 }
 
-bool proc_status_shares_namespace(int directory, const char *kind) {
+uint32_t proc_status_other_namespace(int directory, const char *kind) {
     char path[PATH_BYTES];
     snprintf(path, sizeof path, "/proc/self/ns/%s", kind);
     struct stat ours;
     struct stat theirs;
-    return stat(path, &ours) != 0 || fstatat(directory, path + strlen("/proc/self/"), &theirs, 0) != 0 ||
-           ours.st_ino == theirs.st_ino;
+    bool is_ours = stat(path, &ours) != 0 ||
+                   fstatat(directory, path + strlen("/proc/self/"), &theirs, 0) != 0 ||
+                   ours.st_ino == theirs.st_ino;
+    return is_ours ? 0 : (uint32_t)theirs.st_ino;
 }

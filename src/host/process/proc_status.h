@@ -16,6 +16,7 @@ int proc_status_open_directory(pid_t tid);
 
 /* The threads that have not ended, with the leader first if it is among them. */
 struct thread_list proc_status_list_threads(pid_t pid);
+struct thread_list proc_status_list_processes(void);
 bool proc_status_is_live(pid_t tid);
 
 /* These are about all the threads of a process: whether none is left, and whether any is stopped, by a signal
@@ -30,5 +31,10 @@ char *proc_status_read(pid_t tid);
 const char *proc_status_field(const char *status, const char *name);
 uint64_t proc_status_number(const char *status, const char *name);
 
-/* Whether the process of a directory in /proc is in our namespace of a kind, such as "ipc". */
-bool proc_status_shares_namespace(int directory, const char *kind);
+/* For the process of a directory in /proc, the number of its namespace of a kind, such as "ipc"; or 0 if that
+ * is ours. */
+uint32_t proc_status_other_namespace(int directory, const char *kind);
+
+static inline bool proc_status_shares_namespace(int directory, const char *kind) {
+    return proc_status_other_namespace(directory, kind) == 0;
+}

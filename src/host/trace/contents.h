@@ -56,7 +56,8 @@ struct trace_process {
     uint64_t born_after;
     bool has_status;
     int32_t status;
-    const struct image_record *first_image; /* NULL if it never called exec */
+    const struct image_record *first_image;     /* NULL if it never called exec */
+    const struct inner_pids_record *inner_pids; /* NULL if it is in the recorder's pid namespace */
 };
 
 struct trace_gap {

@@ -61,6 +61,14 @@ static bool add_status(struct trace *trace, const struct status_record *status) 
     return process != NULL;
 }
 
+static bool add_inner_pids(struct trace *trace, const struct inner_pids_record *pids) {
+    struct trace_process *process = find_process(trace, pids->pid);
+    if (process != NULL) {
+        process->inner_pids = pids;
+    }
+    return process != NULL;
+}
+
 /* Only the first segment that is left has anything new to say. */
 static void add_survivor(struct trace *trace, const struct image_record *image) {
     if (find_process(trace, image->pid) == NULL) {
@@ -101,6 +109,8 @@ static bool add_entry(struct trace *trace, const struct record *record, struct t
         return add_image(trace, any);
     case RECORD_STATUS:
         return add_status(trace, any);
+    case RECORD_INNER_PIDS:
+        return add_inner_pids(trace, any);
     case RECORD_COMPLETE:
     case RECORD_PROGRESS:
         trace->is_complete = record->type == RECORD_COMPLETE;

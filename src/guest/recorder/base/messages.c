@@ -34,11 +34,11 @@ void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected) {
 }
 
 static uint32_t own_hold(enum message_stage stage) {
-    return message_hold(thread_current()->process->pid, stage);
+    return message_hold(thread_current()->process->outer_pid, stage);
 }
 
 static uint32_t take_slot(void) {
-    while (runtime_is_recording() && !thread_current()->process->is_foreign) {
+    while (runtime_is_recording()) {
         bool has_asked = MAILBOX->slots_are_wanted;
         for (uint32_t slot = 0; slot < MAX_MESSAGES; slot++) {
             uint32_t expected = 0;
@@ -60,7 +60,7 @@ static uint32_t write_slot(const struct message *message, enum message_stage sta
     if (slot != NO_SLOT) {
         struct message_slot *filled = &MAILBOX->messages[slot];
         filled->message = *message;
-        filled->message.tid = thread_current()->tid;
+        filled->message.tid = thread_current()->outer_tid;
         filled->message.space = runtime.slot;
         filled->child = 0;
         filled->sequence = ++MAILBOX->last_message;
@@ -89,7 +89,7 @@ void messages_warn(enum warning warning, uint64_t detail) {
         uint32_t pid;
     } sent[REMEMBERED_WARNINGS];
     struct sent_warning *last = &sent[(detail + warning) % REMEMBERED_WARNINGS];
-    uint32_t pid = thread_current()->process->pid;
+    uint32_t pid = thread_current()->process->outer_pid;
     if (last->pid != pid || last->warning != warning || last->detail != detail) {
         *last = (struct sent_warning){detail, warning, pid};
         send(&(struct message){
@@ -103,7 +103,7 @@ int64_t messages_ask(const struct message *request) {
         return -1;
     }
     for (uint32_t hold; (hold = MAILBOX->holds[slot]) != own_hold(STAGE_ANSWERED);) {
-        if (!runtime_is_recording() || message_owner(hold) != thread_current()->process->pid) {
+        if (!runtime_is_recording() || message_owner(hold) != thread_current()->process->outer_pid) {
             return -1;
         }
         messages_await_supervisor(&MAILBOX->holds[slot], hold);
@@ -113,13 +113,32 @@ int64_t messages_ask(const struct message *request) {
     return reply;
 }
 
-_Atomic int32_t *messages_expect_child(uint32_t space) {
-    const struct message message = {.kind = MESSAGE_FORKED, .value = space, .detail = ARENA->last_event};
+struct birth messages_expect_child(uint32_t space, bool is_nested) {
+    const struct message message = {
+        .kind = MESSAGE_FORKED, .value = space, .detail = ARENA->last_event, .end = is_nested};
     uint32_t slot = write_slot(&message, STAGE_EXPECTING);
-    return slot == NO_SLOT ? NULL : &MAILBOX->messages[slot].child;
+    return slot == NO_SLOT
+               ? (struct birth){0}
+               : (struct birth){&MAILBOX->messages[slot].child, slot, MAILBOX->messages[slot].sequence};
 }
 
-bool messages_still_expects(const _Atomic int32_t *child) {
-    size_t slot = (as_address(child) - as_address(MAILBOX->messages)) / sizeof *MAILBOX->messages;
-    return *child == 0 && MAILBOX->holds[slot] == own_hold(STAGE_EXPECTING);
+bool messages_still_expects(const struct birth *birth) {
+    return *birth->child == 0 && MAILBOX->holds[birth->slot] == own_hold(STAGE_EXPECTING) &&
+           MAILBOX->messages[birth->slot].sequence == birth->sequence;
+}
+
+int64_t messages_await_own_id(const struct birth *birth) {
+    arena_ring_bell(&ARENA->message_bell);
+    while (birth->child != NULL && runtime_is_recording()) {
+        const uint32_t hold = MAILBOX->holds[birth->slot];
+        if (hold == 0 || MAILBOX->messages[birth->slot].sequence != birth->sequence) {
+            break;
+        }
+        if (message_stage(hold) == STAGE_ANSWERED) {
+            mailbox_free_slot(MAILBOX, birth->slot);
+            return message_owner(hold);
+        }
+        messages_await_supervisor(&MAILBOX->holds[birth->slot], hold);
+    }
+    return -1;
 }

@@ -13,12 +13,23 @@ void messages_warn(enum warning warning, uint64_t detail);
 int64_t messages_ask(const struct message *request);
 #define MESSAGES_ASK(...) messages_ask(&(const struct message){.kind = __VA_ARGS__})
 
-/* Before a new process is made in `space`. Returns where its pid, or NO_CHILD, is to be written; or NULL if
- * there is no supervisor. Whoever sees it written rings the bell. */
-_Atomic int32_t *messages_expect_child(uint32_t space);
+/* The message that tells of a new process. */
+struct birth {
+    /* Where the pid that its parent sees, or NO_CHILD, is to be written; or NULL if there is no supervisor.
+     * Whoever sees it written rings the bell. */
+    _Atomic int32_t *child;
+    uint32_t slot;
+    uint64_t sequence;
+};
 
-/* Whether that has yet to happen. The caller has held the token since. */
-bool messages_still_expects(const _Atomic int32_t *child);
+/* Before a new process is made in `space`. */
+struct birth messages_expect_child(uint32_t space, bool is_nested);
+
+/* Whether the pid has yet to be written. */
+bool messages_still_expects(const struct birth *birth);
+
+/* For a nested child, before it sends any message. Returns its outer pid, or -1. */
+int64_t messages_await_own_id(const struct birth *birth);
 
 /* Sleeps for a while on a word that the supervisor changes. */
 void messages_await_supervisor(_Atomic uint32_t *word, uint32_t expected);

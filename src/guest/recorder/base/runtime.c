@@ -1,4 +1,5 @@
 #include "guest/recorder/base/runtime.h"
+#include "guest/recorder/base/thread.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -40,7 +41,8 @@ static void leave_last_words(const char *reason) {
             words->reason[index] = *reason;
             reason += *reason != '\0';
         }
-        words->pid = (uint32_t)sys(SYS_getpid);
+        bool is_in_thread = as_address(thread_current()) - THREADS_START < RESERVED_END - THREADS_START;
+        words->pid = is_in_thread ? thread_current()->process->outer_pid : (uint32_t)sys(SYS_getpid);
     }
 }
 

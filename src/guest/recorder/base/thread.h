@@ -4,17 +4,18 @@
 
 #include "guest/recorder/base/entry.h"
 #include "guest/recorder/base/runtime.h"
+#include <linux/sched.h>
 
 #define SIGNAL_COUNT 64
 
 /* Several share an address space after vfork. */
 struct process {
-    uint32_t pid;
+    uint32_t pid;            /* as the program sees it */
+    uint32_t outer_pid;      /* as the supervisor does, and the trace */
+    uint32_t new_namespaces; /* CLONE_NEW flags for those that it, or its children, may not share with that */
     uint32_t thread_count;
     bool is_exiting;
     bool has_departed; /* its signal actions are its own again */
-    bool has_foreign_children;
-    bool is_foreign; /* in a pid namespace, where its ids would mislead the supervisor */
     uint8_t output_tags[TAGGED_DESCRIPTORS];
     struct kernel_sigaction actions[SIGNAL_COUNT + 1]; /* as the program set them */
 };
@@ -40,6 +41,7 @@ struct thread {
     bool is_awaited;               /* by a parent in vfork, which frees the slot */
     _Atomic uint32_t is_in_kernel; /* the kernel clears it once the slot can be reused */
     uint32_t tid;
+    uint32_t outer_tid;
     struct process *process;
     uint64_t last_event_time;
     const struct legacy_call *legacy_call; /* while it is in a syscall made by int 0x80 */
@@ -50,6 +52,13 @@ _Static_assert(offsetof(struct thread, patch) == THREAD_PATCH &&
                    offsetof(struct thread, interrupt) == THREAD_INTERRUPT &&
                    offsetof(struct thread, gate) == THREAD_GATE,
                "entry.h describes struct thread");
+
+#define FOLLOWED_NAMESPACES (CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUSER)
+
+/* Whether its ids, or its children's, may differ from the outer ones. */
+static inline bool process_is_nested(const struct process *process) {
+    return (process->new_namespaces & CLONE_NEWPID) != 0;
+}
 
 static inline struct thread *thread_current(void) {
     uint64_t stack;

@@ -124,6 +124,10 @@ void threads_arm(void) {
     thread->is_in_kernel = true;
     thread->tid = (uint32_t)sys(SYS_set_tid_address, &thread->is_in_kernel);
     thread->process->pid = (uint32_t)sys(SYS_getpid);
+    if (!process_is_nested(thread->process)) {
+        thread->outer_tid = thread->tid;
+        thread->process->outer_pid = thread->process->pid;
+    }
 
     stack_t stack = {.ss_sp = slot->signal_stack, .ss_size = sizeof slot->signal_stack};
     sys(SYS_sigaltstack, &stack);

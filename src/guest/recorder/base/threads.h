@@ -24,7 +24,8 @@ void threads_forget_others(void);
 /* Makes the caller's syscalls trap, unless the runtime makes them. */
 void threads_trap_syscalls(void);
 
-/* Sets up what the kernel does not pass on to a new thread, and learns the caller's ids. */
+/* Sets up what the kernel does not pass on to a new thread, and learns the caller's ids: the outer ones too,
+ * unless it is nested. */
 void threads_arm(void);
 
 /* The live thread after `thread`, or with NULL the first. */

@@ -37,7 +37,7 @@ static void adopt_process(void) {
     start_space(ADOPTION->space);
     threads_adopt(ADOPTION->thread_count);
     struct process *process = thread_current()->process;
-    process->pid = (uint32_t)sys(SYS_getpid);
+    process->outer_pid = process->pid = (uint32_t)sys(SYS_getpid);
     process->output_tags[1] = 1;
     process->output_tags[2] = 2;
     signals_adopt_actions();

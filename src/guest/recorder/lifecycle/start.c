@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "guest/recorder/base/handover.h"
 #include "guest/recorder/base/protection_keys.h"
 #include "guest/recorder/base/ring.h"
 #include "guest/recorder/base/threads.h"
@@ -59,6 +60,8 @@ static _Noreturn void start_first_thread(void) {
     *faults_on_rdtsc(thread) = launch->inherited.faults_on_rdtsc;
     policy_start_image(launch->executable);
     thread->registers = launch->registers;
+    thread->outer_tid = thread->process->outer_pid = launch->inherited.outer_pid;
+    thread->process->new_namespaces = launch->inherited.new_namespaces;
     memcpy(thread->process->output_tags, launch->inherited.output_tags, TAGGED_DESCRIPTORS);
     signals_start_process(&launch->inherited);
     threads_arm();
@@ -80,11 +83,21 @@ static _Noreturn void start_first_thread(void) {
     entry_leave();
 }
 
+static bool attach_segments(struct launch_segments segments) {
+    if (segments.mailbox == SEGMENT_BY_SOCKET) {
+        return handover_map(segments.arena, ARENA_START, ARENA_BYTES) &&
+               handover_map(segments.arena, MAILBOX_START, MAILBOX_BYTES) &&
+               sys(SYS_close, segments.arena) == 0;
+    }
+    return attach(segments.mailbox, MAILBOX_START) ? attach(segments.arena, ARENA_START)
+                                                   : attach_as_real_user(segments);
+}
+
 void start_image(uint32_t slot, struct launch_segments segments) {
-    if (!(attach(segments.mailbox, MAILBOX_START) ? attach(segments.arena, ARENA_START)
-                                                  : attach_as_real_user(segments))) {
+    if (!attach_segments(segments)) {
         return;
     }
+    runtime_reserve(RUNTIME_DATA + RUNTIME_DATA_BYTES, RUNTIME_CODE);
     /* Under a low address-space limit this fails, and the range is merely unlikely to be taken. */
     runtime_reserve(SEGMENTS_END, RESERVED_END);
     start_space(slot);

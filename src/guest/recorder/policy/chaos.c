@@ -46,7 +46,7 @@ void chaos_start_image(uint32_t executable) {
 }
 
 void chaos_end_thread(const struct thread *thread) {
-    priorities_leave(thread->tid);
+    priorities_leave(thread->outer_tid);
 }
 
 static bool handles_signals(void) {
@@ -182,8 +182,8 @@ static void adopt(struct thread *thread) {
     uint64_t sequence = SEQUENCE_THREADS + BOARD->threads_started++;
     signals_of(thread)->is_stepping = false;
     *chaos_of(thread) = (struct chaos_state){
-        .tid = thread->tid, .random = random_sequence(TABLES->seed, sequence), .is_in_syscall = true};
-    priorities_enter(thread->tid);
+        .tid = thread->outer_tid, .random = random_sequence(TABLES->seed, sequence), .is_in_syscall = true};
+    priorities_enter(thread->outer_tid);
     begin_slice(chaos_of(thread));
 }
 
@@ -280,7 +280,7 @@ static void place_signal(struct thread *thread, uint64_t now) {
 void chaos_intervene(void) {
     struct thread *thread = thread_current();
     struct chaos_state *state = chaos_of(thread);
-    if (state->tid != thread->tid) {
+    if (state->tid != thread->outer_tid) {
         adopt(thread);
     }
     uint64_t now = sys_clock(CLOCK_MONOTONIC);

@@ -29,7 +29,7 @@ struct wait {
 };
 
 static struct runner *own_runner(void) {
-    return &BOARD->runners[thread_current()->tid % MAX_RUNNERS];
+    return &BOARD->runners[thread_current()->outer_tid % MAX_RUNNERS];
 }
 
 static void mark_live(uint32_t tid, bool is_live) {
@@ -70,7 +70,7 @@ void priorities_note_blocked(uint64_t now, uint64_t wake_time) {
 
 void priorities_note_running(void) {
     own_runner()->blocked_since = 0;
-    mark_live(thread_current()->tid, true);
+    mark_live(thread_current()->outer_tid, true);
 }
 
 void priorities_note_upheaval(void) {

@@ -102,7 +102,7 @@ static bool favours_woken_thread(struct thread *thread, uint64_t now) {
  * time, and be starved, if it were not allowed as long. */
 static uint64_t slice_of(const struct thread *thread) {
     const struct group *group = turn_of(thread)->group;
-    if (has_short_slices() || group->overrunner == thread->tid) {
+    if (has_short_slices() || group->overrunner == thread->outer_tid) {
         return TABLES->time_slice;
     }
     return TABLES->time_slice + group->overrun;
@@ -112,7 +112,7 @@ static void note_overrun(const struct thread *thread, uint64_t now) {
     struct group *group = turn_of(thread)->group;
     uint64_t turn = now - turn_of(thread)->slice_start;
     if (turn > 2 * slice_of(thread)) {
-        group->overrunner = thread->tid;
+        group->overrunner = thread->outer_tid;
         group->overrun = min_u64(turn, LONGEST_EXTENSION);
     } else if (turn >= slice_of(thread)) {
         group->overrun /= 2;

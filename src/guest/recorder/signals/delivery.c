@@ -100,6 +100,11 @@ static _Noreturn void raise_fatally(const siginfo_t *info) {
     struct kernel_context context;
     describe_context(thread, &context);
     context.mask = ~SIGNAL_BIT(number);
+    if (thread->process->pid == 1) {
+        /* The first process of a namespace can die only once the kernel has forced a signal on it, as it does
+         * for a bad frame. Ours is then ahead in the queue. */
+        context.machine.fpregs = as_pointer(1);
+    }
     entry_signal_return(&context);
 }
 

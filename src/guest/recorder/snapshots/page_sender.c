@@ -96,7 +96,7 @@ static bool may_fork(void) {
     const struct process *process = thread_current()->process;
     int is_subreaper = 0;
     sys(SYS_prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
-    return !is_subreaper && process->pid != 1 && !process->has_foreign_children;
+    return !is_subreaper && process->pid != 1 && !process_is_nested(process);
 }
 
 /* The program could tell that a child had its shared memory: by a count of attachments, or a seal that is

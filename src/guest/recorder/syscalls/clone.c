@@ -30,6 +30,9 @@
 /* How often a tracee looks for the child of its vfork having been killed before it could ask to be cleared.
  */
 #define VFORK_INTERVAL (50 * MILLISECOND)
+/* Added to the id of a nested task that the supervisor has not named. No real id is so high. */
+#define UNNAMED (1U << 22)
+
 #define ID_FLAGS ((uint64_t)CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID)
 
 /* How a thread was made. */
@@ -37,7 +40,8 @@ struct origin {
     uint64_t clone_flags;
     uint64_t set_tid_address;
     uint32_t parent_pid;
-    uint32_t parent_tid;
+    uint32_t parent_tid; /* the outer one */
+    struct birth birth;
 };
 
 THREAD_PART(struct origin, origin_of);
@@ -91,34 +95,58 @@ static int64_t read_request(const struct call *call, struct clone_args *request)
     return has_two_ids && request->pidfd == request->parent_tid ? -EINVAL : 0;
 }
 
+static bool is_nested(const struct clone_args *request) {
+    return process_is_nested(thread_current()->process) || (request->flags & CLONE_NEWPID);
+}
+
+/* The older call has one argument for the pidfd and for where the parent is told the pid. */
+static bool can_tell_parent(const struct call *call, const struct clone_args *request) {
+    return call->number == SYS_clone3 || !(request->flags & CLONE_PIDFD);
+}
+
+/* The kernel can then write only the pid that the child sees. Where that is another, the parent writes its
+ * own view, and so cannot have the kernel hold it in a vfork. */
+static bool announces_by_hand(const struct call *call, const struct clone_args *request) {
+    return !can_tell_parent(call, request) && is_nested(request);
+}
+
 /* The kernel has yet to run the child, which is when it writes the pid. */
-static void await_announcement(_Atomic int32_t *announcement, int32_t pid, int pidfd) {
+static void await_announcement(const struct birth *birth, int pidfd) {
     struct pollfd child = {.fd = pidfd, .events = POLLIN};
-    while (messages_still_expects(announcement) && sys(SYS_poll, &child, 1, 0) != 1) {
+    while (messages_still_expects(birth) && sys(SYS_poll, &child, 1, 0) != 1) {
         sys(SYS_sched_yield);
-    }
-    if (messages_still_expects(announcement)) {
-        *announcement = pid;
     }
 }
 
-/* The kernel writes the child's pid to `announcement`, unless that is NULL. Returns with the owned signals
- * still blocked in the child, which cannot handle one before it has a stack. */
+static void announce(const struct call *call, const struct clone_args *request, const struct birth *birth,
+                     int64_t result, int pidfd) {
+    if (!sys_failed(result) && !can_tell_parent(call, request) && !is_nested(request)) {
+        await_announcement(birth, pidfd);
+    }
+    if (messages_still_expects(birth)) {
+        *birth->child = sys_failed(result) ? NO_CHILD : (int32_t)result;
+    }
+    arena_ring_bell(&ARENA->message_bell);
+}
+
+/* Returns with the owned signals still blocked in the child, which cannot handle one before it has a stack.
+ */
 static int64_t make_child(const struct call *call, const struct clone_args *request, struct thread *child,
-                          int *pidfd, _Atomic int32_t *announcement) {
+                          int *pidfd, const struct birth *birth) {
     struct clone_args real = *request;
     real.flags = tracee_real_clone_flags(real.flags, real.exit_signal) & ~(ID_FLAGS | CLONE_CLEAR_SIGHAND);
     real.stack = real.stack_size = 0;
     real.pidfd = as_address(pidfd);
-    real.parent_tid = real.child_tid = as_address(announcement);
-    /* The older call has one argument for the pidfd and for what the parent is told. */
-    bool is_argument_taken = call->number != SYS_clone3 && (real.flags & CLONE_PIDFD);
-    if (announcement != NULL) {
-        real.flags |= is_argument_taken ? CLONE_CHILD_SETTID : CLONE_PARENT_SETTID;
+    real.parent_tid = real.child_tid = as_address(birth->child);
+    if (announces_by_hand(call, request)) {
+        real.flags &= ~(uint64_t)CLONE_VFORK;
+    } else if (birth->child != NULL) {
+        real.flags |= can_tell_parent(call, request) ? CLONE_PARENT_SETTID : CLONE_CHILD_SETTID;
     }
     const uint64_t modern[6] = {as_address(&real), sizeof real};
     const uint64_t classic[6] = {real.flags | real.exit_signal, 0,
-                                 is_argument_taken ? real.pidfd : real.parent_tid, real.child_tid, real.tls};
+                                 real.flags & CLONE_PIDFD ? real.pidfd : real.parent_tid, real.child_tid,
+                                 real.tls};
     signals_block(OWNED_SIGNALS);
     int64_t result = call->number == SYS_clone3 ? entry_clone(SYS_clone3, modern, child)
                                                 : entry_clone(SYS_clone, classic, child);
@@ -126,13 +154,8 @@ static int64_t make_child(const struct call *call, const struct clone_args *requ
         return 0;
     }
     signals_unblock_owned();
-    if (announcement != NULL) {
-        if (sys_failed(result)) {
-            *announcement = NO_CHILD;
-        } else if (is_argument_taken && !(real.flags & CLONE_VFORK)) {
-            await_announcement(announcement, (int32_t)result, *pidfd);
-        }
-        arena_ring_bell(&ARENA->message_bell);
+    if (birth->child != NULL) {
+        announce(call, request, birth, result, *pidfd);
     }
     return result;
 }
@@ -140,6 +163,9 @@ static int64_t make_child(const struct call *call, const struct clone_args *requ
 static void describe_child(struct thread *child, const struct clone_args *request) {
     const struct thread *parent = thread_current();
     child->registers = parent->registers;
+    if (!(request->flags & CLONE_THREAD)) {
+        child->process->new_namespaces |= (uint32_t)request->flags & FOLLOWED_NAMESPACES;
+    }
     signals_of(child)->blocked = signals_of(parent)->blocked;
     *affinity_of(child) = *affinity_of(parent);
     *filters_of(child) = *filters_of(parent);
@@ -162,7 +188,7 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     last_writes_of(child)->clear_tid_address = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
     origin_of(child)->clone_flags = request->flags;
     origin_of(child)->parent_pid = parent->process->pid;
-    origin_of(child)->parent_tid = parent->tid;
+    origin_of(child)->parent_tid = parent->outer_tid;
     tracee_describe_child(child, tracee_passes_tracer_on(request->flags, request->exit_signal));
     signals_of(child)->is_postponing = false;
     child->has_started = false;
@@ -187,9 +213,11 @@ static void review_actions(bool clears_handlers) {
 /* The child's first steps, once it has a space. */
 static _Noreturn void start_child(void) {
     struct thread *thread = thread_current();
+    signals_unblock_owned();
     if (!(origin_of(thread)->clone_flags & CLONE_THREAD)) {
         /* Yama would keep a supervisor that is no ancestor from following this one through an exec. */
-        if (runtime_has_option(OPTION_ATTACHED) && runtime_is_recording()) {
+        if (runtime_has_option(OPTION_ATTACHED) && runtime_is_recording() &&
+            thread->process->pid == thread->process->outer_pid) {
             sys(SYS_prctl, PR_SET_PTRACER, TABLES->supervisor & FUTEX_TID_MASK);
         }
         if (origin_of(thread)->clone_flags & CLONE_VFORK) {
@@ -215,40 +243,46 @@ static _Noreturn void start_child(void) {
     entry_leave();
 }
 
-void clone_child_start(void) {
+/* Returns false if the supervisor does not know the caller. */
+static bool learn_ids(void) {
+    struct thread *thread = thread_current();
     threads_arm();
-    signals_unblock_owned();
+    if (!process_is_nested(thread->process)) {
+        return true;
+    }
+    bool is_thread = (origin_of(thread)->clone_flags & CLONE_THREAD) != 0;
+    int64_t id = is_thread ? MESSAGES_ASK(MESSAGE_NAME_THREAD, .value = thread->tid)
+                           : messages_await_own_id(&origin_of(thread)->birth);
+    thread->outer_tid = id > 0 ? (uint32_t)id : UNNAMED + thread->tid;
+    thread->process->outer_pid = is_thread ? thread->process->outer_pid : thread->outer_tid;
+    return id > 0;
+}
+
+void clone_child_start(void) {
+    learn_ids();
     start_child();
 }
 
-static _Noreturn void start_forked_child(const struct clone_args *request, uint32_t space, bool is_foreign) {
+static _Noreturn void start_forked_child(const struct clone_args *request, uint32_t space,
+                                         const struct birth *birth) {
     struct thread *thread = thread_current();
     describe_child(thread, request);
+    origin_of(thread)->birth = *birth;
     threads_forget_others();
-    thread->process->is_foreign = is_foreign;
-    runtime_use_slot(space);
+    runtime_use_slot(learn_ids() ? space : NO_SLOT);
     ring_open();
     turn_reset();
     page_digests_reset();
-    clone_child_start();
-}
-
-/* Whether a new process would be in a pid namespace other than the supervisor's. */
-static bool child_is_foreign(uint64_t flags) {
-    const struct process *process = thread_current()->process;
-    bool is_foreign = process->is_foreign || process->has_foreign_children || (flags & CLONE_NEWPID);
-    if (is_foreign) {
-        messages_warn(WARNING_PID_NAMESPACE, 0);
-    }
-    return is_foreign;
+    start_child();
 }
 
 static int64_t fork_process(const struct call *call, const struct clone_args *request, int *pidfd) {
-    bool is_foreign = child_is_foreign(request->flags);
     bool shares_memory = objects_share_memory();
-    int64_t reply = is_foreign ? -1 : MESSAGES_ASK(MESSAGE_ADD_SPACE, .value = shares_memory);
-    _Atomic int32_t *announcement = reply < 0 ? NULL : messages_expect_child((uint32_t)reply);
-    uint32_t space = announcement == NULL ? NO_SLOT : (uint32_t)reply;
+    int64_t reply = MESSAGES_ASK(MESSAGE_ADD_SPACE, .value = shares_memory);
+    const struct birth birth =
+        reply < 0 ? (struct birth){0} : messages_expect_child((uint32_t)reply, is_nested(request));
+    uint32_t space = birth.child == NULL ? NO_SLOT : (uint32_t)reply;
+
     /* This event comes before any of the child's. */
     event_begin(STOP_SYSCALL_ENTRY, 0);
     if (space != NO_SLOT) {
@@ -260,14 +294,14 @@ static int64_t fork_process(const struct call *call, const struct clone_args *re
     if (space != NO_SLOT && shares_memory && !tracee_of(thread_current())->is_attached) {
         without_waiting.flags &= ~(uint64_t)CLONE_VFORK;
     }
-    int64_t result = make_child(call, &without_waiting, NULL, pidfd, announcement);
+    int64_t result = make_child(call, &without_waiting, NULL, pidfd, &birth);
     if (result == 0) {
-        start_forked_child(request, space, is_foreign);
+        start_forked_child(request, space, &birth);
     }
     return result;
 }
 
-/* In a tracee. The kernel clears the word when the child ends or calls exec. */
+/* Where the kernel cannot do the waiting. It clears the word when the child ends or calls exec. */
 static void await_vfork(const struct clone_args *request, struct thread *child, uint32_t tid) {
     struct thread *thread = thread_current();
     call_record_entry();
@@ -278,7 +312,7 @@ static void await_vfork(const struct clone_args *request, struct thread *child, 
         tracee_of(thread)->syscall = (int64_t)number;
     }
     turn_end();
-    while (child->is_in_kernel && !token_holder_has_gone(tid)) {
+    while (child->is_in_kernel && !token_process_has_gone(tid)) {
         futex_wait(&child->is_in_kernel, true, VFORK_INTERVAL);
     }
     turn_begin();
@@ -286,23 +320,24 @@ static void await_vfork(const struct clone_args *request, struct thread *child, 
 
 static int64_t share_memory(const struct call *call, const struct clone_args *request, int *pidfd) {
     bool is_thread = (request->flags & CLONE_THREAD) != 0;
-    bool is_foreign = !is_thread && child_is_foreign(request->flags);
     struct thread *child = threads_add(is_thread ? thread_current()->process : NULL);
     if (child == NULL) {
         return -EAGAIN;
     }
     describe_child(child, request);
-    child->process->is_foreign |= is_foreign;
     child->is_in_kernel = true;
     bool waits = (request->flags & CLONE_VFORK) != 0;
     child->is_awaited = waits;
-    _Atomic int32_t *announcement = is_thread || is_foreign ? NULL : messages_expect_child(runtime.slot);
-    bool kernel_waits = waits && !tracee_of(thread_current())->is_attached;
+    const struct birth birth =
+        is_thread ? (struct birth){0} : messages_expect_child(runtime.slot, is_nested(request));
+    origin_of(child)->birth = birth;
+    bool kernel_waits =
+        waits && !tracee_of(thread_current())->is_attached && !announces_by_hand(call, request);
     if (kernel_waits) {
         call_record_entry();
         turn_end();
     }
-    int64_t result = make_child(call, request, child, pidfd, announcement);
+    int64_t result = make_child(call, request, child, pidfd, &birth);
     if (kernel_waits) {
         turn_begin();
     } else if (waits && !sys_failed(result)) {

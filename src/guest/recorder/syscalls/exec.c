@@ -21,8 +21,12 @@ static long examine(const struct call *call, struct stat *status) {
                call->argument[4] & (AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));
 }
 
-/* A traced exec would not get its privileges. */
+/* A traced exec would not get its privileges, except in a user namespace, where the supervisor has them all.
+ */
 static bool gains_privileges(const struct call *call, const struct stat *status) {
+    if (thread_current()->process->new_namespaces & CLONE_NEWUSER) {
+        return false;
+    }
     bool has_set_id = ((status->st_mode & S_ISUID) && status->st_uid != sys(SYS_geteuid)) ||
                       ((status->st_mode & S_ISGID) && status->st_gid != sys(SYS_getegid));
     bool has_capabilities = call->number == SYS_execve && sys(SYS_geteuid) != 0 &&
@@ -36,6 +40,7 @@ static bool ask_to_be_traced(void) {
                                     .ignored_signals = signals_ignored(),
                                     .filters_address = as_address(filters_of(thread)->steps),
                                     .filters_size = filters_of(thread)->size,
+                                    .new_namespaces = thread->process->new_namespaces,
                                     .faults_on_rdtsc = *faults_on_rdtsc(thread)};
     memcpy(inherited.output_tags, thread->process->output_tags, sizeof inherited.output_tags);
     bool is_dumpable = sys(SYS_prctl, PR_GET_DUMPABLE) == 1;

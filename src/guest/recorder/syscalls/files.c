@@ -111,13 +111,13 @@ bool files_examine_path(uint64_t path, struct stat *status) {
 
 void files_note_flags(uint64_t descriptor, uint64_t flags) {
     if ((uint32_t)descriptor < COUNT_OF(buffered_in)) {
-        buffered_in[(uint32_t)descriptor] = flags & O_DIRECT ? 0 : thread_current()->process->pid;
+        buffered_in[(uint32_t)descriptor] = flags & O_DIRECT ? 0 : thread_current()->process->outer_pid;
     }
 }
 
 bool files_is_direct(uint64_t descriptor) {
     if ((uint32_t)descriptor < COUNT_OF(buffered_in) &&
-        buffered_in[(uint32_t)descriptor] == thread_current()->process->pid) {
+        buffered_in[(uint32_t)descriptor] == thread_current()->process->outer_pid) {
         return false;
     }
     long flags = sys(SYS_fcntl, descriptor, F_GETFL);

@@ -19,7 +19,7 @@ static void sleep_while_held(_Atomic uint32_t *lock, uint32_t seen) {
 static _Atomic uint32_t *take(const struct thread *thread, uint32_t stream) {
     bool is_second = stream == 2 && !inode_keys_equal(TABLES->outputs[0], TABLES->outputs[1]);
     _Atomic uint32_t *lock = &ARENA->output_locks[is_second];
-    for (uint32_t mine = thread->process->pid; runtime_is_recording(); mine |= HOLD_IS_WANTED) {
+    for (uint32_t mine = thread->process->outer_pid; runtime_is_recording(); mine |= HOLD_IS_WANTED) {
         uint32_t seen = 0;
         if (atomic_compare_exchange_strong(lock, &seen, mine)) {
             return lock;

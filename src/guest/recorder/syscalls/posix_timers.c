@@ -16,8 +16,8 @@ struct numbering {
 /* A new process starts afresh. */
 static struct numbering *own_numbering(void) {
     static struct numbering numbering;
-    if (numbering.pid != thread_current()->process->pid) {
-        numbering = (struct numbering){.pid = thread_current()->process->pid};
+    if (numbering.pid != thread_current()->process->outer_pid) {
+        numbering = (struct numbering){.pid = thread_current()->process->outer_pid};
     }
     return &numbering;
 }

@@ -185,15 +185,6 @@ void record_setaffinity(struct call *call) {
     }
 }
 
-/* Without /proc it cannot tell, and says no. */
-static bool are_children_in_own_pid_namespace(void) {
-    struct stat own;
-    struct stat theirs;
-    return sys(SYS_stat, "/proc/thread-self/ns/pid", &own) == 0 &&
-           sys(SYS_stat, "/proc/thread-self/ns/pid_for_children", &theirs) == 0 &&
-           own.st_ino == theirs.st_ino;
-}
-
 void record_namespace_change(struct call *call) {
     if (!call_succeeded(call)) {
         return;
@@ -202,9 +193,7 @@ void record_namespace_change(struct call *call) {
     if (call->number == SYS_setns && kinds == 0) {
         kinds = (uint32_t)sys(SYS_ioctl, call->argument[0], NS_GET_NSTYPE);
     }
-    if (kinds & CLONE_NEWPID) {
-        thread_current()->process->has_foreign_children = !are_children_in_own_pid_namespace();
-    }
+    thread_current()->process->new_namespaces |= kinds & FOLLOWED_NAMESPACES;
 }
 
 void perform_refusal(struct call *call) {

@@ -14,7 +14,7 @@
 #define IF_EQUAL(value, then, otherwise)                                                                     \
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(value), then, otherwise)
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
-#define PREFACE_STEPS 10
+#define PREFACE_STEPS 20
 
 enum { LOW = 0, HIGH = 4 };
 
@@ -71,16 +71,26 @@ uint32_t seccomp_judge(const struct seccomp_data *data) {
 /* Returns false if the filter cannot be read, for the kernel to refuse in its own way. */
 static bool add_preface(struct call *call, struct sock_fprog *program) {
     const struct sock_filter preface[PREFACE_STEPS] = {
-        /* The bootstrap, after an exec. */
-        LOAD_FIELD(nr, LOW),
-        IF_EQUAL(SYS_shmat, 0, 2),
-        LOAD_FIELD(args[1], HIGH),
-        IF_EQUAL(RUNTIME_CODE >> 32, 4, 0),
         /* Anywhere in the runtime, but for one gate. */
         LOAD_FIELD(instruction_pointer, HIGH),
-        IF_EQUAL(RUNTIME_CODE >> 32, 0, 3),
+        IF_EQUAL(RUNTIME_CODE >> 32, 0, 2),
         LOAD_FIELD(instruction_pointer, LOW),
-        IF_EQUAL(as_address(entry_syscall_end) + GATE_FILTERED * (uint64_t)GATE_BYTES, 1, 0),
+        IF_EQUAL(as_address(entry_syscall_end) + GATE_FILTERED * (uint64_t)GATE_BYTES, 15, 14),
+        /* What starts the runtime after an exec, which marks its calls in one of two arguments. */
+        LOAD_FIELD(args[0], HIGH),
+        IF_EQUAL(RUNTIME_CODE >> 32, 2, 0),
+        LOAD_FIELD(args[5], HIGH),
+        IF_EQUAL(RUNTIME_CODE >> 32, 0, 11),
+        LOAD_FIELD(nr, LOW),
+        IF_EQUAL(SYS_socketpair, 8, 0),
+        IF_EQUAL(SYS_recvmsg, 7, 0),
+        IF_EQUAL(SYS_close, 6, 0),
+        IF_EQUAL(SYS_shmat, 5, 0),
+        IF_EQUAL(SYS_mmap, 4, 0),
+        IF_EQUAL(SYS_munmap, 3, 0),
+        IF_EQUAL(SYS_mremap, 2, 0),
+        IF_EQUAL(SYS_prctl, 1, 0),
+        IF_EQUAL(SYS_rt_sigprocmask, 0, 1),
         RETURN(SECCOMP_RET_ALLOW),
         BPF_STMT(BPF_LD | BPF_IMM, 0),
     };

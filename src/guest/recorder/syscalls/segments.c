@@ -1,11 +1,17 @@
 /* Attaching and detaching System V shared memory. */
 #include <sys/shm.h>
 
+#include "guest/recorder/base/messages.h"
 #include "guest/recorder/memory/growth.h"
 #include "guest/recorder/memory/kernel_maps.h"
 #include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/memory.h"
+
+static uint32_t ipc_namespace(void) {
+    return thread_current()->process->new_namespaces & CLONE_NEWIPC ? (uint32_t)MESSAGES_ASK(MESSAGE_NAME_IPC)
+                                                                    : 0;
+}
 
 void perform_shmat(struct call *call) {
     struct shmid_ds segment = {0};
@@ -19,7 +25,7 @@ void perform_shmat(struct call *call) {
         return;
     }
     call->mapping.flags = MAPPING_IS_SPARSE;
-    memory_describe_shared(&call->mapping, (struct inode_key){DEVICE_SYSTEM_V, (uint32_t)call->argument[0]},
+    memory_describe_shared(&call->mapping, inode_key_of_segment(ipc_namespace(), (uint32_t)call->argument[0]),
                            OBJECT_SHARED_WRITABLE);
     memory_perform_mapping(call, call->mapping.end);
 }

@@ -142,7 +142,8 @@ void signal_review_read(const struct call *call) {
         if (user_read(&info, at, sizeof info) && tracing_is_disguised((int)info.ssi_signo, info.ssi_code)) {
             info.ssi_code = DISGUISED_CHILD_CODE - info.ssi_code;
             info.ssi_status = info.ssi_int;
-            info.ssi_int = 0;
+            info.ssi_pid = (uint32_t)info.ssi_errno;
+            info.ssi_errno = info.ssi_int = 0;
             info.ssi_ptr = 0;
             user_write(at, &info, sizeof info);
         }

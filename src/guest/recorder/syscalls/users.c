@@ -2,7 +2,9 @@
  * again. Otherwise it could read the events of the processes that have stayed, and forge the supervisor's
  * replies to them. */
 #include <sys/shm.h>
+#include <sys/socket.h>
 
+#include "guest/recorder/base/handover.h"
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/ring.h"
 #include "guest/recorder/base/threads.h"
@@ -40,15 +42,38 @@ static bool have_all_left(void) {
     return true;
 }
 
+enum change { CHANGE_DECLINED, CHANGE_MADE, CHANGE_FAILED };
+
+static enum change attach_mailbox(void) {
+    int64_t segment = MESSAGES_ASK(MESSAGE_CHANGE_USER);
+    if (segment < 0) {
+        return CHANGE_DECLINED;
+    }
+    return sys(SYS_shmat, segment, MAILBOX_START, SHM_REMAP) == MAILBOX_START ? CHANGE_MADE : CHANGE_FAILED;
+}
+
+static enum change receive_mailbox(void) {
+    int sockets[2] = {-1, -1};
+    sys(SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, sockets);
+    bool is_sent = MESSAGES_ASK(MESSAGE_CHANGE_USER, .value = sockets[1]) >= 0;
+    sys(SYS_close, sockets[1]);
+    bool is_mapped = is_sent && handover_map(sockets[0], MAILBOX_START, MAILBOX_BYTES);
+    sys(SYS_close, sockets[0]);
+    if (!is_sent) {
+        return CHANGE_DECLINED;
+    }
+    return is_mapped ? CHANGE_MADE : CHANGE_FAILED;
+}
+
 static void change_mailbox(void) {
     ring_flush();
-    int64_t segment = MESSAGES_ASK(MESSAGE_CHANGE_USER);
-    if (segment >= 0 && sys(SYS_shmat, segment, MAILBOX_START, SHM_REMAP) == MAILBOX_START) {
+    enum change change = runtime_has_option(OPTION_SYSTEM_V) ? attach_mailbox() : receive_mailbox();
+    if (change == CHANGE_MADE) {
         sys(SYS_madvise, MAILBOX_START, MAILBOX_BYTES, MADV_DONTDUMP);
     } else if (!runtime_is_recording()) {
         ring_leave_mailbox();
-    } else if (segment >= 0) {
-        runtime_fail("its new user may not attach System V shared memory");
+    } else if (change == CHANGE_FAILED) {
+        runtime_fail("its new user may not map the recorder's shared memory");
     }
     FOR_EACH_THREAD(thread) {
         *has_left_user(thread) = false;

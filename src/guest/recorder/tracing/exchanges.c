@@ -7,7 +7,7 @@ struct exchange *exchanges_begin(const struct exchange_head *head) {
         for (size_t index = 0; index < MAX_EXCHANGES; index++) {
             uint32_t holder = 0;
             if (atomic_compare_exchange_strong(&MAILBOX->exchange_holders[index], &holder,
-                                               thread_current()->process->pid)) {
+                                               thread_current()->process->outer_pid)) {
                 MAILBOX->exchanges[index].head = *head;
                 return &MAILBOX->exchanges[index];
             }
@@ -30,11 +30,11 @@ _Atomic uint64_t *exchanges_await_news(void) {
     struct thread *thread = thread_current();
     signals_of(thread)->news_seen = TABLES->tracing_news;
     signals_of(thread)->awaits_news = true;
-    bool is_known = runtime_is_recording() && !thread->process->is_foreign;
-    for (uint32_t step = 0; is_known && step < MAX_WAITERS; step++) {
-        _Atomic uint64_t *place = &ARENA->waiters[(thread->tid + step) % MAX_WAITERS];
+    for (uint32_t step = 0; runtime_is_recording() && step < MAX_WAITERS; step++) {
+        _Atomic uint64_t *place = &ARENA->waiters[(thread->outer_tid + step) % MAX_WAITERS];
         uint64_t present = 0;
-        if (atomic_compare_exchange_strong(place, &present, waiter_of(thread->process->pid, thread->tid))) {
+        if (atomic_compare_exchange_strong(place, &present,
+                                           waiter_of(thread->process->outer_pid, thread->outer_tid))) {
             return place;
         }
     }

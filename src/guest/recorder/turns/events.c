@@ -27,8 +27,8 @@ static inline __attribute__((always_inline)) void begin(struct thread *thread, e
         .number = ++ARENA->last_event,
         .time = ARENA->now,
         .result = result,
-        .pid = thread->process->pid,
-        .tid = thread->tid,
+        .pid = thread->process->outer_pid,
+        .tid = thread->outer_tid,
         .syscall = is_syscall ? (uint32_t)thread->registers.value[RAX] : 0,
         .stop = (uint8_t)stop,
     };

@@ -30,7 +30,7 @@ void token_release(struct group *group) {
     }
 }
 
-bool token_holder_has_gone(uint32_t pid) {
+bool token_process_has_gone(uint32_t pid) {
     uint8_t byte;
     const struct iovec ours = {&byte, sizeof byte};
     const struct iovec theirs = {as_pointer(RUNTIME_CODE), sizeof byte};
@@ -38,11 +38,17 @@ bool token_holder_has_gone(uint32_t pid) {
     return result == -ESRCH || result == -EFAULT || sys(SYS_kill, pid, 0) == -ESRCH;
 }
 
+/* From inside a pid namespace there is no telling. The callers have other reason to think that it has. */
+bool token_holder_has_gone(uint32_t outer_pid) {
+    const struct process *process = thread_current()->process;
+    return process->pid != process->outer_pid || token_process_has_gone(outer_pid);
+}
+
 /* Freeing a dead holder's token is the supervisor's job for as long as there is one. */
 static void free_if_abandoned(struct group *group, uint32_t seen) {
     uint32_t holder = seen & HOLDER_MASK;
     messages_check_supervisor();
-    if (!runtime_is_recording() && holder != thread_current()->process->pid &&
+    if (!runtime_is_recording() && holder != thread_current()->process->outer_pid &&
         token_holder_has_gone(holder)) {
         atomic_compare_exchange_strong(&group->token, &seen, 0);
     }
@@ -70,7 +76,8 @@ struct group *token_take(bool has_slept) {
             wanted = HOLD_IS_WANTED;
             continue;
         }
-        uint32_t mine = thread_current()->process->pid | (seen == TOKEN_OFFERED ? HOLD_IS_WANTED : wanted);
+        uint32_t mine =
+            thread_current()->process->outer_pid | (seen == TOKEN_OFFERED ? HOLD_IS_WANTED : wanted);
         if (atomic_compare_exchange_strong(&group->token, &seen, mine)) {
             if (group == own_group()) {
                 return group;

@@ -20,7 +20,8 @@ void token_abandon(struct group *group);
 bool token_is_wanted(struct group *group);
 
 /* Whether a process has ended, even if it is still a zombie, or has left for a program with no runtime. */
-bool token_holder_has_gone(uint32_t pid);
+bool token_process_has_gone(uint32_t pid);
+bool token_holder_has_gone(uint32_t outer_pid);
 
 /* Has every other thread pass the token on at once, until the caller has had it. A handler may call it. */
 void token_hurry(void);

@@ -22,7 +22,7 @@ void turn_reset(void) {
 }
 
 void turn_resume(void) {
-    uint32_t pid = thread_current()->process->pid;
+    uint32_t pid = thread_current()->process->outer_pid;
     for (uint32_t seen = 0; !atomic_compare_exchange_strong(&occupant, &seen, pid);) {
         if (seen == pid || !token_holder_has_gone(seen)) {
             futex_wait(&occupant, seen, OCCUPANT_INTERVAL);
@@ -66,8 +66,8 @@ static void begin(bool has_slept) {
     if (group->hurry_until != 0) {
         thread->attention = true;
     }
-    if (group->last_holder != thread->tid) {
-        group->last_holder = thread->tid;
+    if (group->last_holder != thread->outer_tid) {
+        group->last_holder = thread->outer_tid;
         turn_of(thread)->slice_start = sys_clock(CLOCK_MONOTONIC);
     }
     if (runtime_owes_snapshot() && thread->has_started) {

@@ -162,22 +162,10 @@ void freezing_rewind_syscall(struct frozen_thread *thread) {
     thread->registers.orig_rax = NOT_IN_SYSCALL;
 }
 
-/* Every vDSO has one to fall back on. */
 static uint64_t find_syscall_instruction(const struct frozen_process *process) {
-    static const uint8_t encoding[SYSCALL_INSTRUCTION_BYTES] = {0x0f, 0x05};
     struct proc_maps maps;
-    uint64_t address = 0;
     proc_maps_read(process->directory, &maps);
-    const struct proc_mapping *vdso = proc_maps_find_name(&maps, "[vdso]");
-    size_t size = vdso == NULL ? 0 : vdso->end - vdso->start;
-    uint8_t *bytes = heap_allocate(size);
-    const uint8_t *found = size != 0 && io_read_at(process->memory, bytes, size, vdso->start)
-                               ? memmem(bytes, size, encoding, sizeof encoding)
-                               : NULL;
-    if (found != NULL) {
-        address = vdso->start + (uint64_t)(found - bytes);
-    }
-    free(bytes);
+    uint64_t address = proc_maps_find_syscall(&maps, process->memory);
     proc_maps_free(&maps);
     return address;
 }

@@ -74,6 +74,7 @@ static bool check_process(pid_t pid, const char *status, struct keep_limit keep)
 
 static bool check_namespaces(pid_t pid, int directory) {
     return (proc_status_shares_namespace(directory, "pid") &&
+            proc_status_shares_namespace(directory, "pid_for_children") &&
             proc_status_shares_namespace(directory, "ipc")) ||
            failure("process %d is in another pid or IPC namespace; run Reprise there, as `nsenter --target "
                    "%d --all` does",

@@ -23,8 +23,12 @@ bool inbox_take(struct user_mailbox *mailbox, struct request *request) {
     if (slot == NO_SLOT) {
         return false;
     }
-    *request = (struct request){mailbox, slot, message_owner(memory->holds[slot]),
-                                memory->messages[slot].child, memory->messages[slot].message};
+    *request = (struct request){mailbox,
+                                slot,
+                                message_owner(memory->holds[slot]),
+                                memory->messages[slot].child,
+                                memory->messages[slot].message,
+                                {0}};
     memory->holds[slot] = message_hold(request->pid, STAGE_TAKEN);
     return true;
 }
@@ -33,13 +37,21 @@ static bool is_still_held(const struct request *request) {
     return request->mailbox->memory->holds[request->slot] == message_hold(request->pid, STAGE_TAKEN);
 }
 
-void inbox_answer(const struct request *request, int64_t reply) {
+static void answer_to(const struct request *request, uint32_t pid, int64_t reply) {
     struct mailbox *memory = request->mailbox->memory;
     if (is_still_held(request)) {
         memory->messages[request->slot].reply = reply;
-        memory->holds[request->slot] = message_hold(request->pid, STAGE_ANSWERED);
+        memory->holds[request->slot] = message_hold(pid, STAGE_ANSWERED);
         futex_wake(&memory->holds[request->slot], INT32_MAX);
     }
+}
+
+void inbox_answer(const struct request *request, int64_t reply) {
+    answer_to(request, request->pid, reply);
+}
+
+void inbox_pass_on(const struct request *request, uint32_t child) {
+    answer_to(request, child, 0);
 }
 
 void inbox_discard(const struct request *request) {

@@ -1,6 +1,8 @@
-/* The System V segments that the supervisor shares with recorded processes: the runtime's code and tables,
- * the arena, and a mailbox for each user. A segment needs no descriptor, so the program's own are left alone.
- */
+/* The memory that the supervisor shares with recorded processes: the runtime's code and tables, the arena,
+ * and a mailbox for each user.
+ *
+ * These segments are files where that can be, since a file can be handed into any namespace. Otherwise they
+ * are System V's, which need no descriptor, and can be attached only in our own IPC namespace. */
 #pragma once
 
 #include "core/channel/arena.h"
@@ -16,12 +18,17 @@ struct user_mailbox {
 struct segments {
     struct tables *tables;
     struct arena *arena;
+    bool are_files; /* so their ids are descriptors */
     int code_segment;
     int arena_segment;
     VECTOR(struct user_mailbox *) mailboxes; /* our own user's is the first */
 };
 
-bool segments_open(struct segments *segments);
+bool segments_can_be_files(void);
+bool segments_open(struct segments *segments, bool may_use_files);
+
+/* Sends files through a socket that a process has, one to a message. */
+bool segments_hand_over(pid_t pid, int socket, const int *files, size_t count);
 
 /* Has the kernel set FUTEX_OWNER_DIED in the tables when the calling thread, the main one, ends. A pid would
  * not tell that: a zombie's still answers, and in another pid namespace it means nothing. */

@@ -1,6 +1,5 @@
 #include "host/record/supervisor/chaos.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include "core/base/random.h"
 #include "host/base/io.h"
 #include "host/record/code/switch_points.h"
+#include "host/record/supervisor/start_stack.h"
 
 #define SEEDS_PICKED_FROM 1000000000
 #define LARGEST_STACK_SHIFT (8 * KIB)
@@ -42,37 +42,14 @@ void chaos_choose_cores(uint64_t seed) {
     sched_setaffinity(0, sizeof chosen, &chosen);
 }
 
-/* The count, two lists that end with NULL, and pairs that end with AT_NULL. Returns 0 if they never end. */
-static size_t count_start_words(const uint64_t *words, size_t count) {
-    size_t at = words[0] + 2;
-    while (at < count && words[at] != 0) {
-        at++;
-    }
-    for (at++; at + 1 < count; at += 2) {
-        if (words[at] == AT_NULL) {
-            return at + 2;
-        }
-    }
-    return 0;
-}
-
 uint64_t chaos_shift_stack(uint64_t seed, int memory, uint64_t stack_pointer) {
     uint64_t random = random_sequence(seed, SEQUENCE_STACK);
     uint64_t shifted =
         stack_pointer - align_down(random_below(&random, LARGEST_STACK_SHIFT), STACK_ALIGNMENT);
-    VECTOR(uint64_t) words = {0};
-    size_t used = 0;
-    for (uint64_t at = stack_pointer; used == 0; at = page_up(at + 1)) {
-        size_t more = (page_up(at + 1) - at) / sizeof *words.items;
-        VECTOR_RESERVE(&words, words.count + more);
-        if (!io_read_at(memory, words.items + words.count, more * sizeof *words.items, at)) {
-            break;
-        }
-        words.count += more;
-        used = count_start_words(words.items, words.count) * sizeof *words.items;
-    }
-    bool is_moved = used != 0 && pwrite(memory, words.items, used, (off_t)shifted) == (ssize_t)used;
-    free(words.items);
+    struct start_stack stack;
+    bool is_moved =
+        start_stack_read(&stack, memory, stack_pointer) && start_stack_write(&stack, memory, shifted);
+    free(stack.words.items);
     return is_moved ? shifted : stack_pointer;
 }
 

@@ -8,7 +8,6 @@
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/user.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "host/base/io.h"
@@ -16,6 +15,7 @@
 #include "host/process/proc_status.h"
 #include "host/record/supervisor/chaos.h"
 #include "host/record/supervisor/mapped_files.h"
+#include "host/record/supervisor/relocation.h"
 
 #define MAX_STACK_BYTES (64 * GIB)
 
@@ -25,6 +25,7 @@ struct image {
     int directory; /* in /proc */
     int memory;
     struct user_regs_struct registers;
+    struct stepper stepper;
     struct proc_maps maps;
     char executable_path[PATH_MAX];
     uint64_t vdso;
@@ -115,9 +116,6 @@ static bool describe_memory(struct image *image) {
         if (launching_leaves_out(found)) {
             continue;
         }
-        if (found->start < RESERVED_END && found->end > RESERVED_START) {
-            return failure("its segments lie where the recorder does");
-        }
         struct launch_mapping *described = &image->launch->mappings[image->launch->mapping_count++];
         uint64_t unknown = describe_mapping(image, found, described);
         const struct mapping *mapping = &described->mapping;
@@ -152,9 +150,11 @@ static bool replace_vdso(const struct image *image) {
     return true;
 }
 
-/* Elsewhere the segment's id would name nothing, or something else. */
+/* Elsewhere a System V segment's id would name nothing, or something else. */
 static bool shares_our_segments(const struct image *image) {
-    return proc_status_shares_namespace(image->directory, "ipc") || failure("it is in another IPC namespace");
+    return image->recorder->segments.are_files || proc_status_shares_namespace(image->directory, "ipc") ||
+           failure("it is in another IPC namespace, where only a recording that uses memfd can follow; see "
+                   "`reprise doctor`");
 }
 
 static bool open_image(struct image *image) {
@@ -176,9 +176,36 @@ static bool open_image(struct image *image) {
         return failure("%s cannot be read: %s; /proc must be mounted, and the program readable", path,
                        strerror(errno));
     }
-    if (image->recorder->segments.tables->options & OPTION_CHAOS) {
-        image->registers.rsp =
-            chaos_shift_stack(image->recorder->segments.tables->seed, image->memory, image->registers.rsp);
+    image->stepper = (struct stepper){image->pid, image->memory,
+                                      &image->recorder->segments.arena->message_bell, .is_in_syscall = true};
+    return true;
+}
+
+static void set_signal_mask(const struct image *image, uint64_t mask) {
+    ptrace(PTRACE_SETSIGMASK, image->pid, sizeof mask, &mask);
+}
+
+static bool clear_reserved_range(struct image *image, const struct inheritance *inherited) {
+    if (!relocation_is_needed(&image->maps)) {
+        return true;
+    }
+    set_signal_mask(image, UINT64_MAX);
+    bool is_moved = relocation_move(&image->stepper, image->directory, &image->maps, &image->registers,
+                                    &image->launched->auxiliary_vector);
+    image->registers.rax = 0; /* the exec may have returned by now */
+    ptrace(PTRACE_SETREGS, image->pid, NULL, &image->registers);
+    set_signal_mask(image, inherited->blocked_signals);
+    proc_maps_free(&image->maps);
+    return proc_maps_read(image->directory, &image->maps) && is_moved;
+}
+
+static bool arrange_memory(struct image *image, const struct inheritance *inherited) {
+    const struct tables *tables = image->recorder->segments.tables;
+    if (!clear_reserved_range(image, inherited)) {
+        return false;
+    }
+    if (tables->options & OPTION_CHAOS) {
+        image->registers.rsp = chaos_shift_stack(tables->seed, image->memory, image->registers.rsp);
     }
     return true;
 }
@@ -215,7 +242,7 @@ static void redirect(struct image *image) {
     Elf64_Ehdr vdso;
     memcpy(&vdso, vdso_image, sizeof vdso);
     struct user_regs_struct *registers = &image->registers;
-    registers->rdi = (uint32_t)segments->code_segment;
+    registers->rdi = (uint32_t)(segments->are_files ? SEGMENT_BY_SOCKET : segments->code_segment);
     registers->r14 = load_u64(&others);
     registers->rbx = image->launched->space;
     registers->r12 = image->launch->inherited.blocked_signals;
@@ -223,35 +250,43 @@ static void redirect(struct image *image) {
     registers->rip = image->vdso + vdso.e_entry;
     ptrace(PTRACE_SETREGS, image->pid, NULL, registers);
     /* Only now is there code that will unblock them, should we die. */
-    ptrace(PTRACE_SETSIGMASK, image->pid, sizeof(uint64_t), &(uint64_t){UINT64_MAX});
+    set_signal_mask(image, UINT64_MAX);
 }
 
-/* Runs the process from syscall to syscall. Returns false if the bootstrap gives up, which is when it first
- * sets the signal mask. */
-static bool step_until_started(const struct image *image) {
+/* The bootstrap's first syscall leaves a pair of sockets at the top of the stack. */
+static bool hand_over_segments(struct image *image, const struct user_mailbox *mailbox) {
+    const struct segments *segments = &image->recorder->segments;
+    const int files[] = {segments->code_segment, segments->arena_segment, mailbox->segment};
+    int sockets[2];
+    if (!segments->are_files) {
+        return true;
+    }
+    if (!stepper_pass_syscall(&image->stepper) ||
+        !io_read_at(image->memory, sockets, sizeof sockets, image->registers.rsp)) {
+        return failure("it was killed as it started");
+    }
+    if (image->stepper.at.rax != 0) {
+        return failure("it cannot open two sockets: %s; raise ulimit -n, or record --without memfd",
+                       strerror(-(int)image->stepper.at.rax));
+    }
+    return segments_hand_over(image->pid, sockets[1], files, COUNT_OF(files));
+}
+
+/* Returns false if the bootstrap gives up, which is when it first sets the signal mask. */
+static bool step_until_started(struct image *image) {
     const struct ring *ring = slots_ring(&image->recorder->slots, image->launched->space);
-    bool was_stopped = false;
-    bool has_given_up = false;
-    /* An end is left for the supervisor's own wait. */
-    for (siginfo_t stop; !ring->has_started && !has_given_up &&
-                         ptrace(PTRACE_SYSCALL, image->pid, NULL, NULL) == 0 &&
-                         waitid(P_PID, (id_t)image->pid, &stop, WEXITED | WSTOPPED | WNOWAIT | __WALL) == 0 &&
-                         stop.si_code == CLD_TRAPPED;) {
-        struct user_regs_struct registers = {0};
-        ptrace(PTRACE_GETREGS, image->pid, NULL, &registers);
-        has_given_up = !ring->has_started && registers.orig_rax == SYS_rt_sigprocmask;
-        was_stopped |= stop.si_status == SIGSTOP;
+    while (!ring->has_started && stepper_advance(&image->stepper)) {
+        if (!ring->has_started && image->stepper.at.orig_rax == SYS_rt_sigprocmask) {
+            return false;
+        }
     }
-    if (was_stopped) {
-        kill(image->pid, SIGSTOP);
-    }
-    return !has_given_up;
+    return true;
 }
 
 /* A process that fails to attach the segments has no way to say so. So one that might is watched until it
  * has. */
-static bool see_started(const struct image *image) {
-    uid_t user = segments_effective_user(image->pid);
+static bool see_started(struct image *image) {
+    uid_t user = image->recorder->segments.are_files ? geteuid() : segments_effective_user(image->pid);
     struct rlimit limit = {0};
     prlimit(image->pid, RLIMIT_AS, NULL, &limit);
     if (user == geteuid() && limit.rlim_cur >= RESERVED_BYTES) {
@@ -276,8 +311,8 @@ static void list_objects(const struct image *image) {
 static bool launch(struct image *image, const struct inheritance *inherited, const uint8_t *filters) {
     struct recorder *recorder = image->recorder;
     struct user_mailbox *mailbox = segments_mailbox_for(&recorder->segments, image->pid);
-    if (mailbox == NULL || !open_image(image) || !shares_our_segments(image) || !describe_memory(image) ||
-        !replace_vdso(image)) {
+    if (mailbox == NULL || !open_image(image) || !shares_our_segments(image) ||
+        !arrange_memory(image, inherited) || !describe_memory(image) || !replace_vdso(image)) {
         return false;
     }
     uint32_t space =
@@ -288,6 +323,7 @@ static bool launch(struct image *image, const struct inheritance *inherited, con
     image->launched->space = space;
     list_objects(image);
     image->launch->inherited = *inherited;
+    image->launch->inherited.outer_pid = (uint32_t)image->pid;
     image->launch->registers.value[RIP] = image->registers.rip;
     image->launch->registers.value[RSP] = image->registers.rsp;
     image->launch->registers.value[RFLAGS] = FLAGS_ALWAYS_SET;
@@ -298,7 +334,7 @@ static bool launch(struct image *image, const struct inheritance *inherited, con
                inherited->filters_size);
     }
     redirect(image);
-    if (!see_started(image)) {
+    if (!hand_over_segments(image, mailbox) || !see_started(image)) {
         slots_disown(&recorder->slots, space);
         return false;
     }
@@ -312,6 +348,7 @@ bool launching_start(struct recorder *recorder, pid_t pid, const struct inherita
         .recorder = recorder, .pid = pid, .directory = -1, .memory = -1, .launched = launched};
     *launched = (struct launched){0};
     bool is_launched = launch(&image, inherited, filters);
+    stepper_finish(&image.stepper);
     sys(SYS_close, image.memory);
     sys(SYS_close, image.directory);
     proc_maps_free(&image.maps);

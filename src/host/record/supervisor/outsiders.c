@@ -1,9 +1,9 @@
 #include "host/record/supervisor/outsiders.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include "host/process/proc_maps.h"
+#include "host/process/proc_status.h"
 #include "host/record/supervisor/warnings.h"
 
 /* A search reads every process's mappings, so it is kept for this many times as long as it took. */
@@ -26,8 +26,11 @@ static void search_process(int directory, unsigned long pid) {
         is_recorded |= mapping->start == RUNTIME_CODE;
         if (mapping->is_shared && (mapping->protection & PROT_WRITE)) {
             bool is_segment = strncmp(mapping->name, "/SYSV", strlen("/SYSV")) == 0;
-            VECTOR_PUSH(&found, (struct outside_mapping){
-                                    {is_segment ? DEVICE_SYSTEM_V : mapping->device, mapping->inode}, pid});
+            const struct inode_key key =
+                is_segment ? inode_key_of_segment(proc_status_other_namespace(directory, "ipc"),
+                                                  (uint32_t)mapping->inode)
+                           : (struct inode_key){mapping->device, mapping->inode};
+            VECTOR_PUSH(&found, (struct outside_mapping){key, pid});
         }
     }
     found.count = is_recorded ? count_before : found.count;
@@ -36,21 +39,19 @@ static void search_process(int directory, unsigned long pid) {
 
 static void refresh(void) {
     uint64_t start = sys_clock(CLOCK_MONOTONIC);
-    DIR *processes = start < expiry ? NULL : opendir("/proc");
-    if (processes == NULL) {
+    if (start < expiry) {
         return;
     }
+    struct thread_list pids = proc_status_list_processes();
     found.count = 0;
-    for (const struct dirent *entry; (entry = readdir(processes)) != NULL;) {
-        unsigned long pid = strtoul(entry->d_name, NULL, 10);
-        int directory =
-            pid == 0 ? -1 : openat(dirfd(processes), entry->d_name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    VECTOR_EACH(pid, &pids) {
+        int directory = proc_status_open_directory(*pid);
         if (directory >= 0) {
-            search_process(directory, pid);
+            search_process(directory, (unsigned long)*pid);
             sys(SYS_close, directory);
         }
     }
-    closedir(processes);
+    free(pids.items);
     expiry = start + SEARCH_LIFETIME * (sys_clock(CLOCK_MONOTONIC) - start);
 }
 

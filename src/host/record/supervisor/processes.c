@@ -15,6 +15,8 @@ struct live_process {
     uint32_t pid;
     uint32_t parent;
     struct process_description program; /* kept only for snapshots */
+    struct pid_chain ids;               /* read only if it may be nested */
+    struct pid_view view;
     int pidfd;
     uint32_t space;
     bool has_status;
@@ -123,6 +125,26 @@ void process_description_free(struct process_description *description) {
     free(description->auxiliary_vector.items);
 }
 
+struct pid_view processes_view_of(const struct processes *processes, uint32_t pid) {
+    const struct live_process *process = find(processes, pid);
+    return process == NULL ? (struct pid_view){0} : process->view;
+}
+
+static void note_inner_pids(const struct processes *processes, const struct live_process *process) {
+    struct inner_pids_record record = {.pid = process->pid};
+    if (process->ids.count > 1) {
+        trace_writer_note(processes->recorder->writer, RECORD_INNER_PIDS, &record, sizeof record,
+                          process->ids.ids + 1, (process->ids.count - 1) * sizeof *process->ids.ids);
+    }
+}
+
+void processes_note_nesting(struct processes *processes, uint32_t pid, const struct pid_view *parent) {
+    struct live_process *process = find(processes, pid);
+    process->ids = pid_chain_read((pid_t)pid, "NSpid");
+    process->view = pid_view_open((pid_t)pid, &process->ids, parent);
+    note_inner_pids(processes, process);
+}
+
 void processes_restate(const struct processes *processes) {
     VECTOR_EACH(process, &processes->live) {
         struct image_record record = {
@@ -130,6 +152,7 @@ void processes_restate(const struct processes *processes) {
         record.stream = process->space == NO_SLOT ? 0 : processes->recorder->slots.all[process->space].stream;
         trace_writer_note(processes->recorder->writer, RECORD_SURVIVOR, &record, sizeof record,
                           process->program.arguments.items, process->program.arguments.count);
+        note_inner_pids(processes, process);
     }
 }
 
@@ -169,6 +192,7 @@ static void bury(struct processes *processes, struct live_process *process) {
         processes_note_status(processes, process->pid, -SIGKILL);
     }
     sys(SYS_close, process->pidfd);
+    pid_view_close(&process->view);
     process_description_free(&process->program);
     VECTOR_REMOVE(&processes->live, process - processes->live.items);
 }

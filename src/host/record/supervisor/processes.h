@@ -2,6 +2,7 @@
  * their ends are seen through pidfds. */
 #pragma once
 
+#include "host/process/pid_view.h"
 #include "host/record/supervisor/launching.h"
 
 struct processes;
@@ -20,6 +21,12 @@ void processes_close(struct processes *processes);
 /* The root has no parent, and no space until its exec. Returns false if a live process has that pid. */
 bool processes_add(struct processes *processes, uint32_t pid, uint32_t parent, uint32_t space,
                    uint64_t born_after);
+
+/* For one that has just been added, and may be in another pid namespace. */
+void processes_note_nesting(struct processes *processes, uint32_t pid, const struct pid_view *parent);
+
+/* It is valid until the process is buried. */
+struct pid_view processes_view_of(const struct processes *processes, uint32_t pid);
 
 /* At an exec, once its last messages have been read: frees all that the old image held. */
 void processes_leave_space(struct processes *processes, uint32_t pid);

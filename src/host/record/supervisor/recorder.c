@@ -29,13 +29,15 @@ static void describe_machine(struct recorder *recorder, enum cpu_level level) {
 bool recorder_open(struct recorder *recorder, int directory, const struct recording_options *options) {
     recorder->slots.segments = recorder->objects.segments = &recorder->segments;
     recorder->directory = directory;
-    if (!segments_open(&recorder->segments) || (recorder->writer = trace_writer_open(directory)) == NULL) {
+    bool may_use_files = options->attach_to == 0 && !(options->runtime_options & OPTION_SYSTEM_V);
+    if (!segments_open(&recorder->segments, may_use_files) ||
+        (recorder->writer = trace_writer_open(directory)) == NULL) {
         return false;
     }
     file_store_open(&recorder->store, directory);
     struct tables *tables = recorder->segments.tables;
     recorder->store.may_clone = !options->copies_files;
-    tables->options = options->runtime_options;
+    tables->options = options->runtime_options | (recorder->segments.are_files ? 0 : OPTION_SYSTEM_V);
     bool drops = keep_is_limited(options->keep);
     if (cloned_reads_open(&recorder->reads, directory) && !options->copies_reads && !drops) {
         tables->options |= OPTION_CLONE_READS;

@@ -41,11 +41,18 @@ static void note_fork(const struct requests *requests, const struct request *req
     struct slots *slots = &requests->recorder->slots;
     int64_t space = request->message.value;
     bool is_new = slots_holds_space(slots, space) && slots->all[space].owner == request->pid;
-    bool is_born = request->child > 0 && (is_new || space == request->message.space) &&
-                   processes_add(requests->processes, (uint32_t)request->child, request->pid, (uint32_t)space,
-                                 request->message.detail);
+    const uint32_t child = (uint32_t)pid_view_find(&request->view, request->child);
+    bool is_born =
+        child != 0 && (is_new || space == request->message.space) &&
+        processes_add(requests->processes, child, request->pid, (uint32_t)space, request->message.detail);
     if (is_new && !is_born) {
         slots_disown(slots, (uint32_t)space);
+    }
+    if (is_born && request->message.end != 0) {
+        processes_note_nesting(requests->processes, child, &request->view);
+        inbox_pass_on(request, child);
+    } else {
+        inbox_discard(request);
     }
 }
 
@@ -79,6 +86,13 @@ static int64_t find_space(const struct processes *processes, pid_t tid) {
     return space == NO_SLOT ? -1 : (int64_t)space;
 }
 
+static uint32_t name_ipc_namespace(pid_t tid) {
+    int directory = proc_status_open_directory(tid);
+    uint32_t number = proc_status_other_namespace(directory, "ipc");
+    sys(SYS_close, directory);
+    return number;
+}
+
 static int64_t join(struct slots *slots, const struct message *message) {
     if (!slots_holds_space(slots, message->value)) {
         return -1;
@@ -93,9 +107,11 @@ static int64_t change_user(struct recorder *recorder, const struct request *requ
     if (mailbox == request->mailbox) {
         return -1;
     }
-    int directory = proc_status_open_directory(tid);
-    bool can_attach = mailbox != NULL && proc_status_shares_namespace(directory, "ipc");
-    sys(SYS_close, directory);
+    bool can_attach =
+        mailbox != NULL &&
+        (recorder->segments.are_files
+             ? segments_hand_over((pid_t)request->pid, (int)request->message.value, &mailbox->segment, 1)
+             : name_ipc_namespace(tid) == 0);
     if (!can_attach) {
         warnings_add(request->pid, WARNING_NOT_ISOLATED, 0);
         return -1;
@@ -129,7 +145,11 @@ static int64_t reply_to(const struct requests *requests, const struct request *r
     case MESSAGE_WROTE_OBJECT:
         return note_write(recorder->segments.tables, message->value);
     case MESSAGE_FIND_SPACE:
-        return find_space(requests->processes, (pid_t)message->value);
+        return find_space(requests->processes, pid_view_find(&request->view, (pid_t)message->value));
+    case MESSAGE_NAME_THREAD:
+        return pid_view_find(&request->view, (pid_t)message->value);
+    case MESSAGE_NAME_IPC:
+        return name_ipc_namespace((pid_t)message->tid);
     case MESSAGE_JOIN:
         return join(&recorder->slots, message);
     case MESSAGE_STORE_FILE:
@@ -160,9 +180,6 @@ static int64_t reply_to(const struct requests *requests, const struct request *r
 static bool take_note(const struct requests *requests, const struct request *request) {
     const struct message *message = &request->message;
     switch (message->kind) {
-    case MESSAGE_FORKED:
-        note_fork(requests, request);
-        return true;
     case MESSAGE_EXITING:
         if (message->value >= -SIGRTMAX && message->value <= UINT8_MAX) {
             processes_note_status(requests->processes, request->pid, (int32_t)message->value);
@@ -187,6 +204,8 @@ static void serve(const struct requests *requests, const struct request *request
     uint32_t kind = request->message.kind;
     if (!is_from_own_space(requests, request) || take_note(requests, request)) {
         inbox_discard(request);
+    } else if (kind == MESSAGE_FORKED) {
+        note_fork(requests, request);
     } else if (kind == MESSAGE_MAP_OBJECT) {
         map_object(requests->recorder, request);
     } else if (kind == MESSAGE_EXEC && is_from_real_thread(requests, request)) {
@@ -208,6 +227,7 @@ void requests_serve(const struct requests *requests) {
         struct request request;
         for (int count = 0; count < MAX_MESSAGES && inbox_take(segments->mailboxes.items[index], &request);
              count++) {
+            request.view = processes_view_of(requests->processes, request.pid);
             serve(requests, &request);
         }
     }

@@ -32,8 +32,6 @@ struct kind {
 static const struct kind kinds[WARNING_COUNT] = {
     [WARNING_SET_ID] = {"set-id", GAP_UNRECORDED, AS_PROCESS,
         "starts a program that gains privileges, which runs unrecorded"},
-    [WARNING_PID_NAMESPACE] = {"pid-namespace", GAP_UNRECORDED, AS_PROCESS,
-        "starts a child in a new pid namespace, which runs unrecorded"},
     [WARNING_UNTRACEABLE] = {"untraceable", GAP_UNRECORDED, AS_PROCESS,
         "starts a program that runs unrecorded, as ptrace cannot attach to it"},
     [WARNING_UNKNOWN_SYSCALL] = {"unknown-syscall", GAP_NOTE, AS_NOTE,
@@ -81,8 +79,8 @@ static const struct kind kinds[WARNING_COUNT] = {
         "maps a file past the limit of 65535 files, or of a million trapped instructions in them; replay will "
         "diverge if that code uses rdrand or rdpid, so record a shorter run"},
     [WARNING_NOT_ISOLATED] = {"not-isolated", GAP_NOTE, AS_PROCESS,
-        "changes its user, but can still reach the recorder's memory for the old one, as it is in another IPC "
-        "namespace or kernel.shmmni is too low"},
+        "changes its user, but can still reach the recorder's memory for the old one, as it could not be "
+        "given another"},
     [WARNING_UNRECORDED_PROGRAM] = {"program", GAP_UNRECORDED, AS_PROCESS,
         "starts a program that runs unrecorded: $r"},
     [WARNING_OUTSIDER] = {"outsider", GAP_UNRECORDED, AS_PROCESS,

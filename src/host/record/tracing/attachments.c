@@ -48,6 +48,7 @@ static int64_t attach(struct tracees *tracees, const struct tracing_context *con
         return -EPERM;
     }
     tracee->tracer = terms->tracer;
+    tracee->tracer_depth = terms->tracer_depth;
     tracee->mailbox = terms->mailbox;
     tracee->is_seized = terms->is_seized;
     tracee->options = terms->options;
@@ -68,6 +69,7 @@ static bool serve_offer(struct tracees *tracees, const struct tracing_context *c
     if (sys(SYS_tgkill, terms.tracer.pid, terms.tracer.tid, 0) != 0) {
         terms.tracer.tid = terms.tracer.pid;
     }
+    terms.tracer_depth = pid_chain_read(terms.tracer.pid, "NSpid").count - 1;
     terms.mailbox = segments_mailbox_for(tracees->segments, terms.tracer.tid);
     head->result = terms.mailbox == NULL ? -EPERM : attach(tracees, context, tid, &terms);
     return true;
@@ -78,7 +80,7 @@ bool attachments_serve(struct tracees *tracees, const struct tracing_context *co
     if (head->request == PTRACE_TRACEME) {
         return serve_offer(tracees, context, request, head);
     }
-    pid_t tid = (pid_t)head->target;
+    pid_t tid = pid_view_find(&request->view, (pid_t)head->target);
     pid_t pid = tid > 0 ? status_number(tid, "Tgid") : 0;
     if (!context->is_recorded(context->supervisor, pid)) {
         return false;
@@ -86,6 +88,7 @@ bool attachments_serve(struct tracees *tracees, const struct tracing_context *co
     bool is_seized = head->request == PTRACE_SEIZE;
     const struct tracee terms = {.tracer = {(pid_t)request->pid, (pid_t)request->message.tid},
                                  .mailbox = request->mailbox,
+                                 .tracer_depth = request->view.depth,
                                  .is_seized = is_seized,
                                  .options = is_seized ? (uint32_t)head->data : 0};
     int64_t refusal = is_seized ? attachments_check_options(head->data) : 0;

@@ -17,6 +17,10 @@ static siginfo_t sent_by(int number, int code, pid_t sender, uid_t user) {
     return info;
 }
 
+static pid_t own_tid(const struct tracee *tracee) {
+    return pid_chain_at(&tracee->ids, tracee->ids.count - 1);
+}
+
 static void stop(struct tracees *tracees, struct tracee *tracee, int code) {
     tracee->state = tracee->state == TRACEE_EXITING ? TRACEE_EXITING : TRACEE_STOPPED;
     tracee->is_interrupted = false; /* any stop will do */
@@ -32,7 +36,7 @@ static void stop_for_signal(struct tracees *tracees, struct tracee *tracee) {
 }
 
 static void notify(struct tracees *tracees, struct tracee *tracee, int code) {
-    tracee->report.signal = sent_by(code & 0x7f, code, tracee->name.tid, tracee->user);
+    tracee->report.signal = sent_by(code & 0x7f, code, own_tid(tracee), tracee->user);
     tracee->has_signal_info = true;
     stop(tracees, tracee, code);
 }
@@ -72,12 +76,14 @@ static void take_event(struct tracees *tracees, struct tracee *tracee) {
     struct tracee_report *report = &tracee->report;
     if (report->event == PTRACE_EVENT_EXEC) {
         report->event_message = (uint64_t)tracee->former_tid;
+    } else if (report->event != PTRACE_EVENT_SECCOMP) {
+        report->event_message = (uint64_t)tracees_translate(tracee, (pid_t)report->event_message);
     }
     if (report->event <= PTRACE_EVENT_SECCOMP && (tracee->options >> report->event & 1) &&
         report->event != 0) {
         notify(tracees, tracee, (int)(SIGTRAP | report->event << 8));
     } else if (report->event == PTRACE_EVENT_EXEC && !tracee->is_seized) {
-        VECTOR_PUSH(&tracee->signals, sent_by(SIGTRAP, SI_USER, tracee->name.pid, tracee->user));
+        VECTOR_PUSH(&tracee->signals, sent_by(SIGTRAP, SI_USER, own_tid(tracee), tracee->user));
     }
 }
 
@@ -153,7 +159,10 @@ static void choose_signal(struct tracee *tracee, int number) {
     }
     number = takes_signal && number != 0 ? review_stopping_signal(tracee, number) : 0;
     if (number != report->signal.si_signo) {
-        report->signal = sent_by(number, SI_USER, tracee->tracer.tid, tracee->mailbox->user);
+        const struct pid_chain tracer =
+            number == 0 ? (struct pid_chain){0} : pid_chain_read(tracee->tracer.tid, "NSpid");
+        report->signal =
+            sent_by(number, SI_USER, pid_chain_at(&tracer, tracee->tracer_depth), tracee->mailbox->user);
     }
 }
 

@@ -284,7 +284,7 @@ static bool serve_ptrace(struct tracees *tracees, const struct tracing_context *
     if (head->request == PTRACE_TRACEME || head->request == PTRACE_ATTACH || head->request == PTRACE_SEIZE) {
         return attachments_serve(tracees, context, request, head);
     }
-    struct tracee *tracee = tracees_find(tracees, (pid_t)head->target);
+    struct tracee *tracee = tracees_find(tracees, pid_view_find(&request->view, (pid_t)head->target));
     if (tracee == NULL) {
         return false;
     }

@@ -123,6 +123,7 @@ static void handle_clone(struct tracees *tracees, const struct tracee *parent) {
     }
     struct tracee *child = tracees_add(tracees, (pid_t)tid);
     child->tracer = parent->tracer;
+    child->tracer_depth = parent->tracer_depth;
     child->mailbox = parent->mailbox;
     child->options = parent->options;
     child->real_options = parent->real_options;
@@ -198,7 +199,8 @@ bool stops_note_exec(struct tracees *tracees, pid_t pid, pid_t former_tid) {
         return false;
     }
     tracee->name.tid = pid;
-    tracee->former_tid = former_tid;
+    tracee->former_tid = tracee_seen_tid(tracee);
+    tracee->ids = pid_chain_read(pid, "NSpid");
     tracees_open_memory(tracee);
     /* The kernel grants a set-id program its privileges if the real tracer has them. */
     if (tracee->tracer.pid == 0 || !tracees_may_trace(tracees, tracee->mailbox, tracee->tracer.pid, pid)) {

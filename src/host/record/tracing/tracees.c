@@ -28,7 +28,7 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid) {
     struct tracee tracee = {.name = {(pid_t)proc_status_number(status, "Tgid"), tid},
                             .parent = (pid_t)proc_status_number(status, "PPid"),
                             .user = (uid_t)proc_status_number(status, "Uid"),
-                            .group = getpgid(tid),
+                            .ids = pid_chain_read(tid, "NSpid"),
                             .memory = -1};
     free(status);
     tracees_open_memory(&tracee);
@@ -119,17 +119,34 @@ void tracees_wake_waiters(struct tracees *tracees, pid_t pid) {
     }
 }
 
+pid_t tracees_seen_group(struct tracee *tracee) {
+    if (tracee->state != TRACEE_DEAD) {
+        tracee->group = tracee->tracer_depth == 0
+                            ? (struct pid_chain){1, {(uint32_t)getpgid(tracee->name.tid)}}
+                            : pid_chain_read(tracee->name.tid, "NSpgid");
+    }
+    return pid_chain_at(&tracee->group, tracee->tracer_depth);
+}
+
+pid_t tracees_translate(const struct tracee *tracee, pid_t id) {
+    if (tracee->ids.count == tracee->tracer_depth + 1) {
+        return id;
+    }
+    const struct pid_view view = pid_view_open(tracee->name.pid, &tracee->ids, NULL);
+    const struct pid_chain chain = pid_chain_read(pid_view_find(&view, id), "NSpid");
+    pid_view_close(&view);
+    return pid_chain_at(&chain, tracee->tracer_depth);
+}
+
 void tracees_announce(struct tracees *tracees, struct tracee *tracee, int status) {
     tracee->status = status;
     tracee->has_news = true;
-    if (tracee->state != TRACEE_DEAD) {
-        tracee->group = getpgid(tracee->name.tid);
-    }
+    tracees_seen_group(tracee);
     bool is_job_stop = WIFSTOPPED(status) && (!tracee->has_signal_info || status >> 16 == PTRACE_EVENT_STOP);
     siginfo_t info = {.si_signo = SIGCHLD,
                       .si_code =
                           DISGUISED_CHILD_CODE - (is_job_stop ? CLD_STOPPED : tracing_child_code(status))};
-    info.si_pid = tracee->name.tid;
+    info.si_errno = tracee_seen_tid(tracee);
     info.si_uid = tracee->user;
     info.si_status = is_job_stop ? tracee->job_signal : tracing_child_status(status);
     info.si_status &= WIFSTOPPED(status) ? 0x7f : 0xff;

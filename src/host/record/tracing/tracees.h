@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/user.h>
 
+#include "host/process/pid_view.h"
 #include "host/record/channel/inbox.h"
 
 /* Added to the SIGTRAP of a syscall stop, for a tracer that has asked. */
@@ -27,8 +28,10 @@ struct tracee {
     struct thread_name name;
     struct thread_name tracer;          /* zeros once it has none, and is to be let go at its next report */
     const struct user_mailbox *mailbox; /* the tracer's */
+    uint32_t tracer_depth;              /* in pid namespaces */
+    struct pid_chain ids;
+    struct pid_chain group; /* as it was at its last stop */
     pid_t parent;
-    pid_t group;
     uid_t user;
     int memory; /* its file in /proc */
     bool is_seized;
@@ -48,7 +51,7 @@ struct tracee {
 
     int job_signal;    /* by which its process is stopped, or 0 */
     int passed_signal; /* the tracer has seen it, and it will come again to take effect */
-    pid_t former_tid;  /* before its last exec */
+    pid_t former_tid;  /* before its last exec, as its tracer saw it */
 
     int32_t interruption; /* of its present syscall */
 
@@ -91,6 +94,17 @@ void tracees_announce(struct tracees *tracees, struct tracee *tracee, int status
 
 /* Has the threads of a process that are in a wait look again. */
 void tracees_wake_waiters(struct tracees *tracees, pid_t pid);
+
+/* The id by which its tracer knows it. */
+static inline pid_t tracee_seen_tid(const struct tracee *tracee) {
+    return pid_chain_at(&tracee->ids, tracee->tracer_depth);
+}
+
+/* Its process group, as its tracer sees that. */
+pid_t tracees_seen_group(struct tracee *tracee);
+
+/* The id by which its tracer knows a thread that it sees as `id`. */
+pid_t tracees_translate(const struct tracee *tracee, pid_t id);
 
 static inline bool tracee_has_more(const struct tracee *tracee) {
     return tracee->is_interrupted || tracee->has_job_news || tracee->signals.count > 0;

@@ -23,16 +23,19 @@ static pid_t pid_of_descriptor(pid_t owner, uint64_t descriptor) {
     return pid;
 }
 
-static bool is_selected(const struct tracee *tracee, uint64_t type, pid_t id) {
+/* A pidfd gives an outer id, and the other kinds are as the tracer sees them. */
+static bool is_selected(struct tracee *tracee, uint64_t type, pid_t id) {
     if (type == P_PGID) {
-        return id == (tracee->state == TRACEE_DEAD ? tracee->group : getpgid(tracee->name.tid));
+        return id == tracees_seen_group(tracee);
     }
-    return type == P_ALL || ((type == P_PID || type == BY_PIDFD) && id == tracee->name.tid);
+    return type == P_ALL || (type == P_PID && id == tracee_seen_tid(tracee)) ||
+           (type == BY_PIDFD && id == tracee->name.tid);
 }
 
 static void take_news(struct tracees *tracees, struct tracee *tracee, uint64_t options,
                       struct tracee_news *news) {
-    *news = (struct tracee_news){.tid = tracee->name.tid, .status = tracee->status, .user = tracee->user};
+    *news =
+        (struct tracee_news){.tid = tracee_seen_tid(tracee), .status = tracee->status, .user = tracee->user};
     memcpy(news->usage, &tracee->usage, sizeof news->usage);
     tracee->has_news = (options & WNOWAIT) != 0;
     if (tracee->state == TRACEE_DEAD && !tracee->has_news) {
@@ -45,7 +48,10 @@ enum wait_result waits_serve(struct tracees *tracees, const struct request *requ
                              const struct exchange_head *head, struct tracee_news *news) {
     pid_t tid = (pid_t)request->message.tid;
     pid_t id = head->request == BY_PIDFD ? pid_of_descriptor(tid, head->target) : (pid_t)head->target;
-    id = head->request == P_PGID && id == 0 ? getpgid(tid) : id;
+    if (head->request == P_PGID && id == 0) {
+        const struct pid_chain group = pid_chain_read(tid, "NSpgid");
+        id = pid_chain_at(&group, request->view.depth);
+    }
     enum wait_result result = WAIT_NO_TRACEE;
     VECTOR_EACH(item, &tracees->all) {
         struct tracee *tracee = *item;
