@@ -21,8 +21,6 @@ static void expect_no_segment_for_x_client(void) {
 int main(void) {
     static _Alignas(32) char area[32];
     CHECK_FAILS(syscall(SYS_rseq, area, sizeof area, 0, 0), ENOSYS);
-    CHECK_FAILS(syscall(SYS_io_uring_setup, 1, area), ENOSYS);
-    CHECK_FAILS(syscall(SYS_io_setup, 1, area), ENOSYS);
     CHECK_FAILS(syscall(SYS_userfaultfd, 1), ENOSYS);
     CHECK_FAILS(open("/dev/userfaultfd", O_RDONLY), ENOENT);
     CHECK_FAILS(syscall(SYS_memfd_create, "pulseaudio", 0), ENOSYS);

@@ -27,7 +27,7 @@ signals='alarm bad-altstack hrtimers itimer kill sigabrt sigchld sigfd sigfpe si
 messages='epoll eventfd fifo mq msg pipe pipeherd poll pty:1 ring-pipe sem sem-sysv sock:2 sockabuse sockfd sockpair udp'
 
 # These find that the recorder withholds what they are about, and must say that they are skipped.
-withheld='aiol io-uring rdrand rseq userfaultfd'
+withheld='rdrand rseq userfaultfd'
 
 declare -A options=(
     [chdir]='--chdir-dirs 64' [copy-file]='--copy-file-bytes 128m' [fallocate]='--fallocate-bytes 4m'

@@ -38,8 +38,7 @@ import collections, errno, re
 native, recorded = ([tuple(map(int, line.split())) for line in open(name)] for name in arguments[:2])
 names = {int(number): name for name, number in re.findall(r"__NR_(\w+) (\d+)", open(arguments[2]).read())}
 names.update({453: "map_shadow_stack", 462: "mseal"})  # newer than some systems' headers
-missing = """rseq io_uring_setup io_uring_enter io_uring_register io_setup io_destroy io_getevents io_pgetevents
-    io_submit io_cancel userfaultfd map_shadow_stack""".split()
+missing = ["rseq", "userfaultfd", "map_shadow_stack"]
 
 calls = collections.defaultdict(list)
 for event in data:

@@ -2,6 +2,7 @@
 
 #include <linux/audit.h>
 
+#include "guest/recorder/async/async.h"
 #include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/code/instructions.h"
@@ -162,6 +163,9 @@ static void record_audit(void) {
 
 static void end_thread(const struct thread *thread) {
     writes_end_thread(thread);
+    if (thread == thread_current() && thread->process->is_exiting && !thread->is_awaited) {
+        async_end_process();
+    }
     policy_end_thread(thread);
 }
 

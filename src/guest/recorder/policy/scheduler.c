@@ -2,6 +2,7 @@
 
 #include "guest/recorder/turns/events.h"
 
+#include "guest/recorder/async/async.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/memory/page_digests.h"
 #include "guest/recorder/memory/residency.h"
@@ -25,6 +26,10 @@
 #define PACE_OF_SHORT_SLICES 2
 /* A low guess at the cost, for memory that has grown since the last. */
 #define HASHED_BYTES_PER_NANOSECOND 16
+/* Once a thread has had to be stopped for a completion, it is likely to spin for the next. It is looked at so
+ * many times, a grace period apart, rather than at each tick. */
+#define LOOKS_AT_SPINNER 32
+
 /* How much of the stack a fingerprint holds verbatim. */
 #define STACK_BELOW 128
 #define STACK_ABOVE 384
@@ -144,18 +149,23 @@ static void attend(struct thread *thread) {
     bool is_hurried = turn_is_hurried(now);
     bool must_yield = must_offer || is_hurried ||
                       (now - turn_of(thread)->slice_start >= slice_of(thread) && turn_is_wanted());
-    bool needs_fingerprint = (has_signal || must_yield || runtime_owes_snapshot()) && !thread->is_at_event &&
-                             runtime_is_recording();
-    if (needs_fingerprint && !is_hurried && can_wait(thread, now, has_signal)) {
+    bool has_completions = async_is_used() && async_poll();
+    bool needs_fingerprint = (has_signal || has_completions || must_yield || runtime_owes_snapshot()) &&
+                             !thread->is_at_event && runtime_is_recording();
+    if (needs_fingerprint && !is_hurried && can_wait(thread, now, has_signal || has_completions)) {
         return;
     }
     schedule_of(thread)->grace_end = 0;
     timers_cancel_alarm();
-    if (needs_fingerprint || has_signal) {
+    if (needs_fingerprint || has_signal || has_completions) {
         if (needs_fingerprint) {
             scheduler_begin_fingerprint(thread, now);
         } else {
             event_begin(STOP_HERE, 0);
+        }
+        if (has_completions) {
+            schedule_of(thread)->looks_left = thread->is_at_event ? 0 : LOOKS_AT_SPINNER;
+            async_deliver();
         }
         if (has_signal) {
             signal_deliver_next();
@@ -187,7 +197,12 @@ bool scheduler_attend(void) {
 }
 
 void scheduler_resume(void) {
-    if (has_short_slices() && !timers_of(thread_current())->is_alarm_set && turn_is_shared()) {
+    struct thread *thread = thread_current();
+    if (schedule_of(thread)->looks_left > 0 && !timers_of(thread)->is_alarm_set) {
+        schedule_of(thread)->looks_left--;
+        timers_set_alarm(GRACE_PERIOD);
+    }
+    if (has_short_slices() && !timers_of(thread)->is_alarm_set && turn_is_shared()) {
         timers_set_alarm(TABLES->time_slice);
     }
 }

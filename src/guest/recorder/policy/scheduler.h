@@ -8,6 +8,7 @@
 struct thread_schedule {
     uint64_t grace_end; /* 0 unless something waits for an event */
     uint64_t next_offer;
+    uint32_t looks_left; /* for completions that it may be spinning for */
     uint64_t last_milestone;
 };
 

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "guest/recorder/async/async.h"
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/patches.h"
 #include "guest/recorder/code/patching.h"
@@ -44,6 +45,9 @@ static void insert(const struct mapping *mapping) {
 /* Takes a range out of the map, and leaves the objects that nothing else in the map needs but `kept_tag`. */
 static void forget(uint64_t start, uint64_t end, uint32_t kept_tag) {
     patches_forget(start, end);
+    if (async_is_used()) {
+        async_forget_range(start, end);
+    }
     for (struct mapping part; mappings_next_part(start, end, &part); start = part.end) {
         mappings_make_room();
         address_map_remove(&mappings, part.start, part.end);
@@ -204,6 +208,7 @@ void remapping_change_flags(uint64_t start, uint64_t end, uint16_t set, uint16_t
 
 void remapping_after_fork(void) {
     locks_set_future(0);
+    async_after_fork();
     if (!mappings_have_flag(0, UINT64_MAX, MAPPING_DONT_FORK | MAPPING_WIPE_ON_FORK)) {
         return;
     }

@@ -30,8 +30,8 @@ static struct writable_part writable_part_of(uint64_t address, uint64_t size) {
     return (struct writable_part){min_u64(end - address, size), is_shared};
 }
 
-bool buffers_are_writable(uint64_t address, uint64_t size) {
-    return writable_part_of(address, size).size == size;
+uint64_t buffers_writable_bytes(uint64_t address, uint64_t size) {
+    return writable_part_of(address, size).size;
 }
 
 /* A call may be given the same memory twice, as select often is. The kernel must then see that. */

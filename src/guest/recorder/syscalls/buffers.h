@@ -17,8 +17,12 @@ void buffers_declare(struct call *call, uint64_t *pointer, uint64_t size, enum o
 /* Declares the buffers of an array of iovecs, and may change *pointer to point at a copy of the array. */
 void buffers_declare_vector(struct call *call, uint64_t *pointer, uint64_t count, enum output_extent extent);
 
-/* Whether the program's mappings say so. */
-bool buffers_are_writable(uint64_t address, uint64_t size);
+/* As far as the program's mappings say. */
+uint64_t buffers_writable_bytes(uint64_t address, uint64_t size);
+
+static inline bool buffers_are_writable(uint64_t address, uint64_t size) {
+    return buffers_writable_bytes(address, size) == size;
+}
 
 /* For a call whose result is not the count: says how many units went to buffers `first` to `end`. */
 void buffers_count(struct call *call, uint32_t first, uint32_t end, uint64_t units);

@@ -1,5 +1,6 @@
 #include "guest/recorder/syscalls/dispatch.h"
 
+#include "guest/recorder/async/async.h"
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/signals/delivery.h"
@@ -12,6 +13,9 @@
 #include "guest/recorder/syscalls/table.h"
 
 static void perform(struct call *call, const struct syscall_row *row) {
+    if (async_is_used()) {
+        async_catch_up();
+    }
     if (row == NULL || row->mode == BY_COMPARISON) {
         call_perform_by_comparison(call);
         if (row == NULL && call->result != -ENOSYS) {
@@ -46,6 +50,9 @@ static void record(struct call *call, const struct syscall_row *row) {
         if (row != NULL && row->record != NULL) {
             row->record(call);
         }
+    }
+    if (async_is_used() && async_poll()) {
+        async_deliver();
     }
     event_commit();
 }

@@ -80,6 +80,12 @@ call_step perform_perf_event_open, perform_port_access;
 /* posix_timers.c */
 call_step perform_timer_create, perform_timer_use, perform_timer_id_mode;
 
+/* aio_calls.c */
+call_step perform_io_setup, perform_io_destroy, perform_io_submit, perform_io_cancel, perform_io_getevents;
+
+/* uring_calls.c and uring_registrations.c */
+call_step perform_io_uring_setup, perform_io_uring_enter, perform_io_uring_register;
+
 /* signal.c */
 call_step perform_sigaction, perform_sigprocmask, perform_sigpending, perform_sigaltstack;
 call_step perform_sigtimedwait, perform_masked_wait, perform_kill;

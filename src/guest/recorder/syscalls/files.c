@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <sys/statfs.h>
 
+#include "guest/recorder/async/async.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/syscalls/buffers.h"
@@ -127,7 +128,7 @@ bool files_is_direct(uint64_t descriptor) {
     return flags >= 0 && (flags & O_DIRECT);
 }
 
-static void forget(uint32_t first, uint32_t last) {
+void files_forget(uint32_t first, uint32_t last) {
     for (uint32_t descriptor = first; descriptor <= last && descriptor < COUNT_OF(buffered_in);
          descriptor++) {
         buffered_in[descriptor] = 0;
@@ -141,7 +142,10 @@ void perform_close(struct call *call) {
     uint32_t last = call->number == SYS_close_range ? (uint32_t)call->argument[1] : first;
     timers_cancel_alarm();
     call_perform(call);
-    forget(first, last);
+    files_forget(first, last);
+    if (async_is_used()) {
+        async_forget_descriptors(first, last);
+    }
 }
 
 void perform_file_control(struct call *call) {
@@ -149,7 +153,7 @@ void perform_file_control(struct call *call) {
     case F_SETFL:
         /* Any other descriptor may be a copy of this one. */
         if (call->argument[2] & O_DIRECT) {
-            forget(0, UINT32_MAX);
+            files_forget(0, UINT32_MAX);
         }
         break;
     case F_GETLK:

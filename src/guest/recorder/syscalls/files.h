@@ -21,3 +21,6 @@ bool files_is_direct(uint64_t descriptor);
 
 /* Spares that function a syscall for a descriptor that has just been opened. */
 void files_note_flags(uint64_t descriptor, uint64_t flags);
+
+/* Drops what is known of descriptors that are being closed. */
+void files_forget(uint32_t first, uint32_t last);

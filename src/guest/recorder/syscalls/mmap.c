@@ -11,6 +11,7 @@
 #include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/files.h"
 #include "guest/recorder/syscalls/memory.h"
+#include "guest/recorder/syscalls/uring_calls.h"
 
 #define ZERO_DEVICE 0x105
 #define TYPE_DROPPABLE 8
@@ -77,11 +78,11 @@ static void describe_file(const struct call *call, const struct stat *status, bo
     mapping->flags |= mapping->id != 0 ? 0 : MAPPING_IS_COPIED;
 }
 
-static bool is_perf_event(uint64_t descriptor) {
+static bool is_written_by_kernel(uint64_t descriptor) {
     struct statfs system;
     uint64_t id;
     return sys(SYS_fstatfs, descriptor, &system) == 0 && system.f_type == ANON_INODE_FS_MAGIC &&
-           sys(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, &id) == 0;
+           (sys(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, &id) == 0 || uring_calls_is_ring(descriptor));
 }
 
 /* Returns false for memory that the kernel would write at times of its own. */
@@ -98,7 +99,7 @@ static bool describe_source(struct call *call) {
         describe_file(call, &status, is_shared, &call->mapping);
     } else {
         call->mapping.flags = MAPPING_IS_COPIED;
-        return !is_perf_event(call->argument[4]);
+        return !is_written_by_kernel(call->argument[4]);
     }
     return true;
 }
@@ -113,6 +114,9 @@ static void replace_droppable(const struct call *call) {
 
 void perform_mmap(struct call *call) {
     uint64_t start = call->argument[0];
+    if (!uring_calls_divert_mapping(call)) {
+        return;
+    }
     if (call->argument[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
         if (!memory_clear_the_way(call, start, memory_range_end(call))) {
             return;
@@ -148,6 +152,9 @@ void record_mmap(struct call *call) {
         messages_warn(WARNING_DEVICE_MAPPING, 0);
     }
     memory_record_mapping(mapping, objects_key(mapping->tag).device == DEVICE_ANONYMOUS);
+    if (call->is_view_of_ring) {
+        uring_calls_record_view(call);
+    }
 }
 
 /* To the program the reserved range is a hole, and unmapping a hole succeeds. */

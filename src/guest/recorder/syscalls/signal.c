@@ -158,6 +158,7 @@ static uint64_t *mask_pointer(struct call *call, uint64_t pair[2]) {
     case SYS_ppoll:
         return &call->argument[3];
     case SYS_pselect6:
+    case SYS_io_pgetevents:
         if (call->argument[5] == 0 || !user_read(pair, call->argument[5], 2 * sizeof *pair)) {
             return NULL;
         }
@@ -168,22 +169,17 @@ static uint64_t *mask_pointer(struct call *call, uint64_t pair[2]) {
     }
 }
 
-/* For the calls that wait under a mask of their own. The signal that ends one is delivered under that mask.
- */
-void perform_masked_wait(struct call *call) {
+void signal_wait_masked(struct call *call, uint64_t *pointer, uint64_t size) {
     struct thread *thread = thread_current();
-    uint64_t pair[2];
-    uint64_t *pointer = mask_pointer(call, pair);
     uint64_t mask;
-    if (pointer == NULL || pointer[0] == 0 || pointer[1] != MASK_BYTES ||
-        !user_read(&mask, pointer[0], sizeof mask)) {
+    if (*pointer == 0 || size != MASK_BYTES || !user_read(&mask, *pointer, sizeof mask)) {
         call_perform(call);
         return;
     }
     signals_of(thread)->wait_mask = mask & ~UNBLOCKABLE_SIGNALS;
     signals_of(thread)->has_wait_mask = true;
     mask &= ~OWNED_SIGNALS;
-    pointer[0] = as_address(&mask);
+    *pointer = as_address(&mask);
     signals_notice_owned(signals_of(thread)->wait_mask);
     call_perform(call);
     if (call->result == RESULT_RESTART &&
@@ -192,6 +188,12 @@ void perform_masked_wait(struct call *call) {
         call->result = -EINTR;
     }
     signals_of(thread)->has_wait_mask = call->result == -EINTR;
+}
+
+void perform_masked_wait(struct call *call) {
+    uint64_t pair[2];
+    uint64_t *pointer = mask_pointer(call, pair);
+    pointer == NULL ? call_perform(call) : signal_wait_masked(call, pointer, pointer[1]);
 }
 
 /* The kernel releases a killed process's robust mutexes, which may be in memory that it shares with us. */

@@ -441,20 +441,22 @@ static const struct syscall_row rows[] = {
     [SYS_set_thread_area] = {QUICK},
     [SYS_get_thread_area] = {QUICK},
 
+    /* Asynchronous I/O. */
+    [SYS_io_setup] = {QUICK, .perform = perform_io_setup},
+    [SYS_io_destroy] = {MAY_BLOCK, .perform = perform_io_destroy},
+    [SYS_io_submit] = {QUICK, .perform = perform_io_submit},
+    [SYS_io_cancel] = {QUICK, .perform = perform_io_cancel},
+    [SYS_io_getevents] = {MAY_BLOCK, .perform = perform_io_getevents},
+    [SYS_io_pgetevents] = {MAY_BLOCK, .perform = perform_io_getevents},
+    [SYS_io_uring_setup] = {QUICK, .perform = perform_io_uring_setup},
+    [SYS_io_uring_enter] = {MAY_BLOCK, .perform = perform_io_uring_enter},
+    [SYS_io_uring_register] = {QUICK, .perform = perform_io_uring_register},
+
     /* Through these the kernel would write to memory at times of its own, or mappings would change unseen.
      * Programs cope with a kernel that lacks them. Every program asks for rseq, so that is refused in silence. */
     [SYS_rseq] = {QUICK, .perform = perform_absence},
     [NR_uretprobe] = {QUICK, .perform = perform_absence},
     [NR_map_shadow_stack] = {QUICK, .perform = perform_absence},
-    [SYS_io_setup] = {QUICK, .perform = perform_refusal},
-    [SYS_io_uring_setup] = {QUICK, .perform = perform_refusal},
-    [SYS_io_destroy] = {QUICK, .perform = perform_absence},
-    [SYS_io_submit] = {QUICK, .perform = perform_absence},
-    [SYS_io_cancel] = {QUICK, .perform = perform_absence},
-    [SYS_io_getevents] = {QUICK, .perform = perform_absence},
-    [SYS_io_pgetevents] = {QUICK, .perform = perform_absence},
-    [SYS_io_uring_enter] = {QUICK, .perform = perform_absence},
-    [SYS_io_uring_register] = {QUICK, .perform = perform_absence},
     [SYS_userfaultfd] = {QUICK, .perform = perform_refusal},
 };
 /* clang-format on */

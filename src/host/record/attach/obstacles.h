@@ -16,6 +16,4 @@ bool obstacles_explain(pid_t pid, int error);
 
 /* As /proc names its descriptors and its mappings. */
 #define IO_URING_NAME "anon_inode:[io_uring]"
-#define USES_IO_URING                                                                                        \
-    "process %d uses io_uring, which writes to its memory unseen; record it from its start, and it is told " \
-    "that the kernel has none"
+#define USES_IO_URING "process %d uses io_uring, which writes to its memory unseen; record it from its start"

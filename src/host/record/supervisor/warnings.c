@@ -70,6 +70,13 @@ static const struct kind kinds[WARNING_COUNT] = {
         "prints something through $s that cannot be read back, so a replay will not print all of it"},
     [WARNING_UNFINISHED_OUTPUT] = {"output", GAP_UNRECORDED, IN_TRACE_ONLY,
         "ends while one of its threads is blocked in printing something, of which a replay prints nothing"},
+    [WARNING_RING_OPERATION] = {"io-uring", GAP_REFUSED, AS_NOTE,
+        "a form of io_uring's operation $d cannot be recorded, and fails as it would on an older kernel"},
+    [WARNING_SHARED_RING] = {"io-uring", GAP_REFUSED, AS_PROCESS,
+        "is refused the use of an io_uring that another process has taken over, or whose buffers are another's"},
+    [WARNING_LATE_MAPPED_WRITE] = {"late-write", GAP_UNRECORDED, AS_PROCESS,
+        "has an asynchronous write to a mapped file that took over 2 s; replay may diverge if the mapping was read "
+        "before that was complete"},
     [WARNING_TOO_MANY_PROCESSES] = {"process-limit", GAP_UNRECORDED, AS_PROCESS,
         "starts a child that runs unrecorded, as 4096 processes are being recorded already"},
     [WARNING_TOO_MANY_OBJECTS] = {"object-limit", GAP_UNRECORDED, AS_PROCESS,
