@@ -17,7 +17,7 @@ for job in "$@"; do
         ;;
     soak) packages+=(nodejs) ;;
     real)
-        packages+=(bsdutils bubblewrap busybox-static chromium crun default-jdk-headless g++ gdb golang-go iproute2 libpython3.11-testsuite
+        packages+=(bsdutils bubblewrap busybox-static chromium crun default-jdk-headless fio g++ gdb golang-go iproute2 libpython3.11-testsuite
             nginx-light ninja-build nodejs postgresql python3-numpy redis-server rustc sqlite3 strace stress-ng
             util-linux vim)
         ;;

@@ -1,7 +1,7 @@
 # Every C file here is a test. It runs natively (NAME.native), which checks the test itself against Linux,
 # and is recorded and replayed plainly (NAME.plain), with --audit (NAME.audit) and with -n (NAME.unpatched).
 # NAME.snapshots takes a snapshot every millisecond, and replays from several of them.
-# Files named chaos_*, thread_*, signal_*, memory_* and hard_* are also part of `make soak`, plainly and under
+# Files named async_*, chaos_*, thread_*, signal_*, memory_* and hard_* are also part of `make soak`, plainly and under
 # chaos scheduling with random seeds. The first kind, and a sample of the rest, have a test with fixed seeds
 # too (NAME.chaos).
 #
@@ -64,7 +64,7 @@ function(add_program_test mode)
 endfunction()
 
 function(add_to_soak mode)
-    if(name MATCHES "^(chaos|thread|signal|memory|hard)_")
+    if(name MATCHES "^(async|chaos|thread|signal|memory|hard)_")
         string(JOIN " " line ${name}.${mode} ${name} ${outcome} ${ARGN})
         file(APPEND ${TEST_BINARIES}/soak.list "${line}\n")
     endif()

@@ -29,6 +29,7 @@ struct written_file {
     uint64_t size;
     uint32_t output_stream;
     bool appends;
+    bool is_device;
 };
 
 /* A file that is opened straight into a slot of the registered ones. */

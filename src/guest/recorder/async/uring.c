@@ -198,7 +198,8 @@ void uring_forward(struct uring *ring) {
 }
 
 void uring_set_file(struct uring *ring, uint32_t slot, const struct written_file *file) {
-    bool matters = (file->key.inode != 0 || file->output_stream != 0) && slot < MAX_REGISTERED_FILES;
+    bool matters =
+        (file->key.inode != 0 || file->output_stream != 0 || file->is_device) && slot < MAX_REGISTERED_FILES;
     if (slot < ring->file_count ||
         (matters && heap_extend((void **)&ring->files, &ring->file_count, slot, sizeof *file))) {
         ring->files[slot] = *file;
@@ -209,7 +210,8 @@ void uring_note_opening(struct uring *ring, uint32_t slot, const struct opening 
     struct stat status = {0};
     sys(SYS_newfstatat, opening->directory, opening->path, &status, AT_STATX_DONT_SYNC);
     const struct written_file file = {S_ISREG(status.st_mode) ? inode_key_of(&status) : (struct inode_key){0},
-                                      .appends = opening->appends};
+                                      .appends = opening->appends,
+                                      .is_device = S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)};
     uring_set_file(ring, slot, &file);
 }
 

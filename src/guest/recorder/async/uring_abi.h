@@ -96,6 +96,7 @@ enum {
 };
 
 enum { RECV_MULTISHOT = 2, RECVSEND_FIXED_BUF = 4, RECVSEND_KNOWN = 0xf };
+enum { SOCKET_GET_OPTION = 2, SOCKET_SET_OPTION = 3 }; /* the last of a socket's commands */
 enum { CANCEL_ALL = 1, CANCEL_FD = 2, CANCEL_ANY = 4, CANCEL_USERDATA = 16, CANCEL_OP = 32 };
 
 #define FILE_INDEX_ALLOC UINT32_MAX

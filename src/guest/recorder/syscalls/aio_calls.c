@@ -44,20 +44,23 @@ void perform_io_setup(struct call *call) {
     }
     const uint64_t size = aio_ring_bytes(kernel);
     const int64_t view = sys(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    call->result = sys_failed(view) ? view : buffers_store(call, call->argument[1], &view, sizeof view);
-    if (call->result == 0) {
+    call->result = sys_failed(view) ? view : -EFAULT;
+    if (!sys_failed(view) && buffers_are_writable(call->argument[1], sizeof view)) {
         record_view(kernel, (uint64_t)view);
+        call->result = buffers_store(call, call->argument[1], &view, sizeof view);
     } else {
         sys(SYS_munmap, view, size);
         sys(SYS_io_destroy, kernel);
     }
 }
 
-/* Points the call at the kernel's context, which stays until `leave`. Without one, the call fails. */
+/* Points the call at the kernel's context, which stays until `leave`. Without one, the kernel refuses the
+ * call. */
 static struct aio_context *enter(struct call *call) {
     struct aio_context *context = aio_find(call->argument[0]);
     if (context == NULL) {
-        call->result = -EINVAL;
+        call->argument[0] = 0;
+        call_perform(call);
     } else {
         context->callers++;
         call->argument[0] = as_address(context->kernel);
@@ -121,8 +124,9 @@ static struct iocb *translate(struct call *call, struct aio_context *context, ui
     if (block != NULL && request->error == 0 && block->aio_lio_opcode <= IOCB_CMD_PWRITEV) {
         *changes_mappings |= request->tag != 0;
         if (block->aio_key != 0) {
-            buffers_store(call, address + offsetof(struct iocb, aio_key), &(uint32_t){0},
-                          sizeof block->aio_key);
+            event_begin(STOP_SYSCALL_ENTRY, 0);
+            event_store(address + offsetof(struct iocb, aio_key), &(uint32_t){0}, sizeof block->aio_key);
+            event_commit();
         }
         return block;
     }

@@ -100,7 +100,8 @@ struct written_file async_data_inspect(int32_t descriptor) {
     if (descriptor < 0 || files_examine((uint32_t)descriptor, &status) != 0) {
         return (struct written_file){0};
     }
-    struct written_file file = {.output_stream = outputs_stream_of((uint32_t)descriptor, &status)};
+    struct written_file file = {.output_stream = outputs_stream_of((uint32_t)descriptor, &status),
+                                .is_device = S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)};
     if (S_ISREG(status.st_mode)) {
         file.key = inode_key_of(&status);
         file.size = (uint64_t)status.st_size;

@@ -47,7 +47,8 @@ void perform_io_uring_setup(struct call *call) {
 }
 
 static struct buffer_group *group_at(const struct uring *ring, uint64_t offset) {
-    struct buffer_group *group = provided_find(ring->groups, (uint16_t)(offset >> OFF_PBUF_SHIFT));
+    struct buffer_group *group =
+        provided_find(ring->groups, (uint16_t)((offset & ~OFF_MMAP_MASK) >> OFF_PBUF_SHIFT));
     return (offset & OFF_MMAP_MASK) == OFF_PBUF_RING && group != NULL && group->is_mapped_by_program ? group
                                                                                                      : NULL;
 }

@@ -227,6 +227,18 @@ static void prepare_waitid(struct submission *submission) {
     }
 }
 
+/* A device gives its commands meanings of its own. The result of getting an option is its length. */
+static void prepare_command(struct submission *submission) {
+    struct sqe *sqe = submission->sqe;
+    uint64_t size = sqe->file_index;
+    submission->is_refused = (uint32_t)sqe->off > SOCKET_SET_OPTION || file_of(submission).is_device;
+    if ((uint32_t)sqe->off == SOCKET_GET_OPTION && size <= INT32_MAX) {
+        submission->data.is_filled = submission->data.may_be_left = true;
+        async_data_add(&submission->data, &sqe->addr3, &size);
+        sqe->file_index = (uint32_t)size;
+    }
+}
+
 /* For splice and tee, whose data the program never holds. */
 static void prepare_transfer(struct submission *submission) {
     const struct written_file file = file_of(submission);
@@ -300,6 +312,7 @@ static const struct operation operations[OP_COUNT] = {
     [OP_BIND] = {PLAIN},
     [OP_LISTEN] = {PLAIN},
     [OP_SHUTDOWN] = {PLAIN},
+    [OP_URING_CMD] = {PLAIN, .prepare = prepare_command},
 
     [OP_OPENAT] = {PLAIN, .prepare = prepare_open},
     [OP_OPENAT2] = {PLAIN, .prepare = prepare_open},
