@@ -21,6 +21,7 @@ include(cmake/libraries.cmake)
 include(cmake/guests.cmake)
 include(cmake/host.cmake)
 include(cmake/install.cmake)
+include(cmake/static.cmake)
 
 enable_testing()
 add_subdirectory(tests)

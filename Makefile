@@ -26,8 +26,8 @@ MAKEFLAGS += --no-print-directory
 
 # Packages must be in place before the configure step, which is listed after them.
 .NOTPARALLEL:
-.PHONY: reprise manual configure everything install deb lint format clean
-.PHONY: demo test test-install test-real test-faults test-calls fuzz soak bench bench-chaos
+.PHONY: reprise manual configure everything install deb dist lint format clean
+.PHONY: demo test test-install test-real test-faults test-calls test-machines fuzz soak bench bench-chaos
 .PHONY: soak-slice test-faults-slice test-real-slice
 
 reprise manual: configure
@@ -40,6 +40,7 @@ everything: configure
 configure: $(BUILD)/cmake_install.cmake
 
 $(BUILD)/cmake_install.cmake:
+	@scripts/build-zydis.sh --if-too-old $(BUILD)/zydis
 	cmake -S . -B $(BUILD) -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 
 install: manual
@@ -47,6 +48,11 @@ install: manual
 
 deb: packages-deb manual
 	packaging/deb.sh $(BUILD)
+
+dist: packages-build manual
+	scripts/build-zydis.sh $(BUILD)/zydis
+	cmake --build $(BUILD) --parallel $(JOBS) --target reprise_static
+	packaging/dist.sh $(BUILD)
 
 demo: packages-demo reprise $(BUILD)/examples/race $(BUILD)/examples/use_after_free
 	@scripts/demo.sh $(BUILD)/reprise $(BUILD)/examples
@@ -57,7 +63,7 @@ $(BUILD)/examples/use_after_free: PROGRAM_FLAGS += -O0
 test: packages-test everything
 	cd $(BUILD) && ctest -j2 --output-on-failure --no-tests=error -R '$(ONLY)'
 
-test-install: packages-deb
+test-install: packages-deb packages-test-install
 	tests/install/run.sh
 
 soak: packages-test packages-soak everything
@@ -86,6 +92,9 @@ test-real-slice: packages-real-slice everything
 
 test-calls: packages-test everything
 	SEEDS='$(or $(RUNS),200)' tests/run-scenario.sh $(BUILD) awkward_calls tests/scenarios/record_awkward_calls.sh
+
+test-machines: packages-test packages-machines everything
+	tests/machines/run.sh $(BUILD) '$(ONLY)'
 
 fuzz: packages-fuzz everything
 	tests/fuzz/run.sh $(BUILD)

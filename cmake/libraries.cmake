@@ -11,7 +11,17 @@ function(require_library name header library package)
     target_link_libraries(${name} INTERFACE ${${name}_LIBRARY})
 endfunction()
 
+# scripts/build-zydis.sh puts a Zydis there if the distribution's is too old.
+set(OWN_ZYDIS ${CMAKE_BINARY_DIR}/zydis)
+list(APPEND CMAKE_PREFIX_PATH ${OWN_ZYDIS})
 require_library(Zydis Zydis/Zydis.h Zydis libzydis-dev)
+file(STRINGS ${Zydis_INCLUDE}/Zydis/Zydis.h old_version REGEX "^#define ZYDIS_VERSION .*0x000[0-3]")
+if(old_version)
+    unset(Zydis_INCLUDE CACHE)
+    unset(Zydis_LIBRARY CACHE)
+    message(FATAL_ERROR "Zydis is older than version 4. Run: scripts/build-zydis.sh ${OWN_ZYDIS}")
+endif()
+
 require_library(Zstandard zstd.h zstd libzstd-dev)
 require_library(xxHash xxhash.h xxhash libxxhash-dev)
 require_library(libelf gelf.h elf libelf-dev)

@@ -1,15 +1,16 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|deb|demo|test|soak|real|real-slice|qemu|fuzz|bench|lint]...
+# Usage: install-packages.sh [build|deb|demo|test|soak|real|real-slice|machines|test-install|fuzz|bench|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
 
-packages=(gcc libc6-dev make cmake pkg-config libzydis-dev libzstd-dev libxxhash-dev libelf-dev libcmocka-dev
-    libjansson-dev libarchive-dev zlib1g-dev)
+packages=(gcc libc6-dev make cmake dpkg-dev pkg-config libzydis-dev libzstd-dev libxxhash-dev libelf-dev
+    libcmocka-dev libjansson-dev libarchive-dev zlib1g-dev)
 for job in "$@"; do
     case $job in
     build) ;;
-    deb) packages+=(dpkg-dev git) ;;
+    deb) packages+=(git) ;;
+    test-install) packages+=(busybox-static musl-tools) ;;
     demo) packages+=(gdb) ;;
     test)
         packages+=(binutils bsdutils btrfs-progs e2fsprogs gdb git groff-base libc6-dbg openssl parallel perl
@@ -22,7 +23,7 @@ for job in "$@"; do
             util-linux vim)
         ;;
     real-slice) packages+=(g++ ninja-build nodejs python3 redis-server sqlite3 util-linux) ;;
-    qemu) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
+    machines) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
     bench) packages+=(gdb nodejs python3 redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;

@@ -10,6 +10,7 @@ build=$(realpath "$1")
 read -ra targets <<<"${FUZZ_TARGETS:-trace elf packets session replay channel}"
 
 cmake -S "$here/../.." -B "$build/fuzz" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+    -DCMAKE_PREFIX_PATH="$build/zydis" \
     -DFUZZ_IMAGES="$build/generated" >/dev/null
 cmake --build "$build/fuzz" --parallel "$(nproc)" --target "${targets[@]/#/fuzz_}"
 

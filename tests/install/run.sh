@@ -50,13 +50,35 @@ in_clone install PREFIX="$scratch/final" DESTDIR="$scratch/a stage"
 in_clone install DESTDIR="$scratch/default"
 [[ ! -e final ]] || fail "install wrote outside DESTDIR"
 in_clone deb
+in_clone dist
 [[ -z $(git -C 'a clone' status --porcelain) ]] || fail "building changed the checkout"
 mv 'a clone'/build/reprise_*_amd64.deb reprise.deb
+mkdir unpacked
+tar -xf 'a clone'/build/reprise-*-linux-x86_64.tar.gz -C unpacked --strip-components=1
 rm -rf 'a clone'
 
 for prefix in "$scratch/a prefix" "$scratch/a stage$scratch/final" "$scratch/default/usr/local"; do
     is_installed "$prefix" share/man/man1/reprise.1 share/zsh/site-functions/_reprise
 done
+
+is_installed "$scratch/unpacked" share/man/man1/reprise.1 share/doc/reprise/licences/zydis
+
+# As in Alpine: musl's loader, and none of the libraries that the executable was built with.
+mkdir -p bare/{bin,dev,lib,proc,tmp}
+cp unpacked/bin/reprise "$(command -v busybox)" bare/bin
+cp /lib/ld-musl-x86_64.so.1 bare/lib
+echo '#include <stdio.h>
+#include <time.h>
+int main(void) { printf("%ld\n", clock()); }' | musl-gcc -x c -o bare/bin/clock -
+if unshare --map-root-user --pid --fork --mount-proc true; then
+    unshare --map-root-user --pid --fork --root=bare --mount-proc /bin/busybox env _RR_TRACE_DIR=/tmp /bin/busybox sh -ec '
+        /bin/reprise record /bin/clock >/tmp/recorded
+        /bin/reprise pack -o /tmp/packed.tar.zst
+        /bin/reprise replay -a /tmp/packed.tar.zst >/tmp/replayed' || fail "the static executable fails in a bare root"
+    [[ -s bare/tmp/recorded ]] || fail "the static executable recorded no output"
+    cmp bare/tmp/{recorded,replayed} || fail "the static executable replayed something else"
+    echo "ok: a root with only musl"
+fi
 
 dpkg-deb --extract reprise.deb package
 is_installed "$scratch/package/usr" share/man/man1/reprise.1.gz share/zsh/vendor-completions/_reprise

@@ -37,8 +37,10 @@ mkdir -p "$place/source"
 git -C "$checkout" archive "$commit" | tar -x -C "$place/source"
 
 unset MAKEFLAGS MFLAGS
-# A release cannot be mended when a newer compiler finds something to warn of, hence -w.
-cmake -S "$place/source" -B "$place/build" -G 'Unix Makefiles' -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_C_FLAGS=-w
+# A release cannot be mended when a newer compiler finds something to warn of, hence -w. On an old distribution it
+# needs the same help as today's source.
+cmake -S "$place/source" -B "$place/build" -G 'Unix Makefiles' -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+    -DCMAKE_C_FLAGS="-w -isystem '$checkout/compat'" -DCMAKE_PREFIX_PATH="$(realpath "$1")/zydis"
 make -s -j "${JOBS:-$(nproc)}" -C "$place/build" reprise
 make -s -j "${JOBS:-$(nproc)}" -C "$place/build/tests/programs"
 touch "$place/built"

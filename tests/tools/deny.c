@@ -1,12 +1,14 @@
-// Usage: deny dispatch|ptrace|sleep|pagemap-scan|pid-translation COMMAND...
+// Usage: deny dispatch|ptrace|sleep|pagemap-scan|pid-translation|container COMMAND...
 //
 // Runs the command as on a kernel from before Syscall User Dispatch or NS_GET_PID_FROM_PIDNS, in a sandbox
 // that forbids ptrace, or under a rule that kills any process which asks to sleep, or for PAGEMAP_SCAN.
+// `container` refuses what Docker's default filter does.
 #include "support/check.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 
 // The headers have these only from Linux 6.7 and 6.11 on.
@@ -60,7 +62,58 @@ static struct sock_filter without_pid_translation[] = {
     RETURN(SECCOMP_RET_ALLOW),
 };
 
+#define REFUSE(name) SKIP_UNLESS(SYS_##name, 1), RETURN(SECCOMP_RET_ERRNO | EPERM)
+#define ANY_NAMESPACE 0x7e020000
+
+// Docker's is a list of what is allowed. These are the calls outside it that a test or the recorder could
+// make.
+static struct sock_filter as_in_container[] = {
+    LOAD(nr),
+    REFUSE(add_key),
+    REFUSE(bpf),
+    REFUSE(get_mempolicy),
+    REFUSE(io_uring_enter),
+    REFUSE(io_uring_register),
+    REFUSE(io_uring_setup),
+    REFUSE(ioperm),
+    REFUSE(iopl),
+    REFUSE(kcmp),
+    REFUSE(keyctl),
+    REFUSE(mbind),
+    REFUSE(mount),
+    REFUSE(move_pages),
+    REFUSE(open_by_handle_at),
+    REFUSE(perf_event_open),
+    REFUSE(pidfd_getfd),
+    REFUSE(pivot_root),
+    REFUSE(process_madvise),
+    REFUSE(set_mempolicy),
+    REFUSE(setns),
+    REFUSE(swapon),
+    REFUSE(sysfs),
+    REFUSE(umount2),
+    REFUSE(unshare),
+    REFUSE(userfaultfd),
+    REFUSE(ustat),
+    REFUSE(vhangup),
+    SKIP_UNLESS(SYS_clone3, 1),
+    RETURN(SECCOMP_RET_ERRNO | ENOSYS),
+    SKIP_UNLESS(SYS_clone, 3),
+    LOAD(args[0]),
+    BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, ANY_NAMESPACE, 0, 6),
+    RETURN(SECCOMP_RET_ERRNO | EPERM),
+    SKIP_UNLESS(SYS_personality, 4),
+    LOAD(args[0]),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, UINT32_MAX, 2, 0),
+    BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, ~(uint32_t)(PER_LINUX32 | UNAME26), 0, 1),
+    RETURN(SECCOMP_RET_ERRNO | EPERM),
+    RETURN(SECCOMP_RET_ALLOW),
+};
+
 static struct sock_fprog filter_for(const char *denied) {
+    if (strcmp(denied, "container") == 0) {
+        return (struct sock_fprog){COUNT(as_in_container), as_in_container};
+    }
     if (strcmp(denied, "pid-translation") == 0) {
         return (struct sock_fprog){COUNT(without_pid_translation), without_pid_translation};
     }

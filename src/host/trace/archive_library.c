@@ -4,6 +4,18 @@
 
 #include "host/base/report.h"
 
+#ifdef LINKED_STATICALLY
+
+#define LINKED_FUNCTION(name) .name = archive_##name,
+
+struct archive_library libarchive = {EACH_ARCHIVE_FUNCTION(LINKED_FUNCTION)};
+
+bool archive_library_load(void) {
+    return true;
+}
+
+#else
+
 #define LIBRARY_NAME "libarchive.so.13"
 
 struct archive_library libarchive;
@@ -24,6 +36,8 @@ bool archive_library_load(void) {
                                 "use `tar --zstd` on the trace's directory",
                                 dlerror());
 }
+
+#endif
 
 const char *archive_library_reason(struct archive *archive) {
     const char *reason = libarchive.error_string(archive);
