@@ -16,7 +16,7 @@ core='^(test_(translator|xstate|cpuid|flags)|.*[.](native|plain))$'
 select=(ctest --output-on-failure --no-tests=error -R "$core" -L 'program|unit')
 
 on_container() {
-    (cd "$build" && "$build/tests/tools/deny" container "${select[@]}" -j2)
+    (cd "$build" && "$build/tests/tools/bin/deny" container "${select[@]}" -j2)
 }
 
 on_glibc() {

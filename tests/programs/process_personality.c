@@ -20,6 +20,8 @@ int main(int count, char **arguments) {
                                             ADDR_COMPAT_LAYOUT, PER_LINUX32 | ADDR_NO_RANDOMIZE};
     // Whoever runs the tests does not turn randomisation off.
     CHECK(!(current() & ADDR_NO_RANDOMIZE));
+    skip_unless(personality(STICKY_TIMEOUTS) >= 0 && personality(PER_LINUX) >= 0,
+                "a free choice of personality");
     for (size_t i = 0; i < COUNT(choices); i++) {
         unsigned long before = current();
         CHECK((unsigned long)personality(choices[i]) == before && current() == choices[i]);
