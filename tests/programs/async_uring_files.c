@@ -9,7 +9,7 @@
 static struct ring ring;
 static int file;
 static char original[SIZE];
-static char buffer[2 * SIZE];
+static _Alignas(PAGE) char buffer[2 * SIZE]; // Older kernels register no page of a file.
 
 static void expect_read(uint64_t name) {
     expect_completion(&ring, name, SIZE);

@@ -96,7 +96,7 @@ static void break_and_step(void) {
 }
 
 static void write_watched(void) {
-    CHECK(getrandom((void *)&watched, sizeof watched, 0) == sizeof watched);
+    CHECK(syscall(SYS_getrandom, &watched, sizeof watched, 0) == sizeof watched);
     for (int i = 0; i < 3; i++) {
         watched = value + i;
         ask_parent();

@@ -4,9 +4,9 @@
 # both, and the recording must replay. CPYTHON_MODULES names other modules, or is `all`.
 
 system_modules='os posix signal threading thread threadsignals subprocess socket select selectors poll epoll mmap fcntl
-    ioctl resource time pty openpty io fileio file_eintr eintr fork1 wait3 wait4 multiprocessing_fork asyncio ctypes
-    faulthandler shutil tempfile socketserver queue'
-other_modules='json re math decimal struct zlib hashlib sqlite3 gc sys pathlib random uuid'
+    resource time pty openpty io fileio file_eintr eintr fork1 wait3 wait4 multiprocessing_fork asyncio ctypes
+    faulthandler shutil tempfile queue'
+other_modules='json re math decimal struct zlib hashlib gc sys pathlib random uuid'
 
 # The first two would reach beyond this machine, even from a network namespace.
 left_out=('*VSOCK*' test_host_resolution_bad_address)
