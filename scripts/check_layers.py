@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Iterator, NamedTuple, Optional
 
 CORE = ["core/base", "core/format", "core/channel"]
-RECORDER = ["base", "turns", "memory", "async", "code", "space", "signals", "tracing", "syscalls", "snapshots", "policy",
-            "lifecycle", ""]
+RECORDER = ["base", "turns", "memory", "async", "code", "space", "signals", "tracing", "syscalls",
+            "snapshots", "policy", "lifecycle", ""]
 HOST = CORE + ["host/base", "host/process", "host/pages", "host/trace", "host/library"]
 RECORD = ["record/code", "record/channel", "record/tracing",
           "record/supervisor", "record/attach", "record", "hunt", "doctor"]

@@ -67,9 +67,11 @@ is_installed "$scratch/unpacked" share/man/man1/reprise.1 share/doc/reprise/lice
 mkdir -p bare/{bin,dev,lib,proc,tmp}
 cp unpacked/bin/reprise "$(command -v busybox)" bare/bin
 cp /lib/ld-musl-x86_64.so.1 bare/lib
-echo '#include <stdio.h>
+musl-gcc -x c -o bare/bin/clock - <<'END'
+#include <stdio.h>
 #include <time.h>
-int main(void) { printf("%ld\n", clock()); }' | musl-gcc -x c -o bare/bin/clock -
+int main(void) { printf("%ld\n", clock()); }
+END
 if unshare --map-root-user --pid --fork --mount-proc true; then
     unshare --map-root-user --pid --fork --root=bare --mount-proc /bin/busybox env _RR_TRACE_DIR=/tmp /bin/busybox sh -ec '
         /bin/reprise record /bin/clock >/tmp/recorded

@@ -38,10 +38,11 @@ echo "$checkout" >"$exchange/checkout"
 echo "$build" >"$exchange/build"
 echo "cd ${PWD@Q} && $(printf '%q ' "${@:2}")" >"$exchange/command"
 
+# QEMU 7.2 reads the frame of a program's iretq as if for the kernel, which SMAP forbids.
 # With -icount the machine's clock follows its instructions, so a slow or busy host does not make tests time out.
 share=local,security_model=none,multidevs=remap
 qemu-system-x86_64 -nodefaults -no-reboot -display none -serial stdio -accel tcg -icount shift=1 -m 2G \
-    -cpu "${QEMU_CPU:-Skylake-Client},check=off" -kernel "$boot/vmlinuz" -initrd "$exchange/initramfs.cpio" \
+    -cpu "${QEMU_CPU:-Skylake-Client},-smap,check=off" -kernel "$boot/vmlinuz" -initrd "$exchange/initramfs.cpio" \
     -append 'console=ttyS0 quiet loglevel=3 panic=-1 mitigations=off cryptomgr.notests' \
     -virtfs "$share,mount_tag=host,path=/,readonly=on" -virtfs "$share,mount_tag=exchange,path=${exchange//,/,,}" \
     </dev/null

@@ -15,20 +15,24 @@ build=$(realpath "$1")
 core='^(test_(translator|xstate|cpuid|flags)|.*[.](native|plain))$'
 select=(ctest --output-on-failure --no-tests=error -R "$core" -L 'program|unit')
 
-on_container() {
-    (cd "$build" && "$build/tests/tools/bin/deny" container "${select[@]}" -j2)
-}
-
-on_glibc() {
-    # shellcheck disable=SC2016 # The inner shell expands it.
-    "$here/root.sh" "$build" trixie bash -c \
-        'scripts/install-packages.sh build && make BUILD=/build everything >/dev/null && cd /build && "$@" -j2' \
-        bash "${select[@]}"
-}
-
-# Emulation is too slow for the programs that exist to be large.
-on_qemu() {
-    (cd "$build" && "$here/qemu.sh" "$build" "${select[@]}" -E '^hard_|thread_thousand|exec_huge')
+run_on() {
+    case $1 in
+    container)
+        (cd "$build" && "$build/tests/tools/bin/deny" container "${select[@]}" -j2)
+        ;;
+    glibc)
+        # shellcheck disable=SC2016 # The inner shell expands it.
+        "$here/root.sh" "$build" trixie bash -c \
+            'scripts/install-packages.sh build && make BUILD=/build everything >/dev/null && cd /build && "$@" -j2' \
+            bash "${select[@]}"
+        ;;
+    qemu)
+        # Emulation is too slow for the programs that exist to be large. And it is no measure for the translator, as
+        # QEMU 7.2 misplaces some operands that are relative to rip. The store goes with the machine.
+        (cd "$build" && "$here/qemu.sh" "$build" "${select[@]}" -FC shared_store \
+            -E '^hard_|thread_thousand|exec_huge|test_translator')
+        ;;
+    esac
 }
 
 results=()
@@ -36,7 +40,7 @@ status=0
 for machine in container glibc qemu; do
     [[ $machine =~ ${2:-.} ]] || continue
     echo "== $machine"
-    if "on_$machine"; then
+    if run_on "$machine"; then
         results+=("$machine: passed")
     else
         results+=("$machine: FAILED")

@@ -15,6 +15,8 @@ int main(void) {
     *page = random_value();
     QUEUE(&ring, OP_MADVISE, .addr = AT(page), .len = PAGE, .op_flags = MADV_DONTNEED);
     expect_completion(&ring, 0, -EINVAL);
+    QUEUE(&ring, OP_MADVISE, .addr = AT(page), .len = PAGE, .op_flags = MADV_WILLNEED);
+    expect_completion(&ring, 0, 0);
     CHECK(*page != 0);
     SAY_BYTES(probe);
 }

@@ -3,10 +3,10 @@
 
 unshare --map-root-user --pid --fork true || skip "there are no user namespaces"
 # shellcheck disable=SC2016 # The inner shell expands it.
-work='echo "pid $$ of $(hostname) drew $(od -An -N4 -tx4 /dev/urandom | tr -d " ")"'
+job='echo "pid $$ of $(hostname) drew $(od -An -N4 -tx4 /dev/urandom | tr -d " ")"'
 
 repeat_round_trip '^pid 2 of box drew [0-9a-f]{8}$' bwrap --unshare-all --hostname box --die-with-parent \
-    --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --chdir / sh -c "$work"
+    --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --chdir / sh -c "$job"
 
 mkdir -p bundle/rootfs/bin
 cp "$(command -v busybox)" bundle/rootfs/bin
@@ -14,7 +14,7 @@ for name in sh hostname od tr; do
     ln -s busybox "bundle/rootfs/bin/$name"
 done
 crun spec --rootless --bundle bundle
-python3 - "$work" <<'END'
+python3 - "$job" <<'END'
 import json, sys
 config = json.load(open("bundle/config.json"))
 config["process"].update(terminal=False, args=["sh", "-c", sys.argv[1]])

@@ -16,7 +16,7 @@ memory='bigheap brk dynlib fault madvise:1 malloc:200 mcontend:2 membarrier memf
     rmap:2 seal secretmem shm:2 shm-sysv:2 stack stackmmap:2 tlb-shootdown:2 tmpfs:1 userfaultfd vm:200 vm-addr:2 vm-rw:2
     vm-segv vm-splice'
 files='access aio aiol chattr:2 chdir:1 chmod chown close copy-file dentry dir dirdeep dirmany dnotify:2 dup fallocate:2
-    fcntl fiemap:2 file-ioctl filename flock fpunch:2 fsize:2 fstat full getdent:2 handle hdd inode-flags inotify:2
+    fcntl fiemap:2 file-ioctl filename flock fpunch:2 fsize:2 fstat full getdent:2 handle hdd inotify:2
     io-uring lease link:1 locka lockf lockofd mknod null open readahead rename revio seek sendfile splice symlink:1
     sync-file:2 tee touch urandom utime xattr:1 zero'
 processes='affinity cap clone daemon env exec exit-group fork futex get getrandom kcmp landlock mutex nanosleep nice

@@ -37,9 +37,11 @@ run ps "$REPRISE" ps "$TRACE"
 expect_line ps "^$traced\s.*inside: 2\]"
 
 # A root that has no /proc, and none of our files.
-echo '#include <stdio.h>
+gcc -static -x c -o alone - <<'END'
+#include <stdio.h>
 #include <time.h>
-int main(void) { printf("%ld\n", clock()); }' | gcc -static -x c -o alone -
+int main(void) { printf("%ld\n", clock()); }
+END
 round_trip exit=0 --audit "${box[@]::6}" --root=. /alone
 expect_all_recorded
 

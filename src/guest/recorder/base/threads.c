@@ -5,7 +5,6 @@
 
 #include "core/channel/adoption.h"
 #include "guest/recorder/base/messages.h"
-#include "guest/recorder/base/timers.h"
 
 struct thread_slot {
     uint8_t signal_stack[64 * KIB];
@@ -132,7 +131,6 @@ void threads_arm(void) {
     stack_t stack = {.ss_sp = slot->signal_stack, .ss_size = sizeof slot->signal_stack};
     sys(SYS_sigaltstack, &stack);
     threads_trap_syscalls();
-    timers_start();
 }
 
 struct thread *threads_next(const struct thread *thread) {

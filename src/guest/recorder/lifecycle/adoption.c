@@ -5,6 +5,7 @@
 #include <sys/rseq.h>
 
 #include "guest/recorder/base/threads.h"
+#include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/lifecycle/departure.h"
 #include "guest/recorder/lifecycle/routing.h"
@@ -62,6 +63,7 @@ static void adopt_thread(struct thread *thread, const struct adopted_thread *ado
     }
     cpuid_faults_adopt();
     threads_arm();
+    timers_start();
     signals_unblock_owned();
     sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
     turn_set_aside();

@@ -7,6 +7,7 @@
 #include "guest/recorder/base/protection_keys.h"
 #include "guest/recorder/base/ring.h"
 #include "guest/recorder/base/threads.h"
+#include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/lifecycle/routing.h"
 #include "guest/recorder/policy/policy.h"
@@ -65,6 +66,7 @@ static _Noreturn void start_first_thread(void) {
     memcpy(thread->process->output_tags, launch->inherited.output_tags, TAGGED_DESCRIPTORS);
     signals_start_process(&launch->inherited);
     threads_arm();
+    timers_start();
     signals_unblock_owned();
     sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
 

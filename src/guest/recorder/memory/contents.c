@@ -28,8 +28,10 @@ static void record_pages(uint64_t start, uint64_t end) {
 static uint64_t object_recorded_until;
 
 static void record_object_before(uint64_t own_start, uint64_t own_end) {
-    event_add_range(RECORD_DISCARD, object_recorded_until, own_start, 0);
-    record_nonzero_pages(object_recorded_until, own_start);
+    const uint64_t start = object_recorded_until;
+    const uint64_t end = own_start;
+    event_add_range(RECORD_DISCARD, start, end, 0);
+    record_nonzero_pages(start, end);
     object_recorded_until = own_end;
 }
 

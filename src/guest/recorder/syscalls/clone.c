@@ -247,6 +247,7 @@ static _Noreturn void start_child(void) {
 static bool learn_ids(void) {
     struct thread *thread = thread_current();
     threads_arm();
+    timers_start();
     if (!process_is_nested(thread->process)) {
         return true;
     }

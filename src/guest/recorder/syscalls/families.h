@@ -45,11 +45,6 @@ call_step perform_recvfrom, perform_recvmsg, perform_recvmmsg, perform_sendmmsg;
 /* socket_options.c */
 call_step perform_getsockopt, perform_setsockopt;
 
-/* memory.c */
-call_step perform_mmap, perform_munmap, perform_mprotect, perform_mremap, perform_madvise, perform_mincore;
-call_step record_new_key, perform_brk, record_mmap, record_munmap, record_mprotect, record_mremap,
-    record_madvise, record_brk;
-
 /* segments.c */
 call_step perform_shmat, record_shmat, record_shmdt;
 

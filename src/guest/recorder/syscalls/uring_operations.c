@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/falloc.h>
 #include <linux/limits.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "guest/recorder/base/messages.h"
@@ -205,6 +206,11 @@ static void prepare_files_update(struct submission *submission) {
     uring_handles_note_files(submission->ring, (uint32_t)sqe->off, sqe->addr, sqe->len);
 }
 
+/* Other advice may change memory, at a time that nobody knows. */
+static void prepare_advice(struct submission *submission) {
+    submission->is_refused = submission->sqe->op_flags > MADV_WILLNEED;
+}
+
 static void prepare_statx(struct submission *submission) {
     async_data_add_output(submission->request, &submission->sqe->off, sizeof(struct statx));
 }
@@ -299,6 +305,7 @@ static const struct operation operations[OP_COUNT] = {
     [OP_FSYNC] = {PLAIN},
     [OP_SYNC_FILE_RANGE] = {PLAIN},
     [OP_FADVISE] = {PLAIN},
+    [OP_MADVISE] = {PLAIN, .prepare = prepare_advice},
 
     [OP_RECV] = {RECEIVES, FLAT},
     [OP_RECVMSG] = {RECEIVES, MESSAGE},
@@ -348,12 +355,16 @@ static const struct operation operations[OP_COUNT] = {
 };
 /* clang-format on */
 
-bool uring_operations_has(uint32_t opcode) {
+static bool is_known(uint32_t opcode) {
     return opcode < OP_COUNT && operations[opcode].kind != UNKNOWN;
 }
 
+bool uring_operations_advertise(uint32_t opcode) {
+    return is_known(opcode) && opcode != OP_MADVISE;
+}
+
 void uring_operations_list_data(const struct sqe *sqe, struct overlaps *overlaps) {
-    if (!uring_operations_has(sqe->opcode) || (sqe->flags & SQE_BUFFER_SELECT)) {
+    if (!is_known(sqe->opcode) || (sqe->flags & SQE_BUFFER_SELECT)) {
         return;
     }
     const struct operation *operation = &operations[sqe->opcode];
@@ -412,7 +423,7 @@ bool uring_operations_translate(const struct uring_handle *handle, struct sqe *s
                                     sqe,
                                     request,
                                     {request, .overlaps = overlaps},
-                                    .is_refused = !uring_operations_has(sqe->opcode)};
+                                    .is_refused = !is_known(sqe->opcode)};
     if (!submission.is_refused) {
         prepare(&submission);
     }

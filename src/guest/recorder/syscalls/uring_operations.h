@@ -5,7 +5,8 @@
 #include "guest/recorder/async/overlaps.h"
 #include "guest/recorder/syscalls/uring_handles.h"
 
-bool uring_operations_has(uint32_t opcode);
+/* Whether the probe may list an operation. */
+bool uring_operations_advertise(uint32_t opcode);
 
 /* Notes the memory that a submission fills or sends. */
 void uring_operations_list_data(const struct sqe *sqe, struct overlaps *overlaps);

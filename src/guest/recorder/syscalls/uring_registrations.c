@@ -39,7 +39,7 @@ static void hide_operations(uint64_t address) {
     user_read(&head, address, sizeof head);
     for (uint32_t opcode = 0; opcode < head.count; opcode++) {
         const struct probe_entry hidden = {.op = (uint8_t)opcode};
-        if (!uring_operations_has(opcode)) {
+        if (!uring_operations_advertise(opcode)) {
             user_write(address + sizeof head + opcode * sizeof hidden, &hidden, sizeof hidden);
         }
     }
