@@ -32,7 +32,7 @@ static void read_in_each_form(void) {
     expect_completion(&ring, 4, -EFAULT);
     QUEUE(&ring, OP_READ, .fd = file, .addr = AT("constant"), .len = 1, .user_data = 5);
     expect_completion(&ring, 5, -EFAULT);
-    struct statx status;
+    struct statx status = {0};
     QUEUE(&ring, OP_STATX, .fd = AT_FDCWD, .addr = AT("file"), .len = STATX_BASIC_STATS, .off = AT(&status));
     expect_completion(&ring, 0, 0);
     SAY("%llu bytes at %u", status.stx_size, status.stx_mtime.tv_nsec);

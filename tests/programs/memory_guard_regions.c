@@ -10,6 +10,7 @@ static void expect_guard(void) {
 }
 
 // Only the counter tells one lap from the next.
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it
 static void count_until_signal(volatile int *counter) {
     signals_counted = 0;
     start_ticking(count_signal, SA_RESTART, 2000);

@@ -142,7 +142,7 @@ static void report_crash(int number) {
 }
 
 static void crash(void) {
-    signal(SIGILL, report_crash);
+    CHECK(sigaction(SIGILL, &(struct sigaction){.sa_handler = report_crash}, NULL) == 0);
     __builtin_trap();
 }
 

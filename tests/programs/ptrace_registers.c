@@ -38,7 +38,7 @@ static void change_registers(void) {
     CHECK_FAILS(ptrace(PTRACE_GETREGS, child, 0, 8), EFAULT);
     struct user_fpregs_struct vectors;
     TRACE(PTRACE_GETFPREGS, child, 0, &vectors);
-    CHECK(memcmp(&vectors.xmm_space[12], &(double){2}, sizeof(double)) == 0);
+    CHECK(vectors.xmm_space[12] == 0 && vectors.xmm_space[13] == 0x40000000); // 2.0
     memcpy(&vectors.xmm_space[12], &(double){(double)value}, sizeof(double));
     TRACE(PTRACE_SETFPREGS, child, 0, &vectors);
     finish_tracee(child);

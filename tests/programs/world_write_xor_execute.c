@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
     }
     CHECK_FAILS(mmap(NULL, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), EACCES);
     for (int round = 0; round < 10; round++) {
-        unsigned leaf[4];
+        unsigned leaf[4] = {0};
         __cpuid(1, leaf[0], leaf[1], leaf[2], leaf[3]);
         SAY_BYTES(leaf);
     }

@@ -39,12 +39,6 @@ static inline uint16_t digest_line(const void *line) {
     return (uint16_t)digest_crc(digest_crc(0, a << 32 | b), c << 32 | d);
 }
 
-static inline void digest_lines(const uint8_t *page, uint16_t lines[LINES_PER_PAGE]) {
-    for (size_t line = 0; line < LINES_PER_PAGE; line++) {
-        lines[line] = digest_line(page + line * LINE_BYTES);
-    }
-}
-
 /* For any number of bytes, without vector registers. */
 static inline uint64_t digest_bytes(const uint8_t *bytes, size_t size) {
     uint64_t chains[4] = {size};

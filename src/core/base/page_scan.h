@@ -16,6 +16,9 @@ struct scan_region {
 };
 
 #define SCAN_IOCTL _IOWR('f', 16, struct scan_request)
+#define SCAN_PROTECTS 1          /* the pages that match */
+#define SCAN_NEEDS_USERFAULTFD 2 /* or else fails with EPERM */
+#define SCAN_IS_WRITTEN 2        /* or was never protected */
 #define SCAN_IS_FILE 4
 #define SCAN_IS_PRESENT 8
 #define SCAN_IS_SWAPPED 16
@@ -32,4 +35,13 @@ static inline struct scan_request scan_for_private_pages(uint64_t start, uint64_
                                  .inverted = SCAN_IS_FILE | SCAN_IS_ZERO_PAGE,
                                  .all_of = SCAN_IS_FILE | SCAN_IS_ZERO_PAGE,
                                  .any_of = SCAN_IS_PRESENT | SCAN_IS_SWAPPED};
+}
+
+/* Asks for those pages of anonymous memory that userfaultfd does not protect. */
+static inline struct scan_request scan_for_written_pages(uint64_t start, uint64_t end,
+                                                         struct scan_region *regions, size_t capacity) {
+    struct scan_request request = scan_for_private_pages(start, end, regions, capacity);
+    request.inverted = SCAN_IS_ZERO_PAGE;
+    request.all_of = SCAN_IS_WRITTEN | SCAN_IS_ZERO_PAGE;
+    return request;
 }

@@ -48,7 +48,11 @@ struct group {
     /* The last thread to keep others waiting well past its slice, and for how long. */
     uint32_t overrunner;
     uint64_t overrun;
-    _Atomic uint64_t hurry_until; /* a thread with a fatal signal waits for a turn until then at most */
+    /* Waiters that have just woken. Once one has been passed the token, they go first until `favour_until`.
+     */
+    _Atomic uint32_t urgent_waiters;
+    _Atomic uint64_t favour_until; /* on the arena's clock */
+    _Atomic uint64_t hurry_until;  /* a thread with a fatal signal waits for a turn until then at most */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what is written often has a line to itself */

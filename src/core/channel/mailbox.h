@@ -48,17 +48,21 @@ enum message_kind {
     MESSAGE_NAME_THREAD,  /* `value` is the id that a new thread sees; the reply is its outer one */
     MESSAGE_NAME_IPC, /* the reply is a number for the sender's IPC namespace, which is 0 for the supervisor's
                        */
-    MESSAGE_FIND_SPACE,  /* `value` is a thread id that the sender sees; the reply is its space */
-    MESSAGE_JOIN,        /* the sender's group, whose token it holds, joins that of space `value` */
-    MESSAGE_STORE_FILE,  /* `value` is a descriptor; the reply is a file id */
-    MESSAGE_CLONE_FILE,  /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
-    MESSAGE_SNAPSHOT,    /* the reply is the slot of a ring for its pages */
-    MESSAGE_EXEC,        /* the reply is 0 once the supervisor traces the thread */
-    MESSAGE_EXEC_FAILED, /* the reply comes once it no longer does */
-    MESSAGE_PTRACE,      /* `value` is an exchange; the reply is 0 if the supervisor has served it */
-    MESSAGE_WAIT,        /* the same */
-    MESSAGE_THREAD_EXIT, /* sent only while there are tracees */
-    MESSAGE_STRETCH,     /* `value` is a file id and `detail` a stretch's number; the reply is its index */
+    MESSAGE_FIND_SPACE,   /* `value` is a thread id that the sender sees; the reply is its space */
+    MESSAGE_JOIN,         /* the sender's group, whose token it holds, joins that of space `value` */
+    MESSAGE_STORE_FILE,   /* `value` is a descriptor; the reply is a file id */
+    MESSAGE_CLONE_FILE,   /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
+    MESSAGE_SNAPSHOT,     /* the reply is the slot of a ring for its pages */
+    MESSAGE_EXEC,         /* the reply is 0 once the supervisor traces the thread */
+    MESSAGE_EXEC_FAILED,  /* the reply comes once it no longer does */
+    MESSAGE_PTRACE,       /* `value` is an exchange; the reply is 0 if the supervisor has served it */
+    MESSAGE_WAIT,         /* the same */
+    MESSAGE_THREAD_EXIT,  /* sent only while there are tracees */
+    MESSAGE_STRETCH,      /* `value` is a file id and `detail` a stretch's number; the reply is its index */
+    MESSAGE_MAY_TRACK,    /* the reply is 0 if it is safe to ask for a userfaultfd */
+    MESSAGE_HOLD_TRACKER, /* `value` is that descriptor */
+    MESSAGE_TRACK,        /* registers the range from `detail` to `end` with it */
+    MESSAGE_UNTRACK,
     MESSAGE_CHANGE_USER, /* the sender's ring is empty; its new mailbox is the reply, or comes through socket
                             `value` */
 };

@@ -29,6 +29,7 @@ enum record_option {
     OPTION_ATTACHED = 128,
     OPTION_NO_CPUID_FAULTING = 256,
     OPTION_SYSTEM_V = 512, /* the segments are of that kind, and not files */
+    OPTION_NO_USERFAULTFD = 1024,
 };
 
 /* A file that the supervisor has copied into the trace. Its index is its id there; 0 is none. */

@@ -10,7 +10,7 @@ SECTIONS {
     .bss (NOLOAD) : { *(.bss .bss.* COMMON) }
     ASSERT(. <= BOOTSTRAP_SCRATCH, "the runtime's variables do not fit")
     . = RUNTIME_CODE;
-    .text : { KEEP(*(.text.start)) *(.text .text.*) } :text
+    .text : { KEEP(*(.entry)) *(.text .text.*) } :text
     .rodata : { *(.rodata .rodata.* .data.rel.ro .data.rel.ro.* .got .got.plt) }
     .data : { *(.data .data.*) }
     ASSERT(SIZEOF(.data) == 0, "the runtime cannot have initialised variables")

@@ -29,10 +29,13 @@ static bool do_without(const char *feature, struct recording_options *options) {
         options->runtime_options |= OPTION_NO_BREAKPOINTS;
     } else if (strcmp(feature, "cpuid-faulting") == 0) {
         options->runtime_options |= OPTION_NO_CPUID_FAULTING;
+    } else if (strcmp(feature, "userfaultfd") == 0) {
+        options->runtime_options |= OPTION_NO_USERFAULTFD;
     } else if (strcmp(feature, "memfd") == 0) {
         options->runtime_options |= OPTION_SYSTEM_V;
     } else {
-        report("--without takes pagemap-scan, cpuid-faulting, memfd or breakpoints, not '%s'", feature);
+        report("--without takes pagemap-scan, userfaultfd, cpuid-faulting, memfd or breakpoints, not '%s'",
+               feature);
         return false;
     }
     return true;

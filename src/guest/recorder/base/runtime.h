@@ -25,8 +25,9 @@ extern struct runtime runtime __attribute__((visibility("hidden")));
 /* Until this is false, a thread that is outside the runtime may come back. The supervisor reads it. */
 extern bool runtime_holds_program __attribute__((visibility("hidden")));
 
-static inline bool runtime_has_option(enum record_option option) {
-    return (TABLES->options & option) != 0;
+/* Whether it has any of them. */
+static inline bool runtime_has_option(uint32_t options) {
+    return (TABLES->options & options) != 0;
 }
 
 static inline bool runtime_has_lost_supervisor(void) {

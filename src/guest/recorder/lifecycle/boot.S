@@ -7,7 +7,7 @@
 
 /* The vDSO's bootstrap jumps here, with the arguments of start_image in rbx and r14.
  * If the runtime cannot start, it goes back to r15 with r12 to r14 and the stack as they were. */
-    .section .text.start, "ax"
+    .section .entry, "ax"
 FUNCTION(boot_image)
     jmp 1f
     .p2align 3 /* a struct runtime_landmarks */

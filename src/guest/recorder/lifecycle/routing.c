@@ -157,7 +157,7 @@ static void leave(void) {
 }
 
 static void record_audit(void) {
-    page_digests_record(RECORD_AUDIT_PAGES);
+    page_digests_record_audit();
     event_add_registers(RECORD_AUDIT_REGISTERS, ALL_REGISTERS);
 }
 

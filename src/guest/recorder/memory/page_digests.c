@@ -4,7 +4,11 @@
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/protection_keys.h"
 #include "guest/recorder/memory/residency.h"
+#include "guest/recorder/memory/tracking.h"
 #include "guest/recorder/turns/events.h"
+
+#define CACHE_LINE_BYTES 64
+#define GONE_PER_HASH 4 /* take as long to record */
 
 struct page_hash {
     uint64_t address;
@@ -25,7 +29,40 @@ static struct table current;
 static struct page_digest pending[256];
 static size_t pending_count;
 
+/* One pass through memory, against an earlier table. It reports each page that is new or changed while that
+ * is still in the cache, and with PAGE_DIGEST_GONE each that has left. */
+static struct {
+    const struct table *old;
+    size_t old_index;
+    void (*report)(struct page_hash page);
+    enum record_type type;
+    struct tracking_tally tally;
+    uint64_t gone;
+} pass;
+
+static void report_gone_before(uint64_t address) {
+    for (; pass.old_index < pass.old->count && pass.old->pages[pass.old_index].address < address;
+         pass.old_index++) {
+        pass.report((struct page_hash){pass.old->pages[pass.old_index].address | PAGE_DIGEST_GONE, 0});
+    }
+}
+
+/* Returns whether it has changed. */
+static bool compare(struct page_hash page) {
+    report_gone_before(page.address);
+    const struct page_hash *old = pass.old->pages + pass.old_index;
+    const bool is_known = pass.old_index < pass.old->count && old->address == page.address;
+    const bool has_changed = !is_known || old->hash != page.hash;
+    pass.old_index += is_known;
+    if (has_changed) {
+        pass.report(page);
+    }
+    return has_changed;
+}
+
 static void hash_pages(uint64_t start, uint64_t end) {
+    const struct mapping *mapping = address_map_find(&mappings, start);
+    const bool is_covered = mapping != NULL && tracking_covers(mapping);
     for (uint64_t page = start; page < end; page += PAGE_BYTES) {
         if (!entry_probe(page)) {
             continue;
@@ -35,69 +72,78 @@ static void hash_pages(uint64_t start, uint64_t end) {
             return;
         }
         current.pages = current.storage.items;
-        current.pages[current.count++] = (struct page_hash){page, digest_page(as_pointer(page))};
+        current.pages[current.count] = (struct page_hash){page, digest_page(as_pointer(page))};
+        const bool has_changed = compare(current.pages[current.count++]);
+        pass.tally.hashed += is_covered;
+        pass.tally.changed += is_covered && has_changed;
     }
 }
 
-static void hash_memory(void) {
+/* Brings a table up to date. */
+static void hash_memory(struct table *table, enum residency_extent extent, void (*report)(struct page_hash)) {
     static struct xstate saved;
     xstate_save(&saved, TABLES->xstate.mask);
+    pass = (__typeof__(pass)){.old = table, .report = report, .type = pass.type};
     current.count = 0;
-    residency_visit_writable(hash_pages);
+    residency_visit_writable(extent, hash_pages);
+    report_gone_before(UINT64_MAX);
     xstate_restore(&saved, TABLES->xstate.mask);
-}
-
-static void keep_current_as(struct table *table) {
-    struct table old = *table;
+    const struct table old = *table;
     *table = current;
     current = old;
 }
 
-/* Reports each page of `current` that is new or changed, and with PAGE_DIGEST_GONE each that has left. */
-static void compare(const struct table *old, void (*report)(struct page_hash, enum record_type),
-                    enum record_type type) {
-    size_t old_index = 0;
-    for (size_t index = 0; index <= current.count; index++) {
-        uint64_t address = index < current.count ? current.pages[index].address : UINT64_MAX;
-        for (; old_index < old->count && old->pages[old_index].address < address; old_index++) {
-            report((struct page_hash){old->pages[old_index].address | PAGE_DIGEST_GONE, 0}, type);
-        }
-        bool is_known = old_index < old->count && old->pages[old_index].address == address;
-        if (index < current.count && (!is_known || old->pages[old_index].hash != current.pages[index].hash)) {
-            report(current.pages[index], type);
-        }
-        old_index += is_known;
-    }
-}
-
-static void flush(enum record_type type) {
+static void flush(void) {
     struct record record;
-    event_add(type, &record, sizeof record, pending, pending_count * sizeof *pending);
+    event_add(pass.type, &record, sizeof record, pending, pending_count * sizeof *pending);
     pending_count = 0;
 }
 
-static void report_digest(struct page_hash page, enum record_type type) {
+static void report_digest(struct page_hash page) {
     if (pending_count == COUNT_OF(pending)) {
-        flush(type);
+        flush();
     }
     struct page_digest *digest = &pending[pending_count++];
     *digest = (struct page_digest){.address = page.address, .hash = page.hash};
-    if (!(page.address & PAGE_DIGEST_GONE)) {
-        digest_lines(as_pointer(page.address), digest->lines);
+    if (page.address & PAGE_DIGEST_GONE) {
+        pass.gone++;
+        return;
+    }
+    /* This page is in the cache by now, so the memory is free to fetch the next. */
+    const uint8_t *line = as_pointer(page.address);
+    for (size_t number = 0; number < LINES_PER_PAGE; number++, line += LINE_BYTES) {
+#pragma GCC unroll 4
+        for (size_t at = 0; at < LINE_BYTES; at += CACHE_LINE_BYTES) {
+            __builtin_prefetch(line + PAGE_BYTES + at);
+        }
+        digest->lines[number] = digest_line(line);
     }
 }
 
-void page_digests_record(enum record_type type) {
+static void record_digests(enum record_type type, enum residency_extent extent) {
     uint32_t rights = keys_exchange(0);
-    hash_memory();
-    compare(&recorded, report_digest, type);
+    pass.type = type;
+    hash_memory(&recorded, extent, report_digest);
     keys_exchange(rights);
-    flush(type);
-    keep_current_as(&recorded);
+    flush();
+}
+
+void page_digests_record_audit(void) {
+    record_digests(RECORD_AUDIT_PAGES, WRITTEN_EVER);
+}
+
+uint64_t page_digests_record_fingerprint(void) {
+    const uint64_t start = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+    record_digests(RECORD_STOP_PAGES, WRITTEN_LATELY);
+    const uint64_t new_pages = tracking_review(pass.tally);
+    const uint64_t cost = sys_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+    const uint64_t work = recorded.count + pass.gone / GONE_PER_HASH + 1;
+    return cost - cost / work * (new_pages + pass.gone / GONE_PER_HASH);
 }
 
 void page_digests_reset(void) {
     recorded.count = 0;
+    tracking_reset();
 }
 
 void page_digests_restate_next(void) {
@@ -106,18 +152,20 @@ void page_digests_restate_next(void) {
     }
 }
 
-void page_digests_remember(void) {
-    hash_memory();
-    keep_current_as(&remembered);
+static void report_nothing(struct page_hash page) {
+    (void)page;
 }
 
-static void report_contents(struct page_hash page, enum record_type type) {
+void page_digests_remember(void) {
+    hash_memory(&remembered, WRITTEN_EVER, report_nothing);
+}
+
+static void report_contents(struct page_hash page) {
     if (!(page.address & PAGE_DIGEST_GONE)) {
-        event_add_memory(type, page.address, PAGE_BYTES);
+        event_add_write(page.address, PAGE_BYTES);
     }
 }
 
 void page_digests_record_writes(void) {
-    hash_memory();
-    compare(&remembered, report_contents, RECORD_WRITE);
+    hash_memory(&remembered, WRITTEN_EVER, report_contents);
 }

@@ -3,8 +3,11 @@
 
 #include "guest/recorder/base/runtime.h"
 
-/* Adds to the open event the digests that differ from those last recorded in this stream. */
-void page_digests_record(enum record_type type);
+/* These add to the open event the digests that differ from those last recorded in this stream. A fingerprint
+ * may leave out pages that have not been written lately. It returns how long it took, less what the next need
+ * not do again. */
+void page_digests_record_audit(void);
+uint64_t page_digests_record_fingerprint(void);
 
 /* For a new stream. */
 void page_digests_reset(void);

@@ -9,6 +9,7 @@
 #include "guest/recorder/memory/growth.h"
 #include "guest/recorder/memory/kernel_maps.h"
 #include "guest/recorder/memory/sparse_search.h"
+#include "guest/recorder/memory/tracking.h"
 
 #define BATCH_PAGES 4096UL
 /* Reading so much takes about as long as asking smaps about it. */
@@ -50,33 +51,16 @@ static void visit_cached(uint64_t start, uint64_t end, range_visitor *visit) {
     }
 }
 
-uint64_t residency_private_bytes(void) {
-    char text[128] = {0};
-    long descriptor = sys(SYS_open, "/proc/thread-self/statm", O_RDONLY | O_CLOEXEC);
-    sys(SYS_read, descriptor, text, sizeof text - 1);
-    sys(SYS_close, descriptor);
-    uint64_t pages[3] = {0}; /* mapped, resident, and resident but backed by a file */
-    size_t field = 0;
-    for (const char *at = text; *at != '\0' && field < COUNT_OF(pages); at++) {
-        if (*at == ' ') {
-            field++;
-        } else {
-            pages[field] = pages[field] * 10 + (uint64_t)(*at - '0');
-        }
-    }
-    return (pages[1] - min_u64(pages[1], pages[2])) * PAGE_BYTES;
-}
-
 static bool is_swap_in_use(void) {
     struct sysinfo system = {0};
     sys(SYS_sysinfo, &system);
     return system.freeswap != system.totalswap;
 }
 
-static bool visit_by_scan(uint64_t start, uint64_t end, range_visitor *visit) {
+static bool visit_by_scan(uint64_t start, uint64_t end, bool skips_protected, range_visitor *visit) {
     while (start < end) {
-        struct scan_request request =
-            scan_for_private_pages(start, end, batch.regions, COUNT_OF(batch.regions));
+        struct scan_request request = (skips_protected ? scan_for_written_pages : scan_for_private_pages)(
+            start, end, batch.regions, COUNT_OF(batch.regions));
         long count = sys(SYS_ioctl, pagemap, SCAN_IOCTL, &request);
         if (count < 0) {
             return false;
@@ -107,8 +91,17 @@ static void visit_whole(uint64_t start, uint64_t end, range_visitor *visit) {
 }
 
 static void visit_by_pagemap(const struct mapping *entry, range_visitor *visit) {
-    if (runtime_has_option(OPTION_NO_PAGEMAP_SCAN) || !visit_by_scan(entry->start, entry->end, visit)) {
+    if (runtime_has_option(OPTION_NO_PAGEMAP_SCAN) ||
+        !visit_by_scan(entry->start, entry->end, false, visit)) {
         sparse_search(growth_real_start(entry), entry->end, visit_by_entries, visit);
+    }
+}
+
+static range_visitor *visitor_of_written;
+
+static void visit_written(uint64_t start, uint64_t end) {
+    if (runtime_has_option(OPTION_NO_PAGEMAP_SCAN) || !visit_by_scan(start, end, true, visitor_of_written)) {
+        sparse_search(start, end, visit_by_entries, visitor_of_written);
     }
 }
 
@@ -159,7 +152,7 @@ void residency_close(void) {
     sys(SYS_close, pagemap);
 }
 
-void residency_visit_writable(range_visitor *visit) {
+void residency_visit_writable(enum residency_extent extent, range_visitor *visit) {
     growth_catch_up();
     residency_open();
     struct kernel_maps maps;
@@ -169,7 +162,10 @@ void residency_visit_writable(range_visitor *visit) {
         if (!(entry->protection & PROT_WRITE)) {
             continue;
         }
-        if (!(entry->flags & MAPPING_IS_SHARED) && pagemap >= 0) {
+        if (extent == WRITTEN_LATELY && tracking_covers(entry) && pagemap >= 0) {
+            visitor_of_written = visit;
+            tracking_narrow(pagemap, entry, visit_written);
+        } else if (!(entry->flags & MAPPING_IS_SHARED) && pagemap >= 0) {
             visit_by_pagemap(entry, visit);
         } else if (minds_swap && (entry->flags & MAPPING_IS_SPARSE) && has_swapped_pages(&maps, entry)) {
             sparse_search(entry->start, entry->end, visit_whole, visit);

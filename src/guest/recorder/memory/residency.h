@@ -4,8 +4,13 @@
 #include "guest/recorder/base/runtime.h"
 #include "guest/recorder/memory/sparse_search.h"
 
-/* Visits at least every writable page that the program has written to. */
-void residency_visit_writable(range_visitor *visit);
+enum residency_extent {
+    WRITTEN_EVER,
+    WRITTEN_LATELY, /* since the last event, at least */
+};
+
+/* Visits, in order, at least every writable page that the program has written to. */
+void residency_visit_writable(enum residency_extent extent, range_visitor *visit);
 
 /* The same for one private mapping, whatever its protection. Calls go between the other two. */
 void residency_open(void);
@@ -14,6 +19,3 @@ void residency_close(void);
 
 /* Visits the pages of sparse shared memory that any process has used, some of them perhaps twice. */
 void residency_visit_shared(const struct mapping *part, range_visitor *visit);
-
-/* Roughly how much memory of its own the program has in use, or 0 if that cannot be found. */
-uint64_t residency_private_bytes(void);

@@ -5,7 +5,7 @@
 #include "guest/recorder/async/async.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/memory/page_digests.h"
-#include "guest/recorder/memory/residency.h"
+#include "guest/recorder/memory/tracking.h"
 #include "guest/recorder/signals/delivery.h"
 #include "guest/recorder/snapshots/snapshot.h"
 #include "guest/recorder/turns/turn.h"
@@ -22,7 +22,7 @@
 #define MILESTONE_INTERVAL (400 * MILLISECOND)
 /* After a fingerprint, the program runs for this many times its cost before the next. */
 #define PACE_OF_PREEMPTION 16
-#define PACE_OF_SIGNALS 4
+#define PACE_OF_WAKING 6 /* for a signal, or a thread that has slept */
 #define PACE_OF_SHORT_SLICES 2
 /* A low guess at the cost, for memory that has grown since the last. */
 #define HASHED_BYTES_PER_NANOSECOND 16
@@ -44,11 +44,14 @@ static uint64_t earliest_fingerprint(const struct thread *thread, bool is_for_si
     const struct group *group = turn_of(thread)->group;
     uint64_t run_time;
     if (is_for_signal) {
-        run_time = signals_next_is_fatal() ? 0 : PACE_OF_SIGNALS * group->fingerprint_cost;
+        run_time = signals_next_is_fatal() ? 0 : PACE_OF_WAKING * group->fingerprint_cost;
     } else if (has_short_slices()) {
         run_time = PACE_OF_SHORT_SLICES * group->fingerprint_cost;
+    } else if (turn_is_wanted_urgently()) {
+        run_time = PACE_OF_WAKING * group->fingerprint_cost;
     } else {
-        uint64_t guess = residency_private_bytes() / HASHED_BYTES_PER_NANOSECOND;
+        const uint64_t bytes = tracking_private_bytes();
+        const uint64_t guess = (bytes - min_u64(bytes, tracking_known_bytes())) / HASHED_BYTES_PER_NANOSECOND;
         run_time = PACE_OF_PREEMPTION * max_u64(group->fingerprint_cost, guess);
     }
     return max_u64(schedule_of(thread)->grace_end, group->fingerprint_time + run_time);
@@ -70,11 +73,9 @@ static void describe_thread(const struct thread *thread) {
 }
 
 void scheduler_begin_fingerprint(struct thread *thread, uint64_t now) {
-    uint64_t cpu_before = sys_clock(CLOCK_THREAD_CPUTIME_ID);
     event_begin(STOP_FINGERPRINT, time_since_event(thread, now));
     describe_thread(thread);
-    page_digests_record(RECORD_STOP_PAGES);
-    turn_of(thread)->group->fingerprint_cost = sys_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    turn_of(thread)->group->fingerprint_cost = page_digests_record_fingerprint();
     turn_of(thread)->group->fingerprint_time = sys_clock(CLOCK_MONOTONIC);
 }
 
@@ -107,7 +108,7 @@ static bool favours_woken_thread(struct thread *thread, uint64_t now) {
  * time, and be starved, if it were not allowed as long. */
 static uint64_t slice_of(const struct thread *thread) {
     const struct group *group = turn_of(thread)->group;
-    if (has_short_slices() || group->overrunner == thread->outer_tid) {
+    if (has_short_slices() || turn_is_wanted_urgently() || group->overrunner == thread->outer_tid) {
         return TABLES->time_slice;
     }
     return TABLES->time_slice + group->overrun;

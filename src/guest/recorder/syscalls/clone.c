@@ -15,6 +15,7 @@
 #include "guest/recorder/code/instructions.h"
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/memory/page_digests.h"
+#include "guest/recorder/memory/tracking.h"
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/buffers.h"
@@ -324,6 +325,9 @@ static int64_t share_memory(const struct call *call, const struct clone_args *re
     struct thread *child = threads_add(is_thread ? thread_current()->process : NULL);
     if (child == NULL) {
         return -EAGAIN;
+    }
+    if (is_thread) {
+        tracking_prepare();
     }
     describe_child(child, request);
     child->is_in_kernel = true;

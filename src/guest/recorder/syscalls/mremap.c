@@ -4,6 +4,7 @@
 #include "guest/recorder/code/patches.h"
 #include "guest/recorder/memory/growth.h"
 #include "guest/recorder/memory/kernel_maps.h"
+#include "guest/recorder/memory/tracking.h"
 #include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/memory.h"
 
@@ -48,6 +49,7 @@ void perform_mremap(struct call *call) {
         memory_remove_patches();
     }
     growth_catch_up();
+    tracking_release(remap.start, remap.start + remap.old_size);
     call_perform(call);
 }
 

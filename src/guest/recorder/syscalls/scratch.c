@@ -93,15 +93,15 @@ bool scratch_copy_out(struct buffer *buffer) {
     uint64_t certain = buffer->extent == EXTENT_WITHIN_RESULT ? 0 : buffer->counted;
     uint64_t limit = buffer->size;
     uint64_t start = certain > 0 ? 0 : next_change(buffer, 0, limit);
-    uint64_t end = max_u64(start, certain);
+    uint64_t reached = max_u64(start, certain);
     bool is_copied = user_write(buffer->address, buffer->scratch, certain);
-    for (uint64_t run = next_change(buffer, end, limit); is_copied && run < limit;
-         run = next_change(buffer, end, limit)) {
-        end = end_of_change(buffer, run, limit);
-        is_copied = user_write(buffer->address + run, buffer->scratch + run, end - run);
+    for (uint64_t run = next_change(buffer, reached, limit); is_copied && run < limit;
+         run = next_change(buffer, reached, limit)) {
+        reached = end_of_change(buffer, run, limit);
+        is_copied = user_write(buffer->address + run, buffer->scratch + run, reached - run);
     }
     buffer->address += start;
-    buffer->size = (uint32_t)(end - start);
+    buffer->size = (uint32_t)(reached - start);
     return is_copied;
 }
 

@@ -9,6 +9,12 @@
 /* How long a waiter sleeps before it looks for a lost wake-up or a dead holder. */
 #define WAIT_PATIENCE (1 * SECOND)
 
+#define FAVOUR_TIME (10 * MILLISECOND)
+
+/* Bits of a futex's bitset. */
+#define PLAIN_WAITER 1
+#define URGENT_WAITER 2
+
 static struct group orphan_group;
 
 static struct group *own_group(void) {
@@ -24,9 +30,21 @@ void token_reset(void) {
     orphan_group.token = 0;
 }
 
+/* Urgent waiters go first, but not for ever. Otherwise the kernel wakes the one that has waited longest. */
+static bool wake_waiter(struct group *group) {
+    if (group->favour_until != 0) {
+        if (ARENA->now < group->favour_until &&
+            sys(SYS_futex, &group->token, FUTEX_WAKE_BITSET, 1, NULL, NULL, URGENT_WAITER) > 0) {
+            return true;
+        }
+        group->favour_until = 0;
+    }
+    return futex_wake(&group->token, 1) > 0;
+}
+
 void token_release(struct group *group) {
     if (atomic_exchange(&group->token, 0) & HOLD_IS_WANTED) {
-        futex_wake(&group->token, 1);
+        wake_waiter(group);
     }
 }
 
@@ -54,25 +72,39 @@ static void free_if_abandoned(struct group *group, uint32_t seen) {
     }
 }
 
-static void sleep_while_held(struct group *group, uint32_t seen) {
+/* Returns false if nobody woke it. */
+static bool sleep_on(struct group *group, uint32_t seen, bool is_urgent) {
+    const struct timespec limit = sys_timespec(sys_clock(CLOCK_MONOTONIC) + WAIT_PATIENCE);
+    group->urgent_waiters += is_urgent;
+    const long result = sys(SYS_futex, &group->token, FUTEX_WAIT_BITSET, seen, &limit, NULL,
+                            is_urgent ? URGENT_WAITER : PLAIN_WAITER);
+    group->urgent_waiters -= is_urgent;
+    return result != -ETIMEDOUT;
+}
+
+static void sleep_while_held(struct group *group, uint32_t seen, bool is_urgent) {
     if ((seen & HOLD_IS_WANTED) ||
         atomic_compare_exchange_strong(&group->token, &seen, seen | HOLD_IS_WANTED)) {
-        if (group == own_group() &&
-            futex_wait(&group->token, seen | HOLD_IS_WANTED, WAIT_PATIENCE) == -ETIMEDOUT) {
+        if (group == own_group() && !sleep_on(group, seen | HOLD_IS_WANTED, is_urgent)) {
             free_if_abandoned(group, seen | HOLD_IS_WANTED);
             turn_hooks->end_if_doomed();
         }
     }
 }
 
+static bool is_urgent(bool has_offered) {
+    const struct thread *thread = thread_current();
+    return ((thread->has_started && !has_offered) || thread->interrupt) && !runtime_has_option(OPTION_CHAOS);
+}
+
 /* A thread that has slept cannot know that it was the last, so it takes the token as wanted. */
-struct group *token_take(bool has_slept) {
-    uint32_t wanted = has_slept ? HOLD_IS_WANTED : 0;
+struct group *token_take(bool has_offered) {
+    uint32_t wanted = has_offered ? HOLD_IS_WANTED : 0;
     for (;;) {
         struct group *group = own_group();
         uint32_t seen = group->token;
         if ((seen & HOLDER_MASK) != 0) {
-            sleep_while_held(group, seen);
+            sleep_while_held(group, seen, is_urgent(has_offered));
             wanted = HOLD_IS_WANTED;
             continue;
         }
@@ -101,9 +133,13 @@ bool token_is_wanted(struct group *group) {
 }
 
 void token_offer(struct group *group, bool needs_sleeper, uint64_t patience) {
+    if (group->urgent_waiters != 0 && group->favour_until == 0) {
+        group->favour_until = ARENA->now + FAVOUR_TIME;
+    }
     group->token = TOKEN_OFFERED;
-    if (futex_wake(&group->token, 1) > 0 || !needs_sleeper) {
-        futex_wait(&group->token, TOKEN_OFFERED, patience);
+    if (wake_waiter(group) || !needs_sleeper) {
+        const struct timespec limit = sys_timespec(sys_clock(CLOCK_MONOTONIC) + patience);
+        sys(SYS_futex, &group->token, FUTEX_WAIT_BITSET, TOKEN_OFFERED, &limit, NULL, PLAIN_WAITER);
     }
 }
 

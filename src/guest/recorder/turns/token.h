@@ -7,8 +7,9 @@
 /* In the child of a fork, which must not take an orphan parent's hold for its own. */
 void token_reset(void);
 
-/* Returns the caller's group, which may have changed while it waited. */
-struct group *token_take(bool has_slept);
+/* Returns the caller's group, which may have changed while it waited. A thread that has a signal, or comes
+ * from a call of its own, waits urgently. */
+struct group *token_take(bool has_offered);
 void token_release(struct group *group);
 
 /* Releases it, and waits a while for another to take it: with `needs_sleeper`, only if one was waiting. */

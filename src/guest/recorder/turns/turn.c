@@ -53,9 +53,9 @@ void turn_end(void) {
     token_release(leave());
 }
 
-static void begin(bool has_slept) {
+static void begin(bool has_offered) {
     struct thread *thread = thread_current();
-    struct group *group = turn_of(thread)->group = token_take(has_slept);
+    struct group *group = turn_of(thread)->group = token_take(has_offered);
     turn_resume();
     if (thread->process->is_exiting) {
         turn_end();

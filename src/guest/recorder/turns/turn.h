@@ -39,6 +39,11 @@ void turn_set_aside(void);
 /* Whether a thread is asleep waiting for a turn. */
 bool turn_is_wanted(void);
 
+/* Whether one of those has just woken, rather than been preempted. */
+static inline bool turn_is_wanted_urgently(void) {
+    return turn_of(thread_current())->group->urgent_waiters != 0;
+}
+
 /* For a thread with a fatal signal: the others are to end their turns at once, whatever that costs. */
 void turn_hurry(void);
 bool turn_is_hurried(uint64_t now);

@@ -14,7 +14,8 @@ static uint32_t prepare_slot(struct slots *slots, struct user_mailbox *mailbox, 
     for (uint32_t index = 0; index < MAX_SPACES; index++) {
         if (slots->all[index].use == SLOT_FREE) {
             raise_limit(slots->segments->tables, index);
-            slots->all[index] = (struct slot){.mailbox = mailbox, .owner = owner, .drained_epoch = epoch};
+            slots->all[index] =
+                (struct slot){.mailbox = mailbox, .owner = owner, .tracker = -1, .drained_epoch = epoch};
             struct ring *ring = slots_ring(slots, index);
             memset(ring, 0, offsetof(struct ring, page_addresses));
             ring->drained_epoch = ring->epoch = epoch;
@@ -38,6 +39,7 @@ static uint32_t add_group(struct segments *segments) {
     struct group *group = &segments->arena->groups[index];
     group->fingerprint_time = sys_clock(CLOCK_MONOTONIC);
     group->fingerprint_cost = group->overrun = 0;
+    group->favour_until = group->urgent_waiters = 0;
     return index;
 }
 
@@ -93,6 +95,7 @@ uint32_t slots_add_pages(struct slots *slots, struct user_mailbox *mailbox, uint
 static void retire_space(struct slots *slots, uint32_t space) {
     struct tables *tables = slots->segments->tables;
     tables->group_members[atomic_exchange(&tables->spaces[space].group, NO_SLOT)]--;
+    sys(SYS_close, slots->all[space].tracker);
     slots->all[space].is_retired = true;
 }
 

@@ -18,6 +18,7 @@ struct slot {
     uint32_t stream;
     uint32_t forked_from;
     uint64_t first_event; /* a lower bound */
+    int tracker;          /* the space's userfaultfd, or -1 */
     /* The drain's. It frees a slot that is retired, once it has emptied the ring. */
     _Atomic bool is_retired;
     uint32_t drained_epoch;

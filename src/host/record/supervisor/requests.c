@@ -4,6 +4,7 @@
 #include "host/record/supervisor/chaos.h"
 #include "host/record/supervisor/mapped_files.h"
 #include "host/record/supervisor/outsiders.h"
+#include "host/record/supervisor/trackers.h"
 #include "host/record/supervisor/warnings.h"
 #include "host/record/tracing/requests.h"
 
@@ -169,6 +170,17 @@ static int64_t reply_to(const struct requests *requests, const struct request *r
         return is_from_real_thread(requests, request) && serve_tracer(requests, request) ? 0 : -1;
     case MESSAGE_STRETCH:
         return chaos_find_switch_points(recorder, (uint64_t)message->value, message->detail);
+    case MESSAGE_MAY_TRACK:
+        return trackers_are_allowed();
+    case MESSAGE_HOLD_TRACKER:
+        return is_from_real_thread(requests, request)
+                   ? trackers_hold(&recorder->slots.all[message->space], (pid_t)request->pid,
+                                   (int)message->value)
+                   : -1;
+    case MESSAGE_TRACK:
+        return trackers_register(&recorder->slots.all[message->space], message->detail, message->end);
+    case MESSAGE_UNTRACK:
+        return trackers_unregister(&recorder->slots.all[message->space], message->detail, message->end);
     case MESSAGE_CHANGE_USER:
         return is_from_real_thread(requests, request) ? change_user(recorder, request) : -1;
     default:
