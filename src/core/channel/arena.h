@@ -66,6 +66,7 @@ struct arena {
     _Atomic uint32_t is_output_stuck;     /* a waiter thinks so */
     _Atomic uint32_t has_announced_death; /* the supervisor's, to the user */
 
+    _Atomic uint32_t last_pinned_core;
     /* The threads that are in a wait, which a child may ask to trace it at any time. */
     _Atomic uint64_t waiters[MAX_WAITERS];
 

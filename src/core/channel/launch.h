@@ -37,9 +37,20 @@ struct launch_mapping {
     struct inode_key key;
 };
 
+/* The mappings from which the kernel's vDSO reads the time. They lie below it. */
+struct clock_pages {
+    uint64_t vdso;
+    uint32_t vdso_size;
+    uint32_t count;
+    struct {
+        uint64_t start, end;
+    } ranges[2];
+};
+
 struct launch {
     struct inheritance inherited;
     struct registers registers;
+    struct clock_pages clock_pages;
     uint64_t stack_end;
     uint32_t executable; /* a file id */
     uint32_t mapping_count;

@@ -13,7 +13,11 @@
 #define BOOTSTRAP_SCRATCH (RUNTIME_DATA + RUNTIME_DATA_BYTES - 0x1000)
 /* Three shared segments follow. The first, which is read-only, holds the runtime's code and the tables. */
 #define RUNTIME_CODE (RESERVED_START + 0x2000000)
-#define RUNTIME_CODE_BYTES 0x40000
+#define RUNTIME_CODE_BYTES 0x80000
+/* The code ends with a copy of the kernel's vDSO, and room before that for the kernel's pages that it reads.
+ */
+#define CLOCK_DATA (RUNTIME_CODE + 0x60000)
+#define CLOCK_CODE (RUNTIME_CODE + 0x78000)
 #define TABLES_START (RUNTIME_CODE + RUNTIME_CODE_BYTES)
 #define CODE_SEGMENT_BYTES 0x2000000
 #define ARENA_START (RUNTIME_CODE + CODE_SEGMENT_BYTES)

@@ -59,6 +59,7 @@ enum message_kind {
     MESSAGE_WAIT,         /* the same */
     MESSAGE_THREAD_EXIT,  /* sent only while there are tracees */
     MESSAGE_STRETCH,      /* `value` is a file id and `detail` a stretch's number; the reply is its index */
+    MESSAGE_COPY_VDSO,    /* to CLOCK_CODE; the reply is the offset of its clock_gettime */
     MESSAGE_MAY_TRACK,    /* the reply is 0 if it is safe to ask for a userfaultfd */
     MESSAGE_HOLD_TRACKER, /* `value` is that descriptor */
     MESSAGE_TRACK,        /* registers the range from `detail` to `end` with it */

@@ -8,9 +8,9 @@ enum site_kind {
     SITE_SYSCALL,
     SITE_LEGACY_SYSCALL, /* int 0x80; this and the next are never scanned for */
     SITE_VSYSCALL,
+    /* These are made to trap as soon as their file is mapped. */
     SITE_RDTSC,
     SITE_RDTSCP,
-    /* These are made to trap as soon as their file is mapped. */
     SITE_CPUID,
     SITE_RANDOM, /* rdrand or rdseed */
     SITE_RDPID,
@@ -22,7 +22,7 @@ enum site_kind {
     SITE_XSAVEC, /* hidden, but a program that is attached to has been told of it */
 };
 
-#define SITE_FIRST_UNTRAPPED SITE_CPUID
+#define SITE_FIRST_UNTRAPPED SITE_RDTSC
 
 /* Where a five-byte jump can go. Only whole instructions are replaced, so any other jump into the code
  * still lands on an instruction. */

@@ -38,6 +38,7 @@ struct stored_file {
     uint32_t first_site;
     uint32_t site_count; /* sorted by offset */
     bool may_hide_cpuid; /* the scan could not account for every match */
+    bool may_hide_rdtsc;
     bool may_use_vsyscall;
     bool is_vdso;
 };

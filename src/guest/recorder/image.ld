@@ -14,7 +14,7 @@ SECTIONS {
     .rodata : { *(.rodata .rodata.* .data.rel.ro .data.rel.ro.* .got .got.plt) }
     .data : { *(.data .data.*) }
     ASSERT(SIZEOF(.data) == 0, "the runtime cannot have initialised variables")
-    ASSERT(. <= TABLES_START, "the runtime's code does not fit")
+    ASSERT(. <= CLOCK_DATA, "the runtime's code does not fit")
     /DISCARD/ : { *(.note*) *(.comment) *(.eh_frame) }
 }
 

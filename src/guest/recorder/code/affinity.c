@@ -8,6 +8,8 @@
 
 THREAD_PART_STORAGE(affinity_of);
 
+#define MOST_CORES (8 * (unsigned)sizeof(struct cpu_mask))
+
 static bool is_pinned;
 static struct cpu_mask pinned;
 static struct cpuid_record answers;
@@ -21,6 +23,16 @@ static void hold(struct thread *thread) {
     apply(thread->tid, &pinned);
 }
 
+static void pin_to(unsigned core) {
+    pinned = (struct cpu_mask){0};
+    pinned.bits[core / 64 % COUNT_OF(pinned.bits)] = 1UL << core % 64;
+}
+
+static void record_answers(void) {
+    cpuid_table_capture_all(&answers.table);
+    affinity_restate();
+}
+
 void affinity_guard_cpuid(void) {
     if (is_pinned || !runtime_is_recording() || cpuid_faults_require()) {
         return;
@@ -29,13 +41,35 @@ void affinity_guard_cpuid(void) {
     messages_warn(WARNING_ONE_CORE, 0);
     unsigned core = 0;
     sys(SYS_getcpu, &core);
-
-    pinned.bits[core / 64 % COUNT_OF(pinned.bits)] = 1UL << core % 64;
+    pin_to(core);
     FOR_EACH_THREAD(thread) {
         hold(thread);
     }
-    cpuid_table_capture_all(&answers.table);
-    affinity_restate();
+    record_answers();
+}
+
+static bool has_core(const struct cpu_mask *mask, unsigned core) {
+    return mask->bits[core / 64] >> (core % 64) & 1;
+}
+
+void affinity_spread(void) {
+    if (!is_pinned) {
+        return;
+    }
+    const struct cpu_mask *allowed = affinity_of(thread_current());
+    unsigned core = ARENA->last_pinned_core;
+    for (unsigned step = 0; step < MOST_CORES; step++) {
+        core = (core + 1) % MOST_CORES;
+        if (has_core(allowed, core)) {
+            break;
+        }
+    }
+    ARENA->last_pinned_core = core;
+    if (!has_core(&pinned, core)) {
+        pin_to(core);
+        apply(0, &pinned);
+        record_answers();
+    }
 }
 
 void affinity_restate(void) {

@@ -12,8 +12,10 @@ struct cpu_mask {
 /* As the program chose it, while the space is held to one core. */
 THREAD_PART(struct cpu_mask, affinity_of);
 
-/* These add to the open event. The first is for when the space gets such code. */
+/* These add to the open event. The first is for when the space gets such code. The second is for the child of
+ * a fork, and gives each the next core in turn. */
 void affinity_guard_cpuid(void);
+void affinity_spread(void);
 void affinity_restate(void);
 
 /* Gives the calling thread its own affinity for an exec, and takes it away again if that fails. */

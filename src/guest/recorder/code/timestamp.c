@@ -1,4 +1,4 @@
-/* The counter is turned off so that the program's rdtsc traps, and turning it on and off again costs ten
+/* While rdtsc traps, turning the counter on and off again costs ten
  * times what a clock syscall does. So a true reading is taken now and then, and those in between are worked
  * out from the clock. */
 #include "guest/recorder/code/timestamp.h"
@@ -21,11 +21,19 @@ static struct reading first;
 static struct reading latest;
 static uint64_t rate; /* counts in 1 << RATE_SHIFT nanoseconds, or 0 until that is known */
 
+THREAD_PART_STORAGE(traps_on_rdtsc);
+bool timestamp_needs_traps;
+
+void timestamp_set_traps(bool traps) {
+    *traps_on_rdtsc(thread_current()) = traps;
+    sys(SYS_prctl, PR_SET_TSC, traps ? PR_TSC_SIGSEGV : PR_TSC_ENABLE);
+}
+
 static uint64_t read_counter(void) {
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
+    timestamp_set_traps(false);
     latest.count = __builtin_ia32_rdtsc();
     latest.time = sys_clock(CLOCK_MONOTONIC_RAW);
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
+    timestamp_set_traps(true);
     uint64_t counted = latest.count - first.count;
     if (first.time == 0 || counted >> (64 - RATE_SHIFT) != 0) {
         first = latest;
@@ -35,10 +43,13 @@ static uint64_t read_counter(void) {
     return latest.count;
 }
 
-uint64_t timestamp_read(void) {
+static uint64_t estimate(void) {
     uint64_t elapsed = rate == 0 ? UINT64_MAX : sys_clock(CLOCK_MONOTONIC_RAW) - latest.time;
-    uint64_t count =
-        elapsed < LONGEST_ESTIMATE ? latest.count + (elapsed * rate >> RATE_SHIFT) : read_counter();
+    return elapsed < LONGEST_ESTIMATE ? latest.count + (elapsed * rate >> RATE_SHIFT) : read_counter();
+}
+
+uint64_t timestamp_read(void) {
+    uint64_t count = *traps_on_rdtsc(thread_current()) ? estimate() : __builtin_ia32_rdtsc();
     uint64_t last = MAILBOX->last_timestamp;
     while (!atomic_compare_exchange_weak(&MAILBOX->last_timestamp, &last, max_u64(count, last + 1))) {
     }

@@ -5,6 +5,7 @@
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/patching.h"
 #include "guest/recorder/code/sites.h"
+#include "guest/recorder/code/timestamp.h"
 
 void traps_add(const struct mapping *mapping) {
     const uint8_t trap = OPCODE_HLT;
@@ -28,6 +29,7 @@ void traps_add(const struct mapping *mapping) {
     if (has_failed) {
         messages_warn(WARNING_UNPATCHED, 0);
         affinity_guard_cpuid();
+        timestamp_require_traps();
     }
 }
 

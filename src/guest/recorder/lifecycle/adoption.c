@@ -7,6 +7,7 @@
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/cpuid_faults.h"
+#include "guest/recorder/code/timestamp.h"
 #include "guest/recorder/lifecycle/departure.h"
 #include "guest/recorder/lifecycle/routing.h"
 #include "guest/recorder/lifecycle/start.h"
@@ -65,7 +66,8 @@ static void adopt_thread(struct thread *thread, const struct adopted_thread *ado
     threads_arm();
     timers_start();
     signals_unblock_owned();
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
+    timestamp_require_traps();
+    timestamp_set_traps(true);
     turn_set_aside();
 }
 

@@ -6,6 +6,7 @@
 #include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/code/instructions.h"
+#include "guest/recorder/code/timestamp.h"
 #include "guest/recorder/code/traps.h"
 #include "guest/recorder/code/vsyscalls.h"
 #include "guest/recorder/lifecycle/departure.h"
@@ -150,6 +151,7 @@ static void leave(void) {
     } while (policy_attend());
     signals_of(thread_current())->has_wait_mask = false;
     cpuid_faults_catch_up();
+    timestamp_catch_up();
     policy_resume();
     if (is_traced()) {
         tracee_pass_breakpoint();

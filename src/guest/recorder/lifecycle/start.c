@@ -8,7 +8,9 @@
 #include "guest/recorder/base/ring.h"
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/timers.h"
+#include "guest/recorder/code/clock.h"
 #include "guest/recorder/code/instructions.h"
+#include "guest/recorder/code/timestamp.h"
 #include "guest/recorder/lifecycle/routing.h"
 #include "guest/recorder/policy/policy.h"
 #include "guest/recorder/signals/signals.h"
@@ -68,7 +70,8 @@ static _Noreturn void start_first_thread(void) {
     threads_arm();
     timers_start();
     signals_unblock_owned();
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
+    timestamp_set_traps(false);
+    clock_start_image(&launch->clock_pages);
 
     turn_begin();
     thread->has_started = true;

@@ -6,6 +6,7 @@
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/patches.h"
 #include "guest/recorder/code/patching.h"
+#include "guest/recorder/code/timestamp.h"
 #include "guest/recorder/code/traps.h"
 #include "guest/recorder/code/vsyscalls.h"
 #include "guest/recorder/memory/contents.h"
@@ -25,6 +26,9 @@ static void prepare_code(const struct mapping *part) {
     }
     if (!patching_accepts(part) || TABLES->files[part->id].may_hide_cpuid) {
         affinity_guard_cpuid();
+    }
+    if (!patching_accepts(part) || TABLES->files[part->id].may_hide_rdtsc) {
+        timestamp_require_traps();
     }
     if (part->kind == MAPPING_FILE && TABLES->files[part->id].may_use_vsyscall) {
         vsyscalls_trap();

@@ -13,6 +13,7 @@
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/cpuid_faults.h"
 #include "guest/recorder/code/instructions.h"
+#include "guest/recorder/code/timestamp.h"
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/memory/page_digests.h"
 #include "guest/recorder/memory/tracking.h"
@@ -171,6 +172,7 @@ static void describe_child(struct thread *child, const struct clone_args *reques
     *affinity_of(child) = *affinity_of(parent);
     *filters_of(child) = *filters_of(parent);
     *faults_on_rdtsc(child) = *faults_on_rdtsc(parent);
+    *traps_on_rdtsc(child) = *traps_on_rdtsc(parent);
     *cpuid_mode_of(child) = *cpuid_mode_of(parent);
     *user_dispatch_of(child) = (struct user_dispatch){.mode = PR_SYS_DISPATCH_OFF};
     child->legacy_call = NULL;
@@ -235,6 +237,7 @@ static _Noreturn void start_child(void) {
     event_add_xstate(RECORD_XSTATE, &state);
     if (!(origin_of(thread)->clone_flags & CLONE_VM)) {
         remapping_after_fork();
+        affinity_spread();
     }
     if (origin_of(thread)->set_tid_address != 0) {
         event_store(origin_of(thread)->set_tid_address, &thread->tid, sizeof thread->tid);

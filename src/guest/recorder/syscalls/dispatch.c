@@ -5,6 +5,7 @@
 #include "guest/recorder/code/detours.h"
 #include "guest/recorder/signals/delivery.h"
 #include "guest/recorder/syscalls/buffers.h"
+#include "guest/recorder/syscalls/clocks.h"
 #include "guest/recorder/syscalls/legacy_calls.h"
 #include "guest/recorder/syscalls/output_lock.h"
 #include "guest/recorder/syscalls/resumption.h"
@@ -57,6 +58,11 @@ static void record(struct call *call, const struct syscall_row *row) {
     event_commit();
 }
 
+static bool needs_no_attention(const struct thread *thread) {
+    return thread->legacy_call == NULL && !thread->interrupt && !signals_of(thread)->is_traced &&
+           !screening_is_on(thread) && !async_is_used() && !runtime_has_option(OPTION_CHAOS);
+}
+
 int64_t dispatch_syscall(call_observer *before) {
     struct thread *thread = thread_current();
     /* A trap has already lost two registers, so a detour and replay must lose them too. */
@@ -67,6 +73,9 @@ int64_t dispatch_syscall(call_observer *before) {
         event_begin(STOP_SYSCALL_ENTRY, 0);
         detours_add();
         event_commit();
+    }
+    if (needs_no_attention(thread) && clocks_serve()) {
+        return (int64_t)thread->registers.value[RAX];
     }
     /* Only a part of the call is cleared, as its buffers are many, and by a loop, as memset is slow to start.
      */

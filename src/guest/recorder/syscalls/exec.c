@@ -7,6 +7,7 @@
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/instructions.h"
+#include "guest/recorder/code/timestamp.h"
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/row.h"
@@ -61,14 +62,13 @@ static bool ask_to_be_traced(void) {
  * a runtime. It must not inherit a tick. */
 static int64_t replace_image(const struct call *call) {
     int64_t result = RESULT_RESTART;
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
+    timestamp_set_traps(false);
     affinity_restore();
     if (signals_set_real_mask(signals_of(thread_current())->blocked)) {
         result = entry_syscall(call->number, call->argument);
     }
     signals_unblock_owned();
     affinity_reapply();
-    sys(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
     return result;
 }
 

@@ -1,12 +1,11 @@
 #include "host/record/attach/clocks.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "host/base/io.h"
 #include "host/process/images.h"
+#include "host/process/kernel_vdso.h"
 #include "host/record/supervisor/mapped_files.h"
 
 struct __attribute__((packed)) stand_in {
@@ -29,11 +28,6 @@ static const struct {
 
 #define STAND_IN_BYTES (COUNT_OF(functions) * sizeof(struct stand_in))
 
-/* All 64-bit processes get the same one from the kernel. */
-static const uint8_t *our_vdso(void) {
-    return as_pointer(getauxval(AT_SYSINFO_EHDR));
-}
-
 /* One that an earlier recording started has kept Reprise's vDSO. The headers tell the two apart. */
 static bool begins_like(const struct frozen_process *process, uint64_t start, const uint8_t *image) {
     uint8_t head[256];
@@ -47,13 +41,11 @@ static bool write_vdso(const struct frozen_process *process, uint64_t start, con
 }
 
 static void add_stand_ins(uint8_t *image, size_t size, struct scan *scan) {
-    void *library = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    for (size_t index = 0; library != NULL && index < COUNT_OF(functions); index++) {
-        const uint8_t *function = dlsym(library, functions[index].name);
-        if (function == NULL) {
+    for (size_t index = 0; index < COUNT_OF(functions); index++) {
+        const size_t entry = kernel_vdso_offset(functions[index].name);
+        if (entry == 0) {
             continue;
         }
-        size_t entry = (size_t)(function - our_vdso());
         size_t place = size - STAND_IN_BYTES + index * sizeof(struct stand_in);
         const struct stand_in stand_in = {
             {OPCODE_LOAD_EAX, functions[index].number}, {0x0f, 0x05}, OPCODE_RETURN};
@@ -75,13 +67,13 @@ uint32_t clocks_redirect(struct recorder *recorder, const struct frozen_process 
     if (begins_like(process, start, vdso_image)) {
         return mapped_files_add_vdso(recorder);
     }
-    if (!begins_like(process, start, our_vdso())) {
+    if (!begins_like(process, start, kernel_vdso())) {
         failure_note("process %d has a vDSO that is not this kernel's; record it from its start instead",
                      process->pid);
         return 0;
     }
     struct scan scan = {0};
-    uint8_t *image = heap_copy(our_vdso(), end - start);
+    uint8_t *image = heap_copy(kernel_vdso(), end - start);
     add_stand_ins(image, end - start, &scan);
     uint32_t id = write_vdso(process, start, image, end - start)
                       ? mapped_files_add_made_vdso(recorder, image, end - start, &scan)
@@ -92,7 +84,7 @@ uint32_t clocks_redirect(struct recorder *recorder, const struct frozen_process 
 }
 
 void clocks_restore(const struct frozen_process *process, uint64_t start, uint64_t end) {
-    if (begins_like(process, start, our_vdso())) {
-        write_vdso(process, start, our_vdso(), end - start - STAND_IN_BYTES);
+    if (begins_like(process, start, kernel_vdso())) {
+        write_vdso(process, start, kernel_vdso(), end - start - STAND_IN_BYTES);
     }
 }

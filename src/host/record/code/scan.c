@@ -37,13 +37,17 @@ static bool is_cpuid(const uint8_t *at) {
     return at[0] == 0x0f && at[1] == 0xa2;
 }
 
+static bool is_timestamp(const uint8_t *at) {
+    return at[0] == 0x0f && (at[1] == 0x31 || (at[1] == 0x01 && at[2] == 0xf9));
+}
+
 /* Whether three bytes could begin a site, prefixes apart. This spares decoding most functions. */
 static bool could_be_site(const uint8_t *at) {
     if (at[0] == 0xd9 || at[0] == 0xdd) {
         return (at[1] & 0x38) == 0x30 && at[1] < 0xc0;
     }
     return at[0] == 0x0f &&
-           (at[1] == 0x05 || at[1] == 0xa2 || at[1] == 0x31 || (at[1] == 0x01 && at[2] == 0xf9) ||
+           (at[1] == 0x05 || is_cpuid(at) || is_timestamp(at) ||
             (at[1] == 0xc7 && (at[2] >= 0xf0 || (at[2] & 0x38) == 0x20)) ||
             (at[1] == 0xae && ((at[2] & 0x18) == 0 || (at[2] & 0x38) == 0x30) && at[2] < 0xc0));
 }
@@ -244,6 +248,11 @@ static bool has_match(const uint8_t *file, uint64_t start, uint64_t end, bool (*
     return false;
 }
 
+static void note_unexplained(struct scanner *scanner, uint64_t start, uint64_t end) {
+    scanner->result.may_hide_cpuid |= has_match(scanner->file, start, end, is_cpuid);
+    scanner->result.may_hide_rdtsc |= has_match(scanner->file, start, end, is_timestamp);
+}
+
 /* `code` stops two bytes short of the file's end, as far as a match looks ahead. */
 static void scan_code(struct scanner *scanner, const struct code_layout *layout, struct code_range code) {
     uint64_t accounted = code.start;
@@ -255,11 +264,11 @@ static void scan_code(struct scanner *scanner, const struct code_layout *layout,
         uint64_t gap_end = max_u64(function->end, has_next ? min_u64(function[1].start, code.end) : code.end);
         if (!has_match(scanner->file, function->start, min_u64(function->end, code.end), could_be_site) ||
             scan_function(scanner, *function, gap_end)) {
-            scanner->result.may_hide_cpuid |= has_match(scanner->file, accounted, function->start, is_cpuid);
+            note_unexplained(scanner, accounted, function->start);
             accounted = function->end;
         }
     }
-    scanner->result.may_hide_cpuid |= has_match(scanner->file, accounted, code.end, is_cpuid);
+    note_unexplained(scanner, accounted, code.end);
 }
 
 /* Whether an immediate that starts here could be that of a 64-bit move, which extends its sign. */
@@ -290,14 +299,15 @@ struct scan scan_file(const uint8_t *file, size_t size) {
     struct scanner scanner = {.file = file};
     struct code_layout layout = {0};
     if (size > UINT32_MAX || !functions_find(file, size, &layout)) {
-        scanner.result.may_hide_cpuid = true;
+        scanner.result.may_hide_cpuid = scanner.result.may_hide_rdtsc = true;
     }
     ZydisDecoderInit(&scanner.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     uint64_t scanned = 0;
     VECTOR_EACH(code, &layout.code) {
         /* Sites must come out sorted, and once each. */
-        scanner.result.may_hide_cpuid |= code->start < scanned;
-        if (code->start >= scanned) {
+        if (code->start < scanned) {
+            scanner.result.may_hide_cpuid = scanner.result.may_hide_rdtsc = true;
+        } else {
             scan_code(&scanner, &layout, (struct code_range){code->start, min_u64(code->end, size - 2)});
             scanned = code->end;
         }

@@ -6,11 +6,12 @@
 #include "host/base/heap.h"
 
 /* Changes whenever a scan could give different results, since results are cached. */
-#define SCAN_VERSION 4
+#define SCAN_VERSION 5
 
 struct scan {
     VECTOR(struct site) sites; /* sorted by offset */
     bool may_hide_cpuid;
+    bool may_hide_rdtsc;
     bool may_use_vsyscall; /* it has an address in that page as a constant */
 };
 

@@ -64,8 +64,20 @@ static void identify_file(struct image *image, const struct proc_mapping *found,
     }
 }
 
+static bool holds_clock(const struct proc_mapping *found) {
+    return strncmp(found->name, "[vvar", strlen("[vvar")) == 0;
+}
+
+static void note_clock_pages(struct clock_pages *pages, const struct proc_mapping *found) {
+    if (pages->count < COUNT_OF(pages->ranges)) {
+        pages->ranges[pages->count].start = found->start;
+        pages->ranges[pages->count].end = found->end;
+    }
+    pages->count++;
+}
+
 bool launching_leaves_out(const struct proc_mapping *found) {
-    return strncmp(found->name, "[vvar", strlen("[vvar")) == 0 || found->start >= USER_ADDRESS_END;
+    return holds_clock(found) || found->start >= USER_ADDRESS_END;
 }
 
 struct mapping launching_plain_mapping(const struct proc_maps *maps, const struct proc_mapping *found) {
@@ -88,7 +100,8 @@ static uint64_t describe_mapping(struct image *image, const struct proc_mapping 
         return page_down(image->registers.rsp);
     }
     if (strcmp(found->name, "[vdso]") == 0) {
-        image->vdso = found->start;
+        image->vdso = image->launch->clock_pages.vdso = found->start;
+        image->launch->clock_pages.vdso_size = (uint32_t)(found->end - found->start);
         mapping->id = mapped_files_add_vdso(image->recorder);
     } else if (found->inode != 0) {
         identify_file(image, found, described);
@@ -113,6 +126,9 @@ static bool describe_memory(struct image *image) {
     }
     image->launch = heap_allocate(launch_bytes(image->maps.mappings.count));
     VECTOR_EACH(found, &image->maps.mappings) {
+        if (holds_clock(found)) {
+            note_clock_pages(&image->launch->clock_pages, found);
+        }
         if (launching_leaves_out(found)) {
             continue;
         }
@@ -321,6 +337,7 @@ static bool launch(struct image *image, const struct inheritance *inherited, con
         return failure("%d processes are being recorded already", MAX_SPACES);
     }
     image->launched->space = space;
+    recorder->vdso_size = image->launch->clock_pages.vdso_size;
     list_objects(image);
     image->launch->inherited = *inherited;
     image->launch->inherited.outer_pid = (uint32_t)image->pid;

@@ -18,11 +18,12 @@ struct cache_key {
 };
 
 /* A scan's notes are its sites, and then one byte of these. */
-enum { NOTE_MAY_HIDE_CPUID = 1, NOTE_MAY_USE_VSYSCALL = 2 };
+enum { NOTE_MAY_HIDE_CPUID = 1, NOTE_MAY_USE_VSYSCALL = 2, NOTE_MAY_HIDE_RDTSC = 4 };
 
 static void make_notes(const struct scan *scan, struct byte_buffer *notes) {
     byte_buffer_append(notes, scan->sites.items, scan->sites.count * sizeof *scan->sites.items);
     const uint8_t traits = (scan->may_hide_cpuid ? NOTE_MAY_HIDE_CPUID : 0) |
+                           (scan->may_hide_rdtsc ? NOTE_MAY_HIDE_RDTSC : 0) |
                            (scan->may_use_vsyscall ? NOTE_MAY_USE_VSYSCALL : 0);
     byte_buffer_append(notes, &traits, sizeof traits);
 }
@@ -41,6 +42,7 @@ static uint32_t enter(struct recorder *recorder, const struct file_copy *copy, c
     recorder->has_met_file_limit |= !has_room;
     const uint8_t traits = notes->items[notes->count - 1];
     file->may_hide_cpuid = (traits & NOTE_MAY_HIDE_CPUID) || !has_room;
+    file->may_hide_rdtsc = (traits & NOTE_MAY_HIDE_RDTSC) || !has_room;
     file->may_use_vsyscall = (traits & NOTE_MAY_USE_VSYSCALL) != 0;
     if (has_room) {
         file->first_site = recorder->site_count;

@@ -21,6 +21,7 @@ struct recorder {
     uint32_t site_count;
     bool has_met_file_limit;
     uint32_t vdso_file;
+    uint32_t vdso_size; /* of the kernel's, once a program has been started */
     /* For files that come after the first epoch. They are never dropped, and must not pile up for ever. */
     uint64_t room_for_files;
     _Atomic uint64_t last_event; /* as the recording ended */

@@ -1,5 +1,6 @@
 #include "host/record/supervisor/requests.h"
 
+#include "host/process/kernel_vdso.h"
 #include "host/process/proc_status.h"
 #include "host/record/supervisor/chaos.h"
 #include "host/record/supervisor/mapped_files.h"
@@ -121,6 +122,18 @@ static int64_t change_user(struct recorder *recorder, const struct request *requ
     return mailbox->segment;
 }
 
+static int64_t copy_vdso(const struct recorder *recorder) {
+    uint8_t *copy = (uint8_t *)recorder->segments.tables - (TABLES_START - CLOCK_CODE);
+    const size_t entry = kernel_vdso_offset("__vdso_clock_gettime");
+    if (entry == 0 || entry >= recorder->vdso_size || recorder->vdso_size > TABLES_START - CLOCK_CODE) {
+        return -1;
+    }
+    if (*copy == 0) {
+        memcpy(copy, kernel_vdso(), recorder->vdso_size);
+    }
+    return (int64_t)entry;
+}
+
 static bool is_recorded(const void *supervisor, pid_t pid) {
     const struct requests *requests = supervisor;
     return processes_space_of(requests->processes, (uint32_t)pid) != NO_SLOT &&
@@ -170,6 +183,8 @@ static int64_t reply_to(const struct requests *requests, const struct request *r
         return is_from_real_thread(requests, request) && serve_tracer(requests, request) ? 0 : -1;
     case MESSAGE_STRETCH:
         return chaos_find_switch_points(recorder, (uint64_t)message->value, message->detail);
+    case MESSAGE_COPY_VDSO:
+        return copy_vdso(recorder);
     case MESSAGE_MAY_TRACK:
         return trackers_are_allowed();
     case MESSAGE_HOLD_TRACKER:
