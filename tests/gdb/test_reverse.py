@@ -41,6 +41,36 @@ class Reverse(DebuggerTest):
             = 14$
         """)
 
+    def test_next_back_over_a_loop(self) -> None:
+        self.record("laps")
+        self.replay(r"""
+            (gdb) break laps.c:22
+            (gdb) continue
+            (gdb) reverse-next
+            lap < 3000000
+            (gdb) print total
+            = 1$
+            (gdb) continue
+            total = 7
+            (gdb) watch rare
+            (gdb) reverse-next
+            New value = 0
+            add \(lap=100\)
+            (gdb) delete 2
+            (gdb) continue
+            total = 7
+            (gdb) break add if lap == 5000
+            (gdb) reverse-next
+            add \(lap=5000\)
+            (gdb) delete
+            (gdb) tbreak laps.c:16 if depth == 2
+            (gdb) continue
+            (gdb) reverse-next
+            lap < 30;
+            (gdb) print depth * 100 + total
+            = 207$
+        """)
+
     def test_both_ends(self) -> None:
         self.record("basics", status=3)
         self.replay(r"""

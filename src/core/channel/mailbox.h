@@ -52,6 +52,7 @@ enum message_kind {
     MESSAGE_JOIN,         /* the sender's group, whose token it holds, joins that of space `value` */
     MESSAGE_STORE_FILE,   /* `value` is a descriptor; the reply is a file id */
     MESSAGE_CLONE_FILE,   /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
+    MESSAGE_MEASURE_HOLE, /* the same; the reply is how far from `detail` its next data is */
     MESSAGE_SNAPSHOT,     /* the reply is the slot of a ring for its pages */
     MESSAGE_EXEC,         /* the reply is 0 once the supervisor traces the thread */
     MESSAGE_EXEC_FAILED,  /* the reply comes once it no longer does */

@@ -150,6 +150,24 @@ static bool run_forget_calls(struct request *request) {
     return is_in_call || calls_end(server);
 }
 
+/* With no arguments, says that the `reverse-next` is over. */
+static bool run_lines(struct request *request) {
+    struct line_stepping *lines = &request->server->client.lines;
+    free(lines->bounds.items);
+    *lines = (struct line_stepping){0};
+    uint64_t address = 0;
+    VECTOR_EACH(argument, &request->arguments) {
+        uint64_t distance;
+        if (!packet_parse_decimal(*argument, &distance)) {
+            lines->bounds.count = 0;
+            return false;
+        }
+        VECTOR_PUSH(&lines->bounds, address += distance);
+    }
+    packet_add(&request->answer, "noted");
+    return true;
+}
+
 static const struct command {
     const char *name;
     size_t fewest_arguments;
@@ -165,6 +183,7 @@ static const struct command {
     {"info timeline", 0, run_info_timeline},
     {"last", 3, run_last},
     {"last-outcome", 0, run_last_outcome},
+    {"lines", 0, run_lines},
     {"select", 0, run_select},
     {"executable", 0, run_executable},
     {"forget-calls", 0, run_forget_calls},

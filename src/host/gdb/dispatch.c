@@ -156,6 +156,7 @@ static void forget_client(struct server *server) {
     session_forget_deferred_stop(server->session);
     file_service_close_all(client);
     trap_set_clear(&client->traps);
+    free(client->lines.bounds.items);
     free(client->executable);
     restart_forget(&client->restart);
     threads_pretend(server, NULL);

@@ -8,7 +8,11 @@
 #include "host/gdb/threads.h"
 #include "host/session/diversion.h"
 #include "host/session/inspect.h"
+#include "host/session/lines.h"
 #include "host/session/movement.h"
+
+/* Most lines are done with sooner, and a skip costs as much. */
+#define STEPS_BEFORE_SKIP 16
 
 struct resumption {
     struct movement movement;
@@ -57,9 +61,43 @@ static void go_to_last_change(struct server *server) {
     }
 }
 
+static uint64_t pc_of(struct server *server, uint32_t tid) {
+    struct thread_view view;
+    return session_find_thread(server->session, tid, &view) ? view.registers.value[RIP] : 0;
+}
+
+/* gdb goes back over a line by single steps, and does nothing with those that stay inside it. */
+static struct run_result skip_in_line(struct server *server, uint32_t tid) {
+    struct line_stepping *lines = &server->client.lines;
+    const uint64_t *bounds = lines->bounds.items;
+    const uint64_t pc = pc_of(server, tid);
+    for (size_t index = 1; index < lines->bounds.count; index++) {
+        if (pc > bounds[index - 1] && pc < bounds[index] && ++lines->step_count % STEPS_BEFORE_SKIP == 0) {
+            return session_skip_back_in_line(server->session, &server->client.traps, tid,
+                                             (struct line_code){bounds[index - 1], bounds[index], bounds[0],
+                                                                bounds[lines->bounds.count - 1]});
+        }
+    }
+    return (struct run_result){.reason = STOPPED_AT_GOAL};
+}
+
+/* To step off a breakpoint gdb takes it out, and a skip would then miss it. */
+static struct run_result move_or_skip(struct server *server, struct movement how) {
+    struct client *client = &server->client;
+    const bool steps_back = how.is_reverse && how.is_step;
+    struct run_result result = {.reason = STOPPED_AT_GOAL};
+    if (steps_back && client->lines.is_in_stride) {
+        result = skip_in_line(server, how.tid);
+    }
+    result = result.reason == STOPPED_AT_GOAL ? move(server, how) : result;
+    client->lines.is_in_stride = steps_back && result.reason == STOPPED_AT_GOAL &&
+                                 trap_set_tag_at(&client->traps, pc_of(server, how.tid)) == NULL;
+    return result;
+}
+
 static void move_and_report(struct server *server, struct movement how) {
     struct client *client = &server->client;
-    struct run_result result = move(server, how);
+    struct run_result result = move_or_skip(server, how);
     server_set_activity(server, NULL);
     bool is_at_end = result.reason == STOPPED_AT_END && !how.is_reverse;
     if (is_at_end && client->has_seen_end && !how.is_step) {

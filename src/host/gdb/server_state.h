@@ -26,6 +26,13 @@ struct served_file {
 };
 
 /* What is forgotten when a client goes. */
+/* What gdb has said of a `reverse-next` that it is carrying out. */
+struct line_stepping {
+    VECTOR(uint64_t) bounds; /* where each range of the function's line table starts, and then its end */
+    uint64_t step_count;
+    bool is_in_stride; /* the last movement was a plain step back, and not onto a breakpoint */
+};
+
 struct client {
     bool is_multiprocess;
     bool follows_exec;
@@ -47,6 +54,7 @@ struct client {
     bool is_at_breakpoint;
     struct watched_value sought; /* if it has a size, the next resumption is `last` */
     bool has_found_change;
+    struct line_stepping lines;
     struct thread_view *pretended_thread; /* how one thread appears until the next resumption, or NULL */
     struct byte_buffer last_stop;
     struct byte_buffer libraries; /* the last list that it was given for this program */

@@ -5,6 +5,7 @@
  *   inspect.h    threads, registers, memory and the program
  *   trap_set.h   breakpoints, watchpoints and signals to stop for
  *   movement.h   running and stepping, forwards and backwards
+ *   lines.h      going back over a whole source line
  *   seek.h       going straight to an event, a tick or a bookmark
  *   bookmarks.h  moments that the user wants to come back to
  *   diversion.h  changing a throwaway copy, to call a function

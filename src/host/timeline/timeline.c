@@ -96,6 +96,29 @@ struct run_result timeline_reverse_step(struct timeline *timeline, const struct 
     return travel_finish(timeline, reverse_search_run(&search, search.floor, done));
 }
 
+static uint64_t stack_pointer(const struct timeline *timeline, uint32_t tid) {
+    struct thread_view view;
+    return timeline_find_thread(timeline, tid, &view) ? view.registers.value[RSP] : 0;
+}
+
+struct run_result timeline_skip_back(struct timeline *timeline, const struct traps *traps, uint32_t tid,
+                                     const struct traps *landings) {
+    const uint64_t stack = stack_pointer(timeline, tid);
+    struct run_request request = travel_request(landings);
+    request.limit = travel_now(timeline);
+    struct run_result result = timeline_reverse_continue(timeline, traps);
+    while (result.reason != STOPPED_BY_FAILURE && result.reason != STOPPED_BY_REQUEST) {
+        result = travel_run(timeline, request, PACE_DENSE);
+        if (travel_now(timeline) >= request.limit ||
+            (result.reason == STOPPED_AT_BREAKPOINT && result.tid == tid &&
+             stack_pointer(timeline, tid) == stack)) {
+            result = (struct run_result){.reason = STOPPED_AT_GOAL, .tid = tid};
+            break;
+        }
+    }
+    return travel_finish(timeline, result);
+}
+
 struct run_result timeline_last_change(struct timeline *timeline, uint64_t address, uint64_t size) {
     const struct watchpoint watchpoint = {address, size, WATCH_CHANGE};
     const struct traps traps = {.watchpoints = &watchpoint, .watchpoint_count = 1};

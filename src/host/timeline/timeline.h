@@ -36,6 +36,11 @@ struct run_result timeline_reverse_continue(struct timeline *timeline, const str
  */
 struct run_result timeline_reverse_step(struct timeline *timeline, const struct traps *traps, uint32_t tid);
 
+/* Goes back over a stretch in which no trap is hit, to the earliest moment in it at which a thread, with the
+ * stack pointer that it has now, is at one of the `landings`. It is at one now. */
+struct run_result timeline_skip_back(struct timeline *timeline, const struct traps *traps, uint32_t tid,
+                                     const struct traps *landings);
+
 /* To before the step that last changed these bytes. If none has, the answer is STOPPED_AT_END and nothing
  * moves. */
 struct run_result timeline_last_change(struct timeline *timeline, uint64_t address, uint64_t size);

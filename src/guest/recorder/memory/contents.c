@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/protection_keys.h"
 #include "guest/recorder/memory/growth.h"
 #include "guest/recorder/memory/residency.h"
@@ -17,6 +18,36 @@ static void record_nonzero_pages(uint64_t start, uint64_t end) {
         }
     }
     event_add_write(run, page - run);
+}
+
+/* Reading this much takes about as long as asking where the next data is. */
+#define DATA_STEP (256 * KIB)
+
+static struct {
+    bool is_known;
+    uint32_t descriptor;
+} sparse_file;
+
+void contents_note_sparse_file(uint32_t descriptor) {
+    sparse_file.descriptor = descriptor;
+    sparse_file.is_known = true;
+}
+
+void contents_forget_sparse_file(void) {
+    sparse_file.is_known = false;
+}
+
+/* Reading a hole would take a page of the cache. It is the supervisor that seeks, as here that would move the
+ * program's offset, and closing a second descriptor would drop its locks. */
+static void record_file_data(const struct mapping *part) {
+    for (uint64_t end = part->start; end < part->end;) {
+        const uint64_t offset = part->offset + (end - part->start);
+        const int64_t hole =
+            MESSAGES_ASK(MESSAGE_MEASURE_HOLE, .value = sparse_file.descriptor, .detail = offset);
+        const uint64_t start = hole < 0 ? end : end + min_u64(page_down((uint64_t)hole), part->end - end);
+        end = hole < 0 ? part->end : min_u64(start + DATA_STEP, part->end);
+        record_nonzero_pages(start, end);
+    }
 }
 
 static void record_pages(uint64_t start, uint64_t end) {
@@ -67,6 +98,8 @@ static void record_contents(const struct mapping *part) {
     if ((part->flags & MAPPING_IS_SPARSE) && (part->flags & MAPPING_IS_SHARED) &&
         part->huge_page_shift == 0) {
         residency_visit_shared(part, record_nonzero_pages);
+    } else if (sparse_file.is_known) {
+        record_file_data(part);
     } else {
         record_nonzero_pages(part->start, part->end);
     }

@@ -38,6 +38,7 @@ struct call {
     /* What a row's `perform` leaves for its `record`. */
     struct mapping mapping;
     bool is_view_of_ring;
+    bool maps_sparse_file;
     uint32_t output_stream; /* 1 or 2 if the call writes to the recording's stdout or stderr */
     uint64_t input_offset;
     bool is_cloned; /* what it read is in the trace's reads, at `input_offset` */

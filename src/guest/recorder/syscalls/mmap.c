@@ -6,6 +6,7 @@
 
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/code/jump_pages.h"
+#include "guest/recorder/memory/contents.h"
 #include "guest/recorder/memory/growth.h"
 #include "guest/recorder/memory/locks.h"
 #include "guest/recorder/space/remapping.h"
@@ -19,6 +20,9 @@
 /* A large file of which little is mapped goes into the trace by its pages, not as a copy. */
 #define LARGE_FILE (64 * MIB)
 #define LITTLE_FRACTION 16
+/* So does one that is mostly holes. A file system that compresses rarely makes a file seem so. */
+#define SMALLEST_SPARSE_FILE (4 * MIB)
+#define SPARSE_FRACTION 8
 
 static void describe_anonymous(struct mapping *mapping, uint64_t flags, bool is_shared) {
     if (flags & MAP_HUGETLB) {
@@ -33,20 +37,28 @@ static void describe_anonymous(struct mapping *mapping, uint64_t flags, bool is_
     }
 }
 
+static bool is_sparse(const struct call *call, const struct stat *status) {
+    const uint64_t size = (uint64_t)status->st_size;
+    return size >= SMALLEST_SPARSE_FILE && (uint64_t)status->st_blocks * S_BLKSIZE < size / SPARSE_FRACTION &&
+           !(call->argument[2] & PROT_EXEC);
+}
+
 static uint32_t stored_file_id(const struct call *call, const struct stat *status) {
     struct file_identity identity = file_identity_of(status);
     uint32_t id = tables_find_file(TABLES, &identity);
-    if (id != 0 || (identity.size > LARGE_FILE && call->argument[1] < identity.size / LITTLE_FRACTION)) {
+    if (id != 0 || call->maps_sparse_file ||
+        (identity.size > LARGE_FILE && call->argument[1] < identity.size / LITTLE_FRACTION)) {
         return id;
     }
     int64_t reply = MESSAGES_ASK(MESSAGE_STORE_FILE, .value = (int)call->argument[4]);
     return reply > 0 ? (uint32_t)reply : 0;
 }
 
-static void describe_file(const struct call *call, const struct stat *status, bool is_shared,
+static void describe_file(struct call *call, const struct stat *status, bool is_shared,
                           struct mapping *mapping) {
     uint64_t descriptor = call->argument[4];
     mapping->offset = call->argument[5];
+    call->maps_sparse_file = is_sparse(call, status) && !files_may_stall(descriptor, status);
     struct statfs system = {0};
     if ((is_shared || (uint64_t)status->st_blksize >= SMALLEST_HUGE_PAGE) &&
         !files_may_stall(descriptor, status)) {
@@ -151,7 +163,11 @@ void record_mmap(struct call *call) {
     if ((mapping->flags & MAPPING_IS_COPIED) && mapping->tag == 0 && runtime_is_recording()) {
         messages_warn(WARNING_DEVICE_MAPPING, 0);
     }
+    if (call->maps_sparse_file) {
+        contents_note_sparse_file((uint32_t)call->argument[4]);
+    }
     memory_record_mapping(mapping, objects_key(mapping->tag).device == DEVICE_ANONYMOUS);
+    contents_forget_sparse_file();
     if (call->is_view_of_ring) {
         uring_calls_record_view(call);
     }

@@ -14,6 +14,8 @@ import gdb
 class Reprise:
     confirmed = False
     calls_running = 0
+    has_told_lines = False
+    most_lines = 1500
     with open("/proc/self/cmdline", errors="replace") as words:
         speaks_mi = bool(re.search(r"\0--?i\w*[=\0]mi", words.read()))
 
@@ -129,6 +131,40 @@ class Reprise:
         return int(whole) + start, size, mask, lambda: whole.dereference()[field]
 
     @staticmethod
+    def line_bounds() -> list[int]:
+        """Where each range of the selected function's line table starts, and then where the function ends."""
+        block = gdb.selected_frame().block()
+        while block.superblock is not None and not block.superblock.is_static:
+            block = block.superblock
+        bounds = [block.start]
+        while bounds[-1] < block.end:
+            last = gdb.find_pc_line(bounds[-1]).last
+            if last is None or last < bounds[-1] or len(bounds) == Reprise.most_lines:
+                return []
+            bounds.append(min(last + 1, block.end))
+        return bounds
+
+    @staticmethod
+    def tell_lines() -> None:
+        """Lets the server skip the steps that stay within a line. A software watchpoint needs them all."""
+        try:
+            if all(point.type != gdb.BP_WATCHPOINT for point in gdb.breakpoints() if point.enabled):
+                bounds = Reprise.line_bounds()
+                Reprise.ask("lines", *(end - start for start, end in zip([0, *bounds], bounds)))
+                Reprise.has_told_lines = True
+        except (RuntimeError, gdb.GdbError):
+            pass
+
+    @staticmethod
+    def forget_lines(event: object = None) -> None:
+        try:
+            if Reprise.has_told_lines:
+                Reprise.ask("lines")
+                Reprise.has_told_lines = False
+        except (gdb.error, gdb.GdbError):
+            pass
+
+    @staticmethod
     def before_run() -> None:
         # Nothing is lost by starting again, so there is nothing to confirm.
         Reprise.confirmed = Reprise.confirmed or bool(gdb.parameter("confirm"))
@@ -209,6 +245,7 @@ if "--without-expat" in gdb.execute("show configuration", to_string=True):
     gdb.execute("set sysroot target:")
 gdb.events.inferior_call.connect(Reprise.note_call)
 gdb.events.before_prompt.connect(Reprise.forget_calls)
+gdb.events.stop.connect(Reprise.forget_lines)
 try:
     gdb.execute("set unwind-on-signal on")
 except gdb.error:

@@ -139,7 +139,7 @@ uint32_t mapped_files_add(struct recorder *recorder, int descriptor) {
 }
 
 /* Only a regular file, since opening anything else, with our privileges, could have effects. */
-static int open_remote(pid_t pid, pid_t tid, int descriptor) {
+static int reopen_remote(pid_t tid, int descriptor) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, descriptor);
     int handle = open(path, O_PATH | O_CLOEXEC);
@@ -148,6 +148,11 @@ static int open_remote(pid_t pid, pid_t tid, int descriptor) {
     bool is_regular = handle >= 0 && fstat(handle, &status) == 0 && S_ISREG(status.st_mode);
     int local = is_regular ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     sys(SYS_close, handle);
+    return local;
+}
+
+static int open_remote(pid_t pid, pid_t tid, int descriptor) {
+    int local = reopen_remote(tid, descriptor);
     if (local < 0) {
         /* We may not be allowed to open what the program was handed. */
         int process = (int)sys(SYS_pidfd_open, pid, 0);
@@ -169,6 +174,16 @@ int64_t mapped_files_clone_remote(struct recorder *recorder, uint32_t pid, const
     int64_t place = local < 0 ? -1 : cloned_reads_add(&recorder->reads, local, request->detail, request->end);
     sys(SYS_close, local);
     return place;
+}
+
+int64_t mapped_files_measure_hole(const struct message *request) {
+    const int local = reopen_remote((pid_t)request->tid, (int)request->value);
+    const long data = sys(SYS_lseek, local, request->detail, SEEK_DATA);
+    sys(SYS_close, local);
+    if (data == -ENXIO) {
+        return INT64_MAX;
+    }
+    return data < 0 ? -1 : data - (int64_t)request->detail;
 }
 
 /* The program cannot start without an id for it, and must start even if there is no room for the copy. */

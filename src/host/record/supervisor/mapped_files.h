@@ -17,3 +17,6 @@ uint32_t mapped_files_add_vdso(struct recorder *recorder);
 
 /* Answers a MESSAGE_CLONE_FILE. */
 int64_t mapped_files_clone_remote(struct recorder *recorder, uint32_t pid, const struct message *request);
+
+/* Answers MESSAGE_MEASURE_HOLE. */
+int64_t mapped_files_measure_hole(const struct message *request);

@@ -174,6 +174,8 @@ static int64_t reply_to(const struct requests *requests, const struct request *r
         return is_from_real_thread(requests, request)
                    ? mapped_files_clone_remote(recorder, request->pid, message)
                    : -1;
+    case MESSAGE_MEASURE_HOLE:
+        return is_from_real_thread(requests, request) ? mapped_files_measure_hole(message) : -1;
     case MESSAGE_SNAPSHOT:
         return requests->epochs == NULL ? -1
                                         : epochs_begin_snapshot(requests->epochs, requests->processes,
