@@ -161,7 +161,8 @@ struct cache_index {
     struct index_entry entries[INDEX_MAX_ENTRIES];
 };
 
+/* Blocks that are near each other are looked up together, so they are kept near each other. */
 static inline uint32_t cache_hash(uint64_t pc) {
-    return (uint32_t)(pc * 0x9e3779b97f4a7c15UL >> 36);
+    return (uint32_t)(((pc >> 9) * 0x9e3779b97f4a7c15UL >> 36) + pc % 512 / 4);
 }
 #endif
