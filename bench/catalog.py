@@ -7,6 +7,7 @@ from pathlib import Path
 
 from debugging import Debugging
 from flight import Endurance, FlightCost, SnapshotPause
+from latency import Latency
 from measure import Benchmark
 from opening import Opening
 from overhead import Overhead, Rivals
@@ -14,6 +15,7 @@ from redis_server import RedisJob
 from runner import Program
 from scaling import Scaling
 from searching import Search
+from stepping import Stepping
 
 SOURCES = Path(__file__).resolve().parent / "workloads"
 
@@ -80,16 +82,16 @@ def workloads(programs: Path, rivals: Rivals) -> list[Benchmark]:
     build = Program(["make", "-s", "-j2", "-C", "project"],
                     clean=["find", "project", "-name", "*.*o", "-delete"])
     overheads = [
-        Overhead("xz", Program(["xz", "-6", "-T1", "--stdout", "text"]), 1.05, 1.5, make_inputs=make_text),
-        Overhead("python3", Program([*PYTHON, "mixed", "0"]), 1.05, 2.5, COMPUTING_TRACE_RATE),
-        Overhead("sqlite3", Program(["sqlite3", ":memory:", f".read '{SOURCES / 'orders.sql'}'"]), 1.05, 2.5,
+        Overhead("xz", Program(["xz", "-6", "-T1", "--stdout", "text"]), 1.05, 1.15, make_inputs=make_text),
+        Overhead("python3", Program([*PYTHON, "mixed", "0"]), 1.05, 1.5, COMPUTING_TRACE_RATE),
+        Overhead("sqlite3", Program(["sqlite3", ":memory:", f".read '{SOURCES / 'orders.sql'}'"]), 1.05, 1.5,
                  COMPUTING_TRACE_RATE),
-        Overhead("cp", copy, 1.4, 0.7, make_inputs=make_tree),
-        Overhead("make", build, 1.4, 5, BUILDING_TRACE_RATE, make_inputs=make_project),
-        Overhead("node", Program(["node", str(SOURCES / "jit.js")]), 1.25, 4, baseline="one core"),
+        Overhead("cp", copy, 1.25, 0.7, make_inputs=make_tree),
+        Overhead("make", build, 1.15, 1.8, BUILDING_TRACE_RATE, make_inputs=make_project),
+        Overhead("node", Program(["node", str(SOURCES / "jit.js")]), 1.1, 2, baseline="one core"),
         Overhead("redis", RedisJob(40_000), 1.4, 1),
-        Overhead("getppid", Program([str(programs / "getppid"), "1000000"]), 1.3, 0.25),
-        Overhead("true", Program(["/bin/true"]), 10, 25, repeats=20),
+        Overhead("getppid", Program([str(programs / "getppid"), "1000000"]), 1.25, 0.2),
+        Overhead("true", Program(["/bin/true"]), 4, 25, repeats=20),
     ]
     return [replace(each, rivals=rivals, is_thorough=True) for each in overheads]
 
@@ -99,8 +101,9 @@ def hard_cases(programs: Path) -> list[Benchmark]:
         return Program([str(programs / "compute"), *arguments], times_itself=True)
 
     return [
-        *(Overhead(clock, Program([str(programs / "clocks"), clock, "2000000"]))
-          for clock in ("clock_gettime", "rdtsc")),
+        Overhead("clock_gettime", Program([str(programs / "clocks"), "clock_gettime", "2000000"]), 4, 3),
+        Overhead("rdtsc", Program([str(programs / "clocks"), "rdtsc", "2000000"]), 8),
+        Overhead("handover", Program([str(programs / "handover"), "20000"]), 10, baseline="one core"),
         Overhead("threads-10MiB", compute("2", "10", "0"), 1.15, baseline="one core"),
         Overhead("threads-1GiB", compute("2", "1024", "0"), 1.15, baseline="one core"),
         # Within 2x, the program gets most of the CPU.
@@ -111,14 +114,30 @@ def hard_cases(programs: Path) -> list[Benchmark]:
     ]
 
 
+def latencies(program: Path) -> list[Benchmark]:
+    untracked = ("--without", "userfaultfd")
+    return [
+        Latency("latency-wake", program, ("wake", "1024", "little"), 25),
+        Latency("latency-signal", program, ("signal", "1024", "little"), 25),
+        Latency("latency-profile", program, ("profile", "1024", "little"), 10),
+        Latency("latency-all", program, ("wake", "1024", "all"), 500, seconds=10),
+        Latency("latency-10GiB", program, ("wake", "10240", "little"), 25),
+        Latency("latency-untracked", program, ("wake", "1024", "little"), 25, untracked),
+    ]
+
+
 def all_benchmarks(build: Path, rivals: Rivals) -> list[Benchmark]:
     programs = build / "bench" / "workloads"
     return [
         *workloads(programs, rivals),
         *hard_cases(programs),
+        *latencies(programs / "latency"),
         Scaling("scale-events", [str(programs / "getppid")], 300_000, is_weighed=True),
         *(Scaling(f"scale-{kind}", [str(programs / "scale"), kind], 100)
           for kind in ("threads", "processes")),
+        *(Scaling(f"scale-maps-{kind}", [str(programs / "mappings"), kind], size)
+          for kind, size in [("private", 6000), ("file", 6000), ("shared", 900)]),
+        Stepping("reverse-next"),
         Debugging("gdb", programs / "debugged"),
         Opening("opening"),
         FlightCost("flight-cost", RedisJob(150_000), "32M"),

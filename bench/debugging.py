@@ -9,7 +9,7 @@ from measure import Figure, Readings, milliseconds
 from runner import RunFailed, Runner
 
 STEPS = 21
-STEP_TARGET_MILLISECONDS = 20
+STEP_TARGET_MILLISECONDS = 10
 SEARCH_SLACK = 0.2
 STAMP = 'python import time; print("@", time.perf_counter())'
 

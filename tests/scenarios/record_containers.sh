@@ -13,7 +13,7 @@ expect_nesting() {
     expect_replay "$TRACE"
     run ps "$REPRISE" ps --json "$TRACE"
     expect_json ps <<'END'
-assert [process["inner_pids"] for process in data] == [[], [1], [2], [3, 1], [4, 2], [5]], data
+assert [process.get("inner_pids") for process in data] == [None, [1], [2], [3, 1], [4, 2], [5]], data
 assert len({process["pid"] for process in data}) == 6 and data[4]["ppid"] == data[3]["pid"], data
 END
 }

@@ -23,7 +23,7 @@ static void print_inner_pids(const struct trace_process *process) {
 }
 
 static json_t *describe_inner_pids(const struct trace_process *process) {
-    json_t *pids = json_array();
+    json_t *pids = inner_pid_count(process) == 0 ? NULL : json_array();
     for (size_t index = 0; index < inner_pid_count(process); index++) {
         json_array_append_new(pids, json_integer(process->inner_pids->inner[index]));
     }
@@ -71,7 +71,7 @@ static void print_json(const struct trace *trace) {
     VECTOR_EACH(process, &trace->processes) {
         json_t *parent = process->parent == 0 ? json_null() : json_integer(process->parent);
         json_list_add(&list,
-                      json_pack("{sI so so so so so so*}", "pid", (json_int_t)process->pid, "ppid", parent,
+                      json_pack("{sI so so* so so so so*}", "pid", (json_int_t)process->pid, "ppid", parent,
                                 "inner_pids", describe_inner_pids(process), "exit", describe_exit(process),
                                 "command", describe_arguments(process->first_image), "executable",
                                 describe_executable(trace, process->first_image), "gaps",

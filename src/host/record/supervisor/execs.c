@@ -8,7 +8,7 @@
 #include "host/record/supervisor/warnings.h"
 
 bool execs_seize(pid_t tid) {
-    return ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACEEXEC) == 0;
+    return ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD) == 0;
 }
 
 static struct exec_thread *find_thread(const struct execs *execs, pid_t tid) {

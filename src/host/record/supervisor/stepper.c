@@ -10,6 +10,10 @@
 
 #define LIVENESS_INTERVAL (50 * MILLISECOND)
 
+/* Should we die during a stop, the kernel sends the thread its code as a signal. With TRACESYSGOOD that is
+ * none. */
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+
 /* The first process of a pid namespace is not seen to end until we have waited for the others that we trace
  * there. But its memory goes at once. */
 static bool has_lost_memory(const struct stepper *stepper) {
@@ -34,7 +38,7 @@ static bool await_stop(const struct stepper *stepper, siginfo_t *stop) {
 bool stepper_advance(struct stepper *stepper) {
     for (siginfo_t stop;
          ptrace(PTRACE_SYSCALL, stepper->pid, NULL, NULL) == 0 && await_stop(stepper, &stop);) {
-        if (stop.si_status == SIGTRAP) {
+        if (stop.si_status == SYSCALL_STOP) {
             stepper->is_in_syscall = !stepper->is_in_syscall;
             return ptrace(PTRACE_GETREGS, stepper->pid, NULL, &stepper->at) == 0;
         }

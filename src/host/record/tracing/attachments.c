@@ -33,7 +33,7 @@ static struct tracee *take(struct tracees *tracees, const struct tracing_context
     if (tracee != NULL) {
         return tracee->tracer.pid == 0 ? tracee : NULL;
     }
-    long real_options = PTRACE_O_TRACEEXEC | (options & PTRACE_O_TRACEEXIT);
+    long real_options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | (options & PTRACE_O_TRACEEXIT);
     if (!context->is_in_exec(context->supervisor, tid) &&
         ptrace(PTRACE_SEIZE, tid, NULL, real_options) != 0) {
         return NULL;
