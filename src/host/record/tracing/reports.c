@@ -188,7 +188,7 @@ void reports_let_go(struct tracees *tracees, struct tracee *tracee, int signal) 
 }
 
 void reports_apply_options(struct tracee *tracee) {
-    uint32_t real_options = FOLLOWED_EVENTS | (tracee->options & PTRACE_O_TRACEEXIT);
+    uint32_t real_options = PTRACE_O_TRACESYSGOOD | FOLLOWED_EVENTS | (tracee->options & PTRACE_O_TRACEEXIT);
     if (real_options != tracee->real_options) {
         tracee->real_options = real_options;
         ptrace(PTRACE_SETOPTIONS, tracee->name.tid, NULL, (long)real_options);
