@@ -60,6 +60,13 @@ static bool compare(struct page_hash page) {
     return has_changed;
 }
 
+/* The processor's own prefetching stops at the end of each page. */
+static void prefetch(const uint8_t *page) {
+    for (size_t at = 0; at < PAGE_BYTES; at += CACHE_LINE_BYTES) {
+        __asm__("prefetcht0 %0" : : "m"(page[at]));
+    }
+}
+
 static void hash_pages(uint64_t start, uint64_t end) {
     const struct mapping *mapping = address_map_find(&mappings, start);
     const bool is_covered = mapping != NULL && tracking_covers(mapping);
@@ -70,6 +77,9 @@ static void hash_pages(uint64_t start, uint64_t end) {
         if (!array_reserve(&current.storage, (current.count + 1) * sizeof *current.pages)) {
             messages_warn(WARNING_TOO_MANY_PAGES, 0);
             return;
+        }
+        if (page + PAGE_BYTES < end) {
+            prefetch(as_pointer(page + PAGE_BYTES));
         }
         current.pages = current.storage.items;
         current.pages[current.count] = (struct page_hash){page, digest_page(as_pointer(page))};
@@ -109,14 +119,8 @@ static void report_digest(struct page_hash page) {
         pass.gone++;
         return;
     }
-    /* This page is in the cache by now, so the memory is free to fetch the next. */
-    const uint8_t *line = as_pointer(page.address);
-    for (size_t number = 0; number < LINES_PER_PAGE; number++, line += LINE_BYTES) {
-#pragma GCC unroll 4
-        for (size_t at = 0; at < LINE_BYTES; at += CACHE_LINE_BYTES) {
-            __builtin_prefetch(line + PAGE_BYTES + at);
-        }
-        digest->lines[number] = digest_line(line);
+    for (size_t line = 0; line < LINES_PER_PAGE; line++) {
+        digest->lines[line] = digest_line(as_pointer(page.address + line * LINE_BYTES));
     }
 }
 
