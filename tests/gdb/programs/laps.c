@@ -10,7 +10,7 @@ static void add(int lap) {
 }
 
 // clang-format off
-static void descend(int depth) {
+static void descend(int depth) { // NOLINT(misc-no-recursion): its frames are what is tested
     long mark = total;
     for (int lap = 0; lap < 30; lap++) { if (depth > 0) { descend(depth - 1); } else { add(1); } }
     total -= mark;

@@ -1,5 +1,6 @@
 #include "guest/recorder/base/arrays.h"
 
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/base/runtime.h"
 
 #define FIRST_ALLOCATION (64 * KIB)

@@ -1,5 +1,6 @@
 #include "guest/recorder/base/ring.h"
 
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/base/messages.h"
 
 #define WAKE_SUPERVISOR_EVERY (RING_BYTES / 4)

@@ -69,6 +69,3 @@ void runtime_use_slot(uint32_t slot);
 /* Make part of the reserved range usable, and unusable. */
 bool runtime_allocate(uint64_t address, uint64_t size);
 void runtime_reserve(uint64_t start, uint64_t end);
-
-/* Ends the process, when the runtime cannot go on. */
-_Noreturn void runtime_fail(const char *reason);

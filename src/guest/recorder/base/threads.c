@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "core/channel/adoption.h"
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/base/messages.h"
 
 struct thread_slot {

@@ -1,6 +1,7 @@
 #include "guest/recorder/code/breakpoints.h"
 
 #include "core/base/random.h"
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/code/patching.h"

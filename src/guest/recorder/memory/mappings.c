@@ -1,6 +1,7 @@
 #include "guest/recorder/memory/mappings.h"
 
 #include "guest/recorder/base/arrays.h"
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/turns/events.h"
 
 struct address_map mappings;

@@ -4,6 +4,7 @@
 
 #include "core/base/vsyscall.h"
 #include "core/channel/tracing.h"
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/detours.h"

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "guest/recorder/async/async.h"
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/memory/growth.h"

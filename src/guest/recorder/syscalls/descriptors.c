@@ -5,6 +5,8 @@
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/files.h"
 
+enum { FCNTL_GET_OWNER_UIDS = 17, FCNTL_GET_DELEGATION = 1039 };
+
 static void set_tag(uint64_t descriptor, uint8_t tag) {
     if ((uint32_t)descriptor < TAGGED_DESCRIPTORS) {
         thread_current()->process->output_tags[(uint32_t)descriptor] = tag;
@@ -43,10 +45,23 @@ void record_close_range(struct call *call) {
 
 void perform_fcntl(struct call *call) {
     switch ((int)call->argument[1]) {
+    case F_SETFL:
+        /* Any other descriptor may be a copy of this one. */
+        if (call->argument[2] & O_DIRECT) {
+            files_forget(0, UINT32_MAX);
+        }
+        break;
+    case F_SETLK:
+    case F_OFD_SETLK:
+        call->may_block = mode_may_block(MAY_STALL);
+        break;
     case F_GETLK:
     case F_OFD_GETLK:
+        call->may_block = mode_may_block(MAY_STALL);
         buffers_declare(call, &call->argument[2], sizeof(struct flock), EXTENT_WHOLE);
         break;
+    case FCNTL_GET_OWNER_UIDS:
+    case FCNTL_GET_DELEGATION:
     case F_GETOWN_EX:
     case F_GET_RW_HINT:
     case F_GET_FILE_RW_HINT:

@@ -22,7 +22,7 @@ call_step perform_transfer, record_transfer;
 call_step perform_fcntl, record_fcntl, record_duplicate, record_close, record_close_range;
 
 /* files.c */
-call_step perform_close, perform_file_control, perform_getxattrat;
+call_step perform_close, perform_getxattrat;
 
 /* open.c */
 call_step perform_open, perform_memfd_create, record_connect, perform_shmget;

@@ -12,8 +12,6 @@
 
 #define STATX_UNIQUE_MOUNT_ID 0x4000U
 
-enum { FCNTL_GET_OWNER_UIDS = 17, FCNTL_GET_DELEGATION = 1039 };
-
 /* For each of the first descriptors, the process in which it is known to lack O_DIRECT. */
 static uint32_t buffered_in[1024];
 
@@ -146,30 +144,6 @@ void perform_close(struct call *call) {
     if (async_is_used()) {
         async_forget_descriptors(first, last);
     }
-}
-
-void perform_file_control(struct call *call) {
-    switch ((int)call->argument[1]) {
-    case F_SETFL:
-        /* Any other descriptor may be a copy of this one. */
-        if (call->argument[2] & O_DIRECT) {
-            files_forget(0, UINT32_MAX);
-        }
-        break;
-    case F_GETLK:
-    case F_SETLK:
-    case F_OFD_GETLK:
-    case F_OFD_SETLK:
-        call->may_block = mode_may_block(MAY_STALL);
-        break;
-    case FCNTL_GET_OWNER_UIDS:
-    case FCNTL_GET_DELEGATION:
-        buffers_declare(call, &call->argument[2], sizeof(uint32_t[2]), EXTENT_WHOLE);
-        break;
-    default:
-        break;
-    }
-    perform_fcntl(call);
 }
 
 /* The buffer is named in a structure that later kernels may extend. */

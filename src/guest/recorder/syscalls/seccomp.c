@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "guest/recorder/base/arrays.h"
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/user_memory.h"

@@ -75,7 +75,7 @@ static const struct syscall_row rows[] = {
     [SYS_dup] = {QUICK, .record = record_duplicate},
     [SYS_dup2] = {MAY_STALL, .perform = perform_close, .record = record_duplicate},
     [SYS_dup3] = {MAY_STALL, .perform = perform_close, .record = record_duplicate},
-    [SYS_fcntl] = {QUICK, .perform = perform_file_control, .record = record_fcntl},
+    [SYS_fcntl] = {QUICK, .perform = perform_fcntl, .record = record_fcntl},
     [SYS_ioctl] = {QUICK, .perform = perform_ioctl},
     [SYS_flock] = {MAY_BLOCK},
     [SYS_pipe] = {QUICK, {OUT(0, int[2])}},

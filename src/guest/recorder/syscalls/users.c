@@ -4,6 +4,7 @@
 #include <sys/shm.h>
 #include <sys/socket.h>
 
+#include "guest/recorder/base/failure.h"
 #include "guest/recorder/base/handover.h"
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/ring.h"

@@ -39,7 +39,8 @@ static uint32_t add_group(struct segments *segments) {
     struct group *group = &segments->arena->groups[index];
     group->fingerprint_time = sys_clock(CLOCK_MONOTONIC);
     group->fingerprint_cost = group->overrun = 0;
-    group->favour_until = group->urgent_waiters = 0;
+    group->favour_until = 0;
+    group->urgent_waiters = 0;
     return index;
 }
 
