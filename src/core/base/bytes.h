@@ -10,6 +10,7 @@
 #define MIB (1024UL * KIB)
 #define GIB (1024UL * MIB)
 #define PAGE_BYTES 4096UL
+#define CACHE_LINE_BYTES 64
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

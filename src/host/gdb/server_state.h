@@ -25,7 +25,6 @@ struct served_file {
     bool is_owned;
 };
 
-/* What is forgotten when a client goes. */
 /* What gdb has said of a `reverse-next` that it is carrying out. */
 struct line_stepping {
     VECTOR(uint64_t) bounds; /* where each range of the function's line table starts, and then its end */
@@ -33,6 +32,7 @@ struct line_stepping {
     bool is_in_stride; /* the last movement was a plain step back, and not onto a breakpoint */
 };
 
+/* What is forgotten when a client goes. */
 struct client {
     bool is_multiprocess;
     bool follows_exec;

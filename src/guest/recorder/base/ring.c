@@ -4,7 +4,6 @@
 #include "guest/recorder/base/messages.h"
 
 #define WAKE_SUPERVISOR_EVERY (RING_BYTES / 4)
-#define CACHE_LINE_BYTES 64
 #define PREFETCH_DISTANCE (4UL * CACHE_LINE_BYTES)
 
 static struct ring *ring;

@@ -7,7 +7,6 @@
 #include "guest/recorder/memory/tracking.h"
 #include "guest/recorder/turns/events.h"
 
-#define CACHE_LINE_BYTES 64
 #define GONE_PER_HASH 4 /* take as long to record */
 
 struct page_hash {

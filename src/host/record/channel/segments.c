@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "host/process/descriptors.h"
 #include "host/process/images.h"
 #include "host/process/proc_maps.h"
 #include "host/process/proc_status.h"
@@ -111,15 +112,13 @@ static bool send_file(int socket, int file) {
 }
 
 bool segments_hand_over(pid_t pid, int socket, const int *files, size_t count) {
-    const int process = (int)sys(SYS_pidfd_open, pid, 0);
-    const int local = (int)sys(SYS_pidfd_getfd, process, socket, 0);
+    const int local = descriptors_copy(pid, socket);
     size_t sent = 0;
     while (sent < count && send_file(local, files[sent])) {
         sent++;
     }
     const int error = local < 0 ? -local : errno;
     sys(SYS_close, local);
-    sys(SYS_close, process);
     return sent == count ||
            failure("it cannot be handed the recorder's shared memory: %s; try --without memfd",
                    strerror(error));

@@ -9,6 +9,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "host/process/descriptors.h"
 #include "host/process/images.h"
 #include "host/record/code/scan.h"
 
@@ -155,9 +156,7 @@ static int open_remote(pid_t pid, pid_t tid, int descriptor) {
     int local = reopen_remote(tid, descriptor);
     if (local < 0) {
         /* We may not be allowed to open what the program was handed. */
-        int process = (int)sys(SYS_pidfd_open, pid, 0);
-        local = process < 0 ? -1 : (int)sys(SYS_pidfd_getfd, process, descriptor, 0);
-        sys(SYS_close, process);
+        local = descriptors_copy(pid, descriptor);
     }
     return local;
 }

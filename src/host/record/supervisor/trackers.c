@@ -1,4 +1,5 @@
 #include "host/record/supervisor/trackers.h"
+#include "host/process/descriptors.h"
 
 #include <errno.h>
 #include <linux/userfaultfd.h>
@@ -38,9 +39,7 @@ static bool is_userfaultfd(int descriptor) {
 }
 
 int trackers_hold(struct slot *space, pid_t pid, int descriptor) {
-    const int process = (int)sys(SYS_pidfd_open, pid, 0);
-    const int tracker = (int)sys(SYS_pidfd_getfd, process, descriptor, 0);
-    sys(SYS_close, process);
+    const int tracker = descriptors_copy(pid, descriptor);
     if (space->tracker >= 0 || !is_userfaultfd(tracker)) {
         sys(SYS_close, tracker);
         return -1;
