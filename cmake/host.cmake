@@ -54,7 +54,7 @@ function(add_host_library name)
     target_compile_definitions(${name} PUBLIC REPRISE_VERSION="${PROJECT_VERSION}")
     target_compile_options(${name} PUBLIC -UNDEBUG ${ARGN})
     target_link_options(${name} PUBLIC ${ARGN})
-    target_link_libraries(${name} PUBLIC Zydis Zstandard xxHash libelf Jansson zlib Threads::Threads
+    target_link_libraries(${name} PUBLIC Zydis Zstandard xxHash libdw libelf libiberty Jansson zlib Threads::Threads
         ${CMAKE_DL_LIBS})
     target_include_directories(${name} SYSTEM PRIVATE ${libarchive_INCLUDE})
 endfunction()

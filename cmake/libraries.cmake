@@ -25,6 +25,8 @@ endif()
 require_library(Zstandard zstd.h zstd libzstd-dev)
 require_library(xxHash xxhash.h xxhash libxxhash-dev)
 require_library(libelf gelf.h elf libelf-dev)
+require_library(libdw elfutils/libdwfl.h dw libdw-dev)
+require_library(libiberty libiberty/demangle.h iberty libiberty-dev)
 require_library(Jansson jansson.h jansson libjansson-dev)
 require_library(zlib zlib.h z zlib1g-dev)
 # Only its headers are used; the library is loaded when a packed trace is met.
