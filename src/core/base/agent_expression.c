@@ -1,50 +1,9 @@
 #include "core/base/agent_expression.h"
 
-#define STACK_DEPTH 32
+#include "core/base/agent_opcodes.h"
+
 /* gdb never emits a loop, so only a malformed expression comes near this. */
 #define MOST_OPERATIONS 65536
-
-/* From "Bytecode Descriptions" in gdb's manual. */
-enum opcode {
-    OP_ADD = 0x02,
-    OP_SUBTRACT = 0x03,
-    OP_MULTIPLY = 0x04,
-    OP_DIVIDE_SIGNED = 0x05,
-    OP_DIVIDE_UNSIGNED = 0x06,
-    OP_REMAINDER_SIGNED = 0x07,
-    OP_REMAINDER_UNSIGNED = 0x08,
-    OP_SHIFT_LEFT = 0x09,
-    OP_SHIFT_RIGHT_SIGNED = 0x0a,
-    OP_SHIFT_RIGHT_UNSIGNED = 0x0b,
-    OP_LOGICAL_NOT = 0x0e,
-    OP_AND = 0x0f,
-    OP_OR = 0x10,
-    OP_XOR = 0x11,
-    OP_NOT = 0x12,
-    OP_EQUAL = 0x13,
-    OP_LESS_SIGNED = 0x14,
-    OP_LESS_UNSIGNED = 0x15,
-    OP_SIGN_EXTEND = 0x16,
-    OP_LOAD_8 = 0x17,
-    OP_LOAD_16 = 0x18,
-    OP_LOAD_32 = 0x19,
-    OP_LOAD_64 = 0x1a,
-    OP_IF_GOTO = 0x20,
-    OP_GOTO = 0x21,
-    OP_CONSTANT_8 = 0x22,
-    OP_CONSTANT_16 = 0x23,
-    OP_CONSTANT_32 = 0x24,
-    OP_CONSTANT_64 = 0x25,
-    OP_REGISTER = 0x26,
-    OP_END = 0x27,
-    OP_DUPLICATE = 0x28,
-    OP_POP = 0x29,
-    OP_ZERO_EXTEND = 0x2a,
-    OP_SWAP = 0x2b,
-    OP_PICK = 0x32,
-    OP_ROTATE = 0x33,
-    OPCODE_LIMIT
-};
 
 /* What an operation takes from the code and the stack, and puts back. All zeros if it is not supported. */
 struct shape {
@@ -55,6 +14,8 @@ struct shape {
 
 static const struct shape shapes[OPCODE_LIMIT] = {
     [OP_ADD... OP_SHIFT_RIGHT_UNSIGNED] = {1, 2, 1},
+    [OP_TRACE] = {1, 2, 0},
+    [OP_TRACE_QUICK] = {2, 1, 1},
     [OP_LOGICAL_NOT] = {1, 1, 1},
     [OP_AND... OP_XOR] = {1, 2, 1},
     [OP_NOT] = {1, 1, 1},
@@ -73,32 +34,33 @@ static const struct shape shapes[OPCODE_LIMIT] = {
     [OP_POP] = {1, 1, 0},
     [OP_ZERO_EXTEND] = {2, 1, 1},
     [OP_SWAP] = {1, 2, 2},
+    [OP_TRACE_STRING] = {1, 2, 0},
+    [OP_TRACE_16] = {3, 1, 1},
     [OP_PICK] = {2, 0, 1},
     [OP_ROTATE] = {1, 3, 3},
 };
 
 struct evaluator {
     const struct agent_target *target;
+    agent_collector *collect; /* NULL for a condition */
     size_t next;
     size_t depth;
-    uint64_t stack[STACK_DEPTH];
+    uint64_t *stack;
 };
 
-/* The numbers are those of the target description in host/gdb/register_set.c. */
 static bool read_register(const struct registers *registers, uint64_t number, uint64_t *value) {
-    enum { GDB_FS_BASE = 58, GDB_GS_BASE = 59 };
-    static const uint8_t first_eight[] = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP};
+    static const uint8_t first_eight[] = AGENT_FIRST_EIGHT_REGISTERS;
     if (number <= RFLAGS) {
         *value = registers->value[number < COUNT_OF(first_eight) ? first_eight[number] : number];
-    } else if (number == GDB_FS_BASE || number == GDB_GS_BASE) {
-        *value = registers->value[number == GDB_FS_BASE ? FS_BASE : GS_BASE];
+    } else if (number == AGENT_FS_BASE || number == AGENT_GS_BASE) {
+        *value = registers->value[number == AGENT_FS_BASE ? FS_BASE : GS_BASE];
     } else {
         return false;
     }
     return true;
 }
 
-static bool divide(enum opcode opcode, uint64_t *a, uint64_t b) {
+static bool divide(enum agent_opcode opcode, uint64_t *a, uint64_t b) {
     if (b == 0) {
         return false;
     }
@@ -113,7 +75,7 @@ static bool divide(enum opcode opcode, uint64_t *a, uint64_t b) {
 }
 
 /* Leaves the result in *a. */
-static bool combine(enum opcode opcode, uint64_t *a, uint64_t b) {
+static bool combine(enum agent_opcode opcode, uint64_t *a, uint64_t b) {
     switch (opcode) {
     case OP_ADD:
         *a += b;
@@ -156,7 +118,7 @@ static bool combine(enum opcode opcode, uint64_t *a, uint64_t b) {
     }
 }
 
-static bool extend(enum opcode opcode, uint64_t *value, uint64_t bits) {
+static bool extend(enum agent_opcode opcode, uint64_t *value, uint64_t bits) {
     if (bits > 0 && bits < 64) {
         uint64_t raised = *value << (64 - bits);
         *value =
@@ -171,6 +133,14 @@ static bool load(const struct agent_target *target, uint64_t *value, size_t size
     return target->read(target->context, address, value, size);
 }
 
+static bool trace(const struct evaluator *evaluator, uint64_t address, uint64_t size, bool is_string) {
+    if (evaluator->collect == NULL) {
+        return false;
+    }
+    evaluator->collect(evaluator->target->context, address, size, is_string);
+    return true;
+}
+
 /* Moves the last of `count` values to the front. */
 static void rotate(uint64_t *values, size_t count) {
     for (size_t index = count - 1; index > 0; index--) {
@@ -181,7 +151,8 @@ static void rotate(uint64_t *values, size_t count) {
 }
 
 /* `values` are those that the operation takes from the stack, and its results replace them. */
-static bool operate(struct evaluator *evaluator, enum opcode opcode, uint64_t operand, uint64_t *values) {
+static bool operate(struct evaluator *evaluator, enum agent_opcode opcode, uint64_t operand,
+                    uint64_t *values) {
     switch (opcode) {
     case OP_LOGICAL_NOT:
         values[0] = values[0] == 0;
@@ -194,6 +165,12 @@ static bool operate(struct evaluator *evaluator, enum opcode opcode, uint64_t op
         return extend(opcode, values, operand);
     case OP_LOAD_8 ... OP_LOAD_64:
         return load(evaluator->target, values, 1UL << (opcode - OP_LOAD_8));
+    case OP_TRACE:
+    case OP_TRACE_STRING:
+        return trace(evaluator, values[0], values[1], opcode == OP_TRACE_STRING);
+    case OP_TRACE_QUICK:
+    case OP_TRACE_16:
+        return trace(evaluator, values[0], operand, false);
     case OP_IF_GOTO:
     case OP_GOTO:
         evaluator->next = opcode == OP_GOTO || values[0] != 0 ? operand : evaluator->next;
@@ -221,14 +198,16 @@ static bool operate(struct evaluator *evaluator, enum opcode opcode, uint64_t op
 }
 
 /* Whether the expression runs to its end and yields zero. */
-static bool is_false(const uint8_t *code, size_t size, const struct agent_target *target) {
-    struct evaluator evaluator = {.target = target};
+static bool runs_to_zero(const uint8_t *code, size_t size, const struct agent_target *target,
+                         agent_collector *collect) {
+    uint64_t stack[AGENT_STACK_DEPTH];
+    struct evaluator evaluator = {.target = target, .collect = collect, .stack = stack};
     for (unsigned done = 0; done < MOST_OPERATIONS && evaluator.next < size; done++) {
         const uint8_t *at = code + evaluator.next;
         struct shape shape = shapes[*at < OPCODE_LIMIT ? *at : 0];
         evaluator.next += shape.code_bytes;
         if (shape.code_bytes == 0 || evaluator.next > size || evaluator.depth < shape.takes ||
-            evaluator.depth - shape.takes + shape.gives > STACK_DEPTH) {
+            evaluator.depth - shape.takes + shape.gives > AGENT_STACK_DEPTH) {
             return false;
         }
         uint64_t *values = evaluator.stack + evaluator.depth - shape.takes;
@@ -252,10 +231,24 @@ bool agent_conditions_hold(const uint8_t *conditions, size_t size, const struct 
     while (size - at >= sizeof(uint32_t)) {
         size_t length = load_u32(conditions + at);
         at += sizeof(uint32_t);
-        if (length > size - at || !is_false(conditions + at, length, target)) {
+        if (length > size - at || !runs_to_zero(conditions + at, length, target, NULL)) {
             return true;
         }
         at += length;
     }
     return size == 0 || at != size;
+}
+
+void agent_collect(const uint8_t *code, size_t size, const struct agent_target *target,
+                   agent_collector *collect) {
+    size_t at = 0;
+    while (size - at >= sizeof(uint32_t)) {
+        size_t length = load_u32(code + at);
+        at += sizeof(uint32_t);
+        if (length > size - at) {
+            return;
+        }
+        runs_to_zero(code + at, length, target, collect);
+        at += length;
+    }
 }

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "host/base/suggest.h"
 #include "host/cli/help.h"
-#include "host/cli/suggest.h"
 
 #define FLAG_HELP (FIRST_LONG_FLAG - 1)
 

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/base/suggest.h"
 #include "host/cli/commands.h"
 #include "host/cli/help.h"
-#include "host/cli/suggest.h"
 
 /* The release of rr whose interface Reprise follows. Delve chooses its dialect by this. */
 #define RR_VERSION "5.9.0"

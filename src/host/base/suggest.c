@@ -1,4 +1,4 @@
-#include "host/cli/suggest.h"
+#include "host/base/suggest.h"
 
 #include "core/base/bytes.h"
 
