@@ -20,3 +20,8 @@ foreach(source ${tests})
         set_tests_properties(${target} PROPERTIES LABELS unit TIMEOUT 120)
     endforeach()
 endforeach()
+
+foreach(target test_views test_views_sanitised)
+    target_compile_definitions(${target} PRIVATE BUILD_DIRECTORY="${CMAKE_BINARY_DIR}")
+    add_dependencies(${target} reprise)
+endforeach()

@@ -38,6 +38,22 @@ bool trace_is_being_recorded(int directory) {
     return is_locked;
 }
 
+void trace_gather_streams(struct trace *trace) {
+    VECTOR_EACH(chunk, &trace->chunks) {
+        if (chunk->stream == LEDGER_STREAM) {
+            continue;
+        }
+        if (chunk > trace->chunks.items && chunk[-1].stream == chunk->stream) {
+            chunk->stream_offset = chunk[-1].stream_offset + chunk[-1].size;
+            trace->streams.items[trace->streams.count - 1].chunk_count++;
+        } else {
+            chunk->stream_offset = 0;
+            VECTOR_PUSH(&trace->streams,
+                        (struct trace_stream){chunk->stream, chunk->first_event, chunk, .chunk_count = 1});
+        }
+    }
+}
+
 static int compare_stream_id(const void *id, const void *stream) {
     uint32_t a = *(const uint32_t *)id;
     uint32_t b = ((const struct trace_stream *)stream)->id;

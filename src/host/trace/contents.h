@@ -16,6 +16,7 @@ struct trace_chunk {
     uint64_t position;      /* in its segment */
     uint64_t stream_offset; /* of its first byte */
     uint32_t segment;       /* an index */
+    bool opens_snapshot;    /* of which nothing was lost */
 };
 
 struct trace_segment {
@@ -54,6 +55,7 @@ struct trace_process {
     uint32_t parent;
     uint32_t stream; /* where it began */
     uint64_t born_after;
+    bool is_survivor; /* it began before the trace does */
     bool has_status;
     int32_t status;
     const struct image_record *first_image;     /* NULL if it never called exec */
@@ -65,6 +67,10 @@ struct trace_gap {
 };
 
 struct trace {
+    /* A view has only its own chunks, streams, processes and buffers. views.h says what it is. */
+    const struct trace *whole; /* NULL unless it is a view */
+    size_t first_segment;      /* an index */
+
     char *path;              /* for messages */
     struct scratch unpacked; /* where a packed trace's files are */
     int directory;
@@ -95,6 +101,9 @@ bool trace_is_being_recorded(int directory);
 
 /* Fails, with the remedy, if the trace was cut short. */
 bool trace_check_complete(const struct trace *trace);
+
+/* Makes `streams` from `chunks`, which are in order of stream. */
+void trace_gather_streams(struct trace *trace);
 
 struct trace_stream *trace_find_stream(const struct trace *trace, uint32_t id);
 

@@ -43,7 +43,10 @@ static void add_process(struct trace *trace, const struct process_record *proces
 static bool add_image(struct trace *trace, const struct image_record *image) {
     struct trace_process *process = find_process(trace, image->pid);
     struct trace_stream *stream = trace_find_stream(trace, image->stream);
-    if (process != NULL && process->first_image == NULL) {
+    /* A survivor that was in the middle of an exec has left nothing of its earlier program. */
+    if (process != NULL &&
+        (process->first_image == NULL ||
+         (process->is_survivor && trace_find_stream(trace, process->first_image->stream) == NULL))) {
         process->first_image = image;
     }
     if (stream != NULL) {
@@ -75,14 +78,32 @@ static void add_survivor(struct trace *trace, const struct image_record *image) 
         VECTOR_PUSH(&trace->processes, (struct trace_process){.pid = image->pid,
                                                               .parent = image->parent,
                                                               .stream = image->stream,
+                                                              .is_survivor = true,
                                                               .first_image = image});
     }
+}
+
+static void mark_snapshot(struct trace *trace, const struct trace_stream *stream, uint32_t segment) {
+    struct trace_chunk *chunks = trace->chunks.items + (stream->chunks - trace->chunks.items);
+    size_t low = 0;
+    for (size_t high = stream->chunk_count - 1; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (trace->segments.items[chunks[middle].segment].number < segment) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    chunks[low].opens_snapshot |= trace->segments.items[chunks[low].segment].number == segment;
 }
 
 /* Replay skips a snapshot unless the stream's earlier part has been dropped. */
 static bool add_snapshot(struct trace *trace, const struct image_record *image,
                          struct trace_snapshot *snapshot) {
     struct trace_stream *stream = trace_find_stream(trace, image->stream);
+    if (stream != NULL) {
+        mark_snapshot(trace, stream, snapshot->segment);
+    }
     if (stream != NULL && trace->segments.items[stream->chunks->segment].number == snapshot->segment) {
         stream->snapshot = *snapshot;
         stream->image = image;
@@ -101,7 +122,7 @@ static bool add_entry(struct trace *trace, const struct record *record, struct t
         trace->header = any;
         return true;
     case RECORD_FILE:
-        return add_file(trace, any);
+        return trace->whole != NULL || add_file(trace, any);
     case RECORD_PROCESS:
         add_process(trace, any);
         return true;
@@ -128,7 +149,9 @@ static bool add_entry(struct trace *trace, const struct record *record, struct t
     case RECORD_SNAPSHOT:
         return add_snapshot(trace, any, snapshot);
     case RECORD_GAP:
-        VECTOR_PUSH(&trace->gaps, (struct trace_gap){any});
+        if (trace->whole == NULL) {
+            VECTOR_PUSH(&trace->gaps, (struct trace_gap){any});
+        }
         return trace->gaps.count <= MAX_GAPS;
     case RECORD_SEED:
         trace->has_seed = true;
@@ -157,7 +180,8 @@ static bool parse_segment(struct trace *trace, const struct trace_segment *segme
 bool ledger_parse(struct trace *trace) {
     size_t start = 0;
     VECTOR_EACH(segment, &trace->segments) {
-        if (!parse_segment(trace, segment, start)) {
+        if (segment >= trace->segments.items + trace->first_segment &&
+            !parse_segment(trace, segment, start)) {
             return false;
         }
         start = max_u64(start, segment->ledger_end);

@@ -91,8 +91,8 @@ static bool index_segment(struct trace *trace, uint32_t index) {
     fstat(segment->descriptor, &status);
     struct chunk_header header;
     while (io_read_at(segment->descriptor, &header, sizeof header, segment->whole_bytes)) {
-        const struct trace_chunk chunk = {header.stream,        header.size, header.first_event,
-                                          segment->whole_bytes, 0,           index};
+        const struct trace_chunk chunk = {header.stream, header.size, header.first_event,
+                                          segment->whole_bytes, .segment = index};
         if (!is_sound(&header)) {
             return chunk_damaged(trace, &chunk, "has a bad header");
         }
@@ -149,14 +149,9 @@ static bool gather_streams(struct trace *trace) {
                 return false;
             }
             trace->segments.items[chunk->segment].ledger_end = trace->ledger.count;
-        } else if (chunk > trace->chunks.items && chunk[-1].stream == chunk->stream) {
-            chunk->stream_offset = chunk[-1].stream_offset + chunk[-1].size;
-            trace->streams.items[trace->streams.count - 1].chunk_count++;
-        } else {
-            VECTOR_PUSH(&trace->streams,
-                        (struct trace_stream){chunk->stream, chunk->first_event, chunk, .chunk_count = 1});
         }
     }
+    trace_gather_streams(trace);
     return true;
 }
 
@@ -181,31 +176,38 @@ void trace_unload_file(struct trace *trace, uint32_t id) {
     }
 }
 
-void trace_close(struct trace *trace) {
+/* What a view borrows. */
+static void close_whole(struct trace *trace) {
     for (uint32_t id = 1; id <= trace->files.count; id++) {
         trace_unload_file(trace, id);
     }
     VECTOR_EACH(segment, &trace->segments) {
         close(segment->descriptor);
     }
-    free(trace->segments.items);
-    if (trace->reads >= 0) {
-        close(trace->reads);
-    }
     if (trace->directory >= 0) {
         close(trace->directory);
     }
     scratch_close(&trace->unpacked);
+    free(trace->segments.items);
+    free(trace->files.items);
+    free(trace->gaps.items);
+    free(trace->ledger.items);
+    free(trace->path);
+}
+
+void trace_close(struct trace *trace) {
+    if (trace->whole == NULL) {
+        close_whole(trace);
+    }
+    if (trace->reads >= 0) {
+        close(trace->reads);
+    }
     ZSTD_freeDCtx(trace->decompressor);
     free(trace->streams.items);
-    free(trace->files.items);
     free(trace->processes.items);
-    free(trace->gaps.items);
     free(trace->chunks.items);
-    free(trace->ledger.items);
     free(trace->packed.items);
     free(trace->ahead.items);
-    free(trace->path);
     free(trace);
 }
 
