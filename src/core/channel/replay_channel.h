@@ -94,6 +94,7 @@ struct run_state {
     uint64_t batch_size;
     uint64_t batch_used;
     uint64_t last_applied;    /* an offset */
+    uint64_t steps_at_event;  /* just after that one */
     uint64_t entries_applied; /* these steps are no instructions */
 
     uint32_t breakpoint_count;

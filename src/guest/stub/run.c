@@ -93,6 +93,7 @@ static bool apply_events(const struct exit_note *note) {
     uint64_t steps = steps_so_far() + uncounted;
     uint64_t applied = batch_apply(note, steps < RUN->step_limit ? RUN->step_limit - steps : 0);
     take_count(applied > 0 ? applied + uncounted : 0);
+    RUN->steps_at_event = applied > 0 ? RUN->steps : RUN->steps_at_event;
     return applied > 0;
 }
 

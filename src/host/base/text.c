@@ -45,3 +45,14 @@ char *text_make_printable(char *text) {
     }
     return text;
 }
+
+char *text_put_decimal(char *text, uint64_t number) {
+    char *end = text + 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10) {
+        end++;
+    }
+    for (char *at = end; at > text; number /= 10) {
+        *--at = (char)('0' + number % 10);
+    }
+    return end;
+}

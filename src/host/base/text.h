@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
@@ -15,3 +16,7 @@ bool text_is_control(const char *character);
 
 /* Replaces each byte of a control or of an invalid character with `?`, and returns `text`. */
 char *text_make_printable(char *text);
+
+/* Writes up to 20 digits and no NUL, and returns their end. It is for rows, where printf would be most of the
+ * cost. */
+char *text_put_decimal(char *text, uint64_t number);

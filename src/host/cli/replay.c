@@ -11,6 +11,7 @@
 
 enum {
     FLAG_AT_OUTPUT = FIRST_LONG_FLAG,
+    FLAG_AT,
     FLAG_FULLNAME,
     FLAG_SERVE_FILES,
     FLAG_CHECKPOINT_MEMORY,
@@ -27,6 +28,7 @@ static const struct flag flags[] = {
     {'f', "onfork", "PID", "in that process, after its fork"},
     {'g', "goto", "EVENT", "after that event"},
     {'e', "goto-exit", NULL, "just before the process ends"},
+    {FLAG_AT, "at", "MOMENT", "at a moment that `ask`, `why` or `when-moment` has printed"},
     {FLAG_AT_OUTPUT, "at-output", "TEXT", "after the first write of TEXT to stdout or stderr"},
     {FLAG_NO_SAVED_STATES, "no-saved-states", NULL,
      "get there by replaying everything, and save no state to disk"},
@@ -123,6 +125,8 @@ static bool apply_flag(int flag, struct replay_options *options) {
     case 'e':
         options->request.is_end = true;
         return true;
+    case FLAG_AT:
+        return moment_name_parse(optarg, &options->request.at) || failure_report(0);
     case FLAG_AT_OUTPUT:
         options->request.output = optarg;
         return true;
@@ -140,6 +144,11 @@ static bool check_combination(const struct replay_options *options) {
     const struct start_request *request = &options->request;
     if ((request->event != 0) + request->is_end + (request->output != NULL) > 1) {
         return failure("-g, -e and --at-output each say where to start; give only one");
+    }
+    if (request->at.pid != 0 &&
+        (request->event != 0 || request->is_end || request->output != NULL || request->process != NULL)) {
+        return failure(
+            "--at names the process and where to start in it; give no -p, -f, -g, -e or --at-output");
     }
     if (request->output != NULL && (*request->output == '\0' || request->process != NULL)) {
         return failure("--at-output takes some text, and finds the process by itself; give it no -p or -f");

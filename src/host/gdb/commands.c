@@ -7,6 +7,7 @@
 #include "host/session/bookmarks.h"
 #include "host/session/diversion.h"
 #include "host/session/inspect.h"
+#include "host/session/start.h"
 
 struct request {
     struct server *server;
@@ -18,6 +19,21 @@ struct request {
 static bool run_when(struct request *request) {
     packet_add(&request->answer, "Completed event: %lu", session_moment(request->server->session).event);
     return true;
+}
+
+static bool run_when_moment(struct request *request) {
+    char name[MOMENT_NAME_BYTES];
+    moment_name_format(moment_name_of(session_moment(request->server->session)), name);
+    packet_add(&request->answer, "%s", name);
+    return true;
+}
+
+/* Lets `seek` fail before gdb has given up its process. */
+static bool run_check_moment(struct request *request) {
+    struct start_request start = {0};
+    packet_add(&request->answer, "sound");
+    return moment_name_parse(request->arguments.items[0], &start.at) &&
+           start_find(request->server->trace, &start, &(struct start){0}) == START_FOUND;
 }
 
 static bool find_thread(const struct request *request, struct thread_view *view) {
@@ -90,7 +106,7 @@ static bool run_info_checkpoints(struct request *request) {
                session_bookmark_at(session, 0) == NULL ? "No checkpoints." : "ID\tWhen\tWhere");
     const struct bookmark *bookmark;
     for (size_t index = 0; (bookmark = session_bookmark_at(session, index)) != NULL; index++) {
-        packet_add(&request->answer, "\n%lu\t%lu\t%s", bookmark->id, bookmark->event, bookmark->label);
+        packet_add(&request->answer, "\n%lu\t%lu\t%s", bookmark->id, bookmark->name.event, bookmark->label);
     }
     return true;
 }
@@ -175,6 +191,8 @@ static const struct command {
 } commands[] = {
     {"when", 0, run_when},
     {"when-ticks", 0, run_when_ticks},
+    {"when-moment", 0, run_when_moment},
+    {"check-moment", 1, run_check_moment},
     {"when-tid", 0, run_when_tid},
     {"elapsed-time", 0, run_elapsed_time},
     {"checkpoint", 0, run_checkpoint},

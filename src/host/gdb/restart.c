@@ -12,11 +12,16 @@
 
 #define LONGEST_SILENT_SEEK (300 * MILLISECOND)
 
-/* The text is empty, an event, or a number after `t` for ticks or `c` for a checkpoint. */
+/* The text is empty, an event, a moment after `m`, or a number after `t` for ticks or `c` for a checkpoint.
+ */
 static bool parse_goal(const struct server *server, const char *text, struct goal *goal) {
     if (*text == '\0') {
         goal->kind = GOAL_BEGINNING;
         return true;
+    }
+    if (*text == 'm') {
+        *goal = (struct goal){.kind = GOAL_MOMENT};
+        return moment_name_parse(text + 1, &goal->moment);
     }
     if (*text == 'c') {
         goal->kind = GOAL_BOOKMARK;
@@ -54,7 +59,7 @@ static void seek(struct server *server) {
     if (restart->error != NULL && restart->result.reason != STOPPED_BY_FAILURE) {
         restart->result =
             session_seek(server->session,
-                         (struct goal){.kind = GOAL_TIME, .tid = restart->tid, .number = restart->origin});
+                         (struct goal){.kind = GOAL_MOMENT, .tid = restart->tid, .moment = restart->origin});
     }
 }
 
@@ -85,7 +90,7 @@ static void begin(struct server *server, char *goal) {
     if (!calls_end(server)) {
         restart->error = heap_format("%s", failure_text());
     }
-    restart->origin = session_moment(server->session).time;
+    restart->origin = moment_name_of(session_moment(server->session));
     restart->tid = threads_find(server, tid, &view) ? view.tid : session_moment(server->session).tid;
     server->deadline = sys_clock(CLOCK_MONOTONIC) + LONGEST_SILENT_SEEK;
     seek(server);

@@ -8,6 +8,7 @@
 #include "host/session/session.h"
 #include "host/trace/ending.h"
 
+#define STATUS_FOR_BAD_START 2
 #define STATUS_FOR_SIGNAL(number) (128 + (number))
 
 static bool should_stop(void *context, uint64_t event) {
@@ -21,7 +22,8 @@ static bool should_stop(void *context, uint64_t event) {
     return connection_take_interrupt(server->connection);
 }
 
-static void go_to_start(struct server *server) {
+/* Fails if the user named a moment that is not there. */
+static bool go_to_start(struct server *server, const struct start *start) {
     server_set_activity(server, "Replaying");
     struct run_result result = session_run_to_start(server->session);
     server_set_activity(server, NULL);
@@ -29,6 +31,7 @@ static void go_to_start(struct server *server) {
         report("%s", failure_text());
     }
     server->client.has_seen_end = result.reason == STOPPED_AT_END;
+    return start->at.pid == 0 || result.reason != STOPPED_AT_END;
 }
 
 static void serve_clients(struct server *server, const struct server_options *options) {
@@ -77,9 +80,8 @@ static int replay(struct server *server, const struct server_options *options) {
     if (outcome != SESSION_CREATED) {
         return failure_report(outcome == SESSION_BAD_TRACE ? EX_DATAERR : EX_OSERR);
     }
-    go_to_start(server);
-    int status = 0;
-    if (!server->connection->is_ending) {
+    int status = go_to_start(server, &options->start) ? 0 : failure_report(STATUS_FOR_BAD_START);
+    if (status == 0 && !server->connection->is_ending) {
         server_state_open(server, options->serves_files);
         status = meet_debugger(server, options);
         server_state_close(server);

@@ -12,7 +12,7 @@
 struct restart {
     char *goal; /* NULL if there is none */
     uint32_t tid;
-    uint64_t origin;
+    struct moment_name origin;
     struct run_result result;
     char *error;
     char *program; /* while the seek is unfinished: a description of what the client has seen */

@@ -119,6 +119,7 @@ static void pass_event(struct run *run, const struct turn *turn) {
     }
     moment->time++;
     moment->event = event.number;
+    moment->event_time = moment->time;
     moment->elapsed = event.time;
     run->debuggee->state.replay.kept = turn->replica;
     if (begins_image) {
@@ -150,6 +151,7 @@ static void take_own_turn(struct run *run, const struct turn *turn) {
     }
     if (advance.passed_event != 0) {
         moment->event = advance.passed_event;
+        moment->event_time = moment->time - advance.steps + advance.passed_steps;
         moment->elapsed = advance.passed_time;
     }
     if (result == ADVANCE_FAILED) {

@@ -8,8 +8,8 @@ const struct bookmark *session_add_bookmark(struct session *session, uint32_t ti
         return NULL;
     }
     const struct moment now = debuggee_moment(session->debuggee);
-    VECTOR_PUSH(&session->bookmarks, (struct bookmark){++session->last_bookmark, now.time, now.event, tid,
-                                                       heap_format("%s", label)});
+    VECTOR_PUSH(&session->bookmarks, (struct bookmark){++session->last_bookmark, now.time,
+                                                       moment_name_of(now), tid, heap_format("%s", label)});
     return &session->bookmarks.items[session->bookmarks.count - 1];
 }
 

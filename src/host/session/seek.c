@@ -4,6 +4,7 @@
 #include "host/session/diversion.h"
 #include "host/session/inspect.h"
 #include "host/session/movement.h"
+#include "host/session/opening.h"
 #include "host/session/state.h"
 
 static bool prepare(struct session *session) {
@@ -38,10 +39,22 @@ static struct run_result seek_ticks(struct session *session, uint32_t tid, uint6
     return result;
 }
 
+static struct run_result seek_moment(struct session *session, struct moment_name name, uint32_t tid) {
+    if (!session_holds(session, name) && !session_open_again(session, name)) {
+        return (struct run_result){.reason = STOPPED_AT_END};
+    }
+    struct run_result result = timeline_seek_name(session->timeline, name);
+    result.tid = tid != 0 ? tid : result.tid;
+    return result;
+}
+
 static struct run_result seek_bookmark(struct session *session, uint64_t id) {
     const struct bookmark *bookmark = session_find_bookmark(session, id);
-    return bookmark == NULL ? (struct run_result){.reason = STOPPED_AT_END}
-                            : seek_time(session, bookmark->time, bookmark->tid);
+    if (bookmark == NULL) {
+        return (struct run_result){.reason = STOPPED_AT_END};
+    }
+    return bookmark->time == TIME_NEVER ? seek_moment(session, bookmark->name, bookmark->tid)
+                                        : seek_time(session, bookmark->time, bookmark->tid);
 }
 
 struct run_result session_seek(struct session *session, struct goal goal) {
@@ -57,6 +70,8 @@ struct run_result session_seek(struct session *session, struct goal goal) {
         return seek_ticks(session, goal.tid, goal.number);
     case GOAL_BOOKMARK:
         return seek_bookmark(session, goal.number);
+    case GOAL_MOMENT:
+        return seek_moment(session, goal.moment, goal.tid);
     default:
         return timeline_seek(session->timeline, 0);
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/replay/debuggee.h"
+#include "host/trace/moment_name.h"
 
 struct session;
 
@@ -12,12 +13,14 @@ enum goal_kind {
     GOAL_EVENT,     /* just after the last of the process's events whose number is at most this */
     GOAL_TICKS,     /* where a thread that exists at present has run this many instructions */
     GOAL_BOOKMARK,  /* by its id */
+    GOAL_MOMENT,    /* by its name. If that is another process's, the session becomes one of that process. */
 };
 
 struct goal {
     enum goal_kind kind;
     uint32_t tid; /* whose ticks are meant; for those and for a time, the thread that the answer names */
     uint64_t number;
+    struct moment_name moment;
 };
 
 /* Crosses execs. Success is STOPPED_AT_GOAL. If there is no such moment, the answer is STOPPED_AT_END with a

@@ -3,52 +3,39 @@
 #include <unistd.h>
 
 #include "host/session/bookmarks.h"
+#include "host/session/opening.h"
 #include "host/session/state.h"
-
-#define LARGEST_DEFAULT_BUDGET (4 * GIB)
-
-static uint64_t default_budget(void) {
-    return min_u64((uint64_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES / 4, LARGEST_DEFAULT_BUDGET);
-}
 
 enum session_outcome session_create(struct trace *trace, const struct session_options *options,
                                     struct session **created) {
-    struct debuggee *debuggee = debuggee_open(trace, &options->start.debuggee);
-    if (debuggee == NULL) {
-        return SESSION_BAD_TRACE;
+    struct session session = {.trace = trace, .options = *options};
+    const enum session_outcome outcome = session_open(&session);
+    if (outcome == SESSION_CREATED) {
+        *created = heap_copy(&session, sizeof session);
     }
-    const uint64_t budget = options->memory_budget != 0 ? options->memory_budget : default_budget();
-    struct timeline *timeline =
-        timeline_open(debuggee, &(struct timeline_options){.memory_budget = budget,
-                                                           .should_stop = options->should_stop,
-                                                           .context = options->context});
-    if (timeline == NULL) {
-        debuggee_close(debuggee);
-        return SESSION_NO_RESOURCES;
-    }
-    *created = heap_allocate(sizeof **created);
-    **created =
-        (struct session){.trace = trace, .debuggee = debuggee, .timeline = timeline, .start = options->start};
-    return SESSION_CREATED;
+    return outcome;
 }
 
 void session_destroy(struct session *session) {
     session_remove_bookmarks(session);
-    timeline_close(session->timeline);
-    debuggee_close(session->debuggee);
+    session_close(session);
     free(session->diversion.origins.items);
     free(session);
 }
 
 static bool has_arrived(const struct session *session) {
-    const struct start *start = &session->start;
+    const struct start *start = &session->options.start;
     return start->event == 0 &&
            (start->image == NULL || start->image->stream == debuggee_image(session->debuggee)->stream);
 }
 
 struct run_result session_run_to_start(struct session *session) {
+    const struct start *start = &session->options.start;
     while (!has_arrived(session)) {
-        struct run_result result = timeline_play(session->timeline, session->start.event);
+        struct run_result result = timeline_play(session->timeline, start->event);
+        if (start->at.pid != 0 && (result.reason == STOPPED_AT_GOAL || result.reason == STOPPED_AT_END)) {
+            return timeline_seek_name(session->timeline, start->at);
+        }
         if (result.reason != STOPPED_AFTER_EXEC) {
             return result;
         }

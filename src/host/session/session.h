@@ -13,24 +13,12 @@
  * Time, threads and the reasons for a stop are as host/replay/debuggee.h defines them. Whatever returns
  * false, NULL or STOPPED_BY_FAILURE has noted a failure, unless its comment says otherwise.
  *
- * Only one session may exist at a time. To look at another process, destroy it and create another. */
+ * Only one session may exist at a time. To look at another process, seek a moment of it. */
 #pragma once
 
-#include "host/session/start.h"
+#include "host/session/options.h"
 
 struct session;
-
-struct session_options {
-    struct start start;
-    /* The most that going backwards may hold, in bytes. 0 is a quarter of memory, up to 4 GiB. */
-    uint64_t memory_budget;
-    /* Polled during long movements, with the event that has been reached. Returns true, once for each time
-     * that the user asks, to end them with STOPPED_BY_REQUEST. May be NULL. */
-    bool (*should_stop)(void *context, uint64_t event);
-    void *context;
-};
-
-enum session_outcome { SESSION_CREATED, SESSION_BAD_TRACE, SESSION_NO_RESOURCES };
 
 /* The session stands before the process's first instruction. The trace must outlive it. */
 enum session_outcome session_create(struct trace *trace, const struct session_options *options,
@@ -40,5 +28,6 @@ enum session_outcome session_create(struct trace *trace, const struct session_op
 void session_destroy(struct session *session);
 
 /* Runs a new session on to the start in its options, printing the program's output. If the replay fails on
- * the way, what comes before the failure can still be debugged. */
+ * the way, what comes before the failure can still be debugged. If the start is a moment, STOPPED_AT_END
+ * says that there is none such, with a failure note. */
 struct run_result session_run_to_start(struct session *session);

@@ -5,14 +5,16 @@
 #include "host/replay/states/saver.h"
 #include "host/timeline/timeline.h"
 
-static const struct trace_process *find_process(const struct trace *trace, uint64_t pid) {
+/* A pid can be used again. This is the last to have it that was born before an event, or else the first. */
+static const struct trace_process *find_process(const struct trace *trace, uint64_t pid, uint64_t event) {
+    const struct trace_process *found = NULL;
     VECTOR_EACH(process, &trace->processes) {
-        if (process->pid == pid) {
-            return process;
-        }
+        found = process->pid == pid && (found == NULL || process->born_after < event) ? process : found;
     }
-    failure_note("the trace has no process %lu; `reprise ps` lists them", pid);
-    return NULL;
+    if (found == NULL) {
+        failure_note("the trace has no process %lu; `reprise ps` lists them", pid);
+    }
+    return found;
 }
 
 static bool is_called(const char *path, const char *command) {
@@ -45,10 +47,13 @@ static const struct image_record *find_command(const struct trace *trace, const 
 static const struct trace_process *find_named(const struct trace *trace, const char *name,
                                               struct start *start) {
     if (*name != '\0' && name[strspn(name, "0123456789")] == '\0') {
-        return find_process(trace, strtoul(name, NULL, 10));
+        return find_process(trace, strtoul(name, NULL, 10), 0);
     }
     start->image = find_command(trace, name);
-    return start->image == NULL ? NULL : find_process(trace, start->image->pid);
+    return start->image == NULL
+               ? NULL
+               : find_process(trace, start->image->pid,
+                              trace_find_stream(trace, start->image->stream)->first_event + 1);
 }
 
 /* Reads on to the first event from `number` on that belongs to *pid, or if that is 0 to anyone, and sets
@@ -115,6 +120,13 @@ enum start_outcome start_find(struct trace *trace, const struct start_request *r
         return START_BAD_TRACE;
     }
     const struct trace_process *root = first_with_events(trace);
+    if (request->at.pid != 0) {
+        debuggee->process = find_process(trace, request->at.pid, request->at.event);
+        debuggee->starts_at_fork = debuggee->process != root;
+        start->at = request->at;
+        start->event = request->at.event;
+        return debuggee->process == NULL ? START_NOT_FOUND : START_FOUND;
+    }
     debuggee->process = request->process == NULL ? root : find_named(trace, request->process, start);
     if (debuggee->process == NULL) {
         return START_NOT_FOUND;
@@ -129,7 +141,7 @@ enum start_outcome start_find(struct trace *trace, const struct start_request *r
         return outcome;
     }
     if (request->process == NULL && pid != 0) {
-        debuggee->process = find_process(trace, pid);
+        debuggee->process = find_process(trace, pid, start->event);
     }
     /* An event may come before the process's first exec. */
     debuggee->starts_at_fork = debuggee->process != root &&

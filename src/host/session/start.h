@@ -3,10 +3,12 @@
 
 #include "host/replay/debuggee.h"
 
-/* All zeros asks for the start of the first process. At most one of `event`, `output` and `is_end` is set. */
+/* All zeros asks for the start of the first process. At most one of `at`, `event`, `output` and `is_end` is
+ * set. */
 struct start_request {
     const char *process; /* a pid or a command */
     bool starts_at_fork;
+    struct moment_name at;
     uint64_t event;
     const char *output; /* after the first write that completes this text */
     bool is_end;
@@ -20,6 +22,7 @@ struct start {
     struct debuggee_options debuggee;
     const struct image_record *image; /* once the process has become this program */
     uint64_t event;
+    struct moment_name at; /* if it has a pid: some steps after that event */
 };
 
 enum start_outcome {

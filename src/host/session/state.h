@@ -1,6 +1,7 @@
 /* What a session holds. Only the files of host/session include this. */
 #pragma once
 
+#include "host/session/options.h"
 #include "host/session/start.h"
 #include "host/symbols/program.h"
 #include "host/timeline/timeline.h"
@@ -31,7 +32,8 @@ struct session {
     struct trace *trace;
     struct debuggee *debuggee;
     struct timeline *timeline;
-    struct start start;
+    struct session_options options;
+    uint64_t first_event; /* of its earliest moment */
     struct program program;
 
     struct diversion_state diversion;

@@ -1,6 +1,7 @@
 #include "host/timeline/timeline.h"
 
 #include "core/base/sys.h"
+#include "host/base/report.h"
 #include "host/timeline/reverse_search.h"
 #include "host/timeline/seek.h"
 
@@ -176,6 +177,30 @@ struct run_result timeline_seek_event(struct timeline *timeline, uint64_t event)
         result = run_to_event(timeline, reached);
     }
     return travel_finish(timeline, result);
+}
+
+struct run_result timeline_seek_name(struct timeline *timeline, struct moment_name name) {
+    struct run_result result = travel_result(timeline, STOPPED_AT_GOAL);
+    if (debuggee_moment(timeline->debuggee).event != name.event) {
+        result = timeline_seek_event(timeline, name.event);
+    }
+    struct moment now = debuggee_moment(timeline->debuggee);
+    const bool has_event = now.event == name.event;
+    if (has_event && result.reason != STOPPED_BY_FAILURE && result.reason != STOPPED_BY_REQUEST) {
+        result = timeline_seek(timeline, now.event_time + name.steps);
+        now = debuggee_moment(timeline->debuggee);
+    }
+    if (result.reason == STOPPED_BY_FAILURE || result.reason == STOPPED_BY_REQUEST) {
+        return result;
+    }
+    if (now.event == name.event && now.time - now.event_time == name.steps) {
+        return travel_result(timeline, STOPPED_AT_GOAL);
+    }
+    failure_note(
+        "there is no moment %u:%lu.%lu in this trace, as that process %s; it may be from another recording",
+        name.pid, name.event, name.steps,
+        has_event ? "takes fewer steps after that event" : "has no such event");
+    return travel_result(timeline, STOPPED_AT_END);
 }
 
 /* Ticks begin again at an exec, so a moment of any other program says nothing. */

@@ -56,6 +56,9 @@ struct run_result timeline_revisit(struct timeline *timeline, uint64_t time, str
 /* To just after the last of the process's events whose number is at most `event`. */
 struct run_result timeline_seek_event(struct timeline *timeline, uint64_t event);
 
+/* To a moment of the process's. STOPPED_AT_END, with a failure note, means that there is no such moment. */
+struct run_result timeline_seek_name(struct timeline *timeline, struct moment_name name);
+
 /* To just after a thread, which must exist at present, has run that many instructions. */
 struct run_result timeline_seek_ticks(struct timeline *timeline, uint32_t tid, uint64_t ticks);
 

@@ -187,6 +187,7 @@ class Reprise:
 
 Reprise.query("when", "Show the number of the last event that the process has completed.")
 Reprise.query("when-ticks", "Show how many instructions the current thread has run.")
+Reprise.query("when-moment", "Show the name of the present moment, for `seek`, `replay --at` and `ask`.")
 Reprise.query("when-tid", "Show the id that the current thread had when it was recorded.")
 Reprise.query("elapsed-time", "Show how far into the recording the last event came.")
 Reprise.query("info checkpoints", "List the checkpoints.")
@@ -220,6 +221,15 @@ def _(text: str) -> None:
     ticks = Reprise.number(text, "a tick")
     Reprise.ask("select")
     gdb.execute(f"run t{ticks}")
+
+
+@Reprise.command("seek", gdb.COMMAND_RUNNING)
+def _(text: str) -> None:
+    """Go to a moment of any process, as `when-moment` or `reprise ask` names it.\nUsage: seek MOMENT"""
+    if not text:
+        raise gdb.GdbError("Argument required (a moment).")
+    Reprise.ask("check-moment", text)
+    gdb.execute(f"run m{text}")
 
 
 @Reprise.command("last", gdb.COMMAND_RUNNING, gdb.COMPLETE_EXPRESSION)

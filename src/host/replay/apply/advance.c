@@ -285,6 +285,7 @@ static bool account_for(struct attempt *attempt, struct run_report *report) {
     const struct event_record *last = (const void *)(attempt->channel->batch + last_offset);
     attempt->advance->passed_event = last->number;
     attempt->advance->passed_time = last->time;
+    attempt->advance->passed_steps = min_u64(CHANNEL_READ_ONCE(state->steps_at_event), report->steps);
     attempt->task->ticks_at_event = attempt->task->ticks;
     attempt->task->time_at_event = last->time;
     attempt->is_bounded = false;

@@ -15,6 +15,7 @@ struct advance {
     uint64_t steps;
     uint64_t passed_event; /* the number of the last event that was applied on the way, or 0 */
     uint64_t passed_time;
+    uint64_t passed_steps; /* up to just after it */
 };
 
 #define ADVANCE_UNLIMITED ((struct advance){.step_limit = UINT64_MAX, .horizon = UINT64_MAX})

@@ -7,17 +7,23 @@
 #pragma once
 
 #include "core/base/bytes.h"
+#include "host/trace/moment_name.h"
 
 #define TIME_NEVER UINT64_MAX
 
 struct moment {
     uint64_t time;
     uint64_t event;       /* the number of the last complete event of the process */
+    uint64_t event_time;  /* the time just after that */
     uint64_t elapsed;     /* nanoseconds from the start of the recording to that event */
     uint64_t image_start; /* the time before the first instruction of the present program */
     uint32_t pid;
     uint32_t tid; /* the thread that takes the next step, or at the end the one that took the last */
 };
+
+static inline struct moment_name moment_name_of(struct moment moment) {
+    return (struct moment_name){moment.pid, moment.event, moment.time - moment.event_time};
+}
 
 struct thread_ticks {
     uint32_t tid;
