@@ -5,7 +5,7 @@
 set -euo pipefail
 
 packages=(gcc libc6-dev make cmake dpkg-dev pkg-config libzydis-dev libzstd-dev libxxhash-dev libelf-dev
-    libdw-dev libiberty-dev libcmocka-dev libjansson-dev libarchive-dev zlib1g-dev)
+    libdw-dev libdebuginfod-dev libiberty-dev libcmocka-dev libjansson-dev libarchive-dev zlib1g-dev)
 for job in "$@"; do
     case $job in
     build) ;;

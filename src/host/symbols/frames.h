@@ -18,6 +18,7 @@ struct frame {
     uint32_t known;              /* REGISTER_BITs */
     const struct xstate *xstate; /* only for the innermost, and those inlined with it; may be NULL */
     bool is_tail_caller;         /* it has left the stack, and debug information shows that it was there */
+    bool is_signal;              /* the kernel made it, to call a handler; its caller was interrupted */
     const struct frame *caller;  /* the next in its stack, or NULL */
 };
 

@@ -7,7 +7,9 @@
 /* An instruction at which a call begins, or a line does. */
 struct code_point {
     uint64_t offset;
-    /* The function that was meant, among places_at(offset) and those outside it. Its names are in scope. */
+    /* The function that was meant, among places_at(offset) and those outside it. Its names are in scope. An
+     * inlined copy can begin at an instruction that is not its own, and then only `place->outer` is among
+     * them. */
     const struct place *place;
     bool is_inlined;
     /* For a function: the first instruction at which its parameters can be read. In unoptimised code that is
@@ -16,6 +18,7 @@ struct code_point {
     /* For one that is not inlined: the end of the stretch of its code that begins at `offset`. */
     uint64_t end;
     bool never_returns;
+    uint32_t line; /* for a line: the one that was found, which may be later than the one asked for */
 };
 
 struct code_points {
@@ -28,6 +31,9 @@ struct code_points {
  * and template arguments left out, or the linker's name. Inlined copies, clones such as `name.isra.0` and the
  * choices of an indirect function count; cold parts and entries of the PLT do not. */
 void lookup_functions(struct module *module, const char *pattern, struct code_points *found);
+
+/* Whether the file's own symbol table has such a function. It opens no debug information. */
+bool lookup_has_symbol(struct module *module, const char *pattern);
 
 /* `file` is any trailing part of a path. As in gdb, there is one point in each function and inlined copy that
  * has the line, and a line without code stands for the next that has some. */

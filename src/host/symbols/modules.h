@@ -33,6 +33,11 @@ struct placed_module modules_at(struct modules *modules, const struct address_ma
 const char *module_path(const struct module *module);
 bool module_has_debug_information(struct module *module);
 
+/* Whether it is a distribution's library, whose debug information lies elsewhere and is slow to unpack. A
+ * search by name should try the other modules first, and these only if lookup_has_symbol() or nothing else
+ * was found. */
+bool module_is_of_system(const struct module *module);
+
 /* What was wrong with the debug information that has been looked at so far, a sentence with its remedy for
  * each module. Returns NULL past the last. */
 const char *modules_complaint(const struct modules *modules, size_t index);

@@ -11,6 +11,7 @@ struct place {
     /* Tells apart the functions of a module, and each inlined copy from the others. 0 if none is known. */
     uint64_t instance;
     const struct place *outer; /* what it was inlined into, at the line of that call; or NULL */
+    struct scope *scope;       /* private to host/symbols */
 };
 
 /* The innermost. It is never NULL, even if `module` is. For a return address, ask about the byte before. */
@@ -20,6 +21,9 @@ struct symbol {
     const char *name; /* demangled */
     uint64_t offset;
     uint64_t size;
+    bool is_function;
+    bool is_indirect;     /* an IFUNC: the code at `offset` only chooses the function */
+    bool is_thread_local; /* `offset` is within the module's block of thread-local storage */
 };
 
 /* The function or variable whose symbol covers an offset. */

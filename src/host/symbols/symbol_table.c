@@ -1,0 +1,197 @@
+#include "host/symbols/symbol_table.h"
+
+#include <gelf.h>
+
+#include "host/symbols/debug_information.h"
+#include "host/symbols/spelling.h"
+
+#define VERSION_IS_HIDDEN 0x8000
+
+struct named_symbol {
+    const char *name;
+    struct elf_symbol *symbol;
+};
+
+static Elf_Scn *find_section(Elf *elf, uint32_t type) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (header != NULL && header->sh_type == type) {
+            return section;
+        }
+    }
+    return NULL;
+}
+
+/* Of a function's aliases, the one that programs call is global, current, and has no underscore in front. */
+static uint8_t rank_of(const GElf_Sym *symbol, const char *name, bool is_old_version) {
+    return (uint8_t)(16 * (symbol->st_size != 0) + 8 * (GELF_ST_BIND(symbol->st_info) != STB_LOCAL) +
+                     4 * !is_old_version + 2 * (*name != '_') +
+                     (GELF_ST_BIND(symbol->st_info) == STB_GLOBAL));
+}
+
+static void add_symbol(struct module *module, struct symbol_table *table, const GElf_Sym *symbol,
+                       const char *name, bool is_old_version) {
+    const uint8_t type = GELF_ST_TYPE(symbol->st_info);
+    if (name == NULL || *name == '\0' || symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
+        type == STT_SECTION || type == STT_FILE) {
+        return;
+    }
+    const char *version = strchr(name, '@');
+    if (version != NULL) {
+        is_old_version = version[1] != '@';
+        name = pool_copy_text(&module->pool, name, (size_t)(version - name));
+    }
+    VECTOR_PUSH(&table->symbols, (struct elf_symbol){.offset = symbol->st_value,
+                                                     .size = symbol->st_size,
+                                                     .name = name,
+                                                     .type = type,
+                                                     .rank = rank_of(symbol, name, is_old_version)});
+}
+
+static bool read_section(struct module *module, struct symbol_table *table, Elf *elf, uint32_t type) {
+    Elf_Scn *section = find_section(elf, type);
+    Elf_Data *data = elf_getdata(section, NULL);
+    if (data == NULL) {
+        return false;
+    }
+    Elf_Data *versions = type == SHT_DYNSYM ? elf_getdata(find_section(elf, SHT_GNU_versym), NULL) : NULL;
+    const size_t strings = elf64_getshdr(section)->sh_link;
+    GElf_Sym symbol;
+    for (int index = 1; gelf_getsym(data, index, &symbol) != NULL; index++) {
+        GElf_Versym version = 0;
+        gelf_getversym(versions, index, &version);
+        add_symbol(module, table, &symbol, elf_strptr(elf, strings, symbol.st_name),
+                   (version & VERSION_IS_HIDDEN) != 0);
+    }
+    return true;
+}
+
+struct symbol_table *symbol_table_own(struct module *module) {
+    struct symbol_table *table = &module->own_symbols;
+    if (!table->is_read) {
+        table->is_read = true;
+        table->is_complete = read_section(module, table, module->file.elf, SHT_SYMTAB);
+        read_section(module, table, module->file.elf, SHT_DYNSYM);
+    }
+    return table;
+}
+
+struct symbol_table *symbol_table_fullest(struct module *module) {
+    struct symbol_table *table = &module->separate_symbols;
+    if (!table->is_read) {
+        table->is_read = true;
+        table->is_complete = !symbol_table_own(module)->is_complete && module_separate_file(module) != NULL &&
+                             read_section(module, table, module->separate.elf, SHT_SYMTAB);
+    }
+    return table->is_complete ? table : symbol_table_own(module);
+}
+
+bool elf_symbol_is_function(const struct module *module, const struct elf_symbol *symbol) {
+    return (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC || symbol->type == STT_NOTYPE) &&
+           module_has_code_at(module, symbol->offset);
+}
+
+static int compare_symbols(const void *left, const void *right) {
+    const struct elf_symbol *a = left;
+    const struct elf_symbol *b = right;
+    if (a->offset != b->offset) {
+        return compare_numbers(a->offset, b->offset);
+    }
+    return a->rank != b->rank ? a->rank - b->rank : strcmp(b->name, a->name);
+}
+
+static void sort_by_offset(struct symbol_table *table) {
+    table->is_sorted = true;
+    VECTOR_EACH(symbol, &table->symbols) {
+        if (symbol->type != STT_TLS) {
+            VECTOR_PUSH(&table->by_offset, *symbol);
+        }
+    }
+    VECTOR_SORT(&table->by_offset, compare_symbols);
+    uint64_t reach = 0;
+    VECTOR_EACH(symbol, &table->by_offset) {
+        symbol->reach = reach = max_u64(reach, symbol->offset + symbol->size);
+    }
+}
+
+/* Assembly often gives a function no size. It then goes up to the next symbol, if none can be missing. */
+struct elf_symbol *symbol_table_at(struct symbol_table *table, uint64_t offset) {
+    if (!table->is_sorted) {
+        sort_by_offset(table);
+    }
+    const size_t count = SORTED_COUNT_UP_TO(&table->by_offset, offset);
+    for (size_t index = count; index > 0 && table->by_offset.items[index - 1].reach > offset; index--) {
+        struct elf_symbol *symbol = &table->by_offset.items[index - 1];
+        if (offset - symbol->offset < symbol->size) {
+            return symbol;
+        }
+    }
+    struct elf_symbol *last = count == 0 ? NULL : &table->by_offset.items[count - 1];
+    return last != NULL && last->size == 0 && (last->offset == offset || table->is_complete) ? last : NULL;
+}
+
+struct elf_symbol *symbol_table_find(struct module *module, struct symbol_table *table, const char *name) {
+    if (table->by_name.items == NULL) {
+        struct named_symbol *named = pool_allocate(&module->pool, table->symbols.count * sizeof *named);
+        VECTOR_EACH(symbol, &table->symbols) {
+            *named = (struct named_symbol){symbol->name, symbol};
+            const struct named_symbol *replaced = table_put_named(&table->by_name, named);
+            if (replaced != NULL && replaced->symbol->rank >= symbol->rank) {
+                named->symbol = replaced->symbol;
+            }
+            named++;
+        }
+    }
+    const struct named_symbol *found = table_find_name(&table->by_name, name);
+    return found == NULL ? NULL : found->symbol;
+}
+
+void symbol_table_free(struct symbol_table *table) {
+    free(table->symbols.items);
+    free(table->by_offset.items);
+    table_free(&table->by_name);
+}
+
+static bool describe(struct module *module, struct elf_symbol *found, struct symbol *symbol) {
+    if (found == NULL) {
+        return false;
+    }
+    if (found->demangled == NULL) {
+        found->demangled = spelling_demangle_into(&module->pool, found->name);
+    }
+    *symbol = (struct symbol){.name = found->demangled,
+                              .offset = found->offset,
+                              .size = found->size,
+                              .is_function = elf_symbol_is_function(module, found),
+                              .is_indirect = found->type == STT_GNU_IFUNC,
+                              .is_thread_local = found->type == STT_TLS};
+    return true;
+}
+
+static bool are_in_one_section(const struct module *module, uint64_t first, uint64_t last) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(module->file.elf, section)) != NULL;) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (header != NULL && (header->sh_flags & SHF_EXECINSTR) != 0 &&
+            first - header->sh_addr < header->sh_size) {
+            return last - header->sh_addr < header->sh_size;
+        }
+    }
+    return false;
+}
+
+bool places_symbol_at(struct module *module, uint64_t offset, struct symbol *symbol) {
+    struct elf_symbol *found = module == NULL ? NULL : symbol_table_at(symbol_table_fullest(module), offset);
+    return found != NULL && (found->size != 0 || are_in_one_section(module, found->offset, offset)) &&
+           describe(module, found, symbol);
+}
+
+bool places_find_symbol(struct module *module, const char *name, struct symbol *symbol) {
+    if (module == NULL) {
+        return false;
+    }
+    struct elf_symbol *found = symbol_table_find(module, symbol_table_own(module), name);
+    if (found == NULL && !module_is_of_system(module)) {
+        found = symbol_table_find(module, symbol_table_fullest(module), name);
+    }
+    return describe(module, found, symbol);
+}

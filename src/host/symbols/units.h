@@ -1,0 +1,107 @@
+/* A module's units of compilation, and an index of each that is made in one walk when it is first needed.
+ * libdw has neither parents nor, without .debug_aranges, a way from an address to a unit. Private to
+ * host/symbols. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "host/symbols/modules.h"
+#include "host/symbols/tables.h"
+
+/* Entries that are nested more deeply are taken for damage. */
+#define DEEPEST_NESTING 512
+
+/* A function that has code, or an inlined copy of one. */
+struct scope {
+    Dwarf_Die die;
+    struct unit *unit;
+    struct scope *outer;    /* what it was inlined into, or NULL */
+    struct scope *function; /* the outermost */
+    struct scope *next;     /* in the unit */
+    uint64_t entry;
+    const char *name;         /* NULL until it is wanted */
+    bool is_main;             /* in a language where that has another name; set with `name` */
+    const struct place *call; /* where `outer` calls it; NULL until it is wanted */
+    /* Only for the outermost, and for all that is inlined into it too. */
+    struct scope_range *ranges; /* inner ones come before those around them */
+    struct call_site *calls;
+};
+
+struct scope_range {
+    uint64_t start;
+    uint64_t end;
+    struct scope *scope;
+    struct scope_range *next;
+};
+
+struct call_site {
+    uint64_t return_offset;
+    Dwarf_Die die;
+    bool is_tail_call;
+    struct call_site *next;
+};
+
+struct line_row {
+    uint64_t offset;
+    const char *file; /* NULL where the code ends */
+    uint32_t line;
+    bool is_statement;
+    bool ends_prologue;
+};
+
+/* An entry that has children. */
+struct parent_entry {
+    uint64_t start; /* where it is in our memory */
+    uint64_t last;  /* and its last descendant */
+    size_t parent;  /* an index; the unit's own entry is the first */
+};
+
+struct unit {
+    struct module *module;
+    uint32_t number;    /* from 1; 0 for one that only others refer to */
+    Dwarf_Die skeleton; /* has the lines and ranges */
+    Dwarf_Die die;      /* has the children; the same, unless the unit is split */
+    bool has_code, is_resolved, is_indexed, has_rows, has_files;
+    struct scope *scopes;
+    VECTOR(struct scope_range) functions; /* sorted */
+    VECTOR(struct parent_entry) parents;  /* sorted */
+    VECTOR(struct line_row) rows;         /* sorted */
+    VECTOR(const char *) files;
+};
+
+struct unit_range {
+    uint64_t start;
+    uint64_t end;
+    struct unit *unit;
+};
+
+struct units {
+    bool is_listed;
+    VECTOR(struct unit *) listed;
+    VECTOR(struct unit *) others;
+    VECTOR(struct unit_range) ranges; /* sorted, and apart */
+    struct table by_key;
+};
+
+struct units *units_of(struct module *module);
+void units_free(struct units *units);
+
+/* These return NULL if there is none. */
+const struct unit_range *units_range_at(struct module *module, uint64_t offset);
+struct scope *units_scope_at(struct module *module, uint64_t offset);
+
+struct unit *units_holding(struct module *module, Dwarf_Die *die);
+Dwarf_Die *unit_die(struct unit *unit);
+void unit_index(struct unit *unit);
+
+/* The end of the stretch of a function's own code that holds its entry. */
+uint64_t scope_end(const struct scope *function);
+
+/* These follow an entry to its abstract origin and its declaration. What is missing is NULL, 0 or false. */
+const char *die_text(Dwarf_Die *die, unsigned attribute);
+uint64_t die_number(Dwarf_Die *die, unsigned attribute);
+bool die_flag(Dwarf_Die *die, unsigned attribute);
+const char *die_linker_name(Dwarf_Die *die);
+
+/* This does not. */
+bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
