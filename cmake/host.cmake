@@ -56,7 +56,7 @@ function(add_host_library name)
     target_link_options(${name} PUBLIC ${ARGN})
     target_link_libraries(${name} PUBLIC Zydis Zstandard xxHash libdw libelf libiberty Jansson zlib Threads::Threads
         ${CMAKE_DL_LIBS})
-    target_include_directories(${name} SYSTEM PRIVATE ${libarchive_INCLUDE})
+    target_include_directories(${name} SYSTEM PRIVATE ${libarchive_INCLUDE} ${libdebuginfod_INCLUDE})
 endfunction()
 
 add_host_library(host)

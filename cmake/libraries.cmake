@@ -2,7 +2,7 @@
 
 function(require_library name header library package)
     find_path(${name}_INCLUDE ${header})
-    find_library(${name}_LIBRARY ${library})
+    find_library(${name}_LIBRARY NAMES ${library})
     if(NOT ${name}_INCLUDE OR NOT ${name}_LIBRARY)
         message(FATAL_ERROR "${name} is missing. Install its development package (${package} on Debian).")
     endif()
@@ -25,7 +25,10 @@ endif()
 require_library(Zstandard zstd.h zstd libzstd-dev)
 require_library(xxHash xxhash.h xxhash libxxhash-dev)
 require_library(libelf gelf.h elf libelf-dev)
-require_library(libdw elfutils/libdwfl.h dw libdw-dev)
+# The shared libdw and its decompressors would add 0.3 ms to the start of every recording.
+require_library(libdw elfutils/libdw.h "libdw.a;dw" libdw-dev)
+# Only its header is used; the library is loaded if DEBUGINFOD_URLS is set.
+require_library(libdebuginfod elfutils/debuginfod.h debuginfod libdebuginfod-dev)
 require_library(libiberty libiberty/demangle.h iberty libiberty-dev)
 require_library(Jansson jansson.h jansson libjansson-dev)
 require_library(zlib zlib.h z zlib1g-dev)

@@ -1,5 +1,6 @@
 # unit/       tests of single modules
 # timeline/   the same for the debugger, whose timeline runs over a fake replay
+# symbols/    the same for symbols, lines and stacks, which are also compared with gdb's
 # fuzz/       fuzz targets, run here on seeded mutations and by `make fuzz` under libFuzzer
 # faults/     runs the scenarios that inject faults at every point, for `make test-faults`
 # gdb/        sessions in a real gdb, and clients that speak its protocol
@@ -14,6 +15,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
     add_subdirectory(unit)
 endif()
 add_subdirectory(timeline)
+add_subdirectory(symbols)
 add_subdirectory(fuzz)
 
 # What follows stands in for other people's programs, so it takes none of the project's flags.

@@ -137,6 +137,12 @@ void places_each_line(struct module *module, line_visitor *visit, void *context)
     }
 }
 
+/* A frame that is realigned is reached through rbx, rbp or rsp. */
+static bool is_slot_in_frame(const Dwarf_Block *expression) {
+    const uint8_t first = expression->length > 0 ? expression->data[0] : 0;
+    return first == DW_OP_fbreg || first == DW_OP_breg3 || first == DW_OP_breg6 || first == DW_OP_breg7;
+}
+
 /* An optimiser says where each parameter is from the first instruction on. Otherwise the place that is given
  * is a slot in the frame, which the prologue has yet to fill. */
 static bool are_parameters_tracked(Dwarf_Die *function) {
@@ -149,8 +155,7 @@ static bool are_parameters_tracked(Dwarf_Die *function) {
             dwarf_attr(&child, DW_AT_location, &location) == NULL) {
             continue;
         }
-        if (dwarf_formblock(&location, &expression) == 0 && expression.length > 0 &&
-            expression.data[0] == DW_OP_fbreg) {
+        if (dwarf_formblock(&location, &expression) == 0 && is_slot_in_frame(&expression)) {
             return false;
         }
         is_any_tracked = true;

@@ -132,14 +132,13 @@ struct elf_symbol *symbol_table_at(struct symbol_table *table, uint64_t offset) 
 
 struct elf_symbol *symbol_table_find(struct module *module, struct symbol_table *table, const char *name) {
     if (table->by_name.items == NULL) {
-        struct named_symbol *named = pool_allocate(&module->pool, table->symbols.count * sizeof *named);
         VECTOR_EACH(symbol, &table->symbols) {
+            struct named_symbol *named = pool_allocate(&module->pool, sizeof *named);
             *named = (struct named_symbol){symbol->name, symbol};
             const struct named_symbol *replaced = table_put_named(&table->by_name, named);
             if (replaced != NULL && replaced->symbol->rank >= symbol->rank) {
                 named->symbol = replaced->symbol;
             }
-            named++;
         }
     }
     const struct named_symbol *found = table_find_name(&table->by_name, name);

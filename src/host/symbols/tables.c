@@ -1,28 +1,24 @@
 #include "host/symbols/tables.h"
 
 #include <libiberty/hashtab.h>
-#include <libiberty/objalloc.h>
+#include <obstack.h>
+#include <assert.h>
 
-#include "host/base/report.h"
-
+#define POOL_BLOCK_BYTES (16 * KIB)
+#define POOL_MOST_BYTES GIB
 #define FIRST_TABLE_SIZE 61
-
-static void *checked(void *memory) {
-    if (memory == NULL) {
-        report("out of memory for symbols");
-        abort();
-    }
-    return memory;
-}
 
 void *pool_allocate(struct pool *pool, size_t size) {
     if (pool->blocks == NULL) {
-        pool->blocks = checked(objalloc_create());
+        pool->blocks = heap_allocate(sizeof *pool->blocks);
+        obstack_specify_allocation(pool->blocks, POOL_BLOCK_BYTES, sizeof(uint64_t), malloc, free);
     }
-    return memset(checked(_objalloc_alloc(pool->blocks, size)), 0, size);
+    assert(size <= POOL_MOST_BYTES);
+    return memset(obstack_alloc(pool->blocks, (int)size), 0, size);
 }
 
 char *pool_copy_text(struct pool *pool, const char *text, size_t length) {
+    length = min_u64(length, POOL_MOST_BYTES - 1);
     return memcpy(pool_allocate(pool, length + 1), text, length);
 }
 
@@ -34,7 +30,8 @@ char *pool_take_text(struct pool *pool, char *text) {
 
 void pool_free(struct pool *pool) {
     if (pool->blocks != NULL) {
-        objalloc_free(pool->blocks);
+        obstack_free(pool->blocks, NULL);
+        free(pool->blocks);
     }
     pool->blocks = NULL;
 }

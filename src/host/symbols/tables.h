@@ -5,7 +5,7 @@
 #include "host/base/heap.h"
 
 struct pool {
-    struct objalloc *blocks;
+    struct obstack *blocks;
 };
 
 /* Zeroed. */
