@@ -44,6 +44,17 @@ def ask(question: str) -> list[list[str]]:
     return rows
 
 
+def without_parameters(name: str) -> str:
+    """gdb leaves them on the names that it cannot parse."""
+    head = name.removesuffix(" const")
+    depth = 0
+    for index in reversed(range(len(head) if head.endswith(")") else 0)):
+        depth += (head[index] == ")") - (head[index] == "(")
+        if depth == 0:
+            return name if head[:index].endswith("operator") else head[:index]
+    return name
+
+
 def gdb_frames() -> Iterator[Frame]:
     frame: gdb.Frame | None = gdb.newest_frame()
     while frame is not None:
@@ -52,7 +63,7 @@ def gdb_frames() -> Iterator[Frame]:
             yield frame.pc(), "<signal handler called>", "", 0
         else:
             file = os.path.basename(where.symtab.filename) if where.symtab else ""
-            yield frame.pc(), frame.name() or "", file, where.line
+            yield frame.pc(), without_parameters(frame.name() or ""), file, where.line
         frame = frame.older()
 
 
@@ -105,7 +116,7 @@ def main() -> None:
     compared = 0
     while is_running() and compared < int(os.environ.get("MOST", "100000")):
         for _ in range(int(os.environ["STEPS"])):
-            if not is_running() or "main" not in [frame[1].split("::")[-1] for frame in gdb_frames()]:
+            if not is_running() or list(gdb_frames())[-1][1] != "main":
                 break
             compare_stacks()
             compared += 1

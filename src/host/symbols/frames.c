@@ -30,8 +30,7 @@ static bool is_code(const struct address_map *mappings, uint64_t address) {
 }
 
 static bool is_main(const struct place *place) {
-    return (place->function != NULL && strcmp(place->function, "main") == 0) ||
-           (place->scope != NULL && place->scope->is_main);
+    return place->function != NULL && strcmp(place->function, "main") == 0;
 }
 
 /* Adds a frame for each function that is inlined there. Returns false if the stack ends with them. */

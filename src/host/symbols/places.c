@@ -18,7 +18,6 @@ struct known_place {
 const char *scope_name(struct scope *scope) {
     if (scope->name == NULL) {
         struct module *module = scope->unit->module;
-        scope->is_main = die_flag(&scope->die, DW_AT_main_subprogram);
         const char *linker_name =
             dwarf_srclang(unit_die(scope->unit)) == DW_LANG_Rust ? NULL : die_linker_name(&scope->die);
         scope->name = linker_name != NULL ? spelling_demangle_into(&module->pool, linker_name)

@@ -20,7 +20,6 @@ struct scope {
     struct scope *next;     /* in the unit */
     uint64_t entry;
     const char *name;         /* NULL until it is wanted */
-    bool is_main;             /* in a language where that has another name; set with `name` */
     const struct place *call; /* where `outer` calls it; NULL until it is wanted */
     /* Only for the outermost, and for all that is inlined into it too. */
     struct scope_range *ranges; /* inner ones come before those around them */
