@@ -50,6 +50,7 @@ struct cache_context {
     /* The components that xsave could store while recording: where it was patched, and in generated code. */
     uint64_t xsave_masks[2];
     uint64_t zero;
+    uint64_t log_cursor; /* an address */
 };
 
 _Static_assert(offsetof(struct cache_context, spill) == CONTEXT_SPILL &&
@@ -99,6 +100,7 @@ enum exit_kind {
     EXIT_SEARCH,  /* for a rep instruction, `detail` is its element size and a callable copy follows the note
                    */
     EXIT_BREAKPOINT,
+    EXIT_HOOK,  /* `operand` is its id */
     EXIT_WATCH, /* before an access at `operand`; `detail` has its size and ACCESS flags */
 };
 

@@ -9,6 +9,7 @@
 
 #include "core/base/sys.h"
 #include "core/channel/cache.h"
+#include "core/channel/hook_log.h"
 #include "core/format/records.h"
 
 /* The descriptors that the stub starts with, and the parts of the first. */
@@ -49,6 +50,7 @@ enum run_end {
     END_AT_MISS,  /* there is no block for rip */
     END_AT_FAULT, /* rip is in the cache */
     END_OF_BATCH,
+    END_OF_LOG, /* the run goes on at `context.target` */
 };
 
 /* A line of memory that has differed from the fingerprint before, and so is worth checking first. */
@@ -133,6 +135,7 @@ struct replay_channel {
     struct channel_breakpoint breakpoints[MAX_BREAKPOINTS];
     struct channel_watchpoint watchpoints[MAX_WATCHPOINTS];
     uint8_t conditions[CONDITION_BYTES];
+    struct hook_tables hooks;
     struct cache_index index;
 };
 

@@ -3,6 +3,7 @@
 #include "guest/stub/batch.h"
 #include "guest/stub/channel.h"
 #include "guest/stub/filters.h"
+#include "guest/stub/hooks.h"
 #include "guest/stub/state_stores.h"
 #include "guest/stub/switch.h"
 
@@ -14,7 +15,8 @@ static int64_t counter_start;
 
 static void fill_counters(void) {
     uint64_t left = RUN->step_limit > RUN->steps ? RUN->step_limit - RUN->steps : 0;
-    counter_start = -(int64_t)min_u64(left / COUNTER_COUNT, LARGEST_SHARE) - 1;
+    counter_start =
+        -(int64_t)min_u64(left / COUNTER_COUNT, CHANNEL->hooks.has_trail ? TRAIL_SHARE : LARGEST_SHARE) - 1;
 #pragma GCC unroll 8
     for (unsigned index = 0; index < COUNTER_COUNT; index++) {
         CONTEXT->counters[index] = counter_start;
@@ -28,6 +30,10 @@ static uint64_t steps_so_far(void) {
         steps += (uint64_t)(CONTEXT->counters[index] - counter_start);
     }
     return steps;
+}
+
+static uint64_t steps_at(const struct exit_note *note) {
+    return steps_so_far() + (uint64_t)(int64_t)note->correction;
 }
 
 static void take_count(uint64_t more_steps) {
@@ -79,10 +85,11 @@ static bool can_resume(const struct exit_note *note) {
     case EXIT_SEARCH:
         return !filter_search(note);
     case EXIT_BREAKPOINT:
-        return steps_so_far() + (uint64_t)(int64_t)note->correction < RUN->first_breakpoint_step ||
-               !filter_breakpoint(note);
+        return steps_at(note) < RUN->first_breakpoint_step || !filter_breakpoint(note);
+    case EXIT_HOOK:
+        return hooks_log_hit((uint32_t)CONTEXT->operand, steps_at(note));
     case EXIT_WATCH:
-        return !filter_watch(note);
+        return !filter_watch(note) || (CHANNEL->hooks.has_log && hooks_log_hit(WATCH_HOOK, steps_at(note)));
     default:
         return false;
     }
@@ -94,11 +101,14 @@ static bool apply_events(const struct exit_note *note) {
     uint64_t applied = batch_apply(note, steps < RUN->step_limit ? RUN->step_limit - steps : 0);
     take_count(applied > 0 ? applied + uncounted : 0);
     RUN->steps_at_event = applied > 0 ? RUN->steps : RUN->steps_at_event;
+    if (applied > 0 && CHANNEL->hooks.has_log) {
+        hooks_log_event((const void *)(CHANNEL->batch + RUN->last_applied), applied, RUN->steps);
+    }
     return applied > 0;
 }
 
 static enum run_end run_to_end(void) {
-    for (;;) {
+    while (CONTEXT->log_cursor <= CHANNEL->hooks.log_limit) {
         stub_enter_cache();
         uint64_t *value = CONTEXT->registers.value;
         value[RFLAGS] = (value[RFLAGS] & FLAGS_WRITABLE) | FLAGS_ALWAYS_SET;
@@ -123,6 +133,7 @@ static enum run_end run_to_end(void) {
             return END_AT_MISS;
         }
     }
+    return END_OF_LOG;
 }
 
 enum run_end run_program(void) {

@@ -2,6 +2,7 @@
 
 #include "host/translate/checks.h"
 #include "host/translate/operands.h"
+#include "host/translate/trail.h"
 
 #define READ_BYTES (BLOCK_MAX_BYTES + ZYDIS_MAX_INSTRUCTION_LENGTH)
 
@@ -12,6 +13,7 @@ struct listing {
     unsigned count;
     unsigned run_count; /* leaves out a last instruction that is not run in the cache */
     uint64_t end_pc;
+    struct hook_place hook; /* at its start, or else at or past its end */
 };
 
 static bool is_volatile(const struct block_request *request) {
@@ -34,6 +36,12 @@ static bool is_in_region(const struct block_request *request, uint64_t pc) {
     return pc >= request->region.start && pc < request->region.end;
 }
 
+static struct hook_place next_hook(const struct block_request *request, uint64_t pc) {
+    const struct instrumentation *wanted = request->instrumentation;
+    return wanted == NULL ? (struct hook_place){.pc = UINT64_MAX}
+                          : wanted->next_hook(wanted->context, request->region.id, pc);
+}
+
 /* Volatile code ends after a store, so that the next block's check sees whether it changed what follows. */
 static void decode_block(const struct block_request *request, uint64_t start, struct listing *listing) {
     const uint8_t *bytes = listing->original;
@@ -48,6 +56,8 @@ static void decode_block(const struct block_request *request, uint64_t start, st
     }
     unsigned limit = request->limit != 0 ? (unsigned)min_u64(request->limit, BLOCK_MAX_INSTRUCTIONS)
                                          : BLOCK_MAX_INSTRUCTIONS;
+    listing->hook = next_hook(request, start);
+    end = min_u64(end, listing->hook.pc == start ? next_hook(request, start + 1).pc : listing->hook.pc);
     listing->count = listing->run_count = 0;
     listing->end_pc = start;
     for (bool goes_on = true; goes_on;) {
@@ -332,10 +342,20 @@ struct block_result block_translate(const struct block_request *request, uint64_
         checks_emit_self_check(&block, pc, listing.present, listing.end_pc - pc);
     }
     checks_emit_probes(&block, &listing.items[0]);
+    if (listing.hook.pc == pc) {
+        checks_emit_hook(&block, pc, listing.hook.id);
+    }
+    const enum trail trail = request->instrumentation != NULL ? request->instrumentation->trail : TRAIL_NONE;
+    if (trail != TRAIL_NONE && listing.run_count > 0) {
+        trail_emit_block(&block, listing.items, listing.run_count);
+    }
     unsigned place = is_limited || listing.run_count == 0 ? listing.count : counting_place(&listing);
     for (unsigned index = 0; index < listing.count; index++) {
         if (request->mode != WATCH_NOTHING) {
             checks_emit_watches(&block, &listing.items[index]);
+        }
+        if (trail == TRAIL_ACCESSES) {
+            trail_emit_accesses(&block, &listing.items[index], index);
         }
         result.end = index == place ? emit_counted(&block, &listing.items[index], listing.run_count)
                                     : emit_instruction(&block, &listing.items[index]);

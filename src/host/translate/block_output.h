@@ -17,6 +17,7 @@ struct block_request {
     struct code_area *area;
     const struct cache_routines *routines;
     const struct code_source *source;
+    const struct instrumentation *instrumentation; /* or NULL */
     struct code_region region;
     enum watch_mode mode;
     unsigned counter;

@@ -104,16 +104,9 @@ void checks_emit_probes(const struct block *block, const struct instruction *ins
     }
 }
 
-static uint16_t describe_access(const struct instruction *instruction, const ZydisDecodedOperand *operand) {
-    unsigned size = operand->size / 8U;
-    bool is_known = operand->mem.type == ZYDIS_MEMOP_TYPE_MEM &&
-                    size <= watch_class_sizes[WATCH_CLASS_COUNT - 1] &&
-                    instruction->class != CLASS_NORMALISED;
-    return (uint16_t)((is_known ? size : 0) |
-                      (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READS : 0) |
-                      (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITES : 0) |
-                      (decode_repetition(instruction) != 0 ? ACCESS_REPEATS : 0) |
-                      decode_segment_access(operand));
+void checks_emit_hook(const struct block *block, uint64_t pc, uint32_t id) {
+    emit_store_constant(block->out, CONTEXT_ADDRESS(operand), (int32_t)id);
+    emit_plain_exit(block, (struct exit_note){.pc = pc, .kind = EXIT_HOOK});
 }
 
 static void emit_watch(const struct block *block, const struct instruction *instruction,
@@ -121,12 +114,7 @@ static void emit_watch(const struct block *block, const struct instruction *inst
     struct emitter *out = block->out;
     unsigned size = access & ACCESS_SIZE_MASK;
     emit_spill(out, RCX);
-    operands_load_address(block, instruction, operand);
-    bool pushes = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
-                  operand->mem.base == ZYDIS_REGISTER_RSP && (access & ACCESS_WRITES);
-    if (pushes) {
-        emit_lea(out, RCX, at_register(RCX, -(int32_t)size));
-    }
+    operands_load_access(block, instruction, operand, access);
     emit_store(out, CONTEXT_ADDRESS(operand), RCX);
     struct exit_note *note;
     uint64_t exit =
@@ -149,18 +137,12 @@ static void emit_watch(const struct block *block, const struct instruction *inst
 }
 
 void checks_emit_watches(const struct block *block, const struct instruction *instruction) {
-    ZydisInstructionCategory category = instruction->decoded.meta.category;
-    if (instruction->class >= CLASS_EXIT || category == ZYDIS_CATEGORY_WIDENOP ||
-        category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_PREFETCH) {
-        return;
-    }
     unsigned watched = block->request->mode == WATCH_WRITES ? ACCESS_WRITES : ACCESS_READS | ACCESS_WRITES;
     struct operands operands;
     decode_operands(instruction, &operands);
     for (const ZydisDecodedOperand *operand = operands.items; operand < operands.items + operands.count;
          operand++) {
-        uint16_t access =
-            operand->type == ZYDIS_OPERAND_TYPE_MEMORY ? describe_access(instruction, operand) : 0;
+        const uint16_t access = decode_access(instruction, operand);
         if (access & watched) {
             emit_watch(block, instruction, operand, access);
         }

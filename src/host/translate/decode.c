@@ -203,3 +203,25 @@ bool decode_may_write_code(const struct instruction *instruction) {
     }
     return false;
 }
+
+uint16_t decode_access(const struct instruction *instruction, const ZydisDecodedOperand *operand) {
+    ZydisInstructionCategory category = instruction->decoded.meta.category;
+    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || instruction->class >= CLASS_EXIT ||
+        category == ZYDIS_CATEGORY_WIDENOP || category == ZYDIS_CATEGORY_NOP ||
+        category == ZYDIS_CATEGORY_PREFETCH) {
+        return 0;
+    }
+    unsigned size = operand->size / 8U;
+    bool is_known = operand->mem.type == ZYDIS_MEMOP_TYPE_MEM &&
+                    size <= watch_class_sizes[WATCH_CLASS_COUNT - 1] &&
+                    instruction->class != CLASS_NORMALISED;
+    return (uint16_t)((is_known ? size : 0) |
+                      (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READS : 0) |
+                      (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITES : 0) |
+                      (decode_repetition(instruction) != 0 ? ACCESS_REPEATS : 0) |
+                      decode_segment_access(operand));
+}
+
+bool decode_is_push_or_pop(const ZydisDecodedOperand *operand) {
+    return operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && operand->mem.base == ZYDIS_REGISTER_RSP;
+}

@@ -64,3 +64,9 @@ uint16_t decode_repetition(const struct instruction *instruction);
 
 /* Whether it could write anywhere but the stack. */
 bool decode_may_write_code(const struct instruction *instruction);
+
+/* An operand's size and ACCESS flags. It neither reads nor writes unless it really touches memory. */
+uint16_t decode_access(const struct instruction *instruction, const ZydisDecodedOperand *operand);
+
+/* For an operand in memory. Calls and returns count. */
+bool decode_is_push_or_pop(const ZydisDecodedOperand *operand);

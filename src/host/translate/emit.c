@@ -195,6 +195,15 @@ void emit_load_from(struct emitter *out, unsigned destination, struct memory_ope
     emit_on_memory(out, WIDE, OP_LOAD, destination, operand);
 }
 
+void emit_store_to(struct emitter *out, struct memory_operand operand, unsigned source, size_t size) {
+    emit_on_memory(out, size == sizeof(uint64_t) ? WIDE : NARROW, OP_STORE, source, operand);
+}
+
+void emit_store_constant_to(struct emitter *out, struct memory_operand operand, int32_t value, size_t size) {
+    emit_on_memory(out, size == sizeof(uint64_t) ? WIDE : NARROW, OP_STORE_IMMEDIATE, 0, operand);
+    emit_u32(out, (uint32_t)value);
+}
+
 void emit_load_byte_from(struct emitter *out, unsigned destination, struct memory_operand operand) {
     emit_on_memory(out, NARROW, OP_EXTEND_8, destination, operand);
 }

@@ -58,6 +58,9 @@ void emit_move_low_16(struct emitter *out, unsigned destination, unsigned source
 void emit_lea(struct emitter *out, unsigned destination, struct memory_operand operand);
 void emit_load_from(struct emitter *out, unsigned destination, struct memory_operand operand,
                     enum segment segment);
+/* Each stores `size` bytes, which is 4 or 8. */
+void emit_store_to(struct emitter *out, struct memory_operand operand, unsigned source, size_t size);
+void emit_store_constant_to(struct emitter *out, struct memory_operand operand, int32_t value, size_t size);
 void emit_load_byte_from(struct emitter *out, unsigned destination, struct memory_operand operand);
 void emit_crc(struct emitter *out, unsigned destination, struct memory_operand operand, size_t size);
 void emit_and_by_way_of_rax(struct emitter *out, unsigned destination, uint64_t address);

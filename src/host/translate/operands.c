@@ -115,6 +115,14 @@ void operands_load_address(const struct block *block, const struct instruction *
     }
 }
 
+void operands_load_access(const struct block *block, const struct instruction *instruction,
+                          const ZydisDecodedOperand *operand, uint16_t access) {
+    operands_load_address(block, instruction, operand);
+    if (decode_is_push_or_pop(operand) && (access & ACCESS_WRITES)) {
+        emit_lea(block->out, RCX, at_register(RCX, -(int32_t)(access & ACCESS_SIZE_MASK)));
+    }
+}
+
 void operands_load_branch_target(const struct block *block, const struct instruction *instruction) {
     struct operands operands;
     decode_operands(instruction, &operands);

@@ -47,3 +47,42 @@ struct fault_site {
     int8_t correction;
     bool is_self_check; /* so the code has gone, and nothing of the program's faulted */
 };
+
+/* What translated code notes in the log as it runs. */
+enum trail { TRAIL_NONE, TRAIL_BLOCKS, TRAIL_ACCESSES /* and blocks */ };
+
+enum site_kind {
+    SITE_ACCESS,
+    /* Blocks, by how they end. */
+    SITE_BLOCK,
+    SITE_CALLING_BLOCK,
+    SITE_RETURNING_BLOCK,
+    SITE_JUMPING_BLOCK, /* indirectly */
+};
+
+/* A block, or one operand in memory of one of its instructions. */
+struct trail_site {
+    uint64_t pc;
+    uint8_t kind;
+    uint8_t instructions; /* of a block, without any syscall that ends it; or those before an access, in its
+                             block */
+    uint16_t bytes;       /* of the block's code, or of the instruction's */
+    uint16_t access;      /* its size and ACCESS flags */
+    bool is_atomic;       /* it has a lock prefix, or is an xchg */
+    bool is_push_or_pop;  /* or the same by a call or a return */
+};
+
+struct hook_place {
+    uint64_t pc; /* UINT64_MAX if there is none */
+    uint32_t id;
+};
+
+/* What goes into every translation, beside the program's own work. */
+struct instrumentation {
+    /* The region's first hook at or after `pc`. */
+    struct hook_place (*next_hook)(void *context, uint32_t region, uint64_t pc);
+    enum trail trail;
+    /* Returns the site's tag; or, to leave an access out, 0. */
+    uint32_t (*add_site)(void *context, uint32_t region, const struct trail_site *site);
+    void *context;
+};

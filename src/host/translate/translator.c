@@ -26,6 +26,7 @@ struct translator {
     uint8_t *cache;
     struct cache_routines routines;
     struct code_source source;
+    const struct instrumentation *instrumentation;
     enum watch_mode mode;
     uint32_t generation;
     unsigned next_counter;
@@ -78,6 +79,10 @@ void translator_close(struct translator *translator) {
     free(translator);
 }
 
+void translator_instrument(struct translator *translator, const struct instrumentation *instrumentation) {
+    translator->instrumentation = instrumentation;
+}
+
 void translator_select(struct translator *translator, const struct code_source *source,
                        enum watch_mode mode) {
     translator->source = *source;
@@ -108,6 +113,7 @@ static struct block_request request_for(struct translator *translator, enum area
     return (struct block_request){.area = &translator->areas[name],
                                   .routines = &translator->routines,
                                   .source = &translator->source,
+                                  .instrumentation = translator->instrumentation,
                                   .region = region,
                                   .mode = translator->mode,
                                   .probes = translator->probes.items,
@@ -291,23 +297,47 @@ uint64_t translator_link(struct translator *translator, const struct exit_note *
     return body;
 }
 
-/* Branches keep going to the first translation, which is made to jump to the newest. */
-uint64_t translator_refresh(struct translator *translator, uint64_t pc) {
-    remove_probes(translator);
-    struct block_request request = request_for(translator, AREA_MAIN, (struct code_region){0});
-    struct block_entry *entry = block_table_find(&translator->blocks, pc, key_of(&request));
+/* Branches keep going to the first translation, which is made to jump to the newest. Returns false if the
+ * code has gone. */
+static bool replace(struct translator *translator, struct block_entry *entry) {
+    const uint32_t id = entry->key / WATCH_MODE_COUNT;
+    struct block_request request =
+        request_for(translator, AREA_MAIN,
+                    id == VOLATILE_REGION ? (struct code_region){0} : translator->regions.items[id]);
+    request.mode = entry->key % WATCH_MODE_COUNT;
     uint32_t start = request.area->hot.offset;
-    struct block_result result =
-        entry == NULL ? (struct block_result){BLOCK_LEAVES, pc} : translate_one(translator, &request, pc);
+    struct block_result result = translate_one(translator, &request, entry->pc);
     if (result.end == BLOCK_FALLS_THROUGH) {
         block_emit_goto(&request, result.end_pc);
     }
-    if (entry != NULL && result.end != BLOCK_MISSING) {
-        entry->length = (uint32_t)(result.end_pc - pc);
+    if (result.end != BLOCK_MISSING) {
+        entry->length = (uint32_t)(result.end_pc - entry->pc);
         overwrite_with_jump(translator, entry->body, start);
     }
+    return result.end != BLOCK_MISSING;
+}
+
+uint64_t translator_refresh(struct translator *translator, uint64_t pc) {
+    remove_probes(translator);
+    struct block_entry *entry =
+        block_table_find(&translator->blocks, pc, region_key(VOLATILE_REGION, translator->mode));
+    const bool has_code = entry == NULL || replace(translator, entry);
     place_probes(translator);
-    return result.end == BLOCK_MISSING ? 0 : translator_enter(translator, pc, false);
+    return has_code ? translator_enter(translator, pc, false) : 0;
+}
+
+void translator_renew(struct translator *translator, uint64_t pc) {
+    const uint32_t region = region_at(translator, pc).id;
+    remove_probes(translator);
+    for (uint64_t back = 0; back < BLOCK_MAX_BYTES; back++) {
+        struct block_entry *entry = NULL;
+        while ((entry = block_table_next_at(&translator->blocks, pc - back, entry)) != NULL) {
+            if (back < entry->length && entry->key / WATCH_MODE_COUNT == region) {
+                replace(translator, entry);
+            }
+        }
+    }
+    place_probes(translator);
 }
 
 uint64_t translator_enter_limited(struct translator *translator, uint64_t pc, unsigned limit) {

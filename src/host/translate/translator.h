@@ -11,6 +11,9 @@ struct translator *translator_open(uint8_t *cache, struct cache_index *index,
                                    const struct cache_routines *routines);
 void translator_close(struct translator *translator);
 
+/* Comes before any translation. The instrumentation must outlive the translator. */
+void translator_instrument(struct translator *translator, const struct instrumentation *instrumentation);
+
 /* Says whose code the following calls are about. Empties the cache if it is nearly full. */
 void translator_select(struct translator *translator, const struct code_source *source, enum watch_mode mode);
 
@@ -25,6 +28,10 @@ uint64_t translator_enter(struct translator *translator, uint64_t pc, bool is_br
 uint64_t translator_link(struct translator *translator, const struct exit_note *note);
 /* After an EXIT_STALE. It may empty the cache. */
 uint64_t translator_refresh(struct translator *translator, uint64_t pc);
+/* Translates again whatever holds `pc`, which has gained a hook. No block that has been left can be resumed
+ * afterwards. It may empty the cache. */
+void translator_renew(struct translator *translator, uint64_t pc);
+
 /* A block that runs at most `limit` instructions and then leaves, without touching the counters. It lasts
  * until the next. */
 uint64_t translator_enter_limited(struct translator *translator, uint64_t pc, unsigned limit);

@@ -37,7 +37,9 @@ static bool is_simple_effect(const struct replica *replica, const struct record 
 }
 
 static bool is_simple(const struct replica *replica, const struct event_record *event) {
-    if (event->stop < STOP_SYSCALL_ENTRY || event->stop > STOP_INSTRUCTION ||
+    const struct run_listener *listener = replica->common->engine.listener;
+    if ((listener != NULL && listener->wants_event(listener->context, event)) ||
+        event->stop < STOP_SYSCALL_ENTRY || event->stop > STOP_INSTRUCTION ||
         has_breakpoint(replica->common->engine.channel, event->pc)) {
         return false;
     }

@@ -123,7 +123,7 @@ static bool needs_order(const struct replica *replica, const struct event_record
 }
 
 bool replay_next_turn(struct replay *replay, struct turn *turn) {
-    if (replay->last != NULL && !replay->can_go_back) {
+    if (replay->last != NULL && !replay->can_go_back && !replay->keeps_order) {
         *turn = (struct turn){replay, replay->last, NULL, UINT64_MAX};
         if (!stream_reader_peek(&replay->last->reader, &turn->event)) {
             return false;

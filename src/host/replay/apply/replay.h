@@ -36,6 +36,7 @@ struct replay {
     bool (*claims)(void *context, const struct trace_stream *image);
     void *claim_context;
 
+    bool keeps_order; /* of all events, even where that changes nothing */
     bool shows_progress;
     output_sink *sink; /* or NULL */
     void *sink_context;

@@ -11,6 +11,21 @@ struct dying_process {
     uint32_t bell;
 };
 
+struct event_record;
+
+/* What runs do when there are hooks. Those that return false have noted a failure. */
+struct run_listener {
+    /* The code is about to be entered afresh, after so many steps of the run. */
+    bool (*resume)(void *context, uint64_t steps);
+    /* Gives the process the other half of the log. */
+    bool (*turn_log)(void *context);
+    /* A hit that the stub could not log. It sets *is_renewed if it has had code translated again. */
+    bool (*hit)(void *context, uint32_t hook, uint64_t steps, bool *is_renewed);
+    /* Whether an event must be kept from the stub. */
+    bool (*wants_event)(void *context, const struct event_record *event);
+    void *context;
+};
+
 /* What all the processes of a replay share. */
 struct engine {
     struct replay_channel *channel;
@@ -23,6 +38,7 @@ struct engine {
     VECTOR(struct dying_process) dying;
     VECTOR(uint32_t) marked_regions; /* those that the index now takes to be present */
 
+    const struct run_listener *listener; /* or NULL */
     /* Polled during a long run. Returning true asks for the run to end. */
     bool (*poll)(void *context);
     void *poll_context;

@@ -88,6 +88,7 @@ static uint64_t steps_left(const struct runner *runner) {
 
 static void choose_target(struct runner *runner) {
     struct translator *translator = runner->engine->translator;
+    const struct run_listener *listener = runner->engine->listener;
     uint64_t pc = runner->channel->context.registers.value[RIP];
     if (runner->is_passing_watch) {
         finish(runner, RAN_PAST_WATCH);
@@ -95,7 +96,8 @@ static void choose_target(struct runner *runner) {
         finish(runner, RAN_TO_LIMIT);
     } else if (runner->channel->run.should_stop && !runner->needs_limited_block && !runner->must_pass_watch) {
         finish(runner, RAN_UNTIL_ASKED);
-    } else if (!prepare_cache(runner)) {
+    } else if (!prepare_cache(runner) ||
+               (listener != NULL && !listener->resume(listener->context, runner->channel->run.steps))) {
         finish(runner, RAN_INTO_FAILURE);
     } else if (runner->must_pass_watch) {
         translator_select(translator, &runner->source, WATCH_NOTHING);
@@ -132,6 +134,30 @@ static void judge_candidate(struct runner *runner, const struct exit_note *note)
     }
 }
 
+static void pass_hook(struct runner *runner, const struct exit_note *note, uint64_t id) {
+    const struct run_listener *listener = runner->engine->listener;
+    bool is_renewed = false;
+    if (listener == NULL || id >= MAX_HOOKS) {
+        distrust(runner);
+    } else if (!listener->hit(listener->context, (uint32_t)id, runner->channel->run.steps, &is_renewed)) {
+        finish(runner, RAN_INTO_FAILURE);
+    } else if (!is_renewed) {
+        runner->channel->run.steps -= (uint64_t)(int64_t)note->correction;
+        runner->target = CODE_CACHE_START + note->host;
+    }
+}
+
+static void turn_log(struct runner *runner) {
+    const struct run_listener *listener = runner->engine->listener;
+    if (listener == NULL) {
+        distrust(runner);
+    } else if (listener->turn_log(listener->context)) {
+        runner->target = runner->channel->context.target;
+    } else {
+        finish(runner, RAN_INTO_FAILURE);
+    }
+}
+
 static void handle_exit(struct runner *runner, const struct exit_note *note) {
     struct cache_context *context = &runner->channel->context;
     switch (note->kind) {
@@ -155,8 +181,14 @@ static void handle_exit(struct runner *runner, const struct exit_note *note) {
     case EXIT_BREAKPOINT:
         finish(runner, RAN_TO_BREAKPOINT);
         break;
+    case EXIT_HOOK:
+        pass_hook(runner, note, context->operand);
+        break;
     case EXIT_WATCH:
-        runner->must_pass_watch = true;
+        runner->must_pass_watch = runner->engine->listener == NULL;
+        if (!runner->must_pass_watch) {
+            pass_hook(runner, note, WATCH_HOOK);
+        }
         break;
     default:
         runner->report.exit_kind = note->kind;
@@ -220,6 +252,8 @@ static void run_once(struct runner *runner) {
         runner->is_branch_target = true;
     } else if (channel->result == END_AT_FAULT) {
         handle_fault(runner);
+    } else if (channel->result == END_OF_LOG) {
+        turn_log(runner);
     } else {
         finish(runner, RAN_OUT_OF_BATCH);
     }

@@ -55,19 +55,39 @@ static void mark_watch_tables(struct replay_channel *channel, const struct watch
     }
 }
 
-bool watchpoints_place(struct watchpoints *watchpoints, struct replay_channel *channel,
-                       const struct replica *replica) {
+static bool is_announced(const struct replay_channel *channel, const struct watchpoint *items, size_t count) {
+    bool is_same = count == channel->run.watchpoint_count;
+    for (size_t index = 0; is_same && index < count; index++) {
+        is_same = channel->watchpoints[index].start == items[index].address &&
+                  channel->watchpoints[index].end == items[index].address + items[index].size;
+    }
+    return is_same;
+}
+
+void watchpoints_announce(struct replay_channel *channel, const struct watchpoint *items, size_t count) {
     static const uint32_t accesses[] = {[WATCH_CHANGE] = ACCESS_WRITES,
                                         [WATCH_READ] = ACCESS_READS,
                                         [WATCH_ACCESS] = ACCESS_READS | ACCESS_WRITES};
+    if (count == 0 || is_announced(channel, items, count)) {
+        return;
+    }
+    memset(channel_watch_table(channel, 0), 0, WATCH_CLASS_COUNT * WATCH_TABLE_BYTES);
+    for (size_t index = 0; index < count; index++) {
+        const struct watchpoint *item = &items[index];
+        channel->watchpoints[index] = (struct channel_watchpoint){
+            item->address, item->address + item->size, accesses[item->kind], item->kind != WATCH_CHANGE};
+        mark_watch_tables(channel, item);
+    }
+}
+
+bool watchpoints_place(struct watchpoints *watchpoints, struct replay_channel *channel,
+                       const struct replica *replica) {
     if (watchpoints->count > MAX_WATCHPOINTS) {
         return failure("there are %zu watchpoints, and the limit is %d; delete some", watchpoints->count,
                        MAX_WATCHPOINTS);
     }
     channel->run.watchpoint_hit = NO_WATCHPOINT;
-    if (watchpoints->count > 0) {
-        memset(channel_watch_table(channel, 0), 0, WATCH_CLASS_COUNT * WATCH_TABLE_BYTES);
-    }
+    watchpoints_announce(channel, watchpoints->items, watchpoints->count);
     for (size_t index = 0; index < watchpoints->count; index++) {
         const struct watchpoint *watchpoint = &watchpoints->items[index];
         if (watchpoint->size > MAX_WATCHED_BYTES - watchpoints->values.count) {
@@ -75,12 +95,8 @@ bool watchpoints_place(struct watchpoints *watchpoints, struct replay_channel *c
                            MAX_WATCHED_BYTES / MIB);
         }
         bool is_touch = watchpoint->kind != WATCH_CHANGE;
-        channel->watchpoints[index] =
-            (struct channel_watchpoint){watchpoint->address, watchpoint->address + watchpoint->size,
-                                        accesses[watchpoint->kind], is_touch};
         watchpoints->mode =
             is_touch || watchpoints->mode == WATCH_EVERYTHING ? WATCH_EVERYTHING : WATCH_WRITES;
-        mark_watch_tables(channel, watchpoint);
         VECTOR_RESERVE(&watchpoints->values, watchpoints->values.count + watchpoint->size);
         memset(watchpoints->values.items + watchpoints->values.count, 0, watchpoint->size);
         if (watchpoint->kind != WATCH_READ) {

@@ -23,3 +23,6 @@ void watchpoints_free(struct watchpoints *watchpoints);
 /* Whether one has been hit since the last call. If so it gives an address within that one, and its kind. */
 bool watchpoints_are_hit(struct watchpoints *watchpoints, const struct replica *replica, uint64_t *address,
                          enum watch_kind *kind);
+
+/* Only tells the channel of them. There are at most MAX_WATCHPOINTS. */
+void watchpoints_announce(struct replay_channel *channel, const struct watchpoint *items, size_t count);

@@ -226,6 +226,7 @@ const struct state_member state_members[] = {
     TIMELESS(replay.near_miss),
     TIMELESS(replay.claims),
     TIMELESS(replay.claim_context),
+    TIMELESS(replay.keeps_order),
     TIMELESS(replay.shows_progress),
     TIMELESS(replay.sink),
     TIMELESS(replay.sink_context),
