@@ -14,13 +14,17 @@ uint32_t thread_locals_read_offset(const struct program *program, uint64_t symbo
 }
 
 /* The ABI puts the executable's block just below the thread pointer, whichever the C library. */
+uint64_t thread_locals_executable_distance(const Elf64_Phdr *segment) {
+    uint64_t padding = (0 - segment->p_vaddr - segment->p_memsz) & (max_u64(segment->p_align, 1) - 1);
+    return 0 - segment->p_memsz - padding;
+}
+
 static uint64_t executable_block(const struct program *program, uint64_t thread_pointer) {
     Elf64_Phdr segment;
     if (!program_find_segment(program, PT_TLS, &segment)) {
         return 0;
     }
-    uint64_t padding = (0 - segment.p_vaddr - segment.p_memsz) & (max_u64(segment.p_align, 1) - 1);
-    return thread_pointer - segment.p_memsz - padding;
+    return thread_pointer + thread_locals_executable_distance(&segment);
 }
 
 /* Returns 0 if the thread has yet to allocate it. */

@@ -16,6 +16,9 @@ struct thread_locals_layout {
 /* The offset that is given at the address of one of the symbols, or 0. */
 uint32_t thread_locals_read_offset(const struct program *program, uint64_t symbol);
 
+/* What to add to a thread pointer to reach the executable's variables, given its PT_TLS. */
+uint64_t thread_locals_executable_distance(const Elf64_Phdr *segment);
+
 /* The start of a thread's variables for the file that `link_map` describes, which may be 0 for the
  * executable. Returns 0 if the thread has yet to allocate them. */
 uint64_t thread_locals_block(const struct program *program, struct thread_locals_layout layout,

@@ -72,6 +72,14 @@ bool binding_number(const struct binding *binding, const struct program *program
                     uint64_t *number);
 bool binding_is_pointer(const struct binding *binding);
 
+/* As a condition. Unlike a number, 0.5 is true. */
+bool binding_truth(const struct binding *binding, const struct program *program, const struct frame *frame,
+                   bool *is_true);
+
+/* Whether the value is known only from what the function was passed, so that it is `<optimized out>` in a
+ * frame that has no `caller`. */
+bool binding_needs_caller(const struct binding *binding);
+
 /* Where a value is kept. */
 struct value_location {
     enum { VALUE_IN_MEMORY, VALUE_IN_REGISTER, VALUE_IN_VECTOR_REGISTER } kind;
