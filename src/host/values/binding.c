@@ -12,8 +12,12 @@ bool binding_is_pointer(const struct binding *binding) {
     return binding->is_pointer;
 }
 
-void binding_print(const struct binding *binding, const struct program *program, const struct frame *frame, struct byte_buffer *text) {
-    struct printer printer = {.evaluation = {.program = program, .frame = frame}, .modules = binding->modules, .text = text, .start = text->count};
+void binding_print(const struct binding *binding, const struct program *program, const struct frame *frame,
+                   struct byte_buffer *text) {
+    struct printer printer = {.evaluation = {.program = program, .frame = frame},
+                              .modules = binding->modules,
+                              .text = text,
+                              .start = text->count};
     if (binding->contents != NULL) {
         number_bits bits = evaluate_term(&printer.evaluation, binding->contents);
         if (!print_problem(&printer)) {
@@ -29,9 +33,13 @@ void binding_print(const struct binding *binding, const struct program *program,
     print_storage(&printer, binding->value.type, binding->value.storage);
 }
 
-void binding_print_bytes(const struct binding *binding, const struct program *program, const uint8_t *bytes, size_t size, struct byte_buffer *text) {
+void binding_print_bytes(const struct binding *binding, const struct program *program, const uint8_t *bytes,
+                         size_t size, struct byte_buffer *text) {
     static const struct frame no_frame;
-    struct printer printer = {.evaluation = {.program = program, .frame = &no_frame}, .modules = binding->modules, .text = text, .start = text->count};
+    struct printer printer = {.evaluation = {.program = program, .frame = &no_frame},
+                              .modules = binding->modules,
+                              .text = text,
+                              .start = text->count};
     const struct value *value = &binding->referent;
     if (value->bits == 0) {
         print_bytes(&printer, value->type, bytes, size);
@@ -39,10 +47,13 @@ void binding_print_bytes(const struct binding *binding, const struct program *pr
     }
     number_bits bits = 0;
     memcpy(&bits, bytes, min_u64(size, sizeof bits));
-    print_number(&printer, value->type, number_extend(bits >> value->first_bit, value->bits, value->type->real->format.kind == NUMBER_SIGNED));
+    print_number(&printer, value->type,
+                 number_extend(bits >> value->first_bit, value->bits,
+                               value->type->real->format.kind == NUMBER_SIGNED));
 }
 
-static bool evaluate_word(const struct binding *binding, const struct term *term, const struct program *program, const struct frame *frame, uint64_t *word) {
+static bool evaluate_word(const struct binding *binding, const struct term *term,
+                          const struct program *program, const struct frame *frame, uint64_t *word) {
     if (term == NULL) {
         return failure("a value of type `%s` is not a number or a pointer", binding->type_name);
     }
@@ -51,11 +62,13 @@ static bool evaluate_word(const struct binding *binding, const struct term *term
     return evaluation.problem == PROBLEM_NONE || evaluate_failure(&evaluation);
 }
 
-bool binding_number(const struct binding *binding, const struct program *program, const struct frame *frame, uint64_t *number) {
+bool binding_number(const struct binding *binding, const struct program *program, const struct frame *frame,
+                    uint64_t *number) {
     return evaluate_word(binding, binding->number, program, frame, number);
 }
 
-bool binding_truth(const struct binding *binding, const struct program *program, const struct frame *frame, bool *is_true) {
+bool binding_truth(const struct binding *binding, const struct program *program, const struct frame *frame,
+                   bool *is_true) {
     uint64_t truth = 0;
     bool is_known = evaluate_word(binding, binding->truth, program, frame, &truth);
     *is_true = truth != 0;
@@ -63,7 +76,8 @@ bool binding_truth(const struct binding *binding, const struct program *program,
 }
 
 /* `location` has the size, and for its address the offset within the pieces. */
-static bool locate_in_piece(struct evaluation *evaluation, const struct pieces *pieces, struct value_location *location) {
+static bool locate_in_piece(struct evaluation *evaluation, const struct pieces *pieces,
+                            struct value_location *location) {
     VECTOR_EACH(piece, pieces) {
         const struct term *term = piece->term;
         uint64_t skipped = location->address * 8 - piece->first_bit;
@@ -77,20 +91,24 @@ static bool locate_in_piece(struct evaluation *evaluation, const struct pieces *
         bool is_vector = term->kind == TERM_VECTOR && term->number >= XSTATE_XMM_REGISTERS;
         if (skipped == 0 && (is_vector || term->kind == TERM_REGISTER)) {
             location->kind = is_vector ? VALUE_IN_VECTOR_REGISTER : VALUE_IN_REGISTER;
-            location->address = (uint64_t)(is_vector ? (term->number - XSTATE_XMM_REGISTERS) / 16 : term->number);
+            location->address =
+                (uint64_t)(is_vector ? (term->number - XSTATE_XMM_REGISTERS) / 16 : term->number);
             return true;
         }
     }
-    return pieces->count == 0 ? failure("the value has been optimized out") : failure("the value is computed or scattered, and is not kept in one place");
+    return pieces->count == 0 ? failure("the value has been optimized out")
+                              : failure("the value is computed or scattered, and is not kept in one place");
 }
 
-bool binding_locate(const struct binding *binding, const struct program *program, const struct frame *frame, struct value_location *location) {
+bool binding_locate(const struct binding *binding, const struct program *program, const struct frame *frame,
+                    struct value_location *location) {
     const struct value *value = &binding->referent;
     if (binding->size == NULL) {
         return failure("a value of type `%s` has no known size", binding->type_name);
     }
     struct evaluation evaluation = {.program = program, .frame = frame};
-    *location = (struct value_location){.kind = VALUE_IN_MEMORY, .address = (uint64_t)evaluate_term(&evaluation, value->storage.address)};
+    *location = (struct value_location){
+        .kind = VALUE_IN_MEMORY, .address = (uint64_t)evaluate_term(&evaluation, value->storage.address)};
     location->size = (uint64_t)evaluate_term(&evaluation, binding->size);
     if (evaluation.problem != PROBLEM_NONE) {
         return evaluate_failure(&evaluation);
@@ -114,13 +132,16 @@ static bool pieces_need_caller(const struct pieces *pieces) {
 }
 
 static bool needs_caller(const struct term *term) {
-    return term != NULL && (term->kind == TERM_ENTRY_VALUE || (term->kind == TERM_GATHER && pieces_need_caller(term->detail)) ||
-            needs_caller(term->operands[0]) || needs_caller(term->operands[1]) || needs_caller(term->operands[2]));
+    return term != NULL && (term->kind == TERM_ENTRY_VALUE ||
+                            (term->kind == TERM_GATHER && pieces_need_caller(term->detail)) ||
+                            needs_caller(term->operands[0]) || needs_caller(term->operands[1]) ||
+                            needs_caller(term->operands[2]));
 }
 
 bool binding_needs_caller(const struct binding *binding) {
     if (binding->contents != NULL) {
         return needs_caller(binding->contents);
     }
-    return needs_caller(binding->value.storage.address) || pieces_need_caller(binding->value.storage.pieces) || needs_caller(binding->size);
+    return needs_caller(binding->value.storage.address) ||
+           pieces_need_caller(binding->value.storage.pieces) || needs_caller(binding->size);
 }

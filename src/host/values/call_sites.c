@@ -88,7 +88,8 @@ static bool is_other_call(void *context, Dwarf_Die *call) {
     Dwarf_Attribute attribute;
     Dwarf_Addr offset;
     search->call = *call;
-    return dwarf_formaddr(either(call, DW_AT_call_return_pc, DW_AT_low_pc, &attribute), &offset) != 0 || offset != search->return_offset;
+    return dwarf_formaddr(either(call, DW_AT_call_return_pc, DW_AT_low_pc, &attribute), &offset) != 0 ||
+           offset != search->return_offset;
 }
 
 static bool is_the_parameter(Dwarf_Die *parameter, const struct passed_value *passed) {
@@ -96,10 +97,12 @@ static bool is_the_parameter(Dwarf_Die *parameter, const struct passed_value *pa
     Dwarf_Die origin;
     uint64_t number;
     if (passed->parameter != NULL) {
-        return dwarf_formref_die(either(parameter, DW_AT_call_parameter, DW_AT_abstract_origin, &attribute), &origin) != NULL &&
+        return dwarf_formref_die(either(parameter, DW_AT_call_parameter, DW_AT_abstract_origin, &attribute),
+                                 &origin) != NULL &&
                die_identity(&origin) == passed->parameter;
     }
-    return location_is_register(dwarf_attr(parameter, DW_AT_location, &attribute), &number) && number == passed->dwarf_register;
+    return location_is_register(dwarf_attr(parameter, DW_AT_location, &attribute), &number) &&
+           number == passed->dwarf_register;
 }
 
 static bool is_the_function(struct module *module, Dwarf_Die *callee, const struct passed_value *passed) {
@@ -109,10 +112,12 @@ static bool is_the_function(struct module *module, Dwarf_Die *callee, const stru
     }
     const char *name = die_linkage_name(callee);
     struct symbol symbol;
-    return name != NULL && places_find_symbol(passed->code.module, name, &symbol) && symbol.offset == die_entry(&function);
+    return name != NULL && places_find_symbol(passed->code.module, name, &symbol) &&
+           symbol.offset == die_entry(&function);
 }
 
-bool call_sites_find_argument(struct pool *pool, const struct passed_value *passed, const struct frame *frame, struct argument *argument) {
+bool call_sites_find_argument(struct pool *pool, const struct passed_value *passed, const struct frame *frame,
+                              struct argument *argument) {
     while (frame->caller != NULL && frame->place != NULL && frame->place->outer != NULL) {
         frame = frame->caller;
     }
@@ -124,7 +129,8 @@ bool call_sites_find_argument(struct pool *pool, const struct passed_value *pass
     struct site site = site_of_scope(pool, &scope);
     struct call_search search = {.return_offset = caller->address - caller->code.bias};
     Dwarf_Die function = passed->function;
-    if (!site.has_function || each_call(&site.function, 0, is_other_call, &search) || may_reenter(passed->code.module, die_entry(&function))) {
+    if (!site.has_function || each_call(&site.function, 0, is_other_call, &search) ||
+        may_reenter(passed->code.module, die_entry(&function))) {
         return false;
     }
     *argument = (struct argument){.caller = caller};
@@ -132,13 +138,15 @@ bool call_sites_find_argument(struct pool *pool, const struct passed_value *pass
     Dwarf_Die callee;
     if (either(&search.call, DW_AT_call_target, DW_AT_GNU_call_site_target, &attribute) != NULL) {
         argument->target = location_compute(&site, &attribute);
-    } else if (!find_callee(&search.call, &callee) || !is_the_function(caller->code.module, &callee, passed)) {
+    } else if (!find_callee(&search.call, &callee) ||
+               !is_the_function(caller->code.module, &callee, passed)) {
         return false;
     }
     FOR_EACH_CHILD(parameter, &search.call) {
         if (is_the_parameter(&parameter, passed) &&
-            (passed->is_pointee ? either(&parameter, DW_AT_call_data_value, DW_AT_GNU_call_site_data_value, &attribute)
-                                : either(&parameter, DW_AT_call_value, DW_AT_GNU_call_site_value, &attribute)) != NULL) {
+            (passed->is_pointee
+                 ? either(&parameter, DW_AT_call_data_value, DW_AT_GNU_call_site_data_value, &attribute)
+                 : either(&parameter, DW_AT_call_value, DW_AT_GNU_call_site_value, &attribute)) != NULL) {
             argument->value = location_compute(&site, &attribute);
         }
     }

@@ -1,5 +1,5 @@
-/* Recovers what was passed to a function from its caller, whose debug information may say how each argument of
- * a call was computed. */
+/* Recovers what was passed to a function from its caller, whose debug information may say how each argument
+ * of a call was computed. */
 #pragma once
 
 #include "host/values/locations.h"
@@ -11,4 +11,5 @@ struct argument {
 };
 
 /* Returns false unless it is certain that the call is the one that entered the function. */
-bool call_sites_find_argument(struct pool *pool, const struct passed_value *passed, const struct frame *frame, struct argument *argument);
+bool call_sites_find_argument(struct pool *pool, const struct passed_value *passed, const struct frame *frame,
+                              struct argument *argument);

@@ -138,14 +138,17 @@ static bool emit_choice(struct compiler *compiler, const struct term *term, unsi
 /* Leaves an integer of up to 64 bits on top of `depth` others. */
 static bool emit_term(struct compiler *compiler, const struct term *term, unsigned depth) {
     enum { LOAD_DEPTH = 4 };
-    if (term->format.kind == NUMBER_FLOAT || term->format.bytes > sizeof(uint64_t) || depth + LOAD_DEPTH > AGENT_STACK_DEPTH) {
+    if (term->format.kind == NUMBER_FLOAT || term->format.bytes > sizeof(uint64_t) ||
+        depth + LOAD_DEPTH > AGENT_STACK_DEPTH) {
         return false;
     }
     switch (term->kind) {
     case TERM_CONSTANT:
         emit_constant(compiler, (uint64_t)term->number);
         return true;
-    case TERM_PROBLEM: case TERM_POINTER: case TERM_ENTRY_VALUE:
+    case TERM_PROBLEM:
+    case TERM_POINTER:
+    case TERM_ENTRY_VALUE:
         emit_plain(compiler, OP_FAIL);
         return true;
     case TERM_REGISTER:
@@ -155,12 +158,15 @@ static bool emit_term(struct compiler *compiler, const struct term *term, unsign
         return emit_term(compiler, term->operands[0], depth);
     case TERM_CHOICE:
         return emit_choice(compiler, term, depth);
-    case TERM_LOAD: case TERM_REINTERPRET: case TERM_OPERATION:
+    case TERM_LOAD:
+    case TERM_REINTERPRET:
+    case TERM_OPERATION:
         break;
     default:
         return false;
     }
-    if (!emit_term(compiler, term->operands[0], depth) || (term->operands[1] != NULL && !emit_term(compiler, term->operands[1], depth + 1))) {
+    if (!emit_term(compiler, term->operands[0], depth) ||
+        (term->operands[1] != NULL && !emit_term(compiler, term->operands[1], depth + 1))) {
         return false;
     }
     if (term->kind == TERM_LOAD) {
@@ -174,11 +180,13 @@ static bool emit_term(struct compiler *compiler, const struct term *term, unsign
 }
 
 /* One expression: a term, and for a trace operation its size. If it cannot be compiled, nothing is left. */
-static bool emit_expression(struct compiler *compiler, const struct term *term, const struct term *size, uint8_t opcode) {
+static bool emit_expression(struct compiler *compiler, const struct term *term, const struct term *size,
+                            uint8_t opcode) {
     uint32_t length = 0;
     byte_buffer_append(compiler->code, &length, sizeof length);
     compiler->start = compiler->code->count;
-    if (!emit_term(compiler, term, 0) || (size != NULL && !emit_term(compiler, size, 1)) || compiler->code->count - compiler->first > MOST_CODE_BYTES) {
+    if (!emit_term(compiler, term, 0) || (size != NULL && !emit_term(compiler, size, 1)) ||
+        compiler->code->count - compiler->first > MOST_CODE_BYTES) {
         compiler->code->count = compiler->start - sizeof length;
         return false;
     }
@@ -188,7 +196,8 @@ static bool emit_expression(struct compiler *compiler, const struct term *term, 
     return true;
 }
 
-static bool collect_memory(struct compiler *compiler, const struct term *address, uint64_t size, uint8_t opcode) {
+static bool collect_memory(struct compiler *compiler, const struct term *address, uint64_t size,
+                           uint8_t opcode) {
     return emit_expression(compiler, address, term_word(&compiler->pool, size), opcode);
 }
 
@@ -211,7 +220,8 @@ static bool collect_term(struct compiler *compiler, const struct term *term) {
     case TERM_VECTOR:
         compiler->needs_vectors = true;
         return term->number >= XSTATE_XMM_REGISTERS;
-    case TERM_THREAD_BLOCK: case TERM_SAME_TEXT:
+    case TERM_THREAD_BLOCK:
+    case TERM_SAME_TEXT:
         return false;
     case TERM_GATHER:
         return collect_term(compiler, term->operands[0]) && collect_pieces(compiler, term->detail);
@@ -238,7 +248,8 @@ struct nesting {
     bool is_collected; /* the object's own bytes are */
 };
 
-static bool collect_object(struct compiler *compiler, const struct type *type, struct storage storage, struct nesting nesting);
+static bool collect_object(struct compiler *compiler, const struct type *type, struct storage storage,
+                           struct nesting nesting);
 
 /* Whether printing it reads more than its own bytes. When in doubt it does. */
 static bool leads_elsewhere(const struct type *type, unsigned *visits) {
@@ -253,7 +264,8 @@ static bool leads_elsewhere(const struct type *type, unsigned *visits) {
         return type->size == 0 || leads_elsewhere(type->target, visits);
     }
     for (size_t index = 0; type->kind == TYPE_STRUCTURE && index < type->members.count; index++) {
-        if (type->members.items[index].is_virtual || leads_elsewhere(type->members.items[index].type, visits)) {
+        if (type->members.items[index].is_virtual ||
+            leads_elsewhere(type->members.items[index].type, visits)) {
             return true;
         }
     }
@@ -265,27 +277,34 @@ static bool is_self_contained(const struct type *type) {
     return !leads_elsewhere(type, &visits);
 }
 
-static bool collect_string(struct compiler *compiler, const struct type *character, const struct term *address) {
+static bool collect_string(struct compiler *compiler, const struct type *character,
+                           const struct term *address) {
     uint64_t width = character->real->size;
-    return !type_is_text(character) || collect_memory(compiler, address, (SPELL_MOST_ELEMENTS + 1) * width, width == 1 ? OP_TRACE_STRING : OP_TRACE);
+    return !type_is_text(character) || collect_memory(compiler, address, (SPELL_MOST_ELEMENTS + 1) * width,
+                                                      width == 1 ? OP_TRACE_STRING : OP_TRACE);
 }
 
-static bool collect_pointee(struct compiler *compiler, const struct type *type, const struct term *pointer, struct nesting nesting) {
+static bool collect_pointee(struct compiler *compiler, const struct type *type, const struct term *pointer,
+                            struct nesting nesting) {
     if (type->kind == TYPE_POINTER) {
         return collect_string(compiler, type->target, pointer);
     }
     if (type->kind != TYPE_REFERENCE || nesting.references >= TYPE_MOST_REFERENCES) {
         return true;
     }
-    return collect_object(compiler, type->target, (struct storage){pointer, NULL}, (struct nesting){nesting.depth, nesting.references + 1, false});
+    return collect_object(compiler, type->target, (struct storage){pointer, NULL},
+                          (struct nesting){nesting.depth, nesting.references + 1, false});
 }
 
-static bool collect_sequence(struct compiler *compiler, const struct type *element, struct storage storage, const struct term *length, uint64_t most, struct nesting nesting) {
+static bool collect_sequence(struct compiler *compiler, const struct type *element, struct storage storage,
+                             const struct term *length, uint64_t most, struct nesting nesting) {
     struct pool *pool = &compiler->pool;
     uint64_t each = element->real->size;
-    const struct term *count = term_choose(pool, term_operate_with(pool, OPERATION_LESS, length, most), length, term_word(pool, most));
+    const struct term *count = term_choose(pool, term_operate_with(pool, OPERATION_LESS, length, most),
+                                           length, term_word(pool, most));
     if (!nesting.is_collected && each <= PRINT_WINDOW_BYTES) {
-        if (!emit_expression(compiler, storage.address, term_operate_with(pool, OPERATION_MULTIPLY, count, each), OP_TRACE)) {
+        if (!emit_expression(compiler, storage.address,
+                             term_operate_with(pool, OPERATION_MULTIPLY, count, each), OP_TRACE)) {
             return false;
         }
         nesting.is_collected = true;
@@ -301,36 +320,43 @@ static bool collect_sequence(struct compiler *compiler, const struct type *eleme
     return count->kind == TERM_CONSTANT;
 }
 
-static bool collect_array(struct compiler *compiler, const struct type *type, struct storage storage, struct nesting nesting) {
-    bool may_be_empty = type->length == NULL || type->length->kind != TERM_CONSTANT || type->length->number == 0;
+static bool collect_array(struct compiler *compiler, const struct type *type, struct storage storage,
+                          struct nesting nesting) {
+    bool may_be_empty =
+        type->length == NULL || type->length->kind != TERM_CONSTANT || type->length->number == 0;
     if (may_be_empty && storage.pieces == NULL && !collect_string(compiler, type->target, storage.address)) {
         return false;
     }
     return type->length == NULL || (collect_term(compiler, type->length) &&
-            collect_sequence(compiler, type->target, storage, type->length, print_most_elements(type->target), nesting));
+                                    collect_sequence(compiler, type->target, storage, type->length,
+                                                     print_most_elements(type->target), nesting));
 }
 
-static bool collect_structure(struct compiler *compiler, const struct type *type, struct storage storage, struct nesting nesting) {
+static bool collect_structure(struct compiler *compiler, const struct type *type, struct storage storage,
+                              struct nesting nesting) {
     struct pool *pool = &compiler->pool;
     if (type->is_slice && nesting.references < TYPE_MOST_REFERENCES) {
         const struct type *element = type->members.items[0].type->real->target;
         const struct term *length = storage_load(pool, storage_advance(pool, storage, 8), FORMAT_WORD);
-        return collect_sequence(compiler, element, (struct storage){storage_load(pool, storage, FORMAT_WORD), NULL}, length,
-                                print_most_of_slice(element), (struct nesting){nesting.depth, nesting.references + 1, false});
+        return collect_sequence(
+            compiler, element, (struct storage){storage_load(pool, storage, FORMAT_WORD), NULL}, length,
+            print_most_of_slice(element), (struct nesting){nesting.depth, nesting.references + 1, false});
     }
     if (type->has_variants) {
         nesting.depth--; /* a variant's fields are printed as the enum's own */
     }
     VECTOR_EACH(member, &type->members) {
         if (member->is_virtual || (type->has_variants && !nesting.is_collected) ||
-            !collect_object(compiler, member->type, storage_advance(pool, storage, member->offset), nesting)) {
+            !collect_object(compiler, member->type, storage_advance(pool, storage, member->offset),
+                            nesting)) {
             return false;
         }
     }
     return true;
 }
 
-static bool collect_object(struct compiler *compiler, const struct type *type, struct storage storage, struct nesting nesting) {
+static bool collect_object(struct compiler *compiler, const struct type *type, struct storage storage,
+                           struct nesting nesting) {
     type = type->real;
     if (compiler->visits++ >= MOST_VISITS) {
         return false;
@@ -353,7 +379,8 @@ static bool collect_object(struct compiler *compiler, const struct type *type, s
     if (type->kind == TYPE_ARRAY) {
         return collect_array(compiler, type, storage, nesting);
     }
-    return (nesting.is_collected || collect_term(compiler, storage.address)) && (type->kind != TYPE_STRUCTURE || collect_structure(compiler, type, storage, nesting));
+    return (nesting.is_collected || collect_term(compiler, storage.address)) &&
+           (type->kind != TYPE_STRUCTURE || collect_structure(compiler, type, storage, nesting));
 }
 
 static bool collect_binding(struct compiler *compiler, const struct binding *binding) {
@@ -361,10 +388,13 @@ static bool collect_binding(struct compiler *compiler, const struct binding *bin
     struct storage storage = binding->value.storage;
     if (binding->contents != NULL) {
         /* What follows a pointer collects the way to it. */
-        bool is_followed = type->kind == TYPE_REFERENCE || (type->kind == TYPE_POINTER && type_is_text(type->target));
-        return is_followed ? collect_pointee(compiler, type, binding->contents, (struct nesting){0}) : collect_term(compiler, binding->contents);
+        bool is_followed =
+            type->kind == TYPE_REFERENCE || (type->kind == TYPE_POINTER && type_is_text(type->target));
+        return is_followed ? collect_pointee(compiler, type, binding->contents, (struct nesting){0})
+                           : collect_term(compiler, binding->contents);
     }
-    if (storage.pieces != NULL && !(collect_term(compiler, storage.address) && collect_pieces(compiler, storage.pieces))) {
+    if (storage.pieces != NULL &&
+        !(collect_term(compiler, storage.address) && collect_pieces(compiler, storage.pieces))) {
         return false;
     }
     return collect_object(compiler, type, storage, (struct nesting){.is_collected = storage.pieces != NULL});

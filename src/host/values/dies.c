@@ -16,7 +16,8 @@ bool die_flag(Dwarf_Die *die, unsigned attribute) {
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise) {
     Dwarf_Attribute found;
     __int128 number;
-    return attribute_constant(dwarf_attr_integrate(die, attribute, &found), &number) ? (uint64_t)number : otherwise;
+    return attribute_constant(dwarf_attr_integrate(die, attribute, &found), &number) ? (uint64_t)number
+                                                                                     : otherwise;
 }
 
 bool die_is_named(Dwarf_Die *die, const char *name) {
@@ -36,7 +37,8 @@ const char *die_linkage_name(Dwarf_Die *die) {
 const void *die_identity(Dwarf_Die *die) {
     Dwarf_Die origin = *die;
     Dwarf_Die next;
-    for (unsigned depth = 0; depth < DIE_MOST_DEPTH && die_follow(&origin, DW_AT_abstract_origin, &next); depth++) {
+    for (unsigned depth = 0; depth < DIE_MOST_DEPTH && die_follow(&origin, DW_AT_abstract_origin, &next);
+         depth++) {
         origin = next;
     }
     return origin.addr;
@@ -46,7 +48,8 @@ uint64_t die_entry(Dwarf_Die *function) {
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
-    return dwarf_entrypc(function, &start) == 0 || dwarf_ranges(function, 0, &base, &start, &end) > 0 ? start : 0;
+    return dwarf_entrypc(function, &start) == 0 || dwarf_ranges(function, 0, &base, &start, &end) > 0 ? start
+                                                                                                      : 0;
 }
 
 enum language die_language(Dwarf_Die *die) {

@@ -21,7 +21,8 @@ bool evaluate_memory(struct evaluation *evaluation, uint64_t address, void *byte
     if (evaluation->problem != PROBLEM_NONE) {
         return false;
     }
-    size_t got = size == 0 ? 0 : evaluation->program->read(evaluation->program->context, address, bytes, size);
+    size_t got =
+        size == 0 ? 0 : evaluation->program->read(evaluation->program->context, address, bytes, size);
     if (got < size) {
         evaluation->problem = PROBLEM_MEMORY;
         evaluation->bad_address = address + got;
@@ -33,11 +34,14 @@ static number_bits entry_value(struct evaluation *evaluation, const struct passe
     struct pool pool = {0};
     struct argument argument;
     number_bits bits = 0;
-    bool is_known = evaluation->callers++ < MOST_CALLERS && call_sites_find_argument(&pool, passed, evaluation->frame, &argument);
+    bool is_known = evaluation->callers++ < MOST_CALLERS &&
+                    call_sites_find_argument(&pool, passed, evaluation->frame, &argument);
     if (is_known) {
-        struct evaluation outer = {.program = evaluation->program, .frame = argument.caller, .callers = evaluation->callers};
+        struct evaluation outer = {
+            .program = evaluation->program, .frame = argument.caller, .callers = evaluation->callers};
         Dwarf_Die function = passed->function;
-        is_known = argument.target == NULL || evaluate_term(&outer, argument.target) == passed->code.bias + die_entry(&function);
+        is_known = argument.target == NULL ||
+                   evaluate_term(&outer, argument.target) == passed->code.bias + die_entry(&function);
         bits = evaluate_term(&outer, argument.value);
         is_known = is_known && outer.problem == PROBLEM_NONE;
         evaluation->callers = outer.callers;
@@ -50,7 +54,8 @@ static bool is_same_text(struct evaluation *evaluation, uint64_t first, uint64_t
     for (uint64_t at = 0; at < LONGEST_COMPARED_TEXT; at++) {
         char a;
         char b;
-        if (!evaluate_memory(evaluation, first + at, &a, 1) || !evaluate_memory(evaluation, second + at, &b, 1) || a != b) {
+        if (!evaluate_memory(evaluation, first + at, &a, 1) ||
+            !evaluate_memory(evaluation, second + at, &b, 1) || a != b) {
             return false;
         }
         if (a == '\0') {
@@ -60,7 +65,8 @@ static bool is_same_text(struct evaluation *evaluation, uint64_t first, uint64_t
     return fail(evaluation, PROBLEM_TOO_COMPLEX) != 0;
 }
 
-void evaluate_pieces(struct evaluation *evaluation, const struct pieces *pieces, uint64_t offset, size_t size, uint8_t *bytes, uint8_t *missing) {
+void evaluate_pieces(struct evaluation *evaluation, const struct pieces *pieces, uint64_t offset, size_t size,
+                     uint8_t *bytes, uint8_t *missing) {
     memset(bytes, 0, size);
     memset(missing, 0xff, size);
     VECTOR_EACH(piece, pieces) {
@@ -70,7 +76,8 @@ void evaluate_pieces(struct evaluation *evaluation, const struct pieces *pieces,
             continue;
         }
         number_bits bits = evaluate_term(evaluation, piece->term) >> (start - piece->first_bit);
-        if (evaluation->problem == PROBLEM_OPTIMISED_OUT || evaluation->problem == PROBLEM_SYNTHETIC_POINTER) {
+        if (evaluation->problem == PROBLEM_OPTIMISED_OUT ||
+            evaluation->problem == PROBLEM_SYNTHETIC_POINTER) {
             evaluation->problem = PROBLEM_NONE;
             continue;
         }
@@ -100,16 +107,20 @@ static number_bits apply(struct evaluation *evaluation, const struct term *term,
     case TERM_CHOICE:
         return evaluate_term(evaluation, term->operands[first != 0 ? 1 : 2]);
     case TERM_GATHER:
-        evaluate_pieces(evaluation, term->detail, (uint64_t)first, term->format.bytes, (uint8_t *)&bits, (uint8_t *)&missing);
+        evaluate_pieces(evaluation, term->detail, (uint64_t)first, term->format.bytes, (uint8_t *)&bits,
+                        (uint8_t *)&missing);
         return missing == 0 ? number_fit(bits, term->format) : fail(evaluation, PROBLEM_OPTIMISED_OUT);
     case TERM_SAME_TEXT:
-        return is_same_text(evaluation, (uint64_t)first, (uint64_t)evaluate_term(evaluation, term->operands[1]));
+        return is_same_text(evaluation, (uint64_t)first,
+                            (uint64_t)evaluate_term(evaluation, term->operands[1]));
     case TERM_THREAD_BLOCK:
         bits = linking_find_thread_block(term->detail, evaluation->program, (uint64_t)first);
         return bits != 0 ? bits : fail(evaluation, PROBLEM_NO_THREAD_STORAGE);
     default:
         bits = evaluate_term(evaluation, term->operands[1]);
-        return number_operate((enum operation)term->number, term->operands[0]->format, &first, bits) ? first : fail(evaluation, PROBLEM_DIVISION);
+        return number_operate((enum operation)term->number, term->operands[0]->format, &first, bits)
+                   ? first
+                   : fail(evaluation, PROBLEM_DIVISION);
     }
 }
 
@@ -124,7 +135,9 @@ number_bits evaluate_term(struct evaluation *evaluation, const struct term *term
     case TERM_POINTER:
         return fail(evaluation, PROBLEM_SYNTHETIC_POINTER);
     case TERM_REGISTER:
-        return (frame->known & REGISTER_BIT((unsigned)term->number)) != 0 ? frame->registers.value[(unsigned)term->number] : fail(evaluation, PROBLEM_OPTIMISED_OUT);
+        return (frame->known & REGISTER_BIT((unsigned)term->number)) != 0
+                   ? frame->registers.value[(unsigned)term->number]
+                   : fail(evaluation, PROBLEM_OPTIMISED_OUT);
     case TERM_VECTOR:
         if (frame->xstate == NULL) {
             return fail(evaluation, PROBLEM_OPTIMISED_OUT);

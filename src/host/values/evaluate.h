@@ -1,5 +1,5 @@
-/* Works out terms in a frame. Only what a caller passed, and a library's thread-local block, allocate memory or
- * read debug information. */
+/* Works out terms in a frame. Only what a caller passed, and a library's thread-local block, allocate memory
+ * or read debug information. */
 #pragma once
 
 #include "host/symbols/frames.h"
@@ -17,7 +17,8 @@ number_bits evaluate_term(struct evaluation *evaluation, const struct term *term
 bool evaluate_memory(struct evaluation *evaluation, uint64_t address, void *bytes, size_t size);
 
 /* Fills both arrays. The bits that are set in `missing` have been optimised out, which is no problem. */
-void evaluate_pieces(struct evaluation *evaluation, const struct pieces *pieces, uint64_t offset, size_t size, uint8_t *bytes, uint8_t *missing);
+void evaluate_pieces(struct evaluation *evaluation, const struct pieces *pieces, uint64_t offset, size_t size,
+                     uint8_t *bytes, uint8_t *missing);
 
 /* Notes the problem as a failure, and returns false. */
 bool evaluate_failure(const struct evaluation *evaluation);

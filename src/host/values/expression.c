@@ -23,7 +23,8 @@ struct walk {
     const struct node *culprit; /* the innermost that failed */
 };
 
-struct scope scope_of_frame(struct modules *modules, const struct address_map *mappings, const struct frame *frame) {
+struct scope scope_of_frame(struct modules *modules, const struct address_map *mappings,
+                            const struct frame *frame) {
     return (struct scope){modules, mappings, frame->code, frame->offset, frame->place};
 }
 
@@ -31,7 +32,8 @@ struct expression *expression_parse(const char *text) {
     struct pool pool = {0};
     bool is_sound = syntax_parse(&pool, text, NULL, NULL) != NULL;
     pool_free(&pool);
-    return is_sound ? heap_copy(&(struct expression){heap_format("%s", text)}, sizeof(struct expression)) : NULL;
+    return is_sound ? heap_copy(&(struct expression){heap_format("%s", text)}, sizeof(struct expression))
+                    : NULL;
 }
 
 void expression_free(struct expression *expression) {
@@ -51,7 +53,8 @@ void binding_free(struct binding *binding) {
 static struct binding *begin_binding(struct binder *binder, const struct scope *scope) {
     struct binding *binding = heap_allocate(sizeof *binding);
     binding->modules = scope->modules;
-    *binder = (struct binder){.pool = &binding->pool, .scope = scope, .site = site_of_scope(&binding->pool, scope)};
+    *binder =
+        (struct binder){.pool = &binding->pool, .scope = scope, .site = site_of_scope(&binding->pool, scope)};
     binder->types.site = &binder->site;
     binder->language = binder->site.has_function ? die_language(&binder->site.function) : LANGUAGE_C;
     return binding;
@@ -99,7 +102,8 @@ static const char *did_you_mean(struct pool *pool, const char *nearest) {
 static struct type *bind_type(struct binder *binder, const struct node *node) {
     struct types *types = &binder->types;
     if (node->kind == NODE_BUILTIN || node->kind == NODE_TYPE_NAME) {
-        struct type *type = node->kind == NODE_BUILTIN ? types_builtin(types, node->text) : names_find_type(binder, node->qualifier, node->text);
+        struct type *type = node->kind == NODE_BUILTIN ? types_builtin(types, node->text)
+                                                       : names_find_type(binder, node->qualifier, node->text);
         if (type == NULL) {
             failure_note("no type is named `%s`", node->text);
         }
@@ -112,7 +116,9 @@ static struct type *bind_type(struct binder *binder, const struct node *node) {
     if (node->kind == NODE_CONST) {
         return types_make(types, (struct type){.kind = TYPE_QUALIFIED, .name = "const", .target = inner});
     }
-    return node->kind == NODE_POINTER ? types_pointer_to(types, inner) : types_array_of(types, inner, term_word(binder->pool, (uint64_t)node->number));
+    return node->kind == NODE_POINTER
+               ? types_pointer_to(types, inner)
+               : types_array_of(types, inner, term_word(binder->pool, (uint64_t)node->number));
 }
 
 static bool bind_constant_name(struct binder *binder, const char *name, struct value *value) {
@@ -122,12 +128,14 @@ static bool bind_constant_name(struct binder *binder, const char *name, struct v
         *value = value_of_term(binder, types_builtin(types, "bool"), term_word(binder->pool, is_true));
         return true;
     }
-    *value = value_of_term(binder, types_pointer_to(types, types_builtin(types, "void")), term_word(binder->pool, 0));
+    *value = value_of_term(binder, types_pointer_to(types, types_builtin(types, "void")),
+                           term_word(binder->pool, 0));
     return strcmp(name, "NULL") == 0 || strcmp(name, "nullptr") == 0;
 }
 
 static bool bind_name(struct binder *binder, const struct node *node, struct value *value) {
-    if (bind_constant_name(binder, node->text, value) || names_find_value(binder, node->qualifier, node->text, value)) {
+    if (bind_constant_name(binder, node->text, value) ||
+        names_find_value(binder, node->qualifier, node->text, value)) {
         return true;
     }
     if (node->qualifier != NULL) {
@@ -148,13 +156,16 @@ static bool bind_member(struct binder *binder, const char *name, struct value *v
         return value_refuse(binder, &whole, "has no members");
     }
     struct suggestion suggestion = {.typed = name};
-    if (members_select(binder, value, &suggestion) || names_find_static_member(binder, value->type, name, value)) {
+    if (members_select(binder, value, &suggestion) ||
+        names_find_static_member(binder, value->type, name, value)) {
         return true;
     }
     if (value->type->real->is_incomplete) {
         return value_refuse(binder, value, "has members that the debug information does not describe");
     }
-    return value_refuse(binder, value, POOL_FORMAT(binder->pool, "has no member `%s`%s", name, did_you_mean(binder->pool, suggestion.best)));
+    return value_refuse(
+        binder, value,
+        POOL_FORMAT(binder->pool, "has no member `%s`%s", name, did_you_mean(binder->pool, suggestion.best)));
 }
 
 static bool bind(struct walk *walk, const struct node *node, struct value *value);
@@ -215,7 +226,8 @@ static bool bind_node(struct walk *walk, const struct node *node, struct value *
     case NODE_NAME:
         return bind_name(binder, node, value);
     case NODE_REGISTER:
-        return machine_register(binder, node->text + 1, value) || failure("no register is named `%s`", node->text);
+        return machine_register(binder, node->text + 1, value) ||
+               failure("no register is named `%s`", node->text);
     case NODE_SIZEOF:
         return bind_size(walk, node->operands[0], value);
     case NODE_CAST:
@@ -246,7 +258,8 @@ struct binding *binding_of_expression(const struct expression *expression, const
     bool is_bound = tree != NULL && bind(&walk, tree, &binding->value) &&
                     (binding->value.type->kind != TYPE_UNKNOWN || value_refuse(&binder, &binding->value, ""));
     if (tree != NULL && !is_bound) {
-        tokens_note_failure(expression->text, (walk.culprit == NULL ? tree : walk.culprit)->position, failure_text());
+        tokens_note_failure(expression->text, (walk.culprit == NULL ? tree : walk.culprit)->position,
+                            failure_text());
     }
     return end_binding(&binder, binding, is_bound);
 }

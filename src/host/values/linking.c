@@ -83,7 +83,8 @@ struct placed_modules linking_modules(const struct scope *scope) {
     return found;
 }
 
-bool linking_find_copy(const struct scope *scope, struct module *library, const char *name, uint64_t *address) {
+bool linking_find_copy(const struct scope *scope, struct module *library, const char *name,
+                       uint64_t *address) {
     GElf_Sym symbol;
     if (is_executable(library) || !find_definition(library, SHT_DYNSYM, name, &symbol) ||
         GELF_ST_VISIBILITY(symbol.st_other) != STV_DEFAULT) {
@@ -104,7 +105,8 @@ bool linking_find_copy(const struct scope *scope, struct module *library, const 
 
 bool linking_find_thread_local(struct module *module, const char *name, uint64_t *offset) {
     GElf_Sym symbol;
-    if (!find_definition(module, SHT_DYNSYM, name, &symbol) && !find_definition(module, SHT_SYMTAB, name, &symbol)) {
+    if (!find_definition(module, SHT_DYNSYM, name, &symbol) &&
+        !find_definition(module, SHT_SYMTAB, name, &symbol)) {
         return false;
     }
     *offset = symbol.st_value;
@@ -127,7 +129,8 @@ static const struct term *fixed_distance(struct pool *pool, struct placed_module
         GElf_Rela slot;
         for (int index = 0; gelf_getrela(data, index, &slot) != NULL; index++) {
             if (slot.r_info == GELF_R_INFO(STN_UNDEF, R_X86_64_TPOFF64)) {
-                const struct term *filled = term_load(pool, FORMAT_WORD, term_word(pool, code.bias + slot.r_offset));
+                const struct term *filled =
+                    term_load(pool, FORMAT_WORD, term_word(pool, code.bias + slot.r_offset));
                 return term_operate_with(pool, OPERATION_SUBTRACT, filled, (uint64_t)slot.r_addend);
             }
         }
@@ -135,7 +138,8 @@ static const struct term *fixed_distance(struct pool *pool, struct placed_module
     return NULL;
 }
 
-const struct term *linking_thread_block(struct pool *pool, const struct scope *scope, struct placed_module code) {
+const struct term *linking_thread_block(struct pool *pool, const struct scope *scope,
+                                        struct placed_module code) {
     const struct term *thread_pointer = term_register(pool, FS_BASE);
     const struct term *distance = fixed_distance(pool, code);
     if (distance != NULL) {
@@ -146,19 +150,24 @@ const struct term *linking_thread_block(struct pool *pool, const struct scope *s
     struct placed_modules loaded = linking_modules(scope);
     VECTOR_EACH(other, &loaded) {
         struct symbol symbol;
-        if (block.module_id_symbol == 0 && places_find_symbol(other->module, THREAD_LOCALS_MODULE_ID_SYMBOL, &symbol)) {
+        if (block.module_id_symbol == 0 &&
+            places_find_symbol(other->module, THREAD_LOCALS_MODULE_ID_SYMBOL, &symbol)) {
             block.module_id_symbol = other->bias + symbol.offset;
         }
-        if (block.static_offset_symbol == 0 && places_find_symbol(other->module, THREAD_LOCALS_STATIC_OFFSET_SYMBOL, &symbol)) {
+        if (block.static_offset_symbol == 0 &&
+            places_find_symbol(other->module, THREAD_LOCALS_STATIC_OFFSET_SYMBOL, &symbol)) {
             block.static_offset_symbol = other->bias + symbol.offset;
         }
     }
     free(loaded.items);
-    return term_make(pool, (struct term){.kind = TERM_THREAD_BLOCK, .format = FORMAT_WORD, .operands = {thread_pointer},
+    return term_make(pool, (struct term){.kind = TERM_THREAD_BLOCK,
+                                         .format = FORMAT_WORD,
+                                         .operands = {thread_pointer},
                                          .detail = POOL_COPY(pool, &block)});
 }
 
-uint64_t linking_find_thread_block(const struct thread_block *block, const struct program *program, uint64_t thread_pointer) {
+uint64_t linking_find_thread_block(const struct thread_block *block, const struct program *program,
+                                   uint64_t thread_pointer) {
     struct thread_locals_layout layout = {thread_locals_read_offset(program, block->module_id_symbol),
                                           thread_locals_read_offset(program, block->static_offset_symbol)};
     uint64_t start = 0;

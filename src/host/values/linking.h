@@ -12,18 +12,22 @@ struct placed_modules {
     size_t capacity;
 };
 
-/* Those with code in the process: the scope's own first, and then the executable. The caller frees the array. */
+/* Those with code in the process: the scope's own first, and then the executable. The caller frees the array.
+ */
 struct placed_modules linking_modules(const struct scope *scope);
 
 /* Whether the executable has taken over a variable that a library exports. */
-bool linking_find_copy(const struct scope *scope, struct module *library, const char *name, uint64_t *address);
+bool linking_find_copy(const struct scope *scope, struct module *library, const char *name,
+                       uint64_t *address);
 
 /* The offset of a thread-local variable within its module's block, by its symbol. */
 bool linking_find_thread_local(struct module *module, const char *name, uint64_t *offset);
 
 /* The start of that block for the frame's thread. */
-const struct term *linking_thread_block(struct pool *pool, const struct scope *scope, struct placed_module code);
+const struct term *linking_thread_block(struct pool *pool, const struct scope *scope,
+                                        struct placed_module code);
 
 /* Evaluates a TERM_THREAD_BLOCK. Returns 0 if the thread has no such block. */
 struct thread_block;
-uint64_t linking_find_thread_block(const struct thread_block *block, const struct program *program, uint64_t thread_pointer);
+uint64_t linking_find_thread_block(const struct thread_block *block, const struct program *program,
+                                   uint64_t thread_pointer);

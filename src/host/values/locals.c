@@ -35,8 +35,13 @@ static void add_children(struct block *block, Dwarf_Die *parent, bool is_origin,
                 add_children(block, &child, is_origin, depth + 1);
             }
             break;
-        case DW_TAG_formal_parameter: case DW_TAG_variable: case DW_TAG_typedef: case DW_TAG_structure_type:
-        case DW_TAG_class_type: case DW_TAG_union_type: case DW_TAG_enumeration_type:
+        case DW_TAG_formal_parameter:
+        case DW_TAG_variable:
+        case DW_TAG_typedef:
+        case DW_TAG_structure_type:
+        case DW_TAG_class_type:
+        case DW_TAG_union_type:
+        case DW_TAG_enumeration_type:
             add_entry(block, &child);
             break;
         default:

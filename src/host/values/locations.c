@@ -39,7 +39,9 @@ struct site site_of_scope(struct pool *pool, const struct scope *scope) {
 }
 
 struct site site_of_module(const struct site *site, struct placed_module code) {
-    return code.module == site->code.module ? *site : (struct site){.pool = site->pool, .scope = site->scope, .code = code};
+    return code.module == site->code.module
+               ? *site
+               : (struct site){.pool = site->pool, .scope = site->scope, .code = code};
 }
 
 static bool is_at_entry(struct site *site) {
@@ -53,7 +55,8 @@ bool location_format_of_type(Dwarf_Die *type, struct format *format) {
     switch (encoding) {
     case DW_ATE_float:
         format->kind = NUMBER_FLOAT;
-        return size == 4 || size == 8 || (size == 16 && (die_is_named(type, "long double") || die_is_named(type, "_Float64x")));
+        return size == 4 || size == 8 ||
+               (size == 16 && (die_is_named(type, "long double") || die_is_named(type, "_Float64x")));
     case DW_ATE_signed:
     case DW_ATE_signed_char:
         format->kind = NUMBER_SIGNED;
@@ -70,7 +73,8 @@ bool location_format_of_type(Dwarf_Die *type, struct format *format) {
 }
 
 static const struct term *read_register(struct pool *pool, uint64_t number) {
-    static const uint8_t general[] = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP};
+    static const uint8_t general[] = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8,
+                                      R9,  R10, R11, R12, R13, R14, R15, RIP};
     if (number < COUNT_OF(general) || number == DWARF_FS_BASE) {
         return term_register(pool, number == DWARF_FS_BASE ? FS_BASE : general[number]);
     }
@@ -147,14 +151,14 @@ static const struct arithmetic {
     bool is_signed; /* where the operands have no type */
     bool is_swapped;
 } arithmetic[] = {
-    {DW_OP_plus, OPERATION_ADD, false, false},       {DW_OP_minus, OPERATION_SUBTRACT, false, false},
-    {DW_OP_mul, OPERATION_MULTIPLY, false, false},   {DW_OP_div, OPERATION_DIVIDE, true, false},
-    {DW_OP_mod, OPERATION_REMAINDER, false, false},  {DW_OP_shl, OPERATION_SHIFT_LEFT, false, false},
+    {DW_OP_plus, OPERATION_ADD, false, false},        {DW_OP_minus, OPERATION_SUBTRACT, false, false},
+    {DW_OP_mul, OPERATION_MULTIPLY, false, false},    {DW_OP_div, OPERATION_DIVIDE, true, false},
+    {DW_OP_mod, OPERATION_REMAINDER, false, false},   {DW_OP_shl, OPERATION_SHIFT_LEFT, false, false},
     {DW_OP_shr, OPERATION_SHIFT_RIGHT, false, false}, {DW_OP_shra, OPERATION_SHIFT_RIGHT, true, false},
-    {DW_OP_and, OPERATION_AND, false, false},        {DW_OP_or, OPERATION_OR, false, false},
-    {DW_OP_xor, OPERATION_XOR, false, false},        {DW_OP_eq, OPERATION_EQUAL, false, false},
-    {DW_OP_ne, OPERATION_EQUAL, false, false},       {DW_OP_lt, OPERATION_LESS, true, false},
-    {DW_OP_gt, OPERATION_LESS, true, true},          {DW_OP_le, OPERATION_LESS_OR_EQUAL, true, false},
+    {DW_OP_and, OPERATION_AND, false, false},         {DW_OP_or, OPERATION_OR, false, false},
+    {DW_OP_xor, OPERATION_XOR, false, false},         {DW_OP_eq, OPERATION_EQUAL, false, false},
+    {DW_OP_ne, OPERATION_EQUAL, false, false},        {DW_OP_lt, OPERATION_LESS, true, false},
+    {DW_OP_gt, OPERATION_LESS, true, true},           {DW_OP_le, OPERATION_LESS_OR_EQUAL, true, false},
     {DW_OP_ge, OPERATION_LESS_OR_EQUAL, true, true},
 };
 
@@ -165,7 +169,8 @@ static void calculate(struct machine *machine, const struct arithmetic *how) {
     const struct term *a = pop(machine);
     struct format own = a->format;
     struct format format = own;
-    if (own.kind == NUMBER_FLOAT && how->operation >= OPERATION_REMAINDER && how->operation < OPERATION_EQUAL) {
+    if (own.kind == NUMBER_FLOAT && how->operation >= OPERATION_REMAINDER &&
+        how->operation < OPERATION_EQUAL) {
         machine->problem = PROBLEM_DAMAGED;
         return;
     }
@@ -174,7 +179,8 @@ static void calculate(struct machine *machine, const struct arithmetic *how) {
     }
     a = term_reinterpret(pool, format, a);
     b = term_convert(pool, format, b);
-    const struct term *result = term_operate(pool, how->operation, how->is_swapped ? b : a, how->is_swapped ? a : b);
+    const struct term *result =
+        term_operate(pool, how->operation, how->is_swapped ? b : a, how->is_swapped ? a : b);
     if (how->operation >= OPERATION_EQUAL) {
         push(machine, how->atom == DW_OP_ne ? term_is_zero(pool, result) : result);
     } else {
@@ -194,20 +200,23 @@ static void calculate_unary(struct machine *machine, const Dwarf_Op *operation) 
         term = term_operate_with(pool, OPERATION_XOR, term, UINT64_MAX);
     } else {
         term = has_type ? term : term_reinterpret(pool, FORMAT_LONG, term);
-        term = term_choose(pool, term_operate_with(pool, OPERATION_LESS, term, 0), term_negate(pool, term), term);
+        term = term_choose(pool, term_operate_with(pool, OPERATION_LESS, term, 0), term_negate(pool, term),
+                           term);
     }
     push_as(machine, term, has_type);
 }
 
 static struct storage run_attribute(struct site *site, Dwarf_Attribute *attribute);
-static struct storage run_operations(struct site *site, Dwarf_Attribute *attribute, const Dwarf_Op *operations, size_t count);
+static struct storage run_operations(struct site *site, Dwarf_Attribute *attribute,
+                                     const Dwarf_Op *operations, size_t count);
 
 /* An expression that is run for a number may leave it as an address, or as a value. */
 static const struct term *result_of(struct pool *pool, struct storage storage) {
     if (storage.pieces == NULL) {
         return storage.address;
     }
-    return storage.pieces->count == 1 ? storage.pieces->items[0].term : term_problem(pool, PROBLEM_OPTIMISED_OUT);
+    return storage.pieces->count == 1 ? storage.pieces->items[0].term
+                                      : term_problem(pool, PROBLEM_OPTIMISED_OUT);
 }
 
 static const struct term *frame_base(struct site *site) {
@@ -236,10 +245,13 @@ static const struct term *passed_term(struct site *site, struct passed_value pas
     }
     passed.code = site->code;
     passed.function = site->function;
-    return term_make(site->pool, (struct term){.kind = TERM_ENTRY_VALUE, .format = format, .detail = POOL_COPY(site->pool, &passed)});
+    return term_make(
+        site->pool,
+        (struct term){.kind = TERM_ENTRY_VALUE, .format = format, .detail = POOL_COPY(site->pool, &passed)});
 }
 
-static bool format_of_operation(struct machine *machine, Dwarf_Attribute *attribute, const Dwarf_Op *operation, struct format *format) {
+static bool format_of_operation(struct machine *machine, Dwarf_Attribute *attribute,
+                                const Dwarf_Op *operation, struct format *format) {
     Dwarf_Die type;
     if (dwarf_getlocation_die(attribute, operation, &type) != 0 || !location_format_of_type(&type, format)) {
         machine->problem = PROBLEM_OPTIMISED_OUT;
@@ -262,15 +274,17 @@ static void push_entry_value(struct machine *machine, const Dwarf_Op *operation)
     bool has_type = first->atom == DW_OP_regval_type || first->atom == DW_OP_GNU_regval_type;
     if (count == 1 && has_type && format_of_operation(machine, &inner, first, &format)) {
         passed.dwarf_register = first->number;
-    } else if (count == 2 && first->atom >= DW_OP_breg0 && first->atom <= DW_OP_breg31 && first->number == 0 &&
-               first[1].atom == DW_OP_deref) {
-        passed = (struct passed_value){.dwarf_register = (uint64_t)first->atom - DW_OP_breg0, .is_pointee = true};
+    } else if (count == 2 && first->atom >= DW_OP_breg0 && first->atom <= DW_OP_breg31 &&
+               first->number == 0 && first[1].atom == DW_OP_deref) {
+        passed =
+            (struct passed_value){.dwarf_register = (uint64_t)first->atom - DW_OP_breg0, .is_pointee = true};
     } else if (count != 1 || !names_register(first, &passed.dwarf_register)) {
         machine->problem = PROBLEM_OPTIMISED_OUT;
         return;
     }
-    const struct term *term = is_at_entry(machine->site) ? result_of(machine->pool, run_attribute(machine->site, &inner))
-                                                         : passed_term(machine->site, passed, format);
+    const struct term *term = is_at_entry(machine->site)
+                                  ? result_of(machine->pool, run_attribute(machine->site, &inner))
+                                  : passed_term(machine->site, passed, format);
     push_as(machine, term_reinterpret(machine->pool, format, term), has_type);
 }
 
@@ -293,7 +307,8 @@ static void push_typed(struct machine *machine, const Dwarf_Op *operation) {
         term = read_register(pool, operation->number);
     } else if (atom == DW_OP_deref_type || atom == DW_OP_GNU_deref_type) {
         term = storage_load(pool, storage_at(pool, pop(machine)), format);
-    } else if (dwarf_getlocation_attr(machine->attribute, operation, &constant) == 0 && dwarf_formblock(&constant, &block) == 0) {
+    } else if (dwarf_getlocation_attr(machine->attribute, operation, &constant) == 0 &&
+               dwarf_formblock(&constant, &block) == 0) {
         struct pieces pieces = {0};
         pieces_add_bytes(pool, &pieces, 0, block.data, block.length);
         term = storage_load(pool, storage_of_pieces(pool, pieces), format);
@@ -309,10 +324,12 @@ static bool is_thread_local(const struct machine *machine, size_t index) {
 static void push_address(struct machine *machine, const Dwarf_Op *operation) {
     Dwarf_Attribute entry;
     Dwarf_Addr address = operation->number;
-    if (operation->atom != DW_OP_addr && (dwarf_getlocation_attr(machine->attribute, operation, &entry) != 0 ||
+    if (operation->atom != DW_OP_addr &&
+        (dwarf_getlocation_attr(machine->attribute, operation, &entry) != 0 ||
          (dwarf_formaddr(&entry, &address) != 0 && dwarf_formudata(&entry, &address) != 0))) {
         machine->problem = PROBLEM_DAMAGED;
-    } else if (operation->atom == DW_OP_constx || operation->atom == DW_OP_GNU_const_index || is_thread_local(machine, machine->next)) {
+    } else if (operation->atom == DW_OP_constx || operation->atom == DW_OP_GNU_const_index ||
+               is_thread_local(machine, machine->next)) {
         push(machine, term_word(machine->pool, address));
     } else if (address == 0 || address >= UINT64_MAX - 1) { /* the linker discarded it */
         machine->problem = PROBLEM_OPTIMISED_OUT;
@@ -325,7 +342,8 @@ static const struct term *load_variable(struct site *site, Dwarf_Die *variable) 
     Dwarf_Die type;
     Dwarf_Die peeled;
     struct format format;
-    if (!die_follow(variable, DW_AT_type, &type) || dwarf_peel_type(&type, &peeled) != 0 || !location_format_of_type(&peeled, &format)) {
+    if (!die_follow(variable, DW_AT_type, &type) || dwarf_peel_type(&type, &peeled) != 0 ||
+        !location_format_of_type(&peeled, &format)) {
         return term_problem(site->pool, PROBLEM_OPTIMISED_OUT);
     }
     return storage_load(site->pool, location_of_variable(site, variable), format);
@@ -336,7 +354,8 @@ static void push_from_entry(struct machine *machine, const Dwarf_Op *operation) 
     if (dwarf_getlocation_die(machine->attribute, operation, &die) != 0) {
         machine->problem = PROBLEM_DAMAGED;
     } else if (operation->atom == DW_OP_GNU_parameter_ref) {
-        push(machine, passed_term(machine->site, (struct passed_value){.parameter = die_identity(&die)}, FORMAT_WORD));
+        push(machine,
+             passed_term(machine->site, (struct passed_value){.parameter = die_identity(&die)}, FORMAT_WORD));
     } else {
         push(machine, load_variable(machine->site, &die));
     }
@@ -351,7 +370,8 @@ static void dereference(struct machine *machine, uint64_t size) {
         machine->problem = PROBLEM_DAMAGED;
         return;
     }
-    push(machine, storage_load(machine->pool, storage_at(machine->pool, pop(machine)), (struct format){NUMBER_UNSIGNED, (uint8_t)size}));
+    push(machine, storage_load(machine->pool, storage_at(machine->pool, pop(machine)),
+                               (struct format){NUMBER_UNSIGNED, (uint8_t)size}));
 }
 
 /* The operations that only change the stack. */
@@ -360,58 +380,77 @@ static void step(struct machine *machine, const Dwarf_Op *operation) {
     switch (operation->atom) {
     case DW_OP_lit0 ... DW_OP_lit31:
         push(machine, term_word(site->pool, (uint64_t)operation->atom - DW_OP_lit0));
- break;
+        break;
     case DW_OP_const1u ... DW_OP_consts:
         push(machine, term_word(site->pool, operation->number));
- break;
-    case DW_OP_addr: case DW_OP_addrx: case DW_OP_GNU_addr_index: case DW_OP_constx: case DW_OP_GNU_const_index:
+        break;
+    case DW_OP_addr:
+    case DW_OP_addrx:
+    case DW_OP_GNU_addr_index:
+    case DW_OP_constx:
+    case DW_OP_GNU_const_index:
         push_address(machine, operation);
- break;
+        break;
     case DW_OP_breg0 ... DW_OP_breg31:
-        push_sum(machine, read_register(site->pool, (uint64_t)operation->atom - DW_OP_breg0), operation->number);
- break;
+        push_sum(machine, read_register(site->pool, (uint64_t)operation->atom - DW_OP_breg0),
+                 operation->number);
+        break;
     case DW_OP_bregx:
         push_sum(machine, read_register(site->pool, operation->number), operation->number2);
- break;
+        break;
     case DW_OP_fbreg:
         push_sum(machine, frame_base(site), operation->number);
- break;
+        break;
     case DW_OP_call_frame_cfa:
         push(machine, call_frame_address(site));
- break;
-    case DW_OP_form_tls_address: case DW_OP_GNU_push_tls_address:
-        push(machine, term_operate(site->pool, OPERATION_ADD, linking_thread_block(site->pool, site->scope, site->code), pop(machine)));
- break;
-    case DW_OP_deref: case DW_OP_deref_size:
+        break;
+    case DW_OP_form_tls_address:
+    case DW_OP_GNU_push_tls_address:
+        push(machine, term_operate(site->pool, OPERATION_ADD,
+                                   linking_thread_block(site->pool, site->scope, site->code), pop(machine)));
+        break;
+    case DW_OP_deref:
+    case DW_OP_deref_size:
         dereference(machine, operation->atom == DW_OP_deref ? sizeof(uint64_t) : operation->number);
- break;
-    case DW_OP_dup: case DW_OP_over: case DW_OP_pick:
+        break;
+    case DW_OP_dup:
+    case DW_OP_over:
+    case DW_OP_pick:
         pick(machine, operation->atom == DW_OP_pick ? operation->number : operation->atom == DW_OP_over);
- break;
+        break;
     case DW_OP_drop:
         pop(machine);
- break;
-    case DW_OP_swap: case DW_OP_rot:
+        break;
+    case DW_OP_swap:
+    case DW_OP_rot:
         rotate(machine, operation->atom == DW_OP_swap ? 2 : 3);
- break;
-    case DW_OP_plus_uconst: case DW_OP_neg: case DW_OP_not: case DW_OP_abs:
+        break;
+    case DW_OP_plus_uconst:
+    case DW_OP_neg:
+    case DW_OP_not:
+    case DW_OP_abs:
         calculate_unary(machine, operation);
- break;
-    case DW_OP_entry_value: case DW_OP_GNU_entry_value:
+        break;
+    case DW_OP_entry_value:
+    case DW_OP_GNU_entry_value:
         push_entry_value(machine, operation);
- break;
-    case DW_OP_GNU_parameter_ref: case DW_OP_GNU_variable_value:
+        break;
+    case DW_OP_GNU_parameter_ref:
+    case DW_OP_GNU_variable_value:
         push_from_entry(machine, operation);
- break;
-    case DW_OP_const_type ... DW_OP_deref_type: case DW_OP_convert: case DW_OP_reinterpret:
-    case DW_OP_GNU_const_type ... DW_OP_GNU_convert: case DW_OP_GNU_reinterpret:
+        break;
+    case DW_OP_const_type ... DW_OP_deref_type:
+    case DW_OP_convert:
+    case DW_OP_reinterpret:
+    case DW_OP_GNU_const_type ... DW_OP_GNU_convert:
+    case DW_OP_GNU_reinterpret:
         push_typed(machine, operation);
- break;
+        break;
     default:
         for (size_t index = 0; index < COUNT_OF(arithmetic); index++) {
             if (arithmetic[index].atom == operation->atom) {
                 calculate(machine, &arithmetic[index]);
- return;
+                return;
             }
         }
         machine->problem = operation->atom == DW_OP_nop ? machine->problem : PROBLEM_OPTIMISED_OUT;
@@ -465,11 +504,13 @@ static bool describes_object(struct machine *machine, const Dwarf_Op *operation,
         *storage = storage_of_term(pool, read_register(pool, number));
     } else if (operation->atom == DW_OP_stack_value) {
         *storage = storage_of_term(pool, term_copy_of(pool, pop(machine)));
-    } else if (operation->atom == DW_OP_implicit_value && dwarf_getlocation_implicit_value(machine->attribute, operation, &block) == 0) {
+    } else if (operation->atom == DW_OP_implicit_value &&
+               dwarf_getlocation_implicit_value(machine->attribute, operation, &block) == 0) {
         *storage = storage_of_bytes(pool, block.data, block.length);
     } else if ((operation->atom == DW_OP_implicit_pointer || operation->atom == DW_OP_GNU_implicit_pointer) &&
                dwarf_getlocation_die(machine->attribute, operation, &target) == 0) {
-        struct storage pointee = storage_advance(pool, location_of_variable(machine->site, &target), operation->number2);
+        struct storage pointee =
+            storage_advance(pool, location_of_variable(machine->site, &target), operation->number2);
         *storage = storage_of_term(pool, storage_pointer(pool, pointee));
     } else {
         return false;
@@ -511,7 +552,8 @@ static struct storage run_piece(struct machine *machine) {
 }
 
 /* Appends `bits` of `part`, less the first `skipped`. */
-static void add_piece(struct pool *pool, struct pieces *pieces, uint64_t first_bit, struct storage part, uint64_t skipped, uint64_t bits) {
+static void add_piece(struct pool *pool, struct pieces *pieces, uint64_t first_bit, struct storage part,
+                      uint64_t skipped, uint64_t bits) {
     if (part.pieces != NULL && part.pieces->count == 1 && skipped == 0) {
         struct piece only = part.pieces->items[0];
         VECTOR_PUSH(pieces, (struct piece){first_bit, (unsigned)min_u64(bits, only.bits), only.term});
@@ -520,8 +562,10 @@ static void add_piece(struct pool *pool, struct pieces *pieces, uint64_t first_b
     for (uint64_t done = 0; done < bits; done += 64) {
         unsigned size = (unsigned)min_u64(bits - done, 64);
         struct storage at = storage_advance(pool, part, (skipped + done) / 8);
-        const struct term *term = (skipped | size) % 8 == 0 ? storage_load(pool, at, (struct format){NUMBER_UNSIGNED, (uint8_t)(size / 8)})
-                                                            : storage_load_bits(pool, at, FORMAT_WORD, skipped % 8, size);
+        const struct term *term =
+            (skipped | size) % 8 == 0
+                ? storage_load(pool, at, (struct format){NUMBER_UNSIGNED, (uint8_t)(size / 8)})
+                : storage_load_bits(pool, at, FORMAT_WORD, skipped % 8, size);
         VECTOR_PUSH(pieces, (struct piece){first_bit + done, size, term});
     }
 }
@@ -553,12 +597,14 @@ static struct storage run_pieces(struct machine *machine) {
     return storage_of_pieces(machine->pool, pieces);
 }
 
-static struct storage run_operations(struct site *site, Dwarf_Attribute *attribute, const Dwarf_Op *operations, size_t count) {
+static struct storage run_operations(struct site *site, Dwarf_Attribute *attribute,
+                                     const Dwarf_Op *operations, size_t count) {
     if (site->depth >= MOST_NESTING) {
         return storage_at(site->pool, term_problem(site->pool, PROBLEM_TOO_COMPLEX));
     }
     site->steps = site->depth == 0 ? 0 : site->steps;
-    struct machine machine = {.site = site, .pool = site->pool, .attribute = attribute, .operations = operations, .count = count};
+    struct machine machine = {
+        .site = site, .pool = site->pool, .attribute = attribute, .operations = operations, .count = count};
     site->depth++;
     struct storage storage = run_pieces(&machine);
     site->depth--;
@@ -574,7 +620,8 @@ static struct storage run_attribute(struct site *site, Dwarf_Attribute *attribut
         Dwarf_Addr base;
         Dwarf_Addr start;
         Dwarf_Addr end;
-        for (ptrdiff_t at = 0; (at = dwarf_getlocations(attribute, at, &base, &start, &end, &operations, &count)) > 0;) {
+        for (ptrdiff_t at = 0;
+             (at = dwarf_getlocations(attribute, at, &base, &start, &end, &operations, &count)) > 0;) {
             if (start == offset) {
                 return run_operations(site, attribute, operations, count);
             }
@@ -596,7 +643,8 @@ static struct storage storage_of_constant(struct site *site, Dwarf_Attribute *at
         return storage_of_bytes(site->pool, block.data, block.length);
     }
     const char *text = dwarf_formstring(attribute);
-    return text == NULL ? storage_optimised_out(site->pool) : storage_of_bytes(site->pool, text, strlen(text) + 1);
+    return text == NULL ? storage_optimised_out(site->pool)
+                        : storage_of_bytes(site->pool, text, strlen(text) + 1);
 }
 
 struct storage location_of_variable(struct site *site, Dwarf_Die *variable) {
@@ -624,7 +672,8 @@ const struct term *location_compute(struct site *site, Dwarf_Attribute *attribut
     if (dwarf_getlocation(attribute, &operations, &count) != 0) {
         return term_problem(site->pool, PROBLEM_OPTIMISED_OUT);
     }
-    struct machine machine = {.site = site, .pool = site->pool, .attribute = attribute, .operations = operations, .count = count};
+    struct machine machine = {
+        .site = site, .pool = site->pool, .attribute = attribute, .operations = operations, .count = count};
     site->steps = 0;
     site->depth++;
     const struct term *result = result_of(site->pool, run_piece(&machine));

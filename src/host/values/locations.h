@@ -1,4 +1,5 @@
-/* Turns DWARF's location expressions into terms, by running them with terms on the stack in place of numbers. */
+/* Turns DWARF's location expressions into terms, by running them with terms on the stack in place of numbers.
+ */
 #pragma once
 
 #include "host/values/dies.h"

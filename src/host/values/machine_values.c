@@ -6,31 +6,51 @@
 
 /* By register_index: the whole, and then its low 32, 16 and 8 bits. */
 static const char *const register_names[REGISTER_COUNT][4] = {
-    {"rax", "eax", "ax", "al"},      {"rcx", "ecx", "cx", "cl"},      {"rdx", "edx", "dx", "dl"},
-    {"rbx", "ebx", "bx", "bl"},      {"rsp", "esp", NULL, "spl"},     {"rbp", "ebp", "bp", "bpl"},
-    {"rsi", "esi", "si", "sil"},     {"rdi", "edi", "di", "dil"},     {"r8", "r8d", "r8w", "r8l"},
-    {"r9", "r9d", "r9w", "r9l"},     {"r10", "r10d", "r10w", "r10l"}, {"r11", "r11d", "r11w", "r11l"},
-    {"r12", "r12d", "r12w", "r12l"}, {"r13", "r13d", "r13w", "r13l"}, {"r14", "r14d", "r14w", "r14l"},
-    {"r15", "r15d", "r15w", "r15l"}, {"rip"},                         {NULL, "eflags"},
-    {"fs_base"},                     {"gs_base"},
+    {"rax", "eax", "ax", "al"},
+    {"rcx", "ecx", "cx", "cl"},
+    {"rdx", "edx", "dx", "dl"},
+    {"rbx", "ebx", "bx", "bl"},
+    {"rsp", "esp", NULL, "spl"},
+    {"rbp", "ebp", "bp", "bpl"},
+    {"rsi", "esi", "si", "sil"},
+    {"rdi", "edi", "di", "dil"},
+    {"r8", "r8d", "r8w", "r8l"},
+    {"r9", "r9d", "r9w", "r9l"},
+    {"r10", "r10d", "r10w", "r10l"},
+    {"r11", "r11d", "r11w", "r11l"},
+    {"r12", "r12d", "r12w", "r12l"},
+    {"r13", "r13d", "r13w", "r13l"},
+    {"r14", "r14d", "r14w", "r14l"},
+    {"r15", "r15d", "r15w", "r15l"},
+    {"rip"},
+    {NULL, "eflags"},
+    {"fs_base"},
+    {"gs_base"},
 };
 
 static struct type *type_of_register(struct types *types, unsigned index, unsigned part) {
     static const char *const integers[] = {"int64_t", "int32_t", "int16_t", "i8"};
     struct type *nothing = types_builtin(types, "void");
     if (index == RIP) {
-        return types_pointer_to(types, types_make(types, (struct type){.kind = TYPE_FUNCTION, .target = nothing, .size = 1}));
+        return types_pointer_to(
+            types, types_make(types, (struct type){.kind = TYPE_FUNCTION, .target = nothing, .size = 1}));
     }
-    return part == 0 && (index == RSP || index == RBP) ? types_pointer_to(types, nothing) : types_builtin(types, integers[part]);
+    return part == 0 && (index == RSP || index == RBP) ? types_pointer_to(types, nothing)
+                                                       : types_builtin(types, integers[part]);
 }
 
 static struct type *type_of_vector(struct binder *binder) {
     static const struct {
         const char *name;
         const char *element;
-    } views[] = {{"v4_float", "float"},   {"v2_double", "double"}, {"v16_int8", "i8"}, {"v8_int16", "int16_t"},
-                 {"v4_int32", "int32_t"}, {"v2_int64", "int64_t"}, {"uint128", "u128"}};
-    struct type type = {.kind = TYPE_STRUCTURE, .name = "vec128", .keyword = "union", .size = VECTOR_BYTES, .is_loaded = true};
+    } views[] = {{"v4_float", "float"},   {"v2_double", "double"}, {"v16_int8", "i8"},
+                 {"v8_int16", "int16_t"}, {"v4_int32", "int32_t"}, {"v2_int64", "int64_t"},
+                 {"uint128", "u128"}};
+    struct type type = {.kind = TYPE_STRUCTURE,
+                        .name = "vec128",
+                        .keyword = "union",
+                        .size = VECTOR_BYTES,
+                        .is_loaded = true};
     for (size_t index = 0; index < COUNT_OF(views); index++) {
         struct type *view = types_builtin(&binder->types, views[index].element);
         if (view->size < VECTOR_BYTES) {
@@ -52,14 +72,16 @@ bool machine_register(struct binder *binder, const char *name, struct value *val
     for (unsigned index = 0; index < REGISTER_COUNT; index++) {
         for (unsigned part = 0; part < COUNT_OF(register_names[index]); part++) {
             if (register_names[index][part] != NULL && strcmp(register_names[index][part], name) == 0) {
-                *value = (struct value){.type = type_of_register(&binder->types, index, part), .storage = storage_of_term(pool, term_register(pool, index))};
+                *value = (struct value){.type = type_of_register(&binder->types, index, part),
+                                        .storage = storage_of_term(pool, term_register(pool, index))};
                 return true;
             }
         }
     }
     for (unsigned number = 0; number < VECTOR_COUNT; number++) {
         if (strcmp(name, POOL_FORMAT(pool, "xmm%u", number)) == 0) {
-            *value = (struct value){.type = type_of_vector(binder), .storage = storage_of_term(pool, vector_register(pool, number))};
+            *value = (struct value){.type = type_of_vector(binder),
+                                    .storage = storage_of_term(pool, vector_register(pool, number))};
             return true;
         }
     }
@@ -89,7 +111,8 @@ static void mark(struct classes *classes, uint64_t offset, uint64_t size, enum h
 
 static void classify(struct types *types, struct classes *classes, struct type *type, uint64_t offset);
 
-static void classify_structure(struct types *types, struct classes *classes, struct type *type, uint64_t offset) {
+static void classify_structure(struct types *types, struct classes *classes, struct type *type,
+                               uint64_t offset) {
     classes->is_in_memory |= type->is_nontrivial;
     VECTOR_EACH(member, &type->members) {
         if (member->bits != 0) {
@@ -157,7 +180,8 @@ static struct storage storage_of_result(struct binder *binder, struct type *type
     if (classes.is_unknown || type->size > VECTOR_BYTES || (classes.long_doubles > 0 && classes.fields > 1)) {
         return storage_optimised_out(pool);
     }
-    return classes.long_doubles > 0 ? storage_of_term(pool, term_vector(pool, XSTATE_X87_REGISTERS)) : storage_of_halves(pool, classes.halves);
+    return classes.long_doubles > 0 ? storage_of_term(pool, term_vector(pool, XSTATE_X87_REGISTERS))
+                                    : storage_of_halves(pool, classes.halves);
 }
 
 /* A compiler that sees every call of a function may drop its result. clang says that it has changed the
@@ -175,12 +199,16 @@ bool machine_result(struct binder *binder, struct value *value) {
         return false;
     }
     Dwarf_Die unit;
-    if (!binder->site.has_function || (dwarf_diecu(&binder->site.function, &unit, NULL, NULL) != NULL && dwarf_srclang(&unit) == DW_LANG_Mips_Assembler)) {
-        struct type *word = types_make(&binder->types, (struct type){.kind = TYPE_BYTES, .name = "unsigned long", .size = 8});
+    if (!binder->site.has_function || (dwarf_diecu(&binder->site.function, &unit, NULL, NULL) != NULL &&
+                                       dwarf_srclang(&unit) == DW_LANG_Mips_Assembler)) {
+        struct type *word =
+            types_make(&binder->types, (struct type){.kind = TYPE_BYTES, .name = "unsigned long", .size = 8});
         *value = (struct value){.type = word, .storage = storage_of_term(pool, term_register(pool, RAX))};
         return true;
     }
     struct type *type = types_of(&binder->types, binder->scope->code.module, &binder->site.function);
-    *value = (struct value){.type = type, .storage = may_have_dropped_result(binder) ? storage_optimised_out(pool) : storage_of_result(binder, type)};
+    *value = (struct value){.type = type,
+                            .storage = may_have_dropped_result(binder) ? storage_optimised_out(pool)
+                                                                       : storage_of_result(binder, type)};
     return type->real->kind != TYPE_VOID;
 }

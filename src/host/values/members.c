@@ -25,7 +25,10 @@ bool members_open(struct binder *binder, struct value *value) {
 }
 
 static struct value member_of(struct pool *pool, const struct value *whole, const struct member *member) {
-    struct value part = {.type = member->type, .storage = whole->storage, .first_bit = member->first_bit, .bits = member->bits};
+    struct value part = {.type = member->type,
+                         .storage = whole->storage,
+                         .first_bit = member->first_bit,
+                         .bits = member->bits};
     const struct term *offset = term_word(pool, member->offset);
     if (member->is_virtual) {
         const struct term *table = storage_load(pool, whole->storage, FORMAT_WORD);
@@ -36,7 +39,8 @@ static struct value member_of(struct pool *pool, const struct value *whole, cons
 }
 
 /* A variant can be read only while the enum holds it. */
-static struct value variant_of(struct binder *binder, const struct value *whole, const struct member *variant) {
+static struct value variant_of(struct binder *binder, const struct value *whole,
+                               const struct member *variant) {
     struct pool *pool = binder->pool;
     const struct type *type = whole->type->real;
     struct value part = member_of(pool, whole, variant);
@@ -48,7 +52,8 @@ static struct value variant_of(struct binder *binder, const struct value *whole,
     const struct term *wrong = term_problem(pool, PROBLEM_OTHER_VARIANT);
     VECTOR_EACH(other, &type->members) {
         if (other->has_value && (other == variant || !variant->has_value)) {
-            const struct term *is_held = term_operate(pool, OPERATION_EQUAL, held, term_constant(pool, held->format, other->value));
+            const struct term *is_held =
+                term_operate(pool, OPERATION_EQUAL, held, term_constant(pool, held->format, other->value));
             part.storage.address = other == variant ? term_choose(pool, is_held, part.storage.address, wrong)
                                                     : term_choose(pool, is_held, wrong, part.storage.address);
         }
@@ -58,7 +63,8 @@ static struct value variant_of(struct binder *binder, const struct value *whole,
 
 static bool is_wanted(struct search *search, const struct member *member) {
     if (search->base != NULL) {
-        return member->is_base && member->type->real->name != NULL && strcmp(member->type->real->name, search->base) == 0;
+        return member->is_base && member->type->real->name != NULL &&
+               strcmp(member->type->real->name, search->base) == 0;
     }
     const char *typed = search->member->typed;
     if (member->name == NULL) {
@@ -77,7 +83,8 @@ static bool find(struct search *search, struct value *value) {
     }
     VECTOR_EACH(member, &type->members) {
         if (is_wanted(search, member)) {
-            *value = type->has_variants ? variant_of(binder, value, member) : member_of(binder->pool, value, member);
+            *value = type->has_variants ? variant_of(binder, value, member)
+                                        : member_of(binder->pool, value, member);
             return true;
         }
     }
@@ -100,11 +107,13 @@ bool members_select(struct binder *binder, struct value *value, struct suggestio
 }
 
 static bool find_base(struct binder *binder, struct value *value, const struct type *base) {
-    return base->real->kind == TYPE_STRUCTURE && base->real->name != NULL && find(&(struct search){.binder = binder, .base = base->real->name}, value);
+    return base->real->kind == TYPE_STRUCTURE && base->real->name != NULL &&
+           find(&(struct search){.binder = binder, .base = base->real->name}, value);
 }
 
 /* A pointer moves when it is cast between a class and a base that is not at its start. */
-static const struct term *cast_pointer(struct binder *binder, const struct term *pointer, struct type *from, struct type *to) {
+static const struct term *cast_pointer(struct binder *binder, const struct term *pointer, struct type *from,
+                                       struct type *to) {
     struct pool *pool = binder->pool;
     struct value object = {.type = from, .storage = storage_at(pool, pointer)};
     struct value derived = {.type = to, .storage = storage_at(pool, term_word(pool, 0))};
@@ -114,7 +123,8 @@ static const struct term *cast_pointer(struct binder *binder, const struct term 
     } else if (find_base(binder, &derived, from) && derived.storage.address->kind == TERM_CONSTANT) {
         moved = term_operate(pool, OPERATION_ADD, pointer, term_negate(pool, derived.storage.address));
     }
-    return moved == pointer ? pointer : term_choose(pool, term_is_zero(pool, pointer), term_word(pool, 0), moved);
+    return moved == pointer ? pointer
+                            : term_choose(pool, term_is_zero(pool, pointer), term_word(pool, 0), moved);
 }
 
 bool members_cast(struct binder *binder, struct value *value, struct type *type) {
@@ -127,7 +137,8 @@ bool members_cast(struct binder *binder, struct value *value, struct type *type)
         return true;
     }
     if (!type_has_format(type)) {
-        return value_refuse(binder, value, POOL_FORMAT(pool, "cannot be cast to `%s`", type_name(pool, type)));
+        return value_refuse(binder, value,
+                            POOL_FORMAT(pool, "cannot be cast to `%s`", type_name(pool, type)));
     }
     const struct term *term = value_scalar(binder, value);
     if (term == NULL) {

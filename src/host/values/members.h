@@ -1,4 +1,5 @@
-/* The operators that look inside structures: selecting a member, and casting, which may move to a base class. */
+/* The operators that look inside structures: selecting a member, and casting, which may move to a base class.
+ */
 #pragma once
 
 #include "host/base/suggest.h"

@@ -37,25 +37,31 @@ static struct die_list locals_of(struct binder *binder) {
 }
 
 /* By the symbol table alone. NULL if the module does not define it. */
-static const struct term *address_of_symbol(struct binder *binder, struct placed_module code, const char *name) {
+static const struct term *address_of_symbol(struct binder *binder, struct placed_module code,
+                                            const char *name) {
     uint64_t address;
     struct symbol symbol;
     if (linking_find_thread_local(code.module, name, &address)) {
-        return term_operate_with(binder->pool, OPERATION_ADD, linking_thread_block(binder->pool, binder->scope, code), address);
+        return term_operate_with(binder->pool, OPERATION_ADD,
+                                 linking_thread_block(binder->pool, binder->scope, code), address);
     }
     if (!places_find_symbol(code.module, name, &symbol)) {
         return NULL;
     }
-    return term_word(binder->pool, linking_find_copy(binder->scope, code.module, name, &address) ? address : code.bias + symbol.offset);
+    return term_word(binder->pool, linking_find_copy(binder->scope, code.module, name, &address)
+                                       ? address
+                                       : code.bias + symbol.offset);
 }
 
 static bool has_storage(Dwarf_Die *variable) {
-    return dwarf_hasattr_integrate(variable, DW_AT_location) || dwarf_hasattr_integrate(variable, DW_AT_const_value);
+    return dwarf_hasattr_integrate(variable, DW_AT_location) ||
+           dwarf_hasattr_integrate(variable, DW_AT_const_value);
 }
 
 struct value names_value_of_variable(struct binder *binder, struct placed_module code, Dwarf_Die *variable) {
     struct site site = site_of_module(&binder->site, code);
-    struct value value = {.type = types_of(&binder->types, code.module, variable), .storage = location_of_variable(&site, variable)};
+    struct value value = {.type = types_of(&binder->types, code.module, variable),
+                          .storage = location_of_variable(&site, variable)};
     const char *name = die_linkage_name(variable);
     if (name == NULL || !die_flag(variable, DW_AT_external)) {
         return value;
@@ -67,7 +73,8 @@ struct value names_value_of_variable(struct binder *binder, struct placed_module
         }
         return value;
     }
-    struct placed_modules loaded = dwarf_hasattr(variable, DW_AT_declaration) ? loaded_modules(binder) : (struct placed_modules){0};
+    struct placed_modules loaded =
+        dwarf_hasattr(variable, DW_AT_declaration) ? loaded_modules(binder) : (struct placed_modules){0};
     VECTOR_EACH(other, &loaded) {
         const struct term *defined = address_of_symbol(binder, *other, name);
         if (defined != NULL) {
@@ -84,7 +91,8 @@ static bool take_enumerator(struct query *query, Dwarf_Die *enumeration, Dwarf_D
     if (type->kind != TYPE_ENUM) {
         return false;
     }
-    query->value = value_of_term(binder, type, term_constant(binder->pool, FORMAT_LONG, die_number(enumerator, DW_AT_const_value, 0)));
+    query->value = value_of_term(
+        binder, type, term_constant(binder->pool, FORMAT_LONG, die_number(enumerator, DW_AT_const_value, 0)));
     return true;
 }
 
@@ -95,16 +103,20 @@ static bool take_type(struct query *query, Dwarf_Die *die) {
         type = type->target;
     }
     query->value.type = type;
-    return query->keyword == NULL || (type->keyword != NULL && (query->keyword[0] == 'e') == (type->kind == TYPE_ENUM));
+    return query->keyword == NULL ||
+           (type->keyword != NULL && (query->keyword[0] == 'e') == (type->kind == TYPE_ENUM));
 }
 
 /* Whether an entry of a block or a unit is what is wanted, or is an enum that has it. */
 static bool take_entry(struct query *query, Dwarf_Die *die, const char *name) {
     int tag = dwarf_tag(die);
     if (query->wants_type) {
-        bool is_tag = tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
-        bool fits = is_tag ? query->keyword != NULL || query->binder->language != LANGUAGE_C : tag == DW_TAG_typedef && query->keyword == NULL;
-        return fits && die_is_named(die, name) && !dwarf_hasattr(die, DW_AT_declaration) && take_type(query, die);
+        bool is_tag = tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+                      tag == DW_TAG_enumeration_type;
+        bool fits = is_tag ? query->keyword != NULL || query->binder->language != LANGUAGE_C
+                           : tag == DW_TAG_typedef && query->keyword == NULL;
+        return fits && die_is_named(die, name) && !dwarf_hasattr(die, DW_AT_declaration) &&
+               take_type(query, die);
     }
     if (tag == DW_TAG_enumeration_type && !die_flag(die, DW_AT_enum_class)) {
         FOR_EACH_CHILD(enumerator, die) {
@@ -125,11 +137,14 @@ static bool find_in_unit(struct query *query, Dwarf_Die *unit, const char *name,
     FOR_EACH_CHILD(child, unit) {
         Dwarf_Die declaration;
         if (dwarf_tag(&child) == DW_TAG_variable) {
-            if (!die_is_named(&child, name) || (!takes_declarations && dwarf_hasattr(&child, DW_AT_declaration))) {
+            if (!die_is_named(&child, name) ||
+                (!takes_declarations && dwarf_hasattr(&child, DW_AT_declaration))) {
                 continue;
             }
             /* What a namespace or class declares may be defined out here. */
-            const char *whole = die_follow(&child, DW_AT_specification, &declaration) ? module_qualified_name(query->code.module, &child) : NULL;
+            const char *whole = die_follow(&child, DW_AT_specification, &declaration)
+                                    ? module_qualified_name(query->code.module, &child)
+                                    : NULL;
             if (whole != NULL && strcmp(whole, name) != 0) {
                 continue;
             }
@@ -152,7 +167,8 @@ static bool find_global(struct query *query, const char *name) {
         query->value = names_value_of_variable(query->binder, query->code, &die);
         return true;
     }
-    return module_find_global(module, name, GLOBAL_ENUMERATOR, &die) && module_parent_die(module, &die, &parent) && take_enumerator(query, &parent, &die);
+    return module_find_global(module, name, GLOBAL_ENUMERATOR, &die) &&
+           module_parent_die(module, &die, &parent) && take_enumerator(query, &parent, &die);
 }
 
 static bool find_function(struct query *query, const char *name) {
@@ -165,15 +181,22 @@ static bool find_function(struct query *query, const char *name) {
     struct symbol symbol;
     bool has_symbol = places_find_symbol(query->code.module, name, &symbol);
     VECTOR_EACH(point, &points) {
-        bool is_named = has_symbol ? symbol.offset == point->offset : point->place->function != NULL && strcmp(point->place->function, name) == 0;
+        bool is_named = has_symbol
+                            ? symbol.offset == point->offset
+                            : point->place->function != NULL && strcmp(point->place->function, name) == 0;
         if (point->is_inlined || !is_named) {
             continue;
         }
         Dwarf_Die function;
         Dwarf_Die unit;
-        struct type *type = place_die(point->place, &function, &unit) ? types_from_entry(&binder->types, query->code.module, &function)
-            : types_make(&binder->types, (struct type){.kind = TYPE_FUNCTION, .name = "<text variable, no debug info>", .size = 1});
-        query->value = (struct value){.type = type, .storage = {term_word(binder->pool, query->code.bias + point->offset), NULL}};
+        struct type *type =
+            place_die(point->place, &function, &unit)
+                ? types_from_entry(&binder->types, query->code.module, &function)
+                : types_make(&binder->types, (struct type){.kind = TYPE_FUNCTION,
+                                                           .name = "<text variable, no debug info>",
+                                                           .size = 1});
+        query->value = (struct value){
+            .type = type, .storage = {term_word(binder->pool, query->code.bias + point->offset), NULL}};
         return true;
     }
     return false;
@@ -186,8 +209,11 @@ static bool find_symbol(struct query *query, const char *name) {
         return false;
     }
     /* The C standard gives this one its type. */
-    struct type *type = strcmp(name, "errno") == 0 ? types_builtin(&binder->types, "int")
-        : types_make(&binder->types, (struct type){.kind = TYPE_UNKNOWN, .name = "<data variable, no debug info>"});
+    struct type *type =
+        strcmp(name, "errno") == 0
+            ? types_builtin(&binder->types, "int")
+            : types_make(&binder->types,
+                         (struct type){.kind = TYPE_UNKNOWN, .name = "<data variable, no debug info>"});
     query->value = (struct value){.type = type, .storage = {address, NULL}};
     return true;
 }
@@ -248,7 +274,8 @@ static bool find_nearby(struct query *query) {
     Dwarf_Die function;
     Dwarf_Die unit;
     bool has_unit = scope->place != NULL && place_die(scope->place, &function, &unit);
-    return (has_unit && ((!is_global && find_in_function(query)) || find_in_unit(query, &unit, query->name, false))) ||
+    return (has_unit &&
+            ((!is_global && find_in_function(query)) || find_in_unit(query, &unit, query->name, false))) ||
            find_global(query, query->name) || (has_unit && find_in_unit(query, &unit, query->name, true)) ||
            find_function(query, query->name);
 }
@@ -285,7 +312,8 @@ static bool search_unit_of_file(void *context, Dwarf_Die *unit) {
     size_t length = strlen(query->file);
     if (path != NULL && strlen(path) >= length) {
         const char *tail = path + strlen(path) - length;
-        query->is_found = strcmp(tail, query->file) == 0 && (tail == path || tail[-1] == '/') && find_in_unit(query, unit, query->name, false);
+        query->is_found = strcmp(tail, query->file) == 0 && (tail == path || tail[-1] == '/') &&
+                          find_in_unit(query, unit, query->name, false);
     }
     return !query->is_found;
 }
@@ -298,7 +326,9 @@ static bool find_in_other_function(struct query *query) {
     if (last == NULL || last == query->name || query->code.module == NULL) {
         return false;
     }
-    lookup_functions(query->code.module, POOL_FORMAT(query->binder->pool, "%.*s", (int)(last - 1 - query->name), query->name), &points);
+    lookup_functions(query->code.module,
+                     POOL_FORMAT(query->binder->pool, "%.*s", (int)(last - 1 - query->name), query->name),
+                     &points);
     pool_adopt(query->binder->pool, points.items);
     Dwarf_Die function;
     Dwarf_Die unit;
@@ -340,18 +370,21 @@ struct type *names_find_type(struct binder *binder, const char *keyword, const c
 }
 
 bool names_is_type(struct binder *binder, const char *name) {
-    return !find_nearby(&(struct query){.binder = binder, .name = name}) && names_find_type(binder, NULL, name) != NULL;
+    return !find_nearby(&(struct query){.binder = binder, .name = name}) &&
+           names_find_type(binder, NULL, name) != NULL;
 }
 
 static bool find_static_member(struct query *query, struct type *type, unsigned *visits) {
     type = types_load(&query->binder->types, type);
-    if (type->kind != TYPE_STRUCTURE || type->language != LANGUAGE_CPP || type->name == NULL || (*visits)++ >= DIE_MOST_DEPTH) {
+    if (type->kind != TYPE_STRUCTURE || type->language != LANGUAGE_CPP || type->name == NULL ||
+        (*visits)++ >= DIE_MOST_DEPTH) {
         return false;
     }
     struct placed_modules loaded = loaded_modules(query->binder);
     VECTOR_EACH(code, &loaded) {
         query->code = *code;
-        if (code->module == type->module && find_global(query, POOL_FORMAT(query->binder->pool, "%s::%s", type->name, query->name))) {
+        if (code->module == type->module &&
+            find_global(query, POOL_FORMAT(query->binder->pool, "%s::%s", type->name, query->name))) {
             return true;
         }
     }
@@ -363,7 +396,8 @@ static bool find_static_member(struct query *query, struct type *type, unsigned 
     return false;
 }
 
-bool names_find_static_member(struct binder *binder, struct type *type, const char *name, struct value *value) {
+bool names_find_static_member(struct binder *binder, struct type *type, const char *name,
+                              struct value *value) {
     struct query query = {.binder = binder, .name = name};
     unsigned visits = 0;
     bool is_found = find_static_member(&query, type, &visits);

@@ -1,5 +1,6 @@
 /* Finds what a name means. The search goes outwards: the function's blocks, the members of `this`, the
- * namespaces and classes around the function, its source file, its module, and the process's other modules. */
+ * namespaces and classes around the function, its source file, its module, and the process's other modules.
+ */
 #pragma once
 
 #include "host/values/operators.h"
@@ -14,7 +15,8 @@ struct type *names_find_type(struct binder *binder, const char *keyword, const c
 bool names_is_type(struct binder *binder, const char *name);
 
 /* A static member of a class or its bases. */
-bool names_find_static_member(struct binder *binder, struct type *type, const char *name, struct value *value);
+bool names_find_static_member(struct binder *binder, struct type *type, const char *name,
+                              struct value *value);
 
 /* The name of a value that is spelled nearly the same, or NULL. */
 const char *names_suggest(struct binder *binder, const char *name);

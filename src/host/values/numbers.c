@@ -43,10 +43,13 @@ number_bits number_convert(number_bits bits, struct format from, struct format t
 }
 
 #define CALCULATE(operation, a, b)                                                                           \
-    ((operation) == OPERATION_ADD ? (a) + (b) : (operation) == OPERATION_SUBTRACT ? (a) - (b)                \
-     : (operation) == OPERATION_MULTIPLY ? (a) * (b) : (a) / (b))
+    ((operation) == OPERATION_ADD        ? (a) + (b)                                                         \
+     : (operation) == OPERATION_SUBTRACT ? (a) - (b)                                                         \
+     : (operation) == OPERATION_MULTIPLY ? (a) * (b)                                                         \
+                                         : (a) / (b))
 
-static number_bits operate_on_reals(enum operation operation, struct format format, long double a, long double b) {
+static number_bits operate_on_reals(enum operation operation, struct format format, long double a,
+                                    long double b) {
     if (operation >= OPERATION_EQUAL) {
         return operation == OPERATION_EQUAL ? a == b : operation == OPERATION_LESS ? a < b : a <= b;
     }
@@ -68,7 +71,8 @@ static number_bits divide(bool wants_remainder, bool is_signed, number_bits a, n
     return is_a_negative != is_b_negative ? -(a / b) : a / b;
 }
 
-static number_bits operate_on_integers(enum operation operation, bool is_signed, number_bits a, number_bits b) {
+static number_bits operate_on_integers(enum operation operation, bool is_signed, number_bits a,
+                                       number_bits b) {
     switch (operation) {
     case OPERATION_ADD:
         return a + b;

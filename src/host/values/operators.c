@@ -7,29 +7,34 @@
 
 struct value value_of_term(struct binder *binder, struct type *type, const struct term *term) {
     term = term_convert(binder->pool, type->real->format, term);
-    return (struct value){.type = type, .storage = storage_of_term(binder->pool, term_copy_of(binder->pool, term))};
+    return (struct value){.type = type,
+                          .storage = storage_of_term(binder->pool, term_copy_of(binder->pool, term))};
 }
 
 struct value value_of_string(struct binder *binder, const char *text, size_t length) {
     struct pieces pieces = {0};
     pieces_add_bytes(binder->pool, &pieces, 0, (const uint8_t *)text, length + 1);
-    struct type *type = types_array_of(&binder->types, types_builtin(&binder->types, "char"), term_word(binder->pool, length + 1));
+    struct type *type = types_array_of(&binder->types, types_builtin(&binder->types, "char"),
+                                       term_word(binder->pool, length + 1));
     return (struct value){.type = type, .storage = storage_of_pieces(binder->pool, pieces), .literal = text};
 }
 
 struct value value_of_truth(struct binder *binder, const struct term *term) {
-    return value_of_term(binder, types_builtin(&binder->types, binder->language == LANGUAGE_C ? "int" : "bool"), term);
+    return value_of_term(
+        binder, types_builtin(&binder->types, binder->language == LANGUAGE_C ? "int" : "bool"), term);
 }
 
 const struct term *value_load(struct binder *binder, const struct value *value) {
     struct format format = value->type->real->format;
-    return value->bits == 0 ? storage_load(binder->pool, value->storage, format)
-                            : storage_load_bits(binder->pool, value->storage, format, value->first_bit, value->bits);
+    return value->bits == 0
+               ? storage_load(binder->pool, value->storage, format)
+               : storage_load_bits(binder->pool, value->storage, format, value->first_bit, value->bits);
 }
 
 void value_follow_reference(struct binder *binder, struct value *value) {
     if (value->type->real->kind == TYPE_REFERENCE) {
-        *value = (struct value){.type = value->type->real->target, .storage = storage_at(binder->pool, value_load(binder, value))};
+        *value = (struct value){.type = value->type->real->target,
+                                .storage = storage_at(binder->pool, value_load(binder, value))};
     }
 }
 
@@ -44,7 +49,8 @@ const struct term *value_scalar(struct binder *binder, struct value *value) {
     value_follow_reference(binder, value);
     struct type *real = value->type->real;
     if (real->kind == TYPE_ARRAY || real->kind == TYPE_FUNCTION) {
-        struct type *pointer = types_pointer_to(&binder->types, real->kind == TYPE_ARRAY ? real->target : value->type);
+        struct type *pointer =
+            types_pointer_to(&binder->types, real->kind == TYPE_ARRAY ? real->target : value->type);
         *value = value_of_term(binder, pointer, storage_pointer(binder->pool, value->storage));
     }
     if (!type_has_format(value->type)) {
@@ -60,19 +66,25 @@ static bool is_pointer(const struct value *value) {
 
 static const struct term *integer_of(struct binder *binder, struct value *value) {
     const struct term *term = value_scalar(binder, value);
-    return term == NULL || type_is_integral(value->type) || value_refuse(binder, value, "is not an integer") ? term : NULL;
+    return term == NULL || type_is_integral(value->type) || value_refuse(binder, value, "is not an integer")
+               ? term
+               : NULL;
 }
 
 /* The type that C's arithmetic gives to two operands. */
 static struct type *common_type(struct binder *binder, const struct value *left, const struct value *right) {
-    static const char *const names[][3] = {{"unsigned int", "int", "float"}, {"unsigned long", "long", "double"}, {"unsigned __int128", "__int128", "long double"}};
+    static const char *const names[][3] = {{"unsigned int", "int", "float"},
+                                           {"unsigned long", "long", "double"},
+                                           {"unsigned __int128", "__int128", "long double"}};
     struct format common = FORMAT_INT;
     const struct value *both[] = {left, right};
     for (size_t index = 0; index < COUNT_OF(both); index++) {
-        struct format format = both[index]->bits > 0 && both[index]->bits < 32 ? FORMAT_INT : both[index]->type->real->format;
+        struct format format =
+            both[index]->bits > 0 && both[index]->bits < 32 ? FORMAT_INT : both[index]->type->real->format;
         if ((format.kind == NUMBER_FLOAT) != (common.kind == NUMBER_FLOAT)) {
             common = format.kind == NUMBER_FLOAT ? format : common;
-        } else if (format.bytes > common.bytes || (format.bytes == common.bytes && format.kind == NUMBER_UNSIGNED)) {
+        } else if (format.bytes > common.bytes ||
+                   (format.bytes == common.bytes && format.kind == NUMBER_UNSIGNED)) {
             common = format;
         }
     }
@@ -98,17 +110,20 @@ static bool take_address(struct binder *binder, struct value *value) {
     if (value->bits != 0 || (value->storage.pieces != NULL && !is_optimised_out)) {
         return failure("this has no address: it is a bit-field, is in a register, or is computed");
     }
-    const struct term *address = is_optimised_out ? term_problem(binder->pool, PROBLEM_OPTIMISED_OUT) : value->storage.address;
+    const struct term *address =
+        is_optimised_out ? term_problem(binder->pool, PROBLEM_OPTIMISED_OUT) : value->storage.address;
     *value = value_of_term(binder, types_pointer_to(&binder->types, value->type), address);
     return true;
 }
 
 static bool dereference(struct binder *binder, struct value *value, const struct term *pointer) {
-    if (value->type->real->kind == TYPE_FLOAT || (is_pointer(value) && value->type->real->target->real->kind == TYPE_VOID)) {
+    if (value->type->real->kind == TYPE_FLOAT ||
+        (is_pointer(value) && value->type->real->target->real->kind == TYPE_VOID)) {
         return value_refuse(binder, value, "cannot be followed; cast it to a pointer to what is there");
     }
     /* As in gdb, an integer points to an int. */
-    struct type *target = is_pointer(value) ? value->type->real->target : types_builtin(&binder->types, "int");
+    struct type *target =
+        is_pointer(value) ? value->type->real->target : types_builtin(&binder->types, "int");
     *value = (struct value){.type = target, .storage = storage_at(binder->pool, pointer)};
     return true;
 }
@@ -134,13 +149,15 @@ bool operator_unary(struct binder *binder, char sign, struct value *value) {
     struct type *type = common_type(binder, value, value);
     term = term_convert(binder->pool, type->format, term);
     if (sign != '+') {
-        term = sign == '-' ? term_negate(binder->pool, term) : term_operate_with(binder->pool, OPERATION_XOR, term, UINT64_MAX);
+        term = sign == '-' ? term_negate(binder->pool, term)
+                           : term_operate_with(binder->pool, OPERATION_XOR, term, UINT64_MAX);
     }
     *value = value_of_term(binder, type, term);
     return true;
 }
 
-static bool move_pointer(struct binder *binder, struct value *pointer, struct value *distance, bool is_backwards) {
+static bool move_pointer(struct binder *binder, struct value *pointer, struct value *distance,
+                         bool is_backwards) {
     struct pool *pool = binder->pool;
     const struct term *count = integer_of(binder, distance);
     const struct term *each = count == NULL ? NULL : operator_size(binder, pointer->type->real->target);
@@ -148,11 +165,14 @@ static bool move_pointer(struct binder *binder, struct value *pointer, struct va
         return false;
     }
     const struct term *bytes = term_operate(pool, OPERATION_MULTIPLY, each, count);
-    *pointer = value_of_term(binder, pointer->type, term_operate(pool, OPERATION_ADD, value_load(binder, pointer), is_backwards ? term_negate(pool, bytes) : bytes));
+    *pointer = value_of_term(binder, pointer->type,
+                             term_operate(pool, OPERATION_ADD, value_load(binder, pointer),
+                                          is_backwards ? term_negate(pool, bytes) : bytes));
     return true;
 }
 
-static bool operate_on_pointer(struct binder *binder, enum operation operation, struct value *left, struct value *right) {
+static bool operate_on_pointer(struct binder *binder, enum operation operation, struct value *left,
+                               struct value *right) {
     struct pool *pool = binder->pool;
     if (operation == OPERATION_ADD && !is_pointer(left)) {
         struct value distance = *left;
@@ -169,8 +189,10 @@ static bool operate_on_pointer(struct binder *binder, enum operation operation, 
     if (each == NULL) {
         return false;
     }
-    const struct term *bytes = term_operate(pool, OPERATION_SUBTRACT, value_load(binder, left), value_load(binder, right));
-    *left = value_of_term(binder, types_builtin(&binder->types, "long"), term_operate(pool, OPERATION_DIVIDE, term_convert(pool, FORMAT_LONG, bytes), each));
+    const struct term *bytes =
+        term_operate(pool, OPERATION_SUBTRACT, value_load(binder, left), value_load(binder, right));
+    *left = value_of_term(binder, types_builtin(&binder->types, "long"),
+                          term_operate(pool, OPERATION_DIVIDE, term_convert(pool, FORMAT_LONG, bytes), each));
     return true;
 }
 
@@ -178,10 +200,22 @@ static const struct binary {
     const char *sign;
     enum operation operation;
 } binaries[] = {
-    {"+", OPERATION_ADD},        {"-", OPERATION_SUBTRACT},     {"*", OPERATION_MULTIPLY},     {"/", OPERATION_DIVIDE},
-    {"%", OPERATION_REMAINDER},  {"<<", OPERATION_SHIFT_LEFT},  {">>", OPERATION_SHIFT_RIGHT}, {"&", OPERATION_AND},
-    {"|", OPERATION_OR},         {"^", OPERATION_XOR},          {"==", OPERATION_EQUAL},       {"!=", OPERATION_EQUAL},
-    {"<", OPERATION_LESS},       {">", OPERATION_LESS},         {"<=", OPERATION_LESS_OR_EQUAL}, {">=", OPERATION_LESS_OR_EQUAL},
+    {"+", OPERATION_ADD},
+    {"-", OPERATION_SUBTRACT},
+    {"*", OPERATION_MULTIPLY},
+    {"/", OPERATION_DIVIDE},
+    {"%", OPERATION_REMAINDER},
+    {"<<", OPERATION_SHIFT_LEFT},
+    {">>", OPERATION_SHIFT_RIGHT},
+    {"&", OPERATION_AND},
+    {"|", OPERATION_OR},
+    {"^", OPERATION_XOR},
+    {"==", OPERATION_EQUAL},
+    {"!=", OPERATION_EQUAL},
+    {"<", OPERATION_LESS},
+    {">", OPERATION_LESS},
+    {"<=", OPERATION_LESS_OR_EQUAL},
+    {">=", OPERATION_LESS_OR_EQUAL},
 };
 
 static bool calculate(struct binder *binder, const char *sign, struct value *left, struct value *right) {
@@ -200,12 +234,14 @@ static bool calculate(struct binder *binder, const char *sign, struct value *lef
     bool is_shift = operation == OPERATION_SHIFT_LEFT || operation == OPERATION_SHIFT_RIGHT;
     type = is_shift ? common_type(binder, left, left) : type;
     const struct term *a = term_convert(pool, type->format, value_load(binder, left));
-    const struct term *b = term_convert(pool, is_shift ? FORMAT_WORD : type->format, value_load(binder, right));
+    const struct term *b =
+        term_convert(pool, is_shift ? FORMAT_WORD : type->format, value_load(binder, right));
     if (operation < OPERATION_EQUAL) {
         *left = value_of_term(binder, type, term_operate(pool, operation, a, b));
         return true;
     }
-    const struct term *truth = sign[0] == '>' ? term_operate(pool, operation, b, a) : term_operate(pool, operation, a, b);
+    const struct term *truth =
+        sign[0] == '>' ? term_operate(pool, operation, b, a) : term_operate(pool, operation, a, b);
     *left = value_of_truth(binder, sign[0] == '!' ? term_is_zero(pool, truth) : truth);
     return true;
 }
@@ -219,7 +255,8 @@ static bool repeat(struct binder *binder, struct value *first, struct value *cou
     if (first->bits != 0 || (length->kind == TERM_CONSTANT && (__int128)length->number <= 0)) {
         return failure("`@` needs an object in memory on its left, and a positive count on its right");
     }
-    first->type = types_array_of(&binder->types, first->type, term_convert(binder->pool, FORMAT_WORD, length));
+    first->type =
+        types_array_of(&binder->types, first->type, term_convert(binder->pool, FORMAT_WORD, length));
     first->literal = NULL;
     return true;
 }
@@ -230,7 +267,8 @@ bool operator_binary(struct binder *binder, const char *sign, struct value *left
         return repeat(binder, left, right);
     }
     if ((left->literal != NULL || right->literal != NULL) && (sign[0] == '=' || sign[0] == '!')) {
-        return operator_same_text(binder, left, right) && (sign[0] == '=' || operator_unary(binder, '!', left));
+        return operator_same_text(binder, left, right) &&
+               (sign[0] == '=' || operator_unary(binder, '!', left));
     }
     const struct term *a = value_scalar(binder, left);
     const struct term *b = a == NULL ? NULL : value_scalar(binder, right);
@@ -242,8 +280,9 @@ bool operator_binary(struct binder *binder, const char *sign, struct value *left
     }
     const struct term *second = term_is_zero(pool, term_is_zero(pool, b));
     const struct term *settled = term_constant(pool, FORMAT_INT, sign[0] == '|');
-    *left = value_of_truth(binder, sign[0] == '&' ? term_choose(pool, term_is_zero(pool, a), settled, second)
-                                                  : term_choose(pool, term_is_zero(pool, a), second, settled));
+    *left =
+        value_of_truth(binder, sign[0] == '&' ? term_choose(pool, term_is_zero(pool, a), settled, second)
+                                              : term_choose(pool, term_is_zero(pool, a), second, settled));
     return true;
 }
 
@@ -255,7 +294,8 @@ static const struct term *open_slice(struct binder *binder, struct value *value)
         return NULL;
     }
     value->type = real->members.items[0].type;
-    return storage_load(binder->pool, storage_advance(binder->pool, value->storage, sizeof(uint64_t)), FORMAT_WORD);
+    return storage_load(binder->pool, storage_advance(binder->pool, value->storage, sizeof(uint64_t)),
+                        FORMAT_WORD);
 }
 
 bool operator_index(struct binder *binder, struct value *array, struct value *index) {
@@ -269,7 +309,8 @@ bool operator_index(struct binder *binder, struct value *array, struct value *in
     return move_pointer(binder, array, index, false) && operator_unary(binder, '*', array);
 }
 
-bool operator_conditional(struct binder *binder, struct value *condition, struct value *then, struct value *otherwise) {
+bool operator_conditional(struct binder *binder, struct value *condition, struct value *then,
+                          struct value *otherwise) {
     struct pool *pool = binder->pool;
     const struct term *test = value_scalar(binder, condition);
     if (test == NULL) {
@@ -282,8 +323,11 @@ bool operator_conditional(struct binder *binder, struct value *condition, struct
         return failure("a string literal can be compared, but not chosen");
     }
     bool is_same_type = then->type->real == otherwise->type->real;
-    if (is_same_type && then->type->real->kind == TYPE_STRUCTURE && then->storage.pieces == NULL && otherwise->storage.pieces == NULL) {
-        *condition = (struct value){.type = then->type, .storage = {term_choose(pool, test, otherwise->storage.address, then->storage.address), NULL}};
+    if (is_same_type && then->type->real->kind == TYPE_STRUCTURE && then->storage.pieces == NULL &&
+        otherwise->storage.pieces == NULL) {
+        *condition = (struct value){
+            .type = then->type,
+            .storage = {term_choose(pool, test, otherwise->storage.address, then->storage.address), NULL}};
         return true;
     }
     const struct term *a = value_scalar(binder, then);
@@ -293,7 +337,8 @@ bool operator_conditional(struct binder *binder, struct value *condition, struct
     }
     struct type *type = is_pointer(otherwise) ? otherwise->type : common_type(binder, then, otherwise);
     type = is_pointer(then) || is_same_type ? then->type : type;
-    *condition = value_of_term(binder, type, term_choose(pool, test, term_convert(pool, type->real->format, b), a));
+    *condition =
+        value_of_term(binder, type, term_choose(pool, test, term_convert(pool, type->real->format, b), a));
     return true;
 }
 
@@ -322,8 +367,10 @@ static const struct term *equals_literal(struct binder *binder, struct value *va
     const struct term *no = term_constant(pool, FORMAT_INT, 0);
     const struct term *rest = term_constant(pool, FORMAT_INT, 1);
     while (count-- > 0) {
-        const struct term *byte = storage_load(pool, storage_advance(pool, storage_at(pool, pointer), count), FORMAT_BYTE);
-        rest = term_choose(pool, term_operate_with(pool, OPERATION_EQUAL, byte, (uint8_t)literal[count]), rest, no);
+        const struct term *byte =
+            storage_load(pool, storage_advance(pool, storage_at(pool, pointer), count), FORMAT_BYTE);
+        rest = term_choose(pool, term_operate_with(pool, OPERATION_EQUAL, byte, (uint8_t)literal[count]),
+                           rest, no);
     }
     if (length != NULL) {
         return term_choose(pool, term_operate_with(pool, OPERATION_EQUAL, length, strlen(literal)), rest, no);
@@ -342,7 +389,11 @@ bool operator_same_text(struct binder *binder, struct value *left, struct value 
     } else {
         const struct term *a = text_pointer(binder, left);
         const struct term *b = a == NULL ? NULL : text_pointer(binder, right);
-        truth = b == NULL ? NULL : term_make(binder->pool, (struct term){.kind = TERM_SAME_TEXT, .format = FORMAT_INT, .operands = {a, b}});
+        truth =
+            b == NULL
+                ? NULL
+                : term_make(binder->pool,
+                            (struct term){.kind = TERM_SAME_TEXT, .format = FORMAT_INT, .operands = {a, b}});
     }
     if (truth != NULL) {
         *left = value_of_truth(binder, truth);

@@ -1,5 +1,5 @@
-/* C's operators, applied to values whose contents are not known yet: each checks types and builds terms. Those
- * that return false have noted a failure, and the others leave their result in the first value. */
+/* C's operators, applied to values whose contents are not known yet: each checks types and builds terms.
+ * Those that return false have noted a failure, and the others leave their result in the first value. */
 #pragma once
 
 #include "host/values/types.h"
@@ -31,7 +31,8 @@ const struct term *value_load(struct binder *binder, const struct value *value);
 /* Replaces a reference by what it refers to. */
 void value_follow_reference(struct binder *binder, struct value *value);
 
-/* Follows a reference, and turns an array or function into a pointer. Returns NULL unless a number is left. */
+/* Follows a reference, and turns an array or function into a pointer. Returns NULL unless a number is left.
+ */
 const struct term *value_scalar(struct binder *binder, struct value *value);
 
 /* Notes that a value's type will not do: `complaint` has it for its subject. */
@@ -42,5 +43,6 @@ const struct term *operator_size(struct binder *binder, struct type *type);
 bool operator_unary(struct binder *binder, char sign, struct value *value);
 bool operator_binary(struct binder *binder, const char *sign, struct value *left, struct value *right);
 bool operator_index(struct binder *binder, struct value *array, struct value *index);
-bool operator_conditional(struct binder *binder, struct value *condition, struct value *then, struct value *otherwise);
+bool operator_conditional(struct binder *binder, struct value *condition, struct value *then,
+                          struct value *otherwise);
 bool operator_same_text(struct binder *binder, struct value *left, struct value *right);

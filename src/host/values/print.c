@@ -36,7 +36,8 @@ static bool is_whole(struct object object, uint64_t size) {
 }
 
 static bool is_all_missing(struct object object, uint64_t size) {
-    return size > 0 && object.missing != NULL && object.missing[0] == 0xff && memcmp(object.missing, object.missing + 1, size - 1) == 0;
+    return size > 0 && object.missing != NULL && object.missing[0] == 0xff &&
+           memcmp(object.missing, object.missing + 1, size - 1) == 0;
 }
 
 static bool is_full(const struct printer *printer) {
@@ -72,7 +73,8 @@ static bool fetch(struct printer *printer, struct object *object, uint64_t size,
 }
 
 /* Prints the problem if it fails. `bits` is 0 for a whole number. */
-static bool fetch_number(struct printer *printer, struct object object, struct format format, unsigned first_bit, unsigned bits, number_bits *number) {
+static bool fetch_number(struct printer *printer, struct object object, struct format format,
+                         unsigned first_bit, unsigned bits, number_bits *number) {
     bits = bits == 0 ? format.bytes * 8U : bits;
     size_t size = (first_bit + bits + 7) / 8;
     uint8_t room[2 * sizeof *number];
@@ -86,7 +88,8 @@ static bool fetch_number(struct printer *printer, struct object object, struct f
         memcpy(&missing, object.missing, size);
     }
     *number = number_extend(*number >> first_bit, bits, format.kind == NUMBER_SIGNED);
-    printer->evaluation.problem = number_extend(missing >> first_bit, bits, false) != 0 ? PROBLEM_OPTIMISED_OUT : PROBLEM_NONE;
+    printer->evaluation.problem =
+        number_extend(missing >> first_bit, bits, false) != 0 ? PROBLEM_OPTIMISED_OUT : PROBLEM_NONE;
     return !print_problem(printer);
 }
 
@@ -121,7 +124,8 @@ static void print_string_at(struct printer *printer, const struct type *characte
     }
     spell_word(printer->text, " ");
     if (got > 0) {
-        spell_string(printer->text, character, bytes, min_u64(count, SPELL_MOST_ELEMENTS), count > SPELL_MOST_ELEMENTS);
+        spell_string(printer->text, character, bytes, min_u64(count, SPELL_MOST_ELEMENTS),
+                     count > SPELL_MOST_ELEMENTS);
     }
     if (count == got && got < SPELL_MOST_ELEMENTS) {
         printer->evaluation.problem = PROBLEM_MEMORY;
@@ -165,7 +169,8 @@ static uint64_t count_repeats(struct object first, uint64_t each, uint64_t most)
     return run;
 }
 
-static void print_elements(struct printer *printer, const struct type *element, struct object object, uint64_t count, bool is_cut, bool is_rust) {
+static void print_elements(struct printer *printer, const struct type *element, struct object object,
+                           uint64_t count, bool is_cut, bool is_rust) {
     spell_word(printer->text, is_rust ? "[" : "{");
     uint64_t index = 0;
     for (unsigned done = 0; index < count && done < SPELL_MOST_ELEMENTS && !is_full(printer);) {
@@ -184,8 +189,10 @@ static void print_elements(struct printer *printer, const struct type *element, 
 }
 
 /* An array, or what a slice points to. */
-static void print_sequence(struct printer *printer, const struct type *type, const struct type *element, struct object object, uint64_t length) {
-    uint64_t count = min_u64(length, type->is_slice ? print_most_of_slice(element) : print_most_elements(element));
+static void print_sequence(struct printer *printer, const struct type *type, const struct type *element,
+                           struct object object, uint64_t length) {
+    uint64_t count =
+        min_u64(length, type->is_slice ? print_most_of_slice(element) : print_most_elements(element));
     uint64_t size = count * element->size;
     bool is_read_whole = size <= PRINT_WINDOW_BYTES || object.bytes != NULL;
     uint8_t room[is_read_whole && object.bytes == NULL ? 2 * size + 1 : 1];
@@ -194,7 +201,8 @@ static void print_sequence(struct printer *printer, const struct type *type, con
     }
     bool is_string = element->size == 1 ? type_is_rust_string(type) : false;
     if (is_read_whole && (is_string || type_is_text(element)) && !type->is_vector && is_whole(object, size)) {
-        bool ends_in_nul = !is_string && count > 0 && count == length && bytes_are_zero(object.bytes + size - element->size, element->size);
+        bool ends_in_nul = !is_string && count > 0 && count == length &&
+                           bytes_are_zero(object.bytes + size - element->size, element->size);
         spell_string(printer->text, element, object.bytes, count - ends_in_nul, count < length);
     } else {
         print_elements(printer, element, object, count, count < length, type->language == LANGUAGE_RUST);
@@ -219,7 +227,8 @@ static void print_array(struct printer *printer, const struct type *type, struct
 static void print_member(struct printer *printer, const struct member *member, struct object whole) {
     number_bits number;
     if (member->bits != 0) {
-        if (fetch_number(printer, part_of(whole, member->offset), member->type->real->format, member->first_bit, member->bits, &number)) {
+        if (fetch_number(printer, part_of(whole, member->offset), member->type->real->format,
+                         member->first_bit, member->bits, &number)) {
             print_number(printer, member->type, number);
         }
     } else if (!member->is_virtual) {
@@ -227,7 +236,8 @@ static void print_member(struct printer *printer, const struct member *member, s
     } else if (!whole.has_address) {
         spell_word(printer->text, "<optimized out>");
     } else if (fetch_number(printer, whole, FORMAT_WORD, 0, 0, &number) &&
-               fetch_number(printer, object_at((uint64_t)number - member->offset), FORMAT_WORD, 0, 0, &number)) {
+               fetch_number(printer, object_at((uint64_t)number - member->offset), FORMAT_WORD, 0, 0,
+                            &number)) {
         print_object(printer, member->type, object_at(whole.address + (uint64_t)number));
     }
 }
@@ -262,7 +272,8 @@ static void print_structure(struct printer *printer, const struct type *type, st
     spell_word(text, "}");
 }
 
-static void print_rust_fields(struct printer *printer, const struct type *type, struct object object, const char *gap) {
+static void print_rust_fields(struct printer *printer, const struct type *type, struct object object,
+                              const char *gap) {
     struct byte_buffer *text = printer->text;
     if (type->members.count == 0) {
         return;
@@ -286,7 +297,8 @@ static void print_rust_fields(struct printer *printer, const struct type *type, 
 static void print_variant(struct printer *printer, const struct type *type, struct object object) {
     const struct member *tag = &type->discriminant;
     number_bits held = 0;
-    if (tag->type != NULL && !fetch_number(printer, part_of(object, tag->offset), tag->type->real->format, 0, 0, &held)) {
+    if (tag->type != NULL &&
+        !fetch_number(printer, part_of(object, tag->offset), tag->type->real->format, 0, 0, &held)) {
         return;
     }
     const struct member *chosen = NULL;
@@ -308,9 +320,11 @@ static void print_variant(struct printer *printer, const struct type *type, stru
 static void print_slice(struct printer *printer, const struct type *type, struct object object) {
     number_bits address;
     number_bits length;
-    if (fetch_number(printer, object, FORMAT_WORD, 0, 0, &address) && fetch_number(printer, part_of(object, 8), FORMAT_WORD, 0, 0, &length)) {
+    if (fetch_number(printer, object, FORMAT_WORD, 0, 0, &address) &&
+        fetch_number(printer, part_of(object, 8), FORMAT_WORD, 0, 0, &length)) {
         printer->references++;
-        print_sequence(printer, type, type->members.items[0].type->real->target->real, object_at((uint64_t)address), (uint64_t)length);
+        print_sequence(printer, type, type->members.items[0].type->real->target->real,
+                       object_at((uint64_t)address), (uint64_t)length);
         printer->references--;
     }
 }
@@ -338,7 +352,8 @@ static void print_other(struct printer *printer, const struct type *type, struct
         spell_word(printer->text, type->language == LANGUAGE_RUST ? "()" : "void");
     } else if (type->size > sizeof number) {
         spell_word(printer->text, "<error: values of this type cannot be printed>");
-    } else if (fetch_number(printer, object, (struct format){NUMBER_UNSIGNED, (uint8_t)type->size}, 0, 0, &number)) {
+    } else if (fetch_number(printer, object, (struct format){NUMBER_UNSIGNED, (uint8_t)type->size}, 0, 0,
+                            &number)) {
         if (type->kind == TYPE_QUAD) {
             spell_quad(printer->text, number);
         } else {
@@ -392,7 +407,10 @@ void print_storage(struct printer *printer, const struct type *type, struct stor
         printer->evaluation.problem = PROBLEM_OPTIMISED_OUT;
     }
     if (!print_problem(printer)) {
-        print_object(printer, type, (struct object){.address = address, .pieces = storage.pieces, .has_address = storage.pieces == NULL});
+        print_object(printer, type,
+                     (struct object){.address = address,
+                                     .pieces = storage.pieces,
+                                     .has_address = storage.pieces == NULL});
     }
 }
 

@@ -57,7 +57,8 @@ static struct character character_at(const uint8_t *bytes, size_t size, size_t w
 }
 
 static void spell_octal(struct byte_buffer *text, unsigned byte) {
-    char escape[] = {'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)), (char)('0' + (byte & 7))};
+    char escape[] = {'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)),
+                     (char)('0' + (byte & 7))};
     spell_bytes(text, escape, sizeof escape);
 }
 
@@ -113,7 +114,8 @@ static bool is_plain(const uint8_t *bytes, size_t count) {
     size_t run = 0;
     for (size_t index = 0; index < count; index++) {
         run = index > 0 && bytes[index] == bytes[index - 1] ? run + 1 : 1;
-        if (bytes[index] < ' ' || bytes[index] >= 0x7f || bytes[index] == '"' || bytes[index] == '\\' || run > SPELL_MOST_REPEATS) {
+        if (bytes[index] < ' ' || bytes[index] >= 0x7f || bytes[index] == '"' || bytes[index] == '\\' ||
+            run > SPELL_MOST_REPEATS) {
             return false;
         }
     }
@@ -126,7 +128,8 @@ static size_t spell_segments(struct byte_buffer *text, const uint8_t *bytes, siz
     size_t at = 0;
     for (size_t done = 0, run; at < size && done < SPELL_MOST_ELEMENTS; done += run) {
         struct character character = character_at(bytes + at, size - at, width);
-        for (run = 1; (run + 1) * character.size <= size - at && memcmp(bytes + at, bytes + at + run * character.size, character.size) == 0;) {
+        for (run = 1; (run + 1) * character.size <= size - at &&
+                      memcmp(bytes + at, bytes + at + run * character.size, character.size) == 0;) {
             run++;
         }
         bool is_repeated = run > SPELL_MOST_REPEATS;
@@ -148,7 +151,8 @@ static size_t spell_segments(struct byte_buffer *text, const uint8_t *bytes, siz
     return at;
 }
 
-void spell_string(struct byte_buffer *text, const struct type *character, const uint8_t *bytes, size_t count, bool is_cut) {
+void spell_string(struct byte_buffer *text, const struct type *character, const uint8_t *bytes, size_t count,
+                  bool is_cut) {
     size_t size = count * character->size;
     if (character->size > 1) {
         spell_word(text, character->prefix);

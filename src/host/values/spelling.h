@@ -30,4 +30,5 @@ void spell_quad(struct byte_buffer *text, number_bits bits);
 void spell_number(struct byte_buffer *text, const struct type *type, number_bits bits);
 
 /* `is_cut` says that the string goes on past these characters. */
-void spell_string(struct byte_buffer *text, const struct type *character, const uint8_t *bytes, size_t count, bool is_cut);
+void spell_string(struct byte_buffer *text, const struct type *character, const uint8_t *bytes, size_t count,
+                  bool is_cut);

@@ -54,14 +54,20 @@ static bool expect(struct parser *parser, const char *sign) {
     return accept(parser, sign) || complain(parser, POOL_FORMAT(parser->pool, "expected `%s`", sign)) != NULL;
 }
 
-static struct node *make(struct parser *parser, enum node_kind kind, const struct token *token, const struct node *first, const struct node *second) {
-    struct node node = {.kind = kind, .position = token->position, .text = token->text, .length = token->length,
-                        .number = token->number, .operands = {first, second}};
+static struct node *make(struct parser *parser, enum node_kind kind, const struct token *token,
+                         const struct node *first, const struct node *second) {
+    struct node node = {.kind = kind,
+                        .position = token->position,
+                        .text = token->text,
+                        .length = token->length,
+                        .number = token->number,
+                        .operands = {first, second}};
     return POOL_COPY(parser->pool, &node);
 }
 
 static bool is_name(const struct token *token) {
-    return token->kind == TOKEN_QUOTED || (token->kind == TOKEN_WORD && token->text[0] != '$' &&
+    return token->kind == TOKEN_QUOTED ||
+           (token->kind == TOKEN_WORD && token->text[0] != '$' &&
             !is_among(token, TAG_WORDS QUALIFIER_WORDS BUILTIN_WORDS " sizeof "));
 }
 
@@ -84,7 +90,9 @@ static const struct node *parse_builtin(struct parser *parser) {
     const char *size = "";
     const char *base = "";
     for (; is_among(parser->next, BUILTIN_WORDS); parser->next++) {
-        const char **part = is_among(parser->next, " signed unsigned ") ? &sign : is_among(parser->next, " short long ") ? &size : &base;
+        const char **part = is_among(parser->next, " signed unsigned ") ? &sign
+                            : is_among(parser->next, " short long ")    ? &size
+                                                                        : &base;
         *part = POOL_FORMAT(parser->pool, "%s%s ", *part, parser->next->text);
     }
     if (base[0] == '\0' || strcmp(base, "int ") == 0) {
@@ -199,7 +207,8 @@ static const struct node *parse_dollar(struct parser *parser) {
 static const struct node *parse_primary(struct parser *parser) {
     const struct token *token = parser->next;
     if (token->kind == TOKEN_NUMBER || token->kind == TOKEN_STRING) {
-        return make(parser, token->kind == TOKEN_NUMBER ? NODE_NUMBER : NODE_STRING, parser->next++, NULL, NULL);
+        return make(parser, token->kind == TOKEN_NUMBER ? NODE_NUMBER : NODE_STRING, parser->next++, NULL,
+                    NULL);
     }
     if (token->kind == TOKEN_WORD && token->text[0] == '$') {
         return parse_dollar(parser);
@@ -222,7 +231,8 @@ static const struct node *parse_postfix(struct parser *parser) {
     while (node != NULL && is_among(parser->next, " . -> [ ( ")) {
         const struct token *sign = parser->next;
         if (is(sign, "(")) {
-            return complain(parser, "functions cannot be called here; `reprise replay` opens gdb, which can call them");
+            return complain(
+                parser, "functions cannot be called here; `reprise replay` opens gdb, which can call them");
         }
         parser->next++;
         if (is(sign, "[")) {
@@ -241,7 +251,8 @@ typedef const struct node *rule(struct parser *parser);
 
 static const struct node *parse_nested(struct parser *parser, rule *parse) {
     if (parser->depth >= SYNTAX_MOST_NESTING) {
-        return complain(parser, POOL_FORMAT(parser->pool, "an expression may be nested at most %d deep", SYNTAX_MOST_NESTING));
+        return complain(parser, POOL_FORMAT(parser->pool, "an expression may be nested at most %d deep",
+                                            SYNTAX_MOST_NESTING));
     }
     parser->depth++;
     const struct node *node = parse(parser);
@@ -253,7 +264,8 @@ static const struct node *parse_unary(struct parser *parser) {
     const struct token *token = parser->next;
     const struct node *operand;
     if (accept(parser, "sizeof")) {
-        operand = is_at_type(parser, false) && accept(parser, "(") ? parse_type(parser) : parse_nested(parser, parse_unary);
+        operand = is_at_type(parser, false) && accept(parser, "(") ? parse_type(parser)
+                                                                   : parse_nested(parser, parse_unary);
         return operand == NULL ? NULL : make(parser, NODE_SIZEOF, token, operand, NULL);
     }
     if (is_among(token, " * & + - ! ~ ")) {
@@ -299,10 +311,14 @@ static const struct node *parse_expression(struct parser *parser) {
 
 const struct node *syntax_parse(struct pool *pool, const char *text, type_test *is_type, void *context) {
     if (strlen(text) > SYNTAX_MOST_BYTES) {
-        failure_note("an expression may have at most %d bytes, and this has %zu", SYNTAX_MOST_BYTES, strlen(text));
+        failure_note("an expression may have at most %d bytes, and this has %zu", SYNTAX_MOST_BYTES,
+                     strlen(text));
         return NULL;
     }
-    struct parser parser = {.pool = pool, .text = text, .next = tokens_read(pool, text), .is_type = is_type, .context = context};
+    struct parser parser = {
+        .pool = pool, .text = text, .next = tokens_read(pool, text), .is_type = is_type, .context = context};
     const struct node *tree = parser.next == NULL ? NULL : parse_expression(&parser);
-    return tree == NULL || parser.next->kind == TOKEN_END ? tree : complain(&parser, "expected an operator, or the end");
+    return tree == NULL || parser.next->kind == TOKEN_END
+               ? tree
+               : complain(&parser, "expected an operator, or the end");
 }

@@ -1,6 +1,6 @@
 /* A term is a tree that computes one number from a frame. Both the user's expressions and the locations in
- * debug information become terms, so there is one thing to evaluate and one thing to compile. What is constant
- * is folded as it is built. Building never fails: a term that cannot be had is a TERM_PROBLEM. */
+ * debug information become terms, so there is one thing to evaluate and one thing to compile. What is
+ * constant is folded as it is built. Building never fails: a term that cannot be had is a TERM_PROBLEM. */
 #pragma once
 
 #include "host/values/numbers.h"
@@ -82,15 +82,18 @@ const struct term *term_reinterpret(struct pool *pool, struct format format, con
 const struct term *term_copy_of(struct pool *pool, const struct term *term);
 
 /* In the format of `a`, to which `b` is converted unless it is the count of a shift. */
-const struct term *term_operate(struct pool *pool, enum operation operation, const struct term *a, const struct term *b);
-const struct term *term_operate_with(struct pool *pool, enum operation operation, const struct term *a, uint64_t b);
+const struct term *term_operate(struct pool *pool, enum operation operation, const struct term *a,
+                                const struct term *b);
+const struct term *term_operate_with(struct pool *pool, enum operation operation, const struct term *a,
+                                     uint64_t b);
 const struct term *term_is_zero(struct pool *pool, const struct term *term);
 const struct term *term_negate(struct pool *pool, const struct term *term);
 const struct term *term_choose(struct pool *pool, const struct term *condition, const struct term *then,
                                const struct term *otherwise);
 
 /* Adds as many pieces as it takes to hold the bytes. */
-void pieces_add_bytes(struct pool *pool, struct pieces *pieces, uint64_t first_bit, const uint8_t *bytes, size_t size);
+void pieces_add_bytes(struct pool *pool, struct pieces *pieces, uint64_t first_bit, const uint8_t *bytes,
+                      size_t size);
 
 /* The pool takes over the array. */
 struct storage storage_of_pieces(struct pool *pool, struct pieces pieces);

@@ -19,14 +19,16 @@ struct reader {
 
 void tokens_note_failure(const char *text, size_t position, const char *complaint) {
     size_t start = position > SHOWN_BYTES / 2 && strlen(text) > SHOWN_BYTES ? position - SHOWN_BYTES / 2 : 0;
-    char *message = heap_format("%s, at column %zu of `%s%.*s%s`", complaint, position + 1, start > 0 ? "..." : "", SHOWN_BYTES,
-                                text + start, strlen(text + start) > SHOWN_BYTES ? "..." : "");
+    char *message =
+        heap_format("%s, at column %zu of `%s%.*s%s`", complaint, position + 1, start > 0 ? "..." : "",
+                    SHOWN_BYTES, text + start, strlen(text + start) > SHOWN_BYTES ? "..." : "");
     failure_note("%s", text_make_printable(message));
     free(message);
 }
 
 static bool is_in_word(char character) {
-    return isalnum((unsigned char)character) || character == '_' || character == '$' || (unsigned char)character >= 0x80;
+    return isalnum((unsigned char)character) || character == '_' || character == '$' ||
+           (unsigned char)character >= 0x80;
 }
 
 static const char *take(struct reader *reader, size_t length) {
@@ -92,7 +94,8 @@ static const char *read_number(struct reader *reader, struct token *token) {
     for (size_t index = 0; index < COUNT_OF(suffixes); index++) {
         if (strcasecmp(suffix, suffixes[index]) == 0) {
             token->number = value;
-            token->text = type_of_integer(value, start[0] != '0', strpbrk(suffix, "uU") != NULL, strpbrk(suffix, "lL") != NULL);
+            token->text = type_of_integer(value, start[0] != '0', strpbrk(suffix, "uU") != NULL,
+                                          strpbrk(suffix, "lL") != NULL);
             return NULL;
         }
     }
@@ -111,7 +114,8 @@ static bool read_escape(struct reader *reader, char *character) {
     }
     bool is_hexadecimal = *reader->at == 'x';
     reader->at += is_hexadecimal;
-    size_t digits = is_hexadecimal ? min_u64(strspn(reader->at, "0123456789abcdefABCDEF"), 2) : min_u64(strspn(reader->at, "01234567"), 3);
+    size_t digits = is_hexadecimal ? min_u64(strspn(reader->at, "0123456789abcdefABCDEF"), 2)
+                                   : min_u64(strspn(reader->at, "01234567"), 3);
     *character = (char)strtoul(take(reader, digits), NULL, is_hexadecimal ? 16 : 8);
     return digits > 0;
 }
@@ -150,19 +154,23 @@ static const char *read_sign(struct reader *reader, struct token *token) {
         }
     }
     if (*reader->at == '=' || strncmp(reader->at, "++", 2) == 0 || strncmp(reader->at, "--", 2) == 0) {
-        return *reader->at == '=' ? "a recording cannot be changed; to compare, write `==`" : "a recording cannot be changed";
+        return *reader->at == '=' ? "a recording cannot be changed; to compare, write `==`"
+                                  : "a recording cannot be changed";
     }
     token->text = take(reader, 1);
-    return strchr("+-*/%&|^~!<>?:()[].,@", token->text[0]) == NULL ? "this character has no meaning here" : NULL;
+    return strchr("+-*/%&|^~!<>?:()[].,@", token->text[0]) == NULL ? "this character has no meaning here"
+                                                                   : NULL;
 }
 
 /* After a value, a dot selects a member, even a tuple's `.0`. */
 static const char *read_token(struct reader *reader, const struct token *previous, struct token *token) {
     bool follows_sign = previous != NULL && previous->kind == TOKEN_SIGN;
-    bool follows_dot = follows_sign && (strcmp(previous->text, ".") == 0 || strcmp(previous->text, "->") == 0);
+    bool follows_dot =
+        follows_sign && (strcmp(previous->text, ".") == 0 || strcmp(previous->text, "->") == 0);
     bool follows_value = previous != NULL && (!follows_sign || strchr(")]", previous->text[0]) != NULL);
     const char *at = reader->at;
-    if (!follows_dot && (isdigit((unsigned char)at[0]) || (!follows_value && at[0] == '.' && isdigit((unsigned char)at[1])))) {
+    if (!follows_dot && (isdigit((unsigned char)at[0]) ||
+                         (!follows_value && at[0] == '.' && isdigit((unsigned char)at[1])))) {
         return read_number(reader, token);
     }
     if (is_in_word(*at)) {

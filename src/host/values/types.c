@@ -21,7 +21,9 @@ static const struct builtin {
     {",int,int32_t,i32,", TYPE_INTEGER, {NUMBER_SIGNED, 4}},
     {",unsigned int,uint32_t,u32,", TYPE_INTEGER, {NUMBER_UNSIGNED, 4}},
     {",long,long long,int64_t,intptr_t,ssize_t,ptrdiff_t,i64,isize,", TYPE_INTEGER, {NUMBER_SIGNED, 8}},
-    {",unsigned long,unsigned long long,uint64_t,uintptr_t,size_t,u64,usize,", TYPE_INTEGER, {NUMBER_UNSIGNED, 8}},
+    {",unsigned long,unsigned long long,uint64_t,uintptr_t,size_t,u64,usize,",
+     TYPE_INTEGER,
+     {NUMBER_UNSIGNED, 8}},
     {",__int128,i128,", TYPE_INTEGER, {NUMBER_SIGNED, 16}},
     {",unsigned __int128,u128,", TYPE_INTEGER, {NUMBER_UNSIGNED, 16}},
     {",float,f32,", TYPE_FLOAT, {NUMBER_FLOAT, 4}},
@@ -55,7 +57,9 @@ struct type *types_builtin(struct types *types, const char *name) {
     const char *listed = POOL_FORMAT(types->site->pool, ",%s,", name);
     for (size_t index = 0; index < COUNT_OF(builtins) && strchr(name, ',') == NULL; index++) {
         if (strstr(builtins[index].names, listed) != NULL) {
-            return types_make(types, (struct type){.kind = builtins[index].kind, .name = POOL_FORMAT(types->site->pool, "%s", name), .format = builtins[index].format});
+            return types_make(types, (struct type){.kind = builtins[index].kind,
+                                                   .name = POOL_FORMAT(types->site->pool, "%s", name),
+                                                   .format = builtins[index].format});
         }
     }
     return NULL;
@@ -66,12 +70,16 @@ struct type *types_pointer_to(struct types *types, struct type *target) {
 }
 
 struct type *types_array_of(struct types *types, struct type *element, const struct term *length) {
-    return types_make(types, (struct type){.kind = TYPE_ARRAY, .language = element->real->language, .target = element, .length = length});
+    return types_make(types, (struct type){.kind = TYPE_ARRAY,
+                                           .language = element->real->language,
+                                           .target = element,
+                                           .length = length});
 }
 
 struct type *types_of(struct types *types, struct module *module, Dwarf_Die *die) {
     Dwarf_Die type;
-    return die_follow(die, DW_AT_type, &type) ? types_from_entry(types, module, &type) : types_builtin(types, "void");
+    return die_follow(die, DW_AT_type, &type) ? types_from_entry(types, module, &type)
+                                              : types_builtin(types, "void");
 }
 
 static const char *prefix_of_character(const char *name) {
@@ -113,7 +121,8 @@ static void read_base(struct types *types, struct type *type) {
     } else if (encoding == DW_ATE_float || encoding == DW_ATE_boolean) {
         type->kind = encoding == DW_ATE_float ? TYPE_FLOAT : TYPE_BOOLEAN;
     } else {
-        bool is_character = encoding == DW_ATE_UTF || type->prefix != NULL || (type->size == 1 && type->language != LANGUAGE_RUST);
+        bool is_character = encoding == DW_ATE_UTF || type->prefix != NULL ||
+                            (type->size == 1 && type->language != LANGUAGE_RUST);
         type->kind = is_character && type->size <= 4 ? TYPE_CHARACTER : TYPE_INTEGER;
     }
 }
@@ -125,7 +134,8 @@ static const char *enumerator_name(struct pool *pool, struct type *type, const c
     if (type->language == LANGUAGE_RUST || die_flag(&type->die, DW_AT_enum_class)) {
         scope = type->name;
     } else if (type->language == LANGUAGE_CPP && module_parent_die(type->module, &type->die, &parent) &&
-               (dwarf_tag(&parent) == DW_TAG_namespace || dwarf_tag(&parent) == DW_TAG_structure_type || dwarf_tag(&parent) == DW_TAG_class_type)) {
+               (dwarf_tag(&parent) == DW_TAG_namespace || dwarf_tag(&parent) == DW_TAG_structure_type ||
+                dwarf_tag(&parent) == DW_TAG_class_type)) {
         scope = module_qualified_name(type->module, &parent);
     }
     return scope == NULL ? name : POOL_FORMAT(pool, "%s::%s", scope, name);
@@ -139,7 +149,8 @@ static void read_enum(struct types *types, struct type *type) {
     }
     type->kind = TYPE_ENUM;
     type->keyword = "enum";
-    type->format = (struct format){underlying->format.kind == NUMBER_SIGNED ? NUMBER_SIGNED : NUMBER_UNSIGNED, (uint8_t)type->size};
+    type->format = (struct format){underlying->format.kind == NUMBER_SIGNED ? NUMBER_SIGNED : NUMBER_UNSIGNED,
+                                   (uint8_t)type->size};
     type->is_flags = true;
     FOR_EACH_CHILD(child, &type->die) {
         Dwarf_Attribute attribute;
@@ -148,7 +159,9 @@ static void read_enum(struct types *types, struct type *type) {
         if (name != NULL && attribute_constant(dwarf_attr(&child, DW_AT_const_value, &attribute), &value)) {
             type->format.kind = value < 0 ? NUMBER_SIGNED : type->format.kind;
             type->is_flags = type->is_flags && value >= 0 && (value & (value - 1)) == 0;
-            VECTOR_PUSH(&type->members, (struct member){.name = enumerator_name(types->site->pool, type, name), .value = (number_bits)value});
+            VECTOR_PUSH(&type->members,
+                        (struct member){.name = enumerator_name(types->site->pool, type, name),
+                                        .value = (number_bits)value});
         }
     }
     VECTOR_EACH(enumerator, &type->members) {
@@ -165,7 +178,9 @@ static const struct term *read_length(struct types *types, Dwarf_Die *range) {
         return NULL;
     }
     const struct term *bound = term_convert(pool, FORMAT_WORD, location_compute(types->site, &attribute));
-    return is_count ? bound : term_operate_with(pool, OPERATION_ADD, bound, 1 - die_number(range, DW_AT_lower_bound, 0));
+    return is_count
+               ? bound
+               : term_operate_with(pool, OPERATION_ADD, bound, 1 - die_number(range, DW_AT_lower_bound, 0));
 }
 
 static void read_array(struct types *types, struct type *type) {
@@ -208,7 +223,8 @@ static void read_derived(struct types *types, struct type *type, enum type_kind 
     if (kind == TYPE_POINTER || kind == TYPE_REFERENCE) {
         type->format = FORMAT_WORD;
         type->size = sizeof(uint64_t);
-    } else if (prefix_of_character(name) != NULL && type->target->real->kind == TYPE_INTEGER && type->target->real->size <= 4) {
+    } else if (prefix_of_character(name) != NULL && type->target->real->kind == TYPE_INTEGER &&
+               type->target->real->size <= 4) {
         /* C's wide characters are only typedefs. */
         type->kind = TYPE_CHARACTER;
         type->format = type->target->real->format;
@@ -228,26 +244,33 @@ static void read_type(struct types *types, struct type *type) {
     case DW_TAG_array_type:
         read_array(types, type);
         break;
-    case DW_TAG_subroutine_type: case DW_TAG_subprogram:
+    case DW_TAG_subroutine_type:
+    case DW_TAG_subprogram:
         read_function(types, type);
         break;
-    case DW_TAG_structure_type: case DW_TAG_class_type: case DW_TAG_union_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_class_type:
+    case DW_TAG_union_type:
         type->kind = TYPE_STRUCTURE;
         type->keyword = tag == DW_TAG_union_type ? "union" : tag == DW_TAG_class_type ? "class" : "struct";
         break;
     case DW_TAG_typedef:
         read_derived(types, type, TYPE_ALIAS, type->name);
         break;
-    case DW_TAG_const_type: case DW_TAG_volatile_type:
+    case DW_TAG_const_type:
+    case DW_TAG_volatile_type:
         read_derived(types, type, TYPE_QUALIFIED, tag == DW_TAG_const_type ? "const" : "volatile");
         break;
-    case DW_TAG_restrict_type: case DW_TAG_atomic_type:
+    case DW_TAG_restrict_type:
+    case DW_TAG_atomic_type:
         read_derived(types, type, TYPE_QUALIFIED, tag == DW_TAG_atomic_type ? "_Atomic" : "restrict");
         break;
-    case DW_TAG_pointer_type: case DW_TAG_unspecified_type:
+    case DW_TAG_pointer_type:
+    case DW_TAG_unspecified_type:
         read_derived(types, type, TYPE_POINTER, type->name);
         break;
-    case DW_TAG_reference_type: case DW_TAG_rvalue_reference_type:
+    case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type:
         read_derived(types, type, TYPE_REFERENCE, NULL);
         type->is_rvalue = tag == DW_TAG_rvalue_reference_type;
         break;
@@ -272,7 +295,8 @@ struct type *types_from_entry(struct types *types, struct module *module, Dwarf_
     /* A type is noted only once it is whole, so a circle of typedefs or pointers ends here. */
     if (types->depth < DIE_MOST_DEPTH) {
         type.language = die_language(&type.die);
-        type.name = type.language == LANGUAGE_C ? dwarf_diename(&type.die) : module_qualified_name(module, &type.die);
+        type.name =
+            type.language == LANGUAGE_C ? dwarf_diename(&type.die) : module_qualified_name(module, &type.die);
         type.size = min_u64(die_number(&type.die, DW_AT_byte_size, 0), MOST_BYTES);
         types->depth++;
         read_type(types, &type);
@@ -291,7 +315,8 @@ static bool read_offset(Dwarf_Die *die, struct member *member) {
     __int128 constant = 0;
     Dwarf_Op *steps;
     size_t count;
-    if (dwarf_attr(die, DW_AT_data_member_location, &attribute) == NULL || attribute_constant(&attribute, &constant)) {
+    if (dwarf_attr(die, DW_AT_data_member_location, &attribute) == NULL ||
+        attribute_constant(&attribute, &constant)) {
         member->offset = (uint64_t)constant;
         return true;
     }
@@ -308,13 +333,16 @@ static bool read_offset(Dwarf_Die *die, struct member *member) {
 }
 
 static struct member read_member(struct types *types, struct module *module, Dwarf_Die *die) {
-    struct member member = {.name = dwarf_diename(die), .type = types_of(types, module, die), .is_base = dwarf_tag(die) == DW_TAG_inheritance};
+    struct member member = {.name = dwarf_diename(die),
+                            .type = types_of(types, module, die),
+                            .is_base = dwarf_tag(die) == DW_TAG_inheritance};
     bool is_sound = read_offset(die, &member);
     uint64_t bits = die_number(die, DW_AT_bit_size, 0);
     if (bits != 0) {
         uint64_t first_bit = die_number(die, DW_AT_data_bit_offset, 0);
         if (dwarf_hasattr(die, DW_AT_bit_offset)) { /* counted from the top of its unit, before DWARF 5 */
-            first_bit = die_number(die, DW_AT_byte_size, member.type->real->size) * 8 - die_number(die, DW_AT_bit_offset, 0) - bits;
+            first_bit = die_number(die, DW_AT_byte_size, member.type->real->size) * 8 -
+                        die_number(die, DW_AT_bit_offset, 0) - bits;
         }
         member.offset += first_bit / 8;
         member.first_bit = first_bit % 8;
@@ -322,7 +350,9 @@ static struct member read_member(struct types *types, struct module *module, Dwa
         is_sound = is_sound && bits <= 64 && type_is_integral(member.type);
     }
     if (!is_sound) {
-        return (struct member){.name = member.name, .type = types_make(types, (struct type){.kind = TYPE_BYTES, .is_incomplete = true})};
+        return (struct member){
+            .name = member.name,
+            .type = types_make(types, (struct type){.kind = TYPE_BYTES, .is_incomplete = true})};
     }
     return member;
 }
@@ -356,17 +386,20 @@ static void read_variants(struct types *types, struct type *type, Dwarf_Die *par
 static bool copies_or_moves(struct type *type, Dwarf_Die *method) {
     const char *name = dwarf_diename(method);
     const char *own = dwarf_diename(&type->die);
-    if (name == NULL || own == NULL || strlen(name) != strcspn(own, "<") || strncmp(name, own, strlen(name)) != 0) {
+    if (name == NULL || own == NULL || strlen(name) != strcspn(own, "<") ||
+        strncmp(name, own, strlen(name)) != 0) {
         return false;
     }
     unsigned count = 0;
     bool takes_own = false;
     FOR_EACH_CHILD(parameter, method) {
         Dwarf_Die at;
-        if (dwarf_tag(&parameter) == DW_TAG_formal_parameter && !die_flag(&parameter, DW_AT_artificial) && count++ == 0) {
-            takes_own = die_follow(&parameter, DW_AT_type, &at) && dwarf_peel_type(&at, &at) == 0 &&
-                        (dwarf_tag(&at) == DW_TAG_reference_type || dwarf_tag(&at) == DW_TAG_rvalue_reference_type) &&
-                        die_follow(&at, DW_AT_type, &at) && dwarf_peel_type(&at, &at) == 0 && die_is_named(&at, own);
+        if (dwarf_tag(&parameter) == DW_TAG_formal_parameter && !die_flag(&parameter, DW_AT_artificial) &&
+            count++ == 0) {
+            takes_own =
+                die_follow(&parameter, DW_AT_type, &at) && dwarf_peel_type(&at, &at) == 0 &&
+                (dwarf_tag(&at) == DW_TAG_reference_type || dwarf_tag(&at) == DW_TAG_rvalue_reference_type) &&
+                die_follow(&at, DW_AT_type, &at) && dwarf_peel_type(&at, &at) == 0 && die_is_named(&at, own);
         }
     }
     return takes_own && count == 1;
@@ -389,7 +422,8 @@ static bool is_nontrivial(struct type *type) {
             continue;
         }
         bool is_deleted = die_flag(&child, DW_AT_deleted);
-        if (!is_deleted && !die_flag(&child, DW_AT_artificial) && die_number(&child, DW_AT_defaulted, 0) != DW_DEFAULTED_in_class) {
+        if (!is_deleted && !die_flag(&child, DW_AT_artificial) &&
+            die_number(&child, DW_AT_defaulted, 0) != DW_DEFAULTED_in_class) {
             return true;
         }
         has_deleted_copy |= name[0] != '~' && is_deleted;
@@ -400,9 +434,10 @@ static bool is_nontrivial(struct type *type) {
 
 static bool is_slice(const struct type *type) {
     const struct member *members = type->members.items;
-    return type->language == LANGUAGE_RUST && type->members.count == 2 && type->size == 16 && members[0].name != NULL &&
-           strcmp(members[0].name, "data_ptr") == 0 && members[0].offset == 0 && members[0].type->real->kind == TYPE_POINTER &&
-           members[1].offset == 8 && type->name != NULL && (strstr(type->name, "[") != NULL || strstr(type->name, "str") != NULL) &&
+    return type->language == LANGUAGE_RUST && type->members.count == 2 && type->size == 16 &&
+           members[0].name != NULL && strcmp(members[0].name, "data_ptr") == 0 && members[0].offset == 0 &&
+           members[0].type->real->kind == TYPE_POINTER && members[1].offset == 8 && type->name != NULL &&
+           (strstr(type->name, "[") != NULL || strstr(type->name, "str") != NULL) &&
            members[0].type->real->target->real->kind != TYPE_VOID;
 }
 
@@ -419,7 +454,8 @@ static void load_structure(struct types *types, struct type *type) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variant_part) {
             read_variants(types, type, &child);
-        } else if (tag == DW_TAG_inheritance || (tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration))) {
+        } else if (tag == DW_TAG_inheritance ||
+                   (tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration))) {
             VECTOR_PUSH(&type->members, read_member(types, type->module, &child));
         }
     }
@@ -454,7 +490,8 @@ static void prepare(struct types *types, struct type *type, unsigned references,
     if (type->kind == TYPE_ARRAY) {
         prepare(types, type->target, references, depth + 1);
     } else if (references > 0 && (type->kind == TYPE_REFERENCE || type->is_slice)) {
-        prepare(types, type->is_slice ? type->members.items[0].type->real->target : type->target, references - 1, depth + 1);
+        prepare(types, type->is_slice ? type->members.items[0].type->real->target : type->target,
+                references - 1, depth + 1);
     }
     for (size_t index = 0; type->kind == TYPE_STRUCTURE && index < type->members.count; index++) {
         prepare(types, type->members.items[index].type, references, depth + 1);

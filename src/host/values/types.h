@@ -1,6 +1,7 @@
 /* A program's types, copied out of its debug information so that printing a value never reads that. A
  * structure's members are read only when they are wanted, so following pointers does not pull in the whole
- * program. Damaged information can make a structure contain itself: whatever walks members limits its depth. */
+ * program. Damaged information can make a structure contain itself: whatever walks members limits its depth.
+ */
 #pragma once
 
 #include <string.h>
@@ -61,10 +62,10 @@ struct type {
     VECTOR(struct member) members;
     struct member discriminant; /* has a type if the members are variants, and there is a choice */
     bool has_variants;
-    bool is_slice;   /* Rust's: the members are a pointer and a length */
-    bool is_flags;   /* an enum of single bits */
-    bool is_vector;  /* an array that is passed in a vector register */
-    bool is_rvalue;  /* a reference */
+    bool is_slice;  /* Rust's: the members are a pointer and a length */
+    bool is_flags;  /* an enum of single bits */
+    bool is_vector; /* an array that is passed in a vector register */
+    bool is_rvalue; /* a reference */
     bool is_variadic;
     bool is_prototyped;
     bool is_incomplete;
@@ -116,5 +117,6 @@ static inline bool type_is_text(const struct type *type) {
 }
 
 static inline bool type_is_rust_string(const struct type *type) {
-    return type->is_slice && type->name != NULL && (strcmp(type->name, "&str") == 0 || strcmp(type->name, "&mut str") == 0);
+    return type->is_slice && type->name != NULL &&
+           (strcmp(type->name, "&str") == 0 || strcmp(type->name, "&mut str") == 0);
 }
