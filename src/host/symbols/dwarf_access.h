@@ -34,3 +34,12 @@ bool module_parent_die(struct module *module, Dwarf_Die *die, Dwarf_Die *parent)
 
 /* With its namespaces and classes, as `std::vector<int>::iterator`. NULL if it has no name. */
 const char *module_qualified_name(struct module *module, Dwarf_Die *die);
+
+/* These follow an entry to its abstract origin and its declaration. What is missing is NULL, 0 or false. */
+const char *die_text(Dwarf_Die *die, unsigned attribute);
+uint64_t die_number(Dwarf_Die *die, unsigned attribute);
+bool die_flag(Dwarf_Die *die, unsigned attribute);
+const char *die_linker_name(Dwarf_Die *die);
+
+/* This does not. */
+bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);

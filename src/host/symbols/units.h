@@ -3,9 +3,7 @@
  * host/symbols. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
-#include "host/symbols/modules.h"
+#include "host/symbols/dwarf_access.h"
 #include "host/symbols/tables.h"
 
 /* Entries that are nested more deeply are taken for damage. */
@@ -95,12 +93,3 @@ void unit_index(struct unit *unit);
 
 /* The end of the stretch of a function's own code that holds its entry. */
 uint64_t scope_end(const struct scope *function);
-
-/* These follow an entry to its abstract origin and its declaration. What is missing is NULL, 0 or false. */
-const char *die_text(Dwarf_Die *die, unsigned attribute);
-uint64_t die_number(Dwarf_Die *die, unsigned attribute);
-bool die_flag(Dwarf_Die *die, unsigned attribute);
-const char *die_linker_name(Dwarf_Die *die);
-
-/* This does not. */
-bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);

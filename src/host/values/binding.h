@@ -4,7 +4,7 @@
 #include "host/values/operators.h"
 
 struct binding {
-    struct pool pool;
+    struct arena arena;
     struct modules *modules;
     struct value value;
     const char *type_name;

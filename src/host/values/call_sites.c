@@ -29,7 +29,7 @@ static Dwarf_Attribute *either(Dwarf_Die *die, unsigned standard, unsigned gnu, 
 /* Where a direct call goes, if that is in the same module; or 0. */
 static uint64_t callee_entry(struct module *module, Dwarf_Die *callee) {
     uint64_t entry = die_entry(callee);
-    const char *name = die_linkage_name(callee);
+    const char *name = die_symbol_name(callee);
     struct symbol symbol;
     return entry == 0 && name != NULL && places_find_symbol(module, name, &symbol) ? symbol.offset : entry;
 }
@@ -110,14 +110,14 @@ static bool is_the_function(struct module *module, Dwarf_Die *callee, const stru
     if (module == passed->code.module) {
         return callee_entry(module, callee) == die_entry(&function);
     }
-    const char *name = die_linkage_name(callee);
+    const char *name = die_symbol_name(callee);
     struct symbol symbol;
     return name != NULL && places_find_symbol(passed->code.module, name, &symbol) &&
            symbol.offset == die_entry(&function);
 }
 
-bool call_sites_find_argument(struct pool *pool, const struct passed_value *passed, const struct frame *frame,
-                              struct argument *argument) {
+bool call_sites_find_argument(struct arena *arena, const struct passed_value *passed,
+                              const struct frame *frame, struct argument *argument) {
     while (frame->caller != NULL && frame->place != NULL && frame->place->outer != NULL) {
         frame = frame->caller;
     }
@@ -126,7 +126,7 @@ bool call_sites_find_argument(struct pool *pool, const struct passed_value *pass
         return false;
     }
     struct scope scope = {.code = caller->code, .offset = caller->offset, .place = caller->place};
-    struct site site = site_of_scope(pool, &scope);
+    struct site site = site_of_scope(arena, &scope);
     struct call_search search = {.return_offset = caller->address - caller->code.bias};
     Dwarf_Die function = passed->function;
     if (!site.has_function || each_call(&site.function, 0, is_other_call, &search) ||

@@ -11,5 +11,5 @@ struct argument {
 };
 
 /* Returns false unless it is certain that the call is the one that entered the function. */
-bool call_sites_find_argument(struct pool *pool, const struct passed_value *passed, const struct frame *frame,
-                              struct argument *argument);
+bool call_sites_find_argument(struct arena *arena, const struct passed_value *passed,
+                              const struct frame *frame, struct argument *argument);

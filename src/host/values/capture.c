@@ -11,7 +11,7 @@
 #define OP_FAIL 0
 
 struct compiler {
-    struct pool pool;
+    struct arena arena;
     struct byte_buffer *code;
     size_t first;   /* where this plan begins in the code */
     size_t start;   /* and the current expression, after its length */
@@ -198,7 +198,7 @@ static bool emit_expression(struct compiler *compiler, const struct term *term, 
 
 static bool collect_memory(struct compiler *compiler, const struct term *address, uint64_t size,
                            uint8_t opcode) {
-    return emit_expression(compiler, address, term_word(&compiler->pool, size), opcode);
+    return emit_expression(compiler, address, term_word(&compiler->arena, size), opcode);
 }
 
 static bool collect_term(struct compiler *compiler, const struct term *term);
@@ -298,13 +298,13 @@ static bool collect_pointee(struct compiler *compiler, const struct type *type, 
 
 static bool collect_sequence(struct compiler *compiler, const struct type *element, struct storage storage,
                              const struct term *length, uint64_t most, struct nesting nesting) {
-    struct pool *pool = &compiler->pool;
+    struct arena *arena = &compiler->arena;
     uint64_t each = element->real->size;
-    const struct term *count = term_choose(pool, term_operate_with(pool, OPERATION_LESS, length, most),
-                                           length, term_word(pool, most));
+    const struct term *count = term_choose(arena, term_operate_with(arena, OPERATION_LESS, length, most),
+                                           length, term_word(arena, most));
     if (!nesting.is_collected && each <= PRINT_WINDOW_BYTES) {
         if (!emit_expression(compiler, storage.address,
-                             term_operate_with(pool, OPERATION_MULTIPLY, count, each), OP_TRACE)) {
+                             term_operate_with(arena, OPERATION_MULTIPLY, count, each), OP_TRACE)) {
             return false;
         }
         nesting.is_collected = true;
@@ -313,7 +313,7 @@ static bool collect_sequence(struct compiler *compiler, const struct type *eleme
         return true;
     }
     for (uint64_t index = 0; count->kind == TERM_CONSTANT && index < count->number; index++) {
-        if (!collect_object(compiler, element, storage_advance(pool, storage, index * each), nesting)) {
+        if (!collect_object(compiler, element, storage_advance(arena, storage, index * each), nesting)) {
             return false;
         }
     }
@@ -334,12 +334,12 @@ static bool collect_array(struct compiler *compiler, const struct type *type, st
 
 static bool collect_structure(struct compiler *compiler, const struct type *type, struct storage storage,
                               struct nesting nesting) {
-    struct pool *pool = &compiler->pool;
+    struct arena *arena = &compiler->arena;
     if (type->is_slice && nesting.references < TYPE_MOST_REFERENCES) {
         const struct type *element = type->members.items[0].type->real->target;
-        const struct term *length = storage_load(pool, storage_advance(pool, storage, 8), FORMAT_WORD);
+        const struct term *length = storage_load(arena, storage_advance(arena, storage, 8), FORMAT_WORD);
         return collect_sequence(
-            compiler, element, (struct storage){storage_load(pool, storage, FORMAT_WORD), NULL}, length,
+            compiler, element, (struct storage){storage_load(arena, storage, FORMAT_WORD), NULL}, length,
             print_most_of_slice(element), (struct nesting){nesting.depth, nesting.references + 1, false});
     }
     if (type->has_variants) {
@@ -347,7 +347,7 @@ static bool collect_structure(struct compiler *compiler, const struct type *type
     }
     VECTOR_EACH(member, &type->members) {
         if (member->is_virtual || (type->has_variants && !nesting.is_collected) ||
-            !collect_object(compiler, member->type, storage_advance(pool, storage, member->offset),
+            !collect_object(compiler, member->type, storage_advance(arena, storage, member->offset),
                             nesting)) {
             return false;
         }
@@ -371,7 +371,8 @@ static bool collect_object(struct compiler *compiler, const struct type *type, s
         return true;
     }
     if (type_has_format(type)) {
-        return collect_pointee(compiler, type, storage_load(&compiler->pool, storage, type->format), nesting);
+        return collect_pointee(compiler, type, storage_load(&compiler->arena, storage, type->format),
+                               nesting);
     }
     if (nesting.depth++ >= TYPE_MOST_DEPTH) {
         return collect_term(compiler, storage.address);
@@ -403,7 +404,7 @@ static bool collect_binding(struct compiler *compiler, const struct binding *bin
 bool capture_plan(const struct binding *binding, struct byte_buffer *code, bool *needs_vectors) {
     struct compiler compiler = {.code = code, .first = code->count, .is_traced = true};
     bool is_compiled = collect_binding(&compiler, binding);
-    pool_free(&compiler.pool);
+    arena_free(&compiler.arena);
     code->count = is_compiled ? code->count : compiler.first;
     *needs_vectors |= is_compiled && compiler.needs_vectors;
     return is_compiled;

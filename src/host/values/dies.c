@@ -7,13 +7,7 @@ bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target) {
     return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target) != NULL;
 }
 
-bool die_flag(Dwarf_Die *die, unsigned attribute) {
-    Dwarf_Attribute found;
-    bool flag;
-    return dwarf_formflag(dwarf_attr_integrate(die, attribute, &found), &flag) == 0 && flag;
-}
-
-uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise) {
+uint64_t die_number_or(Dwarf_Die *die, unsigned attribute, uint64_t otherwise) {
     Dwarf_Attribute found;
     __int128 number;
     return attribute_constant(dwarf_attr_integrate(die, attribute, &found), &number) ? (uint64_t)number
@@ -25,13 +19,9 @@ bool die_is_named(Dwarf_Die *die, const char *name) {
     return own != NULL && strcmp(own, name) == 0;
 }
 
-const char *die_linkage_name(Dwarf_Die *die) {
-    Dwarf_Attribute found;
-    if (dwarf_attr_integrate(die, DW_AT_linkage_name, &found) != NULL ||
-        dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &found) != NULL) {
-        return dwarf_formstring(&found);
-    }
-    return dwarf_diename(die);
+const char *die_symbol_name(Dwarf_Die *die) {
+    const char *name = die_linker_name(die);
+    return name != NULL ? name : dwarf_diename(die);
 }
 
 const void *die_identity(Dwarf_Die *die) {

@@ -13,12 +13,11 @@
          more_##child != NULL; more_##child = dwarf_siblingof(&(child), &(child)) == 0 ? &(child) : NULL)
 
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
-bool die_flag(Dwarf_Die *die, unsigned attribute);
-uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
+uint64_t die_number_or(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
 bool die_is_named(Dwarf_Die *die, const char *name);
 
 /* The name of its symbol, or NULL. */
-const char *die_linkage_name(Dwarf_Die *die);
+const char *die_symbol_name(Dwarf_Die *die);
 
 /* The same for all the inlined and optimised copies of one declaration. */
 const void *die_identity(Dwarf_Die *die);

@@ -31,11 +31,11 @@ bool evaluate_memory(struct evaluation *evaluation, uint64_t address, void *byte
 }
 
 static number_bits entry_value(struct evaluation *evaluation, const struct passed_value *passed) {
-    struct pool pool = {0};
+    struct arena arena = {0};
     struct argument argument;
     number_bits bits = 0;
     bool is_known = evaluation->callers++ < MOST_CALLERS &&
-                    call_sites_find_argument(&pool, passed, evaluation->frame, &argument);
+                    call_sites_find_argument(&arena, passed, evaluation->frame, &argument);
     if (is_known) {
         struct evaluation outer = {
             .program = evaluation->program, .frame = argument.caller, .callers = evaluation->callers};
@@ -46,7 +46,7 @@ static number_bits entry_value(struct evaluation *evaluation, const struct passe
         is_known = is_known && outer.problem == PROBLEM_NONE;
         evaluation->callers = outer.callers;
     }
-    pool_free(&pool);
+    arena_free(&arena);
     return is_known ? bits : fail(evaluation, PROBLEM_OPTIMISED_OUT);
 }
 

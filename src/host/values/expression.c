@@ -29,9 +29,9 @@ struct scope scope_of_frame(struct modules *modules, const struct address_map *m
 }
 
 struct expression *expression_parse(const char *text) {
-    struct pool pool = {0};
-    bool is_sound = syntax_parse(&pool, text, NULL, NULL) != NULL;
-    pool_free(&pool);
+    struct arena arena = {0};
+    bool is_sound = syntax_parse(&arena, text, NULL, NULL) != NULL;
+    arena_free(&arena);
     return is_sound ? heap_copy(&(struct expression){heap_format("%s", text)}, sizeof(struct expression))
                     : NULL;
 }
@@ -45,7 +45,7 @@ void expression_free(struct expression *expression) {
 
 void binding_free(struct binding *binding) {
     if (binding != NULL) {
-        pool_free(&binding->pool);
+        arena_free(&binding->arena);
         free(binding);
     }
 }
@@ -53,18 +53,18 @@ void binding_free(struct binding *binding) {
 static struct binding *begin_binding(struct binder *binder, const struct scope *scope) {
     struct binding *binding = heap_allocate(sizeof *binding);
     binding->modules = scope->modules;
-    *binder =
-        (struct binder){.pool = &binding->pool, .scope = scope, .site = site_of_scope(&binding->pool, scope)};
+    *binder = (struct binder){
+        .arena = &binding->arena, .scope = scope, .site = site_of_scope(&binding->arena, scope)};
     binder->types.site = &binder->site;
     binder->language = binder->site.has_function ? die_language(&binder->site.function) : LANGUAGE_C;
     return binding;
 }
 
 static void complete(struct binder *binder, struct binding *binding) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     struct value *value = &binding->value;
     types_prepare(&binder->types, value->type);
-    binding->type_name = type_name(pool, value->type);
+    binding->type_name = type_name(arena, value->type);
     binding->referent = *value;
     value_follow_reference(binder, &binding->referent);
     if (binding->referent.storage.pieces != NULL) {
@@ -78,8 +78,8 @@ static void complete(struct binder *binder, struct binding *binding) {
     if (type_has_format(real) || real->kind == TYPE_ARRAY || real->kind == TYPE_FUNCTION) {
         struct value scalar = binding->referent;
         const struct term *number = value_scalar(binder, &scalar);
-        binding->number = term_convert(pool, FORMAT_WORD, number);
-        binding->truth = term_is_zero(pool, term_is_zero(pool, number));
+        binding->number = term_convert(arena, FORMAT_WORD, number);
+        binding->truth = term_is_zero(arena, term_is_zero(arena, number));
         binding->is_pointer = real->kind == TYPE_POINTER;
     }
 }
@@ -95,8 +95,8 @@ static struct binding *end_binding(struct binder *binder, struct binding *bindin
     return is_bound ? binding : NULL;
 }
 
-static const char *did_you_mean(struct pool *pool, const char *nearest) {
-    return nearest == NULL ? "" : POOL_FORMAT(pool, " (did you mean `%s`?)", nearest);
+static const char *did_you_mean(struct arena *arena, const char *nearest) {
+    return nearest == NULL ? "" : ARENA_FORMAT(arena, " (did you mean `%s`?)", nearest);
 }
 
 static struct type *bind_type(struct binder *binder, const struct node *node) {
@@ -118,18 +118,18 @@ static struct type *bind_type(struct binder *binder, const struct node *node) {
     }
     return node->kind == NODE_POINTER
                ? types_pointer_to(types, inner)
-               : types_array_of(types, inner, term_word(binder->pool, (uint64_t)node->number));
+               : types_array_of(types, inner, term_word(binder->arena, (uint64_t)node->number));
 }
 
 static bool bind_constant_name(struct binder *binder, const char *name, struct value *value) {
     struct types *types = &binder->types;
     bool is_true = strcmp(name, "true") == 0;
     if (is_true || strcmp(name, "false") == 0) {
-        *value = value_of_term(binder, types_builtin(types, "bool"), term_word(binder->pool, is_true));
+        *value = value_of_term(binder, types_builtin(types, "bool"), term_word(binder->arena, is_true));
         return true;
     }
     *value = value_of_term(binder, types_pointer_to(types, types_builtin(types, "void")),
-                           term_word(binder->pool, 0));
+                           term_word(binder->arena, 0));
     return strcmp(name, "NULL") == 0 || strcmp(name, "nullptr") == 0;
 }
 
@@ -143,7 +143,7 @@ static bool bind_name(struct binder *binder, const struct node *node, struct val
     }
     const struct place *place = binder->scope->place;
     const char *function = place == NULL || place->function == NULL ? "this scope" : place->function;
-    const char *hint = did_you_mean(binder->pool, names_suggest(binder, node->text));
+    const char *hint = did_you_mean(binder->arena, names_suggest(binder, node->text));
     if (hint[0] == '\0' && !binder->site.has_function) {
         hint = ", which has no debug information (build it with -g)";
     }
@@ -163,9 +163,9 @@ static bool bind_member(struct binder *binder, const char *name, struct value *v
     if (value->type->real->is_incomplete) {
         return value_refuse(binder, value, "has members that the debug information does not describe");
     }
-    return value_refuse(
-        binder, value,
-        POOL_FORMAT(binder->pool, "has no member `%s`%s", name, did_you_mean(binder->pool, suggestion.best)));
+    return value_refuse(binder, value,
+                        ARENA_FORMAT(binder->arena, "has no member `%s`%s", name,
+                                     did_you_mean(binder->arena, suggestion.best)));
 }
 
 static bool bind(struct walk *walk, const struct node *node, struct value *value);
@@ -218,7 +218,7 @@ static bool bind_node(struct walk *walk, const struct node *node, struct value *
     switch (node->kind) {
     case NODE_NUMBER:
         type = types_builtin(&binder->types, node->text);
-        *value = value_of_term(binder, type, term_constant(binder->pool, type->format, node->number));
+        *value = value_of_term(binder, type, term_constant(binder->arena, type->format, node->number));
         return true;
     case NODE_STRING:
         *value = value_of_string(binder, node->text, node->length);
@@ -253,7 +253,7 @@ static bool is_type(void *context, const char *name) {
 struct binding *binding_of_expression(const struct expression *expression, const struct scope *scope) {
     struct binder binder;
     struct binding *binding = begin_binding(&binder, scope);
-    const struct node *tree = syntax_parse(binder.pool, expression->text, is_type, &binder);
+    const struct node *tree = syntax_parse(binder.arena, expression->text, is_type, &binder);
     struct walk walk = {.binder = &binder};
     bool is_bound = tree != NULL && bind(&walk, tree, &binding->value) &&
                     (binding->value.type->kind != TYPE_UNKNOWN || value_refuse(&binder, &binding->value, ""));

@@ -41,10 +41,10 @@ static bool is_executable(struct module *module) {
     return false;
 }
 
-static bool find_definition(struct module *module, uint32_t table, const char *name, GElf_Sym *symbol) {
+static bool find_export(struct module *module, const char *name, GElf_Sym *symbol) {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
-    Elf_Data *data = next_section(module_elf(module), &section, table, &header);
+    Elf_Data *data = next_section(module_elf(module), &section, SHT_DYNSYM, &header);
     for (int index = 0; data != NULL && gelf_getsym(data, index, symbol) != NULL; index++) {
         const char *own = elf_strptr(module_elf(module), header.sh_link, symbol->st_name);
         if (symbol->st_shndx != SHN_UNDEF && own != NULL && strcmp(own, name) == 0) {
@@ -86,14 +86,14 @@ struct placed_modules linking_modules(const struct scope *scope) {
 bool linking_find_copy(const struct scope *scope, struct module *library, const char *name,
                        uint64_t *address) {
     GElf_Sym symbol;
-    if (is_executable(library) || !find_definition(library, SHT_DYNSYM, name, &symbol) ||
+    if (is_executable(library) || !find_export(library, name, &symbol) ||
         GELF_ST_VISIBILITY(symbol.st_other) != STV_DEFAULT) {
         return false;
     }
     bool is_found = false;
     struct placed_modules loaded = linking_modules(scope);
     VECTOR_EACH(code, &loaded) {
-        if (is_executable(code->module) && find_definition(code->module, SHT_DYNSYM, name, &symbol) &&
+        if (is_executable(code->module) && find_export(code->module, name, &symbol) &&
             GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) {
             *address = code->bias + symbol.st_value;
             is_found = true;
@@ -103,24 +103,14 @@ bool linking_find_copy(const struct scope *scope, struct module *library, const 
     return is_found;
 }
 
-bool linking_find_thread_local(struct module *module, const char *name, uint64_t *offset) {
-    GElf_Sym symbol;
-    if (!find_definition(module, SHT_DYNSYM, name, &symbol) &&
-        !find_definition(module, SHT_SYMTAB, name, &symbol)) {
-        return false;
-    }
-    *offset = symbol.st_value;
-    return GELF_ST_TYPE(symbol.st_info) == STT_TLS;
-}
-
 /* A block's distance from the thread pointer is the same in all threads for the executable, and for a library
  * whose own code finds it in a slot that the linker fills. Otherwise this returns NULL. */
-static const struct term *fixed_distance(struct pool *pool, struct placed_module code) {
+static const struct term *fixed_distance(struct arena *arena, struct placed_module code) {
     Elf *elf = module_elf(code.module);
     GElf_Phdr segment;
     for (int index = 0; gelf_getphdr(elf, index, &segment) != NULL; index++) {
         if (segment.p_type == PT_TLS && is_executable(code.module)) {
-            return term_word(pool, thread_locals_executable_distance(&segment));
+            return term_word(arena, thread_locals_executable_distance(&segment));
         }
     }
     Elf_Scn *section = NULL;
@@ -130,21 +120,22 @@ static const struct term *fixed_distance(struct pool *pool, struct placed_module
         for (int index = 0; gelf_getrela(data, index, &slot) != NULL; index++) {
             if (slot.r_info == GELF_R_INFO(STN_UNDEF, R_X86_64_TPOFF64)) {
                 const struct term *filled =
-                    term_load(pool, FORMAT_WORD, term_word(pool, code.bias + slot.r_offset));
-                return term_operate_with(pool, OPERATION_SUBTRACT, filled, (uint64_t)slot.r_addend);
+                    term_load(arena, FORMAT_WORD, term_word(arena, code.bias + slot.r_offset));
+                return term_operate_with(arena, OPERATION_SUBTRACT, filled, (uint64_t)slot.r_addend);
             }
         }
     }
     return NULL;
 }
 
-const struct term *linking_thread_block(struct pool *pool, const struct scope *scope,
+const struct term *linking_thread_block(struct arena *arena, const struct scope *scope,
                                         struct placed_module code) {
-    const struct term *thread_pointer = term_register(pool, FS_BASE);
-    const struct term *distance = fixed_distance(pool, code);
+    const struct term *thread_pointer = term_register(arena, FS_BASE);
+    const struct term *distance = fixed_distance(arena, code);
     if (distance != NULL) {
-        return term_choose(pool, thread_pointer, term_operate(pool, OPERATION_ADD, thread_pointer, distance),
-                           term_problem(pool, PROBLEM_NO_THREAD_STORAGE));
+        return term_choose(arena, thread_pointer,
+                           term_operate(arena, OPERATION_ADD, thread_pointer, distance),
+                           term_problem(arena, PROBLEM_NO_THREAD_STORAGE));
     }
     struct thread_block block = {.bias = code.bias};
     struct placed_modules loaded = linking_modules(scope);
@@ -160,10 +151,10 @@ const struct term *linking_thread_block(struct pool *pool, const struct scope *s
         }
     }
     free(loaded.items);
-    return term_make(pool, (struct term){.kind = TERM_THREAD_BLOCK,
-                                         .format = FORMAT_WORD,
-                                         .operands = {thread_pointer},
-                                         .detail = POOL_COPY(pool, &block)});
+    return term_make(arena, (struct term){.kind = TERM_THREAD_BLOCK,
+                                          .format = FORMAT_WORD,
+                                          .operands = {thread_pointer},
+                                          .detail = ARENA_COPY(arena, &block)});
 }
 
 uint64_t linking_find_thread_block(const struct thread_block *block, const struct program *program,

@@ -20,11 +20,8 @@ struct placed_modules linking_modules(const struct scope *scope);
 bool linking_find_copy(const struct scope *scope, struct module *library, const char *name,
                        uint64_t *address);
 
-/* The offset of a thread-local variable within its module's block, by its symbol. */
-bool linking_find_thread_local(struct module *module, const char *name, uint64_t *offset);
-
-/* The start of that block for the frame's thread. */
-const struct term *linking_thread_block(struct pool *pool, const struct scope *scope,
+/* The start of a module's thread-local variables for the frame's thread. */
+const struct term *linking_thread_block(struct arena *arena, const struct scope *scope,
                                         struct placed_module code);
 
 /* Evaluates a TERM_THREAD_BLOCK. Returns 0 if the thread has no such block. */

@@ -16,7 +16,7 @@ enum { DWARF_XMM0 = 17, DWARF_ST0 = 33, DWARF_MM0 = 41, DWARF_FS_BASE = 58 };
 /* An expression that is being run. It is copied at a branch. */
 struct machine {
     struct site *site;
-    struct pool *pool;
+    struct arena *arena;
     Dwarf_Attribute *attribute;
     const Dwarf_Op *operations;
     size_t count;
@@ -27,8 +27,8 @@ struct machine {
     enum problem problem;
 };
 
-struct site site_of_scope(struct pool *pool, const struct scope *scope) {
-    struct site site = {.pool = pool, .scope = scope, .code = scope->code};
+struct site site_of_scope(struct arena *arena, const struct scope *scope) {
+    struct site site = {.arena = arena, .scope = scope, .code = scope->code};
     const struct place *place = scope->place;
     while (place != NULL && place->outer != NULL) {
         place = place->outer;
@@ -41,7 +41,7 @@ struct site site_of_scope(struct pool *pool, const struct scope *scope) {
 struct site site_of_module(const struct site *site, struct placed_module code) {
     return code.module == site->code.module
                ? *site
-               : (struct site){.pool = site->pool, .scope = site->scope, .code = code};
+               : (struct site){.arena = site->arena, .scope = site->scope, .code = code};
 }
 
 static bool is_at_entry(struct site *site) {
@@ -49,8 +49,8 @@ static bool is_at_entry(struct site *site) {
 }
 
 bool location_format_of_type(Dwarf_Die *type, struct format *format) {
-    uint64_t size = die_number(type, DW_AT_byte_size, 0);
-    uint64_t encoding = die_number(type, DW_AT_encoding, 0);
+    uint64_t size = die_number_or(type, DW_AT_byte_size, 0);
+    uint64_t encoding = die_number_or(type, DW_AT_encoding, 0);
     *format = (struct format){NUMBER_UNSIGNED, (uint8_t)size};
     switch (encoding) {
     case DW_ATE_float:
@@ -72,19 +72,20 @@ bool location_format_of_type(Dwarf_Die *type, struct format *format) {
     }
 }
 
-static const struct term *read_register(struct pool *pool, uint64_t number) {
+static const struct term *read_register(struct arena *arena, uint64_t number) {
     static const uint8_t general[] = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8,
                                       R9,  R10, R11, R12, R13, R14, R15, RIP};
     if (number < COUNT_OF(general) || number == DWARF_FS_BASE) {
-        return term_register(pool, number == DWARF_FS_BASE ? FS_BASE : general[number]);
+        return term_register(arena, number == DWARF_FS_BASE ? FS_BASE : general[number]);
     }
     if (number < DWARF_ST0) {
-        return term_vector(pool, XSTATE_XMM_REGISTERS + (unsigned)(number - DWARF_XMM0) * 16);
+        return term_vector(arena, XSTATE_XMM_REGISTERS + (unsigned)(number - DWARF_XMM0) * 16);
     }
     if (number < DWARF_MM0) {
-        return term_vector(pool, XSTATE_X87_REGISTERS + (unsigned)(number - DWARF_ST0) * X87_REGISTER_STRIDE);
+        return term_vector(arena,
+                           XSTATE_X87_REGISTERS + (unsigned)(number - DWARF_ST0) * X87_REGISTER_STRIDE);
     }
-    return term_problem(pool, PROBLEM_OPTIMISED_OUT);
+    return term_problem(arena, PROBLEM_OPTIMISED_OUT);
 }
 
 static bool names_register(const Dwarf_Op *operation, uint64_t *number) {
@@ -105,7 +106,7 @@ static void push_as(struct machine *machine, const struct term *term, bool is_ty
         return;
     }
     machine->typed = (machine->typed & ~(1U << machine->depth)) | (uint32_t)is_typed << machine->depth;
-    machine->stack[machine->depth++] = is_typed ? term : term_reinterpret(machine->pool, FORMAT_WORD, term);
+    machine->stack[machine->depth++] = is_typed ? term : term_reinterpret(machine->arena, FORMAT_WORD, term);
 }
 
 static void push(struct machine *machine, const struct term *term) {
@@ -115,7 +116,7 @@ static void push(struct machine *machine, const struct term *term) {
 static const struct term *pop(struct machine *machine) {
     if (machine->depth == 0) {
         machine->problem = PROBLEM_DAMAGED;
-        return term_problem(machine->pool, PROBLEM_DAMAGED);
+        return term_problem(machine->arena, PROBLEM_DAMAGED);
     }
     return machine->stack[--machine->depth];
 }
@@ -163,7 +164,7 @@ static const struct arithmetic {
 };
 
 static void calculate(struct machine *machine, const struct arithmetic *how) {
-    struct pool *pool = machine->pool;
+    struct arena *arena = machine->arena;
     bool has_type = is_typed(machine, 1);
     const struct term *b = pop(machine);
     const struct term *a = pop(machine);
@@ -177,30 +178,30 @@ static void calculate(struct machine *machine, const struct arithmetic *how) {
     if (!has_type || how->operation == OPERATION_SHIFT_RIGHT) {
         format.kind = how->is_signed ? NUMBER_SIGNED : NUMBER_UNSIGNED;
     }
-    a = term_reinterpret(pool, format, a);
-    b = term_convert(pool, format, b);
+    a = term_reinterpret(arena, format, a);
+    b = term_convert(arena, format, b);
     const struct term *result =
-        term_operate(pool, how->operation, how->is_swapped ? b : a, how->is_swapped ? a : b);
+        term_operate(arena, how->operation, how->is_swapped ? b : a, how->is_swapped ? a : b);
     if (how->operation >= OPERATION_EQUAL) {
-        push(machine, how->atom == DW_OP_ne ? term_is_zero(pool, result) : result);
+        push(machine, how->atom == DW_OP_ne ? term_is_zero(arena, result) : result);
     } else {
-        push_as(machine, term_reinterpret(pool, own, result), has_type);
+        push_as(machine, term_reinterpret(arena, own, result), has_type);
     }
 }
 
 static void calculate_unary(struct machine *machine, const Dwarf_Op *operation) {
-    struct pool *pool = machine->pool;
+    struct arena *arena = machine->arena;
     bool has_type = is_typed(machine, 0);
     const struct term *term = pop(machine);
     if (operation->atom == DW_OP_plus_uconst) {
-        term = term_operate_with(pool, OPERATION_ADD, term, operation->number);
+        term = term_operate_with(arena, OPERATION_ADD, term, operation->number);
     } else if (operation->atom == DW_OP_neg) {
-        term = term_negate(pool, term);
+        term = term_negate(arena, term);
     } else if (operation->atom == DW_OP_not) {
-        term = term_operate_with(pool, OPERATION_XOR, term, UINT64_MAX);
+        term = term_operate_with(arena, OPERATION_XOR, term, UINT64_MAX);
     } else {
-        term = has_type ? term : term_reinterpret(pool, FORMAT_LONG, term);
-        term = term_choose(pool, term_operate_with(pool, OPERATION_LESS, term, 0), term_negate(pool, term),
+        term = has_type ? term : term_reinterpret(arena, FORMAT_LONG, term);
+        term = term_choose(arena, term_operate_with(arena, OPERATION_LESS, term, 0), term_negate(arena, term),
                            term);
     }
     push_as(machine, term, has_type);
@@ -211,43 +212,44 @@ static struct storage run_operations(struct site *site, Dwarf_Attribute *attribu
                                      const Dwarf_Op *operations, size_t count);
 
 /* An expression that is run for a number may leave it as an address, or as a value. */
-static const struct term *result_of(struct pool *pool, struct storage storage) {
+static const struct term *result_of(struct arena *arena, struct storage storage) {
     if (storage.pieces == NULL) {
         return storage.address;
     }
     return storage.pieces->count == 1 ? storage.pieces->items[0].term
-                                      : term_problem(pool, PROBLEM_OPTIMISED_OUT);
+                                      : term_problem(arena, PROBLEM_OPTIMISED_OUT);
 }
 
 static const struct term *frame_base(struct site *site) {
     Dwarf_Attribute attribute;
     if (!site->has_function || dwarf_attr_integrate(&site->function, DW_AT_frame_base, &attribute) == NULL) {
-        return term_problem(site->pool, PROBLEM_OPTIMISED_OUT);
+        return term_problem(site->arena, PROBLEM_OPTIMISED_OUT);
     }
-    return term_reinterpret(site->pool, FORMAT_WORD, result_of(site->pool, run_attribute(site, &attribute)));
+    return term_reinterpret(site->arena, FORMAT_WORD,
+                            result_of(site->arena, run_attribute(site, &attribute)));
 }
 
 static const struct term *call_frame_address(struct site *site) {
-    const struct term *rule = term_problem(site->pool, PROBLEM_OPTIMISED_OUT);
+    const struct term *rule = term_problem(site->arena, PROBLEM_OPTIMISED_OUT);
     Dwarf_Frame *frame = module_frame_at(site->code.module, site->scope->offset);
     Dwarf_Op *operations;
     size_t count;
     if (frame != NULL && dwarf_frame_cfa(frame, &operations, &count) == 0) {
-        rule = result_of(site->pool, run_operations(site, NULL, operations, count));
+        rule = result_of(site->arena, run_operations(site, NULL, operations, count));
     }
     free(frame);
-    return term_make(site->pool, (struct term){.kind = TERM_CFA, .format = FORMAT_WORD, .operands = {rule}});
+    return term_make(site->arena, (struct term){.kind = TERM_CFA, .format = FORMAT_WORD, .operands = {rule}});
 }
 
 static const struct term *passed_term(struct site *site, struct passed_value passed, struct format format) {
     if (!site->has_function) {
-        return term_problem(site->pool, PROBLEM_OPTIMISED_OUT);
+        return term_problem(site->arena, PROBLEM_OPTIMISED_OUT);
     }
     passed.code = site->code;
     passed.function = site->function;
-    return term_make(
-        site->pool,
-        (struct term){.kind = TERM_ENTRY_VALUE, .format = format, .detail = POOL_COPY(site->pool, &passed)});
+    return term_make(site->arena, (struct term){.kind = TERM_ENTRY_VALUE,
+                                                .format = format,
+                                                .detail = ARENA_COPY(site->arena, &passed)});
 }
 
 static bool format_of_operation(struct machine *machine, Dwarf_Attribute *attribute,
@@ -283,13 +285,13 @@ static void push_entry_value(struct machine *machine, const Dwarf_Op *operation)
         return;
     }
     const struct term *term = is_at_entry(machine->site)
-                                  ? result_of(machine->pool, run_attribute(machine->site, &inner))
+                                  ? result_of(machine->arena, run_attribute(machine->site, &inner))
                                   : passed_term(machine->site, passed, format);
-    push_as(machine, term_reinterpret(machine->pool, format, term), has_type);
+    push_as(machine, term_reinterpret(machine->arena, format, term), has_type);
 }
 
 static void push_typed(struct machine *machine, const Dwarf_Op *operation) {
-    struct pool *pool = machine->pool;
+    struct arena *arena = machine->arena;
     uint8_t atom = operation->atom;
     bool converts = atom == DW_OP_convert || atom == DW_OP_GNU_convert;
     bool reinterprets = atom == DW_OP_reinterpret || atom == DW_OP_GNU_reinterpret;
@@ -298,22 +300,22 @@ static void push_typed(struct machine *machine, const Dwarf_Op *operation) {
     if (has_type && !format_of_operation(machine, machine->attribute, operation, &format)) {
         return;
     }
-    const struct term *term = term_problem(pool, PROBLEM_DAMAGED);
+    const struct term *term = term_problem(arena, PROBLEM_DAMAGED);
     Dwarf_Attribute constant;
     Dwarf_Block block;
     if (converts || reinterprets) {
-        term = converts ? term_convert(pool, format, pop(machine)) : pop(machine);
+        term = converts ? term_convert(arena, format, pop(machine)) : pop(machine);
     } else if (atom == DW_OP_regval_type || atom == DW_OP_GNU_regval_type) {
-        term = read_register(pool, operation->number);
+        term = read_register(arena, operation->number);
     } else if (atom == DW_OP_deref_type || atom == DW_OP_GNU_deref_type) {
-        term = storage_load(pool, storage_at(pool, pop(machine)), format);
+        term = storage_load(arena, storage_at(arena, pop(machine)), format);
     } else if (dwarf_getlocation_attr(machine->attribute, operation, &constant) == 0 &&
                dwarf_formblock(&constant, &block) == 0) {
         struct pieces pieces = {0};
-        pieces_add_bytes(pool, &pieces, 0, block.data, block.length);
-        term = storage_load(pool, storage_of_pieces(pool, pieces), format);
+        pieces_add_bytes(arena, &pieces, 0, block.data, block.length);
+        term = storage_load(arena, storage_of_pieces(arena, pieces), format);
     }
-    push_as(machine, term_reinterpret(pool, format, term), has_type);
+    push_as(machine, term_reinterpret(arena, format, term), has_type);
 }
 
 static bool is_thread_local(const struct machine *machine, size_t index) {
@@ -330,11 +332,11 @@ static void push_address(struct machine *machine, const Dwarf_Op *operation) {
         machine->problem = PROBLEM_DAMAGED;
     } else if (operation->atom == DW_OP_constx || operation->atom == DW_OP_GNU_const_index ||
                is_thread_local(machine, machine->next)) {
-        push(machine, term_word(machine->pool, address));
+        push(machine, term_word(machine->arena, address));
     } else if (address == 0 || address >= UINT64_MAX - 1) { /* the linker discarded it */
         machine->problem = PROBLEM_OPTIMISED_OUT;
     } else {
-        push(machine, term_word(machine->pool, machine->site->code.bias + address));
+        push(machine, term_word(machine->arena, machine->site->code.bias + address));
     }
 }
 
@@ -344,9 +346,9 @@ static const struct term *load_variable(struct site *site, Dwarf_Die *variable) 
     struct format format;
     if (!die_follow(variable, DW_AT_type, &type) || dwarf_peel_type(&type, &peeled) != 0 ||
         !location_format_of_type(&peeled, &format)) {
-        return term_problem(site->pool, PROBLEM_OPTIMISED_OUT);
+        return term_problem(site->arena, PROBLEM_OPTIMISED_OUT);
     }
-    return storage_load(site->pool, location_of_variable(site, variable), format);
+    return storage_load(site->arena, location_of_variable(site, variable), format);
 }
 
 static void push_from_entry(struct machine *machine, const Dwarf_Op *operation) {
@@ -362,7 +364,7 @@ static void push_from_entry(struct machine *machine, const Dwarf_Op *operation) 
 }
 
 static void push_sum(struct machine *machine, const struct term *base, uint64_t offset) {
-    push(machine, term_operate_with(machine->pool, OPERATION_ADD, base, offset));
+    push(machine, term_operate_with(machine->arena, OPERATION_ADD, base, offset));
 }
 
 static void dereference(struct machine *machine, uint64_t size) {
@@ -370,7 +372,7 @@ static void dereference(struct machine *machine, uint64_t size) {
         machine->problem = PROBLEM_DAMAGED;
         return;
     }
-    push(machine, storage_load(machine->pool, storage_at(machine->pool, pop(machine)),
+    push(machine, storage_load(machine->arena, storage_at(machine->arena, pop(machine)),
                                (struct format){NUMBER_UNSIGNED, (uint8_t)size}));
 }
 
@@ -379,10 +381,10 @@ static void step(struct machine *machine, const Dwarf_Op *operation) {
     struct site *site = machine->site;
     switch (operation->atom) {
     case DW_OP_lit0 ... DW_OP_lit31:
-        push(machine, term_word(site->pool, (uint64_t)operation->atom - DW_OP_lit0));
+        push(machine, term_word(site->arena, (uint64_t)operation->atom - DW_OP_lit0));
         break;
     case DW_OP_const1u ... DW_OP_consts:
-        push(machine, term_word(site->pool, operation->number));
+        push(machine, term_word(site->arena, operation->number));
         break;
     case DW_OP_addr:
     case DW_OP_addrx:
@@ -392,11 +394,11 @@ static void step(struct machine *machine, const Dwarf_Op *operation) {
         push_address(machine, operation);
         break;
     case DW_OP_breg0 ... DW_OP_breg31:
-        push_sum(machine, read_register(site->pool, (uint64_t)operation->atom - DW_OP_breg0),
+        push_sum(machine, read_register(site->arena, (uint64_t)operation->atom - DW_OP_breg0),
                  operation->number);
         break;
     case DW_OP_bregx:
-        push_sum(machine, read_register(site->pool, operation->number), operation->number2);
+        push_sum(machine, read_register(site->arena, operation->number), operation->number2);
         break;
     case DW_OP_fbreg:
         push_sum(machine, frame_base(site), operation->number);
@@ -406,8 +408,8 @@ static void step(struct machine *machine, const Dwarf_Op *operation) {
         break;
     case DW_OP_form_tls_address:
     case DW_OP_GNU_push_tls_address:
-        push(machine, term_operate(site->pool, OPERATION_ADD,
-                                   linking_thread_block(site->pool, site->scope, site->code), pop(machine)));
+        push(machine, term_operate(site->arena, OPERATION_ADD,
+                                   linking_thread_block(site->arena, site->scope, site->code), pop(machine)));
         break;
     case DW_OP_deref:
     case DW_OP_deref_size:
@@ -469,8 +471,8 @@ static void jump(struct machine *machine, const Dwarf_Op *operation) {
 static struct storage run_piece(struct machine *machine);
 
 static struct storage run_both_ways(struct machine *machine, const Dwarf_Op *branch) {
-    struct pool *pool = machine->pool;
-    const struct term *is_not_taken = term_is_zero(pool, pop(machine));
+    struct arena *arena = machine->arena;
+    const struct term *is_not_taken = term_is_zero(arena, pop(machine));
     if (machine->site->depth >= MOST_NESTING) {
         machine->problem = PROBLEM_OPTIMISED_OUT;
         return run_piece(machine);
@@ -482,36 +484,37 @@ static struct storage run_both_ways(struct machine *machine, const Dwarf_Op *bra
     struct storage far = run_piece(&taken);
     machine->site->depth--;
     if ((near.pieces == NULL) != (far.pieces == NULL)) {
-        return storage_optimised_out(pool);
+        return storage_optimised_out(arena);
     }
-    const struct term *chosen = term_choose(pool, is_not_taken, result_of(pool, near), result_of(pool, far));
-    return near.pieces == NULL ? storage_at(pool, chosen) : storage_of_term(pool, chosen);
+    const struct term *chosen =
+        term_choose(arena, is_not_taken, result_of(arena, near), result_of(arena, far));
+    return near.pieces == NULL ? storage_at(arena, chosen) : storage_of_term(arena, chosen);
 }
 
-static struct storage storage_of_bytes(struct pool *pool, const void *bytes, size_t size) {
+static struct storage storage_of_bytes(struct arena *arena, const void *bytes, size_t size) {
     struct pieces pieces = {0};
-    pieces_add_bytes(pool, &pieces, 0, bytes, min_u64(size, MOST_PIECE_BYTES));
-    return storage_of_pieces(pool, pieces);
+    pieces_add_bytes(arena, &pieces, 0, bytes, min_u64(size, MOST_PIECE_BYTES));
+    return storage_of_pieces(arena, pieces);
 }
 
 /* Returns false for an operation that does not say where an object is. */
 static bool describes_object(struct machine *machine, const Dwarf_Op *operation, struct storage *storage) {
-    struct pool *pool = machine->pool;
+    struct arena *arena = machine->arena;
     uint64_t number;
     Dwarf_Block block;
     Dwarf_Die target;
     if (names_register(operation, &number)) {
-        *storage = storage_of_term(pool, read_register(pool, number));
+        *storage = storage_of_term(arena, read_register(arena, number));
     } else if (operation->atom == DW_OP_stack_value) {
-        *storage = storage_of_term(pool, term_copy_of(pool, pop(machine)));
+        *storage = storage_of_term(arena, term_copy_of(arena, pop(machine)));
     } else if (operation->atom == DW_OP_implicit_value &&
                dwarf_getlocation_implicit_value(machine->attribute, operation, &block) == 0) {
-        *storage = storage_of_bytes(pool, block.data, block.length);
+        *storage = storage_of_bytes(arena, block.data, block.length);
     } else if ((operation->atom == DW_OP_implicit_pointer || operation->atom == DW_OP_GNU_implicit_pointer) &&
                dwarf_getlocation_die(machine->attribute, operation, &target) == 0) {
         struct storage pointee =
-            storage_advance(pool, location_of_variable(machine->site, &target), operation->number2);
-        *storage = storage_of_term(pool, storage_pointer(pool, pointee));
+            storage_advance(arena, location_of_variable(machine->site, &target), operation->number2);
+        *storage = storage_of_term(arena, storage_pointer(arena, pointee));
     } else {
         return false;
     }
@@ -543,16 +546,16 @@ static struct storage run_piece(struct machine *machine) {
         }
     }
     if (machine->problem != PROBLEM_NONE) {
-        return storage_at(machine->pool, term_problem(machine->pool, machine->problem));
+        return storage_at(machine->arena, term_problem(machine->arena, machine->problem));
     }
     if (storage.address != NULL) {
         return storage;
     }
-    return machine->depth == 0 ? storage_optimised_out(machine->pool) : (struct storage){pop(machine), NULL};
+    return machine->depth == 0 ? storage_optimised_out(machine->arena) : (struct storage){pop(machine), NULL};
 }
 
 /* Appends `bits` of `part`, less the first `skipped`. */
-static void add_piece(struct pool *pool, struct pieces *pieces, uint64_t first_bit, struct storage part,
+static void add_piece(struct arena *arena, struct pieces *pieces, uint64_t first_bit, struct storage part,
                       uint64_t skipped, uint64_t bits) {
     if (part.pieces != NULL && part.pieces->count == 1 && skipped == 0) {
         struct piece only = part.pieces->items[0];
@@ -561,11 +564,11 @@ static void add_piece(struct pool *pool, struct pieces *pieces, uint64_t first_b
     }
     for (uint64_t done = 0; done < bits; done += 64) {
         unsigned size = (unsigned)min_u64(bits - done, 64);
-        struct storage at = storage_advance(pool, part, (skipped + done) / 8);
+        struct storage at = storage_advance(arena, part, (skipped + done) / 8);
         const struct term *term =
             (skipped | size) % 8 == 0
-                ? storage_load(pool, at, (struct format){NUMBER_UNSIGNED, (uint8_t)(size / 8)})
-                : storage_load_bits(pool, at, FORMAT_WORD, skipped % 8, size);
+                ? storage_load(arena, at, (struct format){NUMBER_UNSIGNED, (uint8_t)(size / 8)})
+                : storage_load_bits(arena, at, FORMAT_WORD, skipped % 8, size);
         VECTOR_PUSH(pieces, (struct piece){first_bit + done, size, term});
     }
 }
@@ -574,7 +577,7 @@ static struct storage run_pieces(struct machine *machine) {
     struct storage part = run_piece(machine);
     if (machine->next >= machine->count) {
         if (part.pieces == NULL) {
-            part.address = term_reinterpret(machine->pool, FORMAT_WORD, part.address);
+            part.address = term_reinterpret(machine->arena, FORMAT_WORD, part.address);
         }
         return part;
     }
@@ -587,24 +590,24 @@ static struct storage run_pieces(struct machine *machine) {
             break;
         }
         if (bits > 0 && (part.pieces == NULL || part.pieces->count > 0)) {
-            add_piece(machine->pool, &pieces, first_bit, part, is_in_bits ? piece->number2 : 0, bits);
+            add_piece(machine->arena, &pieces, first_bit, part, is_in_bits ? piece->number2 : 0, bits);
             machine->site->steps += (unsigned)(bits / 64);
         }
         first_bit += bits;
         machine->depth = 0;
         machine->problem = PROBLEM_NONE;
     }
-    return storage_of_pieces(machine->pool, pieces);
+    return storage_of_pieces(machine->arena, pieces);
 }
 
 static struct storage run_operations(struct site *site, Dwarf_Attribute *attribute,
                                      const Dwarf_Op *operations, size_t count) {
     if (site->depth >= MOST_NESTING) {
-        return storage_at(site->pool, term_problem(site->pool, PROBLEM_TOO_COMPLEX));
+        return storage_at(site->arena, term_problem(site->arena, PROBLEM_TOO_COMPLEX));
     }
     site->steps = site->depth == 0 ? 0 : site->steps;
     struct machine machine = {
-        .site = site, .pool = site->pool, .attribute = attribute, .operations = operations, .count = count};
+        .site = site, .arena = site->arena, .attribute = attribute, .operations = operations, .count = count};
     site->depth++;
     struct storage storage = run_pieces(&machine);
     site->depth--;
@@ -628,7 +631,7 @@ static struct storage run_attribute(struct site *site, Dwarf_Attribute *attribut
         }
     }
     if (dwarf_getlocation_addr(attribute, offset, &operations, &count, 1) <= 0) {
-        return storage_optimised_out(site->pool);
+        return storage_optimised_out(site->arena);
     }
     return run_operations(site, attribute, operations, count);
 }
@@ -637,14 +640,14 @@ static struct storage storage_of_constant(struct site *site, Dwarf_Attribute *at
     __int128 constant;
     Dwarf_Block block;
     if (attribute_constant(attribute, &constant)) {
-        return storage_of_term(site->pool, term_constant(site->pool, FORMAT_WIDEST, (number_bits)constant));
+        return storage_of_term(site->arena, term_constant(site->arena, FORMAT_WIDEST, (number_bits)constant));
     }
     if (dwarf_formblock(attribute, &block) == 0) {
-        return storage_of_bytes(site->pool, block.data, block.length);
+        return storage_of_bytes(site->arena, block.data, block.length);
     }
     const char *text = dwarf_formstring(attribute);
-    return text == NULL ? storage_optimised_out(site->pool)
-                        : storage_of_bytes(site->pool, text, strlen(text) + 1);
+    return text == NULL ? storage_optimised_out(site->arena)
+                        : storage_of_bytes(site->arena, text, strlen(text) + 1);
 }
 
 struct storage location_of_variable(struct site *site, Dwarf_Die *variable) {
@@ -655,14 +658,14 @@ struct storage location_of_variable(struct site *site, Dwarf_Die *variable) {
     if (dwarf_attr_integrate(variable, DW_AT_const_value, &attribute) != NULL) {
         return storage_of_constant(site, &attribute);
     }
-    return storage_optimised_out(site->pool);
+    return storage_optimised_out(site->arena);
 }
 
 const struct term *location_compute(struct site *site, Dwarf_Attribute *attribute) {
     __int128 constant;
     Dwarf_Die variable;
     if (attribute_constant(attribute, &constant)) {
-        return term_word(site->pool, (uint64_t)constant);
+        return term_word(site->arena, (uint64_t)constant);
     }
     if (dwarf_formref_die(attribute, &variable) != NULL) {
         return load_variable(site, &variable);
@@ -670,13 +673,13 @@ const struct term *location_compute(struct site *site, Dwarf_Attribute *attribut
     Dwarf_Op *operations;
     size_t count;
     if (dwarf_getlocation(attribute, &operations, &count) != 0) {
-        return term_problem(site->pool, PROBLEM_OPTIMISED_OUT);
+        return term_problem(site->arena, PROBLEM_OPTIMISED_OUT);
     }
     struct machine machine = {
-        .site = site, .pool = site->pool, .attribute = attribute, .operations = operations, .count = count};
+        .site = site, .arena = site->arena, .attribute = attribute, .operations = operations, .count = count};
     site->steps = 0;
     site->depth++;
-    const struct term *result = result_of(site->pool, run_piece(&machine));
+    const struct term *result = result_of(site->arena, run_piece(&machine));
     site->depth--;
     return result;
 }

@@ -8,7 +8,7 @@
 
 /* An instruction at which locations are wanted. */
 struct site {
-    struct pool *pool;
+    struct arena *arena;
     const struct scope *scope;
     struct placed_module code;
     bool has_function;
@@ -17,7 +17,7 @@ struct site {
     unsigned steps;
 };
 
-struct site site_of_scope(struct pool *pool, const struct scope *scope);
+struct site site_of_scope(struct arena *arena, const struct scope *scope);
 
 /* For the variables that a module has outside any function. */
 struct site site_of_module(const struct site *site, struct placed_module code);

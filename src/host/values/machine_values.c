@@ -54,34 +54,34 @@ static struct type *type_of_vector(struct binder *binder) {
     for (size_t index = 0; index < COUNT_OF(views); index++) {
         struct type *view = types_builtin(&binder->types, views[index].element);
         if (view->size < VECTOR_BYTES) {
-            view = types_array_of(&binder->types, view, term_word(binder->pool, VECTOR_BYTES / view->size));
+            view = types_array_of(&binder->types, view, term_word(binder->arena, VECTOR_BYTES / view->size));
         }
         VECTOR_PUSH(&type.members, (struct member){.name = views[index].name, .type = view});
     }
-    pool_adopt(binder->pool, type.members.items);
+    arena_adopt(binder->arena, type.members.items);
     return types_make(&binder->types, type);
 }
 
-static const struct term *vector_register(struct pool *pool, unsigned number) {
-    return term_vector(pool, XSTATE_XMM_REGISTERS + number * VECTOR_BYTES);
+static const struct term *vector_register(struct arena *arena, unsigned number) {
+    return term_vector(arena, XSTATE_XMM_REGISTERS + number * VECTOR_BYTES);
 }
 
 bool machine_register(struct binder *binder, const char *name, struct value *value) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     name = strcmp(name, "pc") == 0 ? "rip" : strcmp(name, "sp") == 0 ? "rsp" : name;
     for (unsigned index = 0; index < REGISTER_COUNT; index++) {
         for (unsigned part = 0; part < COUNT_OF(register_names[index]); part++) {
             if (register_names[index][part] != NULL && strcmp(register_names[index][part], name) == 0) {
                 *value = (struct value){.type = type_of_register(&binder->types, index, part),
-                                        .storage = storage_of_term(pool, term_register(pool, index))};
+                                        .storage = storage_of_term(arena, term_register(arena, index))};
                 return true;
             }
         }
     }
     for (unsigned number = 0; number < VECTOR_COUNT; number++) {
-        if (strcmp(name, POOL_FORMAT(pool, "xmm%u", number)) == 0) {
+        if (strcmp(name, ARENA_FORMAT(arena, "xmm%u", number)) == 0) {
             *value = (struct value){.type = type_of_vector(binder),
-                                    .storage = storage_of_term(pool, vector_register(pool, number))};
+                                    .storage = storage_of_term(arena, vector_register(arena, number))};
             return true;
         }
     }
@@ -144,57 +144,57 @@ static void classify(struct types *types, struct classes *classes, struct type *
     }
 }
 
-static struct storage storage_of_halves(struct pool *pool, const enum half_class halves[2]) {
+static struct storage storage_of_halves(struct arena *arena, const enum half_class halves[2]) {
     if (halves[0] == HALF_VECTOR && halves[1] == HALF_VECTOR_UPPER) {
-        return storage_of_term(pool, vector_register(pool, 0));
+        return storage_of_term(arena, vector_register(arena, 0));
     }
     struct pieces pieces = {0};
     unsigned integers = 0;
     unsigned vectors = 0;
     for (unsigned half = 0; half < 2; half++) {
-        const struct term *term = term_word(pool, 0);
+        const struct term *term = term_word(arena, 0);
         if (halves[half] == HALF_INTEGER) {
-            term = term_register(pool, integers++ == 0 ? RAX : RDX);
+            term = term_register(arena, integers++ == 0 ? RAX : RDX);
         } else if (halves[half] != HALF_EMPTY) {
-            term = vector_register(pool, vectors++);
+            term = vector_register(arena, vectors++);
         }
         VECTOR_PUSH(&pieces, (struct piece){half * 64UL, 64, term});
     }
-    return storage_of_pieces(pool, pieces);
+    return storage_of_pieces(arena, pieces);
 }
 
 static struct storage storage_of_result(struct binder *binder, struct type *type) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     type = types_load(&binder->types, type);
     /* Rust has no fixed convention for anything larger than a number. */
     if (binder->language == LANGUAGE_RUST && (!type_has_format(type) || type->size > 8)) {
-        return storage_optimised_out(pool);
+        return storage_optimised_out(arena);
     }
     struct classes classes = {.is_in_memory = type->size > VECTOR_BYTES && type->kind == TYPE_STRUCTURE};
     if (!classes.is_in_memory) {
         classify(&binder->types, &classes, type, 0);
     }
     if (classes.is_in_memory) {
-        return storage_at(pool, term_register(pool, RAX));
+        return storage_at(arena, term_register(arena, RAX));
     }
     if (classes.is_unknown || type->size > VECTOR_BYTES || (classes.long_doubles > 0 && classes.fields > 1)) {
-        return storage_optimised_out(pool);
+        return storage_optimised_out(arena);
     }
-    return classes.long_doubles > 0 ? storage_of_term(pool, term_vector(pool, XSTATE_X87_REGISTERS))
-                                    : storage_of_halves(pool, classes.halves);
+    return classes.long_doubles > 0 ? storage_of_term(arena, term_vector(arena, XSTATE_X87_REGISTERS))
+                                    : storage_of_halves(arena, classes.halves);
 }
 
 /* A compiler that sees every call of a function may drop its result. clang says that it has changed the
  * convention, and gcc only renames the function. */
 static bool may_have_dropped_result(struct binder *binder) {
     struct symbol symbol;
-    return die_number(&binder->site.function, DW_AT_calling_convention, 0) == DW_CC_nocall ||
+    return die_number_or(&binder->site.function, DW_AT_calling_convention, 0) == DW_CC_nocall ||
            (places_symbol_at(binder->scope->code.module, die_entry(&binder->site.function), &symbol) &&
             (strstr(symbol.name, ".isra") != NULL || strstr(symbol.name, ".part") != NULL));
 }
 
 bool machine_result(struct binder *binder, struct value *value) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     if (binder->scope->place != NULL && binder->scope->place->outer != NULL) {
         return false;
     }
@@ -203,12 +203,12 @@ bool machine_result(struct binder *binder, struct value *value) {
                                        dwarf_srclang(&unit) == DW_LANG_Mips_Assembler)) {
         struct type *word =
             types_make(&binder->types, (struct type){.kind = TYPE_BYTES, .name = "unsigned long", .size = 8});
-        *value = (struct value){.type = word, .storage = storage_of_term(pool, term_register(pool, RAX))};
+        *value = (struct value){.type = word, .storage = storage_of_term(arena, term_register(arena, RAX))};
         return true;
     }
     struct type *type = types_of(&binder->types, binder->scope->code.module, &binder->site.function);
     *value = (struct value){.type = type,
-                            .storage = may_have_dropped_result(binder) ? storage_optimised_out(pool)
+                            .storage = may_have_dropped_result(binder) ? storage_optimised_out(arena)
                                                                        : storage_of_result(binder, type)};
     return type->real->kind != TYPE_VOID;
 }

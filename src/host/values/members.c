@@ -24,38 +24,39 @@ bool members_open(struct binder *binder, struct value *value) {
     return types_load(&binder->types, value->type)->kind == TYPE_STRUCTURE;
 }
 
-static struct value member_of(struct pool *pool, const struct value *whole, const struct member *member) {
+static struct value member_of(struct arena *arena, const struct value *whole, const struct member *member) {
     struct value part = {.type = member->type,
                          .storage = whole->storage,
                          .first_bit = member->first_bit,
                          .bits = member->bits};
-    const struct term *offset = term_word(pool, member->offset);
+    const struct term *offset = term_word(arena, member->offset);
     if (member->is_virtual) {
-        const struct term *table = storage_load(pool, whole->storage, FORMAT_WORD);
-        offset = term_load(pool, FORMAT_WORD, term_operate(pool, OPERATION_SUBTRACT, table, offset));
+        const struct term *table = storage_load(arena, whole->storage, FORMAT_WORD);
+        offset = term_load(arena, FORMAT_WORD, term_operate(arena, OPERATION_SUBTRACT, table, offset));
     }
-    part.storage.address = term_operate(pool, OPERATION_ADD, whole->storage.address, offset);
+    part.storage.address = term_operate(arena, OPERATION_ADD, whole->storage.address, offset);
     return part;
 }
 
 /* A variant can be read only while the enum holds it. */
 static struct value variant_of(struct binder *binder, const struct value *whole,
                                const struct member *variant) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     const struct type *type = whole->type->real;
-    struct value part = member_of(pool, whole, variant);
+    struct value part = member_of(arena, whole, variant);
     if (type->discriminant.type == NULL || type->is_incomplete) {
         return part;
     }
-    struct value discriminant = member_of(pool, whole, &type->discriminant);
+    struct value discriminant = member_of(arena, whole, &type->discriminant);
     const struct term *held = value_load(binder, &discriminant);
-    const struct term *wrong = term_problem(pool, PROBLEM_OTHER_VARIANT);
+    const struct term *wrong = term_problem(arena, PROBLEM_OTHER_VARIANT);
     VECTOR_EACH(other, &type->members) {
         if (other->has_value && (other == variant || !variant->has_value)) {
             const struct term *is_held =
-                term_operate(pool, OPERATION_EQUAL, held, term_constant(pool, held->format, other->value));
-            part.storage.address = other == variant ? term_choose(pool, is_held, part.storage.address, wrong)
-                                                    : term_choose(pool, is_held, wrong, part.storage.address);
+                term_operate(arena, OPERATION_EQUAL, held, term_constant(arena, held->format, other->value));
+            part.storage.address = other == variant
+                                       ? term_choose(arena, is_held, part.storage.address, wrong)
+                                       : term_choose(arena, is_held, wrong, part.storage.address);
         }
     }
     return part;
@@ -84,7 +85,7 @@ static bool find(struct search *search, struct value *value) {
     VECTOR_EACH(member, &type->members) {
         if (is_wanted(search, member)) {
             *value = type->has_variants ? variant_of(binder, value, member)
-                                        : member_of(binder->pool, value, member);
+                                        : member_of(binder->arena, value, member);
             return true;
         }
     }
@@ -92,7 +93,7 @@ static bool find(struct search *search, struct value *value) {
     for (size_t index = type->members.count; index-- > 0;) {
         const struct member *member = &type->members.items[index];
         if (member->name == NULL) {
-            struct value part = member_of(binder->pool, value, member);
+            struct value part = member_of(binder->arena, value, member);
             if (find(search, &part)) {
                 *value = part;
                 return true;
@@ -114,21 +115,21 @@ static bool find_base(struct binder *binder, struct value *value, const struct t
 /* A pointer moves when it is cast between a class and a base that is not at its start. */
 static const struct term *cast_pointer(struct binder *binder, const struct term *pointer, struct type *from,
                                        struct type *to) {
-    struct pool *pool = binder->pool;
-    struct value object = {.type = from, .storage = storage_at(pool, pointer)};
-    struct value derived = {.type = to, .storage = storage_at(pool, term_word(pool, 0))};
+    struct arena *arena = binder->arena;
+    struct value object = {.type = from, .storage = storage_at(arena, pointer)};
+    struct value derived = {.type = to, .storage = storage_at(arena, term_word(arena, 0))};
     const struct term *moved = pointer;
     if (find_base(binder, &object, to)) {
-        moved = storage_pointer(pool, object.storage);
+        moved = storage_pointer(arena, object.storage);
     } else if (find_base(binder, &derived, from) && derived.storage.address->kind == TERM_CONSTANT) {
-        moved = term_operate(pool, OPERATION_ADD, pointer, term_negate(pool, derived.storage.address));
+        moved = term_operate(arena, OPERATION_ADD, pointer, term_negate(arena, derived.storage.address));
     }
     return moved == pointer ? pointer
-                            : term_choose(pool, term_is_zero(pool, pointer), term_word(pool, 0), moved);
+                            : term_choose(arena, term_is_zero(arena, pointer), term_word(arena, 0), moved);
 }
 
 bool members_cast(struct binder *binder, struct value *value, struct type *type) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     value_follow_reference(binder, value);
     const struct type *to = types_load(&binder->types, type);
     if (value->type->kind == TYPE_UNKNOWN || to->kind == TYPE_STRUCTURE || to->kind == TYPE_ARRAY) {
@@ -138,14 +139,14 @@ bool members_cast(struct binder *binder, struct value *value, struct type *type)
     }
     if (!type_has_format(type)) {
         return value_refuse(binder, value,
-                            POOL_FORMAT(pool, "cannot be cast to `%s`", type_name(pool, type)));
+                            ARENA_FORMAT(arena, "cannot be cast to `%s`", type_name(arena, type)));
     }
     const struct term *term = value_scalar(binder, value);
     if (term == NULL) {
         return false;
     }
     if (to->kind == TYPE_BOOLEAN) {
-        term = term_is_zero(pool, term_is_zero(pool, term));
+        term = term_is_zero(arena, term_is_zero(arena, term));
     } else if (to->kind == TYPE_POINTER && value->type->real->kind == TYPE_POINTER) {
         term = cast_pointer(binder, term, value->type->real->target, to->target);
     }

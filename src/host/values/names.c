@@ -21,7 +21,7 @@ struct query {
 
 static struct placed_modules loaded_modules(struct binder *binder) {
     struct placed_modules loaded = linking_modules(binder->scope);
-    pool_adopt(binder->pool, loaded.items);
+    arena_adopt(binder->arena, loaded.items);
     return loaded;
 }
 
@@ -32,7 +32,7 @@ static struct die_list locals_of(struct binder *binder) {
         return (struct die_list){0};
     }
     struct die_list locals = locals_at(&function, binder->scope->offset);
-    pool_adopt(binder->pool, locals.items);
+    arena_adopt(binder->arena, locals.items);
     return locals;
 }
 
@@ -41,16 +41,16 @@ static const struct term *address_of_symbol(struct binder *binder, struct placed
                                             const char *name) {
     uint64_t address;
     struct symbol symbol;
-    if (linking_find_thread_local(code.module, name, &address)) {
-        return term_operate_with(binder->pool, OPERATION_ADD,
-                                 linking_thread_block(binder->pool, binder->scope, code), address);
-    }
     if (!places_find_symbol(code.module, name, &symbol)) {
         return NULL;
     }
-    return term_word(binder->pool, linking_find_copy(binder->scope, code.module, name, &address)
-                                       ? address
-                                       : code.bias + symbol.offset);
+    if (symbol.is_thread_local) {
+        return term_operate_with(binder->arena, OPERATION_ADD,
+                                 linking_thread_block(binder->arena, binder->scope, code), symbol.offset);
+    }
+    return term_word(binder->arena, linking_find_copy(binder->scope, code.module, name, &address)
+                                        ? address
+                                        : code.bias + symbol.offset);
 }
 
 static bool has_storage(Dwarf_Die *variable) {
@@ -62,14 +62,14 @@ struct value names_value_of_variable(struct binder *binder, struct placed_module
     struct site site = site_of_module(&binder->site, code);
     struct value value = {.type = types_of(&binder->types, code.module, variable),
                           .storage = location_of_variable(&site, variable)};
-    const char *name = die_linkage_name(variable);
+    const char *name = die_symbol_name(variable);
     if (name == NULL || !die_flag(variable, DW_AT_external)) {
         return value;
     }
     uint64_t address;
     if (has_storage(variable)) {
         if (linking_find_copy(binder->scope, code.module, name, &address)) {
-            value.storage = storage_at(binder->pool, term_word(binder->pool, address));
+            value.storage = storage_at(binder->arena, term_word(binder->arena, address));
         }
         return value;
     }
@@ -78,7 +78,7 @@ struct value names_value_of_variable(struct binder *binder, struct placed_module
     VECTOR_EACH(other, &loaded) {
         const struct term *defined = address_of_symbol(binder, *other, name);
         if (defined != NULL) {
-            value.storage = storage_at(binder->pool, defined);
+            value.storage = storage_at(binder->arena, defined);
             break;
         }
     }
@@ -92,7 +92,8 @@ static bool take_enumerator(struct query *query, Dwarf_Die *enumeration, Dwarf_D
         return false;
     }
     query->value = value_of_term(
-        binder, type, term_constant(binder->pool, FORMAT_LONG, die_number(enumerator, DW_AT_const_value, 0)));
+        binder, type,
+        term_constant(binder->arena, FORMAT_LONG, die_number_or(enumerator, DW_AT_const_value, 0)));
     return true;
 }
 
@@ -177,7 +178,7 @@ static bool find_function(struct query *query, const char *name) {
     if (!query->wants_type && strpbrk(name, "*?[") == NULL) {
         lookup_functions(query->code.module, name, &points);
     }
-    pool_adopt(binder->pool, points.items);
+    arena_adopt(binder->arena, points.items);
     struct symbol symbol;
     bool has_symbol = places_find_symbol(query->code.module, name, &symbol);
     VECTOR_EACH(point, &points) {
@@ -196,7 +197,7 @@ static bool find_function(struct query *query, const char *name) {
                                                            .name = "<text variable, no debug info>",
                                                            .size = 1});
         query->value = (struct value){
-            .type = type, .storage = {term_word(binder->pool, query->code.bias + point->offset), NULL}};
+            .type = type, .storage = {term_word(binder->arena, query->code.bias + point->offset), NULL}};
         return true;
     }
     return false;
@@ -234,7 +235,8 @@ static bool find_in_enclosing(struct query *query) {
     const char *function = query->binder->scope->place->function;
     for (size_t length = function == NULL ? 0 : strlen(function); length > 2; length--) {
         if (strncmp(function + length - 2, "::", 2) == 0) {
-            const char *name = POOL_FORMAT(query->binder->pool, "%.*s%s", (int)length, function, query->name);
+            const char *name =
+                ARENA_FORMAT(query->binder->arena, "%.*s%s", (int)length, function, query->name);
             if (find_global(query, name) || find_function(query, name)) {
                 return true;
             }
@@ -327,16 +329,16 @@ static bool find_in_other_function(struct query *query) {
         return false;
     }
     lookup_functions(query->code.module,
-                     POOL_FORMAT(query->binder->pool, "%.*s", (int)(last - 1 - query->name), query->name),
+                     ARENA_FORMAT(query->binder->arena, "%.*s", (int)(last - 1 - query->name), query->name),
                      &points);
-    pool_adopt(query->binder->pool, points.items);
+    arena_adopt(query->binder->arena, points.items);
     Dwarf_Die function;
     Dwarf_Die unit;
     if (points.count == 0 || !place_die(points.items[0].place, &function, &unit)) {
         return false;
     }
     struct die_list locals = locals_at(&function, points.items[0].body);
-    pool_adopt(query->binder->pool, locals.items);
+    arena_adopt(query->binder->arena, locals.items);
     VECTOR_EACH(local, &locals) {
         if (take_entry(query, local, last + 1)) {
             return query->value.storage.pieces == NULL && query->value.storage.address->kind == TERM_CONSTANT;
@@ -384,7 +386,7 @@ static bool find_static_member(struct query *query, struct type *type, unsigned 
     VECTOR_EACH(code, &loaded) {
         query->code = *code;
         if (code->module == type->module &&
-            find_global(query, POOL_FORMAT(query->binder->pool, "%s::%s", type->name, query->name))) {
+            find_global(query, ARENA_FORMAT(query->binder->arena, "%s::%s", type->name, query->name))) {
             return true;
         }
     }

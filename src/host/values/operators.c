@@ -6,17 +6,17 @@
 #define LONGEST_COMPARED_LITERAL 256
 
 struct value value_of_term(struct binder *binder, struct type *type, const struct term *term) {
-    term = term_convert(binder->pool, type->real->format, term);
+    term = term_convert(binder->arena, type->real->format, term);
     return (struct value){.type = type,
-                          .storage = storage_of_term(binder->pool, term_copy_of(binder->pool, term))};
+                          .storage = storage_of_term(binder->arena, term_copy_of(binder->arena, term))};
 }
 
 struct value value_of_string(struct binder *binder, const char *text, size_t length) {
     struct pieces pieces = {0};
-    pieces_add_bytes(binder->pool, &pieces, 0, (const uint8_t *)text, length + 1);
+    pieces_add_bytes(binder->arena, &pieces, 0, (const uint8_t *)text, length + 1);
     struct type *type = types_array_of(&binder->types, types_builtin(&binder->types, "char"),
-                                       term_word(binder->pool, length + 1));
-    return (struct value){.type = type, .storage = storage_of_pieces(binder->pool, pieces), .literal = text};
+                                       term_word(binder->arena, length + 1));
+    return (struct value){.type = type, .storage = storage_of_pieces(binder->arena, pieces), .literal = text};
 }
 
 struct value value_of_truth(struct binder *binder, const struct term *term) {
@@ -27,14 +27,14 @@ struct value value_of_truth(struct binder *binder, const struct term *term) {
 const struct term *value_load(struct binder *binder, const struct value *value) {
     struct format format = value->type->real->format;
     return value->bits == 0
-               ? storage_load(binder->pool, value->storage, format)
-               : storage_load_bits(binder->pool, value->storage, format, value->first_bit, value->bits);
+               ? storage_load(binder->arena, value->storage, format)
+               : storage_load_bits(binder->arena, value->storage, format, value->first_bit, value->bits);
 }
 
 void value_follow_reference(struct binder *binder, struct value *value) {
     if (value->type->real->kind == TYPE_REFERENCE) {
         *value = (struct value){.type = value->type->real->target,
-                                .storage = storage_at(binder->pool, value_load(binder, value))};
+                                .storage = storage_at(binder->arena, value_load(binder, value))};
     }
 }
 
@@ -42,7 +42,7 @@ bool value_refuse(struct binder *binder, const struct value *value, const char *
     if (value->type->kind == TYPE_UNKNOWN) {
         return failure("this symbol has no debug information; cast it to its type, as in `(int)name`");
     }
-    return failure("a value of type `%s` %s", type_name(binder->pool, value->type), complaint);
+    return failure("a value of type `%s` %s", type_name(binder->arena, value->type), complaint);
 }
 
 const struct term *value_scalar(struct binder *binder, struct value *value) {
@@ -51,7 +51,7 @@ const struct term *value_scalar(struct binder *binder, struct value *value) {
     if (real->kind == TYPE_ARRAY || real->kind == TYPE_FUNCTION) {
         struct type *pointer =
             types_pointer_to(&binder->types, real->kind == TYPE_ARRAY ? real->target : value->type);
-        *value = value_of_term(binder, pointer, storage_pointer(binder->pool, value->storage));
+        *value = value_of_term(binder, pointer, storage_pointer(binder->arena, value->storage));
     }
     if (!type_has_format(value->type)) {
         value_refuse(binder, value, "is not a number or a pointer");
@@ -95,13 +95,13 @@ const struct term *operator_size(struct binder *binder, struct type *type) {
     struct type *real = types_load(&binder->types, type);
     if (real->kind == TYPE_ARRAY && real->length != NULL) {
         const struct term *each = operator_size(binder, real->target);
-        return each == NULL ? NULL : term_operate(binder->pool, OPERATION_MULTIPLY, real->length, each);
+        return each == NULL ? NULL : term_operate(binder->arena, OPERATION_MULTIPLY, real->length, each);
     }
     if (real->is_incomplete || real->kind == TYPE_UNKNOWN) {
         value_refuse(binder, &(struct value){.type = type}, "has no known size");
         return NULL;
     }
-    return term_word(binder->pool, real->size);
+    return term_word(binder->arena, real->size);
 }
 
 static bool take_address(struct binder *binder, struct value *value) {
@@ -111,7 +111,7 @@ static bool take_address(struct binder *binder, struct value *value) {
         return failure("this has no address: it is a bit-field, is in a register, or is computed");
     }
     const struct term *address =
-        is_optimised_out ? term_problem(binder->pool, PROBLEM_OPTIMISED_OUT) : value->storage.address;
+        is_optimised_out ? term_problem(binder->arena, PROBLEM_OPTIMISED_OUT) : value->storage.address;
     *value = value_of_term(binder, types_pointer_to(&binder->types, value->type), address);
     return true;
 }
@@ -124,7 +124,7 @@ static bool dereference(struct binder *binder, struct value *value, const struct
     /* As in gdb, an integer points to an int. */
     struct type *target =
         is_pointer(value) ? value->type->real->target : types_builtin(&binder->types, "int");
-    *value = (struct value){.type = target, .storage = storage_at(binder->pool, pointer)};
+    *value = (struct value){.type = target, .storage = storage_at(binder->arena, pointer)};
     return true;
 }
 
@@ -140,17 +140,17 @@ bool operator_unary(struct binder *binder, char sign, struct value *value) {
         return dereference(binder, value, term);
     }
     if (sign == '!') {
-        *value = value_of_truth(binder, term_is_zero(binder->pool, term));
+        *value = value_of_truth(binder, term_is_zero(binder->arena, term));
         return true;
     }
     if (is_pointer(value)) {
         return value_refuse(binder, value, "is not a number");
     }
     struct type *type = common_type(binder, value, value);
-    term = term_convert(binder->pool, type->format, term);
+    term = term_convert(binder->arena, type->format, term);
     if (sign != '+') {
-        term = sign == '-' ? term_negate(binder->pool, term)
-                           : term_operate_with(binder->pool, OPERATION_XOR, term, UINT64_MAX);
+        term = sign == '-' ? term_negate(binder->arena, term)
+                           : term_operate_with(binder->arena, OPERATION_XOR, term, UINT64_MAX);
     }
     *value = value_of_term(binder, type, term);
     return true;
@@ -158,22 +158,22 @@ bool operator_unary(struct binder *binder, char sign, struct value *value) {
 
 static bool move_pointer(struct binder *binder, struct value *pointer, struct value *distance,
                          bool is_backwards) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     const struct term *count = integer_of(binder, distance);
     const struct term *each = count == NULL ? NULL : operator_size(binder, pointer->type->real->target);
     if (each == NULL) {
         return false;
     }
-    const struct term *bytes = term_operate(pool, OPERATION_MULTIPLY, each, count);
+    const struct term *bytes = term_operate(arena, OPERATION_MULTIPLY, each, count);
     *pointer = value_of_term(binder, pointer->type,
-                             term_operate(pool, OPERATION_ADD, value_load(binder, pointer),
-                                          is_backwards ? term_negate(pool, bytes) : bytes));
+                             term_operate(arena, OPERATION_ADD, value_load(binder, pointer),
+                                          is_backwards ? term_negate(arena, bytes) : bytes));
     return true;
 }
 
 static bool operate_on_pointer(struct binder *binder, enum operation operation, struct value *left,
                                struct value *right) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     if (operation == OPERATION_ADD && !is_pointer(left)) {
         struct value distance = *left;
         *left = *right;
@@ -190,9 +190,10 @@ static bool operate_on_pointer(struct binder *binder, enum operation operation, 
         return false;
     }
     const struct term *bytes =
-        term_operate(pool, OPERATION_SUBTRACT, value_load(binder, left), value_load(binder, right));
-    *left = value_of_term(binder, types_builtin(&binder->types, "long"),
-                          term_operate(pool, OPERATION_DIVIDE, term_convert(pool, FORMAT_LONG, bytes), each));
+        term_operate(arena, OPERATION_SUBTRACT, value_load(binder, left), value_load(binder, right));
+    *left =
+        value_of_term(binder, types_builtin(&binder->types, "long"),
+                      term_operate(arena, OPERATION_DIVIDE, term_convert(arena, FORMAT_LONG, bytes), each));
     return true;
 }
 
@@ -219,7 +220,7 @@ static const struct binary {
 };
 
 static bool calculate(struct binder *binder, const char *sign, struct value *left, struct value *right) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     enum operation operation = OPERATION_ADD;
     for (size_t index = 0; index < COUNT_OF(binaries); index++) {
         operation = strcmp(binaries[index].sign, sign) == 0 ? binaries[index].operation : operation;
@@ -233,16 +234,16 @@ static bool calculate(struct binder *binder, const char *sign, struct value *lef
     }
     bool is_shift = operation == OPERATION_SHIFT_LEFT || operation == OPERATION_SHIFT_RIGHT;
     type = is_shift ? common_type(binder, left, left) : type;
-    const struct term *a = term_convert(pool, type->format, value_load(binder, left));
+    const struct term *a = term_convert(arena, type->format, value_load(binder, left));
     const struct term *b =
-        term_convert(pool, is_shift ? FORMAT_WORD : type->format, value_load(binder, right));
+        term_convert(arena, is_shift ? FORMAT_WORD : type->format, value_load(binder, right));
     if (operation < OPERATION_EQUAL) {
-        *left = value_of_term(binder, type, term_operate(pool, operation, a, b));
+        *left = value_of_term(binder, type, term_operate(arena, operation, a, b));
         return true;
     }
     const struct term *truth =
-        sign[0] == '>' ? term_operate(pool, operation, b, a) : term_operate(pool, operation, a, b);
-    *left = value_of_truth(binder, sign[0] == '!' ? term_is_zero(pool, truth) : truth);
+        sign[0] == '>' ? term_operate(arena, operation, b, a) : term_operate(arena, operation, a, b);
+    *left = value_of_truth(binder, sign[0] == '!' ? term_is_zero(arena, truth) : truth);
     return true;
 }
 
@@ -256,13 +257,13 @@ static bool repeat(struct binder *binder, struct value *first, struct value *cou
         return failure("`@` needs an object in memory on its left, and a positive count on its right");
     }
     first->type =
-        types_array_of(&binder->types, first->type, term_convert(binder->pool, FORMAT_WORD, length));
+        types_array_of(&binder->types, first->type, term_convert(binder->arena, FORMAT_WORD, length));
     first->literal = NULL;
     return true;
 }
 
 bool operator_binary(struct binder *binder, const char *sign, struct value *left, struct value *right) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     if (sign[0] == '@') {
         return repeat(binder, left, right);
     }
@@ -278,11 +279,11 @@ bool operator_binary(struct binder *binder, const char *sign, struct value *left
     if (strcmp(sign, "&&") != 0 && strcmp(sign, "||") != 0) {
         return calculate(binder, sign, left, right);
     }
-    const struct term *second = term_is_zero(pool, term_is_zero(pool, b));
-    const struct term *settled = term_constant(pool, FORMAT_INT, sign[0] == '|');
+    const struct term *second = term_is_zero(arena, term_is_zero(arena, b));
+    const struct term *settled = term_constant(arena, FORMAT_INT, sign[0] == '|');
     *left =
-        value_of_truth(binder, sign[0] == '&' ? term_choose(pool, term_is_zero(pool, a), settled, second)
-                                              : term_choose(pool, term_is_zero(pool, a), second, settled));
+        value_of_truth(binder, sign[0] == '&' ? term_choose(arena, term_is_zero(arena, a), settled, second)
+                                              : term_choose(arena, term_is_zero(arena, a), second, settled));
     return true;
 }
 
@@ -294,7 +295,7 @@ static const struct term *open_slice(struct binder *binder, struct value *value)
         return NULL;
     }
     value->type = real->members.items[0].type;
-    return storage_load(binder->pool, storage_advance(binder->pool, value->storage, sizeof(uint64_t)),
+    return storage_load(binder->arena, storage_advance(binder->arena, value->storage, sizeof(uint64_t)),
                         FORMAT_WORD);
 }
 
@@ -311,12 +312,12 @@ bool operator_index(struct binder *binder, struct value *array, struct value *in
 
 bool operator_conditional(struct binder *binder, struct value *condition, struct value *then,
                           struct value *otherwise) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     const struct term *test = value_scalar(binder, condition);
     if (test == NULL) {
         return false;
     }
-    test = term_is_zero(pool, test);
+    test = term_is_zero(arena, test);
     value_follow_reference(binder, then);
     value_follow_reference(binder, otherwise);
     if (then->literal != NULL || otherwise->literal != NULL) {
@@ -327,7 +328,7 @@ bool operator_conditional(struct binder *binder, struct value *condition, struct
         otherwise->storage.pieces == NULL) {
         *condition = (struct value){
             .type = then->type,
-            .storage = {term_choose(pool, test, otherwise->storage.address, then->storage.address), NULL}};
+            .storage = {term_choose(arena, test, otherwise->storage.address, then->storage.address), NULL}};
         return true;
     }
     const struct term *a = value_scalar(binder, then);
@@ -338,7 +339,7 @@ bool operator_conditional(struct binder *binder, struct value *condition, struct
     struct type *type = is_pointer(otherwise) ? otherwise->type : common_type(binder, then, otherwise);
     type = is_pointer(then) || is_same_type ? then->type : type;
     *condition =
-        value_of_term(binder, type, term_choose(pool, test, term_convert(pool, type->real->format, b), a));
+        value_of_term(binder, type, term_choose(arena, test, term_convert(arena, type->real->format, b), a));
     return true;
 }
 
@@ -353,7 +354,7 @@ static const struct term *text_pointer(struct binder *binder, struct value *valu
 
 /* Byte by byte, so that nothing is read past the first difference. A null pointer equals no string. */
 static const struct term *equals_literal(struct binder *binder, struct value *value, const char *literal) {
-    struct pool *pool = binder->pool;
+    struct arena *arena = binder->arena;
     const struct term *length = open_slice(binder, value);
     const struct type *real = value->type->real;
     size_t count = strlen(literal) + (length == NULL);
@@ -364,18 +365,19 @@ static const struct term *equals_literal(struct binder *binder, struct value *va
     if (pointer == NULL) {
         return NULL;
     }
-    const struct term *no = term_constant(pool, FORMAT_INT, 0);
-    const struct term *rest = term_constant(pool, FORMAT_INT, 1);
+    const struct term *no = term_constant(arena, FORMAT_INT, 0);
+    const struct term *rest = term_constant(arena, FORMAT_INT, 1);
     while (count-- > 0) {
         const struct term *byte =
-            storage_load(pool, storage_advance(pool, storage_at(pool, pointer), count), FORMAT_BYTE);
-        rest = term_choose(pool, term_operate_with(pool, OPERATION_EQUAL, byte, (uint8_t)literal[count]),
+            storage_load(arena, storage_advance(arena, storage_at(arena, pointer), count), FORMAT_BYTE);
+        rest = term_choose(arena, term_operate_with(arena, OPERATION_EQUAL, byte, (uint8_t)literal[count]),
                            rest, no);
     }
     if (length != NULL) {
-        return term_choose(pool, term_operate_with(pool, OPERATION_EQUAL, length, strlen(literal)), rest, no);
+        return term_choose(arena, term_operate_with(arena, OPERATION_EQUAL, length, strlen(literal)), rest,
+                           no);
     }
-    return term_choose(pool, term_is_zero(pool, pointer), no, rest);
+    return term_choose(arena, term_is_zero(arena, pointer), no, rest);
 }
 
 bool operator_same_text(struct binder *binder, struct value *left, struct value *right) {
@@ -392,7 +394,7 @@ bool operator_same_text(struct binder *binder, struct value *left, struct value 
         truth =
             b == NULL
                 ? NULL
-                : term_make(binder->pool,
+                : term_make(binder->arena,
                             (struct term){.kind = TERM_SAME_TEXT, .format = FORMAT_INT, .operands = {a, b}});
     }
     if (truth != NULL) {

@@ -14,7 +14,7 @@ struct value {
 
 /* What is kept while one binding is made. */
 struct binder {
-    struct pool *pool;
+    struct arena *arena;
     const struct scope *scope;
     enum language language;
     struct site site;

@@ -5,7 +5,7 @@
 #include "host/base/report.h"
 
 struct parser {
-    struct pool *pool;
+    struct arena *arena;
     const char *text;
     const struct token *next;
     unsigned depth;
@@ -51,7 +51,8 @@ static const struct node *complain(struct parser *parser, const char *complaint)
 }
 
 static bool expect(struct parser *parser, const char *sign) {
-    return accept(parser, sign) || complain(parser, POOL_FORMAT(parser->pool, "expected `%s`", sign)) != NULL;
+    return accept(parser, sign) ||
+           complain(parser, ARENA_FORMAT(parser->arena, "expected `%s`", sign)) != NULL;
 }
 
 static struct node *make(struct parser *parser, enum node_kind kind, const struct token *token,
@@ -62,7 +63,7 @@ static struct node *make(struct parser *parser, enum node_kind kind, const struc
                         .length = token->length,
                         .number = token->number,
                         .operands = {first, second}};
-    return POOL_COPY(parser->pool, &node);
+    return ARENA_COPY(parser->arena, &node);
 }
 
 static bool is_name(const struct token *token) {
@@ -78,7 +79,7 @@ static const char *take_name(struct parser *parser) {
         name = parser->next++->text;
     }
     while (is(parser->next, "::") && is_name(parser->next + 1)) {
-        name = POOL_FORMAT(parser->pool, "%s::%s", name, parser->next[1].text);
+        name = ARENA_FORMAT(parser->arena, "%s::%s", name, parser->next[1].text);
         parser->next += 2;
     }
     return name[0] == '\0' ? NULL : name;
@@ -93,7 +94,7 @@ static const struct node *parse_builtin(struct parser *parser) {
         const char **part = is_among(parser->next, " signed unsigned ") ? &sign
                             : is_among(parser->next, " short long ")    ? &size
                                                                         : &base;
-        *part = POOL_FORMAT(parser->pool, "%s%s ", *part, parser->next->text);
+        *part = ARENA_FORMAT(parser->arena, "%s%s ", *part, parser->next->text);
     }
     if (base[0] == '\0' || strcmp(base, "int ") == 0) {
         base = size[0] == '\0' ? "int " : "";
@@ -101,8 +102,8 @@ static const struct node *parse_builtin(struct parser *parser) {
     if (strcmp(sign, "signed ") == 0 && strcmp(base, "char ") != 0) {
         sign = "";
     }
-    const char *name = POOL_FORMAT(parser->pool, "%s%s%s", sign, size, base);
-    node->text = POOL_FORMAT(parser->pool, "%.*s", (int)strlen(name) - 1, name);
+    const char *name = ARENA_FORMAT(parser->arena, "%s%s%s", sign, size, base);
+    node->text = ARENA_FORMAT(parser->arena, "%.*s", (int)strlen(name) - 1, name);
     return node;
 }
 
@@ -251,8 +252,8 @@ typedef const struct node *rule(struct parser *parser);
 
 static const struct node *parse_nested(struct parser *parser, rule *parse) {
     if (parser->depth >= SYNTAX_MOST_NESTING) {
-        return complain(parser, POOL_FORMAT(parser->pool, "an expression may be nested at most %d deep",
-                                            SYNTAX_MOST_NESTING));
+        return complain(parser, ARENA_FORMAT(parser->arena, "an expression may be nested at most %d deep",
+                                             SYNTAX_MOST_NESTING));
     }
     parser->depth++;
     const struct node *node = parse(parser);
@@ -309,14 +310,17 @@ static const struct node *parse_expression(struct parser *parser) {
     return parse_nested(parser, parse_conditional);
 }
 
-const struct node *syntax_parse(struct pool *pool, const char *text, type_test *is_type, void *context) {
+const struct node *syntax_parse(struct arena *arena, const char *text, type_test *is_type, void *context) {
     if (strlen(text) > SYNTAX_MOST_BYTES) {
         failure_note("an expression may have at most %d bytes, and this has %zu", SYNTAX_MOST_BYTES,
                      strlen(text));
         return NULL;
     }
-    struct parser parser = {
-        .pool = pool, .text = text, .next = tokens_read(pool, text), .is_type = is_type, .context = context};
+    struct parser parser = {.arena = arena,
+                            .text = text,
+                            .next = tokens_read(arena, text),
+                            .is_type = is_type,
+                            .context = context};
     const struct node *tree = parser.next == NULL ? NULL : parse_expression(&parser);
     return tree == NULL || parser.next->kind == TOKEN_END
                ? tree

@@ -41,4 +41,4 @@ struct node {
 typedef bool type_test(void *context, const char *name);
 
 /* Without a test, such a name is taken for a value. Returns NULL having noted a failure. */
-const struct node *syntax_parse(struct pool *pool, const char *text, type_test *is_type, void *context);
+const struct node *syntax_parse(struct arena *arena, const char *text, type_test *is_type, void *context);

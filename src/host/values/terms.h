@@ -3,8 +3,8 @@
  * constant is folded as it is built. Building never fails: a term that cannot be had is a TERM_PROBLEM. */
 #pragma once
 
+#include "host/values/arena.h"
 #include "host/values/numbers.h"
-#include "host/values/pool.h"
 
 /* Of the nodes in a term, counting shared ones each time. It bounds the time and depth of any walk. */
 #define TERM_MOST_WEIGHT 4096
@@ -68,45 +68,45 @@ struct storage {
     const struct pieces *pieces;
 };
 
-const struct term *term_make(struct pool *pool, struct term term);
-const struct term *term_constant(struct pool *pool, struct format format, number_bits bits);
-const struct term *term_word(struct pool *pool, uint64_t word);
-const struct term *term_problem(struct pool *pool, enum problem problem);
-const struct term *term_register(struct pool *pool, unsigned index);
-const struct term *term_vector(struct pool *pool, unsigned xstate_offset);
-const struct term *term_load(struct pool *pool, struct format format, const struct term *address);
-const struct term *term_convert(struct pool *pool, struct format format, const struct term *term);
-const struct term *term_reinterpret(struct pool *pool, struct format format, const struct term *term);
+const struct term *term_make(struct arena *arena, struct term term);
+const struct term *term_constant(struct arena *arena, struct format format, number_bits bits);
+const struct term *term_word(struct arena *arena, uint64_t word);
+const struct term *term_problem(struct arena *arena, enum problem problem);
+const struct term *term_register(struct arena *arena, unsigned index);
+const struct term *term_vector(struct arena *arena, unsigned xstate_offset);
+const struct term *term_load(struct arena *arena, struct format format, const struct term *address);
+const struct term *term_convert(struct arena *arena, struct format format, const struct term *term);
+const struct term *term_reinterpret(struct arena *arena, struct format format, const struct term *term);
 
 /* The same number, which cannot be mistaken for the register or memory that it came from. */
-const struct term *term_copy_of(struct pool *pool, const struct term *term);
+const struct term *term_copy_of(struct arena *arena, const struct term *term);
 
 /* In the format of `a`, to which `b` is converted unless it is the count of a shift. */
-const struct term *term_operate(struct pool *pool, enum operation operation, const struct term *a,
+const struct term *term_operate(struct arena *arena, enum operation operation, const struct term *a,
                                 const struct term *b);
-const struct term *term_operate_with(struct pool *pool, enum operation operation, const struct term *a,
+const struct term *term_operate_with(struct arena *arena, enum operation operation, const struct term *a,
                                      uint64_t b);
-const struct term *term_is_zero(struct pool *pool, const struct term *term);
-const struct term *term_negate(struct pool *pool, const struct term *term);
-const struct term *term_choose(struct pool *pool, const struct term *condition, const struct term *then,
+const struct term *term_is_zero(struct arena *arena, const struct term *term);
+const struct term *term_negate(struct arena *arena, const struct term *term);
+const struct term *term_choose(struct arena *arena, const struct term *condition, const struct term *then,
                                const struct term *otherwise);
 
 /* Adds as many pieces as it takes to hold the bytes. */
-void pieces_add_bytes(struct pool *pool, struct pieces *pieces, uint64_t first_bit, const uint8_t *bytes,
+void pieces_add_bytes(struct arena *arena, struct pieces *pieces, uint64_t first_bit, const uint8_t *bytes,
                       size_t size);
 
-/* The pool takes over the array. */
-struct storage storage_of_pieces(struct pool *pool, struct pieces pieces);
-struct storage storage_of_term(struct pool *pool, const struct term *term);
-struct storage storage_optimised_out(struct pool *pool);
-struct storage storage_advance(struct pool *pool, struct storage storage, uint64_t bytes);
+/* The arena takes over the array. */
+struct storage storage_of_pieces(struct arena *arena, struct pieces pieces);
+struct storage storage_of_term(struct arena *arena, const struct term *term);
+struct storage storage_optimised_out(struct arena *arena);
+struct storage storage_advance(struct arena *arena, struct storage storage, uint64_t bytes);
 
 /* Each undoes the other. */
-const struct term *storage_pointer(struct pool *pool, struct storage storage);
-struct storage storage_at(struct pool *pool, const struct term *pointer);
+const struct term *storage_pointer(struct arena *arena, struct storage storage);
+struct storage storage_at(struct arena *arena, const struct term *pointer);
 
-const struct term *storage_load(struct pool *pool, struct storage storage, struct format format);
+const struct term *storage_load(struct arena *arena, struct storage storage, struct format format);
 
 /* A bit-field, which begins within the first byte and has 1 to 64 bits. */
-const struct term *storage_load_bits(struct pool *pool, struct storage storage, struct format format,
+const struct term *storage_load_bits(struct arena *arena, struct storage storage, struct format format,
                                      unsigned first_bit, unsigned bits);

@@ -13,7 +13,7 @@
 
 /* Each reader moves `at` past its token, or returns a complaint. */
 struct reader {
-    struct pool *pool;
+    struct arena *arena;
     const char *at;
 };
 
@@ -33,7 +33,7 @@ static bool is_in_word(char character) {
 
 static const char *take(struct reader *reader, size_t length) {
     reader->at += length;
-    return POOL_FORMAT(reader->pool, "%.*s", (int)length, reader->at - length);
+    return ARENA_FORMAT(reader->arena, "%.*s", (int)length, reader->at - length);
 }
 
 static const char *take_word(struct reader *reader) {
@@ -122,7 +122,7 @@ static bool read_escape(struct reader *reader, char *character) {
 
 static const char *read_quoted(struct reader *reader, struct token *token) {
     char quote = *reader->at++;
-    char *text = pool_adopt(reader->pool, heap_allocate(strlen(reader->at) + 1));
+    char *text = arena_adopt(reader->arena, heap_allocate(strlen(reader->at) + 1));
     while (*reader->at != quote) {
         char character = *reader->at++;
         if (character == '\0') {
@@ -181,9 +181,9 @@ static const char *read_token(struct reader *reader, const struct token *previou
     return *at == '"' || *at == '\'' ? read_quoted(reader, token) : read_sign(reader, token);
 }
 
-const struct token *tokens_read(struct pool *pool, const char *text) {
-    struct token *tokens = pool_adopt(pool, heap_allocate((strlen(text) + 1) * sizeof *tokens));
-    struct reader reader = {pool, text};
+const struct token *tokens_read(struct arena *arena, const char *text) {
+    struct token *tokens = arena_adopt(arena, heap_allocate((strlen(text) + 1) * sizeof *tokens));
+    struct reader reader = {arena, text};
     for (struct token *token = tokens;; token++) {
         reader.at += strspn(reader.at, " \t\r\n");
         *token = (struct token){.position = (size_t)(reader.at - text), .text = ""};

@@ -1,8 +1,8 @@
 /* Splits an expression's text into tokens. */
 #pragma once
 
+#include "host/values/arena.h"
 #include "host/values/numbers.h"
-#include "host/values/pool.h"
 
 enum token_kind {
     TOKEN_END,
@@ -22,7 +22,7 @@ struct token {
 };
 
 /* The last is a TOKEN_END. Returns NULL, having noted a failure, if the text is malformed. */
-const struct token *tokens_read(struct pool *pool, const char *text);
+const struct token *tokens_read(struct arena *arena, const char *text);
 
 /* Notes a failure at a position in an expression's text. */
 void tokens_note_failure(const char *text, size_t position, const char *complaint);

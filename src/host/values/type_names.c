@@ -6,35 +6,35 @@
 #define MOST_PARTS 256
 
 struct speller {
-    struct pool *pool;
+    struct arena *arena;
     unsigned parts;
 };
 
 static const char *spell(struct speller *speller, const struct type *type, const char *qualifiers,
                          const char *declarator);
 
-static const char *join(struct pool *pool, const char *first, const char *second) {
-    return POOL_FORMAT(pool, "%s%s%s", first, first[0] != '\0' && second[0] != '\0' ? " " : "", second);
+static const char *join(struct arena *arena, const char *first, const char *second) {
+    return ARENA_FORMAT(arena, "%s%s%s", first, first[0] != '\0' && second[0] != '\0' ? " " : "", second);
 }
 
 static const char *spell_parameters(struct speller *speller, const struct type *function) {
     const char *list = "";
     for (size_t index = 0; index < function->members.count && speller->parts < MOST_PARTS; index++) {
-        list = POOL_FORMAT(speller->pool, "%s%s%s", list, index > 0 ? ", " : "",
-                           spell(speller, function->members.items[index].type, "", ""));
+        list = ARENA_FORMAT(speller->arena, "%s%s%s", list, index > 0 ? ", " : "",
+                            spell(speller, function->members.items[index].type, "", ""));
     }
     if (function->members.count == 0) {
         return function->is_prototyped ? "void" : "";
     }
-    return function->is_variadic ? POOL_FORMAT(speller->pool, "%s, ...", list) : list;
+    return function->is_variadic ? ARENA_FORMAT(speller->arena, "%s, ...", list) : list;
 }
 
 static const char *spell_pointer(struct speller *speller, const struct type *type, const char *qualifiers,
                                  const char *declarator) {
     const char *sign = type->kind == TYPE_POINTER ? "*" : type->is_rvalue ? "&&" : "&";
     const char *inner = qualifiers[0] == '\0'
-                            ? POOL_FORMAT(speller->pool, "%s%s", sign, declarator)
-                            : join(speller->pool, join(speller->pool, sign, qualifiers), declarator);
+                            ? ARENA_FORMAT(speller->arena, "%s%s", sign, declarator)
+                            : join(speller->arena, join(speller->arena, sign, qualifiers), declarator);
     const struct type *target = type->target;
     while (target->kind == TYPE_QUALIFIED) {
         target = target->target;
@@ -42,36 +42,36 @@ static const char *spell_pointer(struct speller *speller, const struct type *typ
     bool needs_brackets =
         target->name == NULL && (target->kind == TYPE_ARRAY || target->kind == TYPE_FUNCTION);
     return spell(speller, type->target, "",
-                 needs_brackets ? POOL_FORMAT(speller->pool, "(%s)", inner) : inner);
+                 needs_brackets ? ARENA_FORMAT(speller->arena, "(%s)", inner) : inner);
 }
 
 static const char *spell_array(struct speller *speller, const struct type *type, const char *qualifiers,
                                const char *declarator) {
-    struct pool *pool = speller->pool;
+    struct arena *arena = speller->arena;
     const char *length = "";
     if (type->length != NULL) {
         length = type->length->kind == TERM_CONSTANT
-                     ? POOL_FORMAT(pool, "%lu", (uint64_t)type->length->number)
+                     ? ARENA_FORMAT(arena, "%lu", (uint64_t)type->length->number)
                      : "variable length";
     }
     if (type->language == LANGUAGE_RUST) {
-        return join(pool, POOL_FORMAT(pool, "[%s; %s]", spell(speller, type->target, "", ""), length),
+        return join(arena, ARENA_FORMAT(arena, "[%s; %s]", spell(speller, type->target, "", ""), length),
                     declarator);
     }
-    return spell(speller, type->target, qualifiers, POOL_FORMAT(pool, "%s[%s]", declarator, length));
+    return spell(speller, type->target, qualifiers, ARENA_FORMAT(arena, "%s[%s]", declarator, length));
 }
 
 /* As C does, it works outwards from where a variable's name would stand. */
 static const char *spell(struct speller *speller, const struct type *type, const char *qualifiers,
                          const char *declarator) {
-    struct pool *pool = speller->pool;
+    struct arena *arena = speller->arena;
     if (speller->parts++ >= MOST_PARTS) {
         return "...";
     }
     if (type->kind == TYPE_QUALIFIED) {
         if (strstr(qualifiers, type->name) == NULL) {
-            qualifiers = type->name[0] == 'c' ? join(pool, type->name, qualifiers)
-                                              : join(pool, qualifiers, type->name);
+            qualifiers = type->name[0] == 'c' ? join(arena, type->name, qualifiers)
+                                              : join(arena, qualifiers, type->name);
         }
         return spell(speller, type->target, qualifiers, declarator);
     }
@@ -83,16 +83,16 @@ static const char *spell(struct speller *speller, const struct type *type, const
     }
     if (type->name == NULL && type->kind == TYPE_FUNCTION) {
         return spell(speller, type->target, "",
-                     POOL_FORMAT(pool, "%s(%s)", declarator, spell_parameters(speller, type)));
+                     ARENA_FORMAT(arena, "%s(%s)", declarator, spell_parameters(speller, type)));
     }
     const char *name = type->name == NULL ? "{...}" : type->name;
     if (type->keyword != NULL && (type->name == NULL || type->language == LANGUAGE_C)) {
-        name = join(pool, type->keyword, name);
+        name = join(arena, type->keyword, name);
     }
-    return join(pool, join(pool, qualifiers, name), declarator);
+    return join(arena, join(arena, qualifiers, name), declarator);
 }
 
-const char *type_name(struct pool *pool, const struct type *type) {
-    struct speller speller = {.pool = pool};
-    return text_make_printable(pool_adopt(pool, heap_format("%s", spell(&speller, type, "", ""))));
+const char *type_name(struct arena *arena, const struct type *type) {
+    struct speller speller = {.arena = arena};
+    return text_make_printable(arena_adopt(arena, heap_format("%s", spell(&speller, type, "", ""))));
 }

@@ -3,5 +3,5 @@
 
 #include "host/values/types.h"
 
-/* The result lasts as long as the pool, and is safe to print. */
-const char *type_name(struct pool *pool, const struct type *type);
+/* The result lasts as long as the arena, and is safe to print. */
+const char *type_name(struct arena *arena, const struct type *type);

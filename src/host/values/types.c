@@ -37,16 +37,16 @@ static int compare_entries(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static void leave_to_pool(void *type) {
+static void leave_to_arena(void *type) {
     (void)type;
 }
 
 void types_close(struct types *types) {
-    tdestroy(types->by_entry, leave_to_pool);
+    tdestroy(types->by_entry, leave_to_arena);
 }
 
 struct type *types_make(struct types *types, struct type type) {
-    struct type *made = POOL_COPY(types->site->pool, &type);
+    struct type *made = ARENA_COPY(types->site->arena, &type);
     made->real = type.kind == TYPE_ALIAS || type.kind == TYPE_QUALIFIED ? type.target->real : made;
     made->size = type.size == 0 ? type.format.bytes : type.size;
     made->prefix = type.prefix == NULL ? "" : type.prefix;
@@ -54,11 +54,11 @@ struct type *types_make(struct types *types, struct type type) {
 }
 
 struct type *types_builtin(struct types *types, const char *name) {
-    const char *listed = POOL_FORMAT(types->site->pool, ",%s,", name);
+    const char *listed = ARENA_FORMAT(types->site->arena, ",%s,", name);
     for (size_t index = 0; index < COUNT_OF(builtins) && strchr(name, ',') == NULL; index++) {
         if (strstr(builtins[index].names, listed) != NULL) {
             return types_make(types, (struct type){.kind = builtins[index].kind,
-                                                   .name = POOL_FORMAT(types->site->pool, "%s", name),
+                                                   .name = ARENA_FORMAT(types->site->arena, "%s", name),
                                                    .format = builtins[index].format});
         }
     }
@@ -108,7 +108,7 @@ static const char *usual_spelling(const char *name) {
 }
 
 static void read_base(struct types *types, struct type *type) {
-    uint64_t encoding = die_number(&type->die, DW_AT_encoding, 0);
+    uint64_t encoding = die_number_or(&type->die, DW_AT_encoding, 0);
     type->name = usual_spelling(dwarf_diename(&type->die));
     type->prefix = prefix_of_character(type->name);
     if (!location_format_of_type(&type->die, &type->format)) {
@@ -128,7 +128,7 @@ static void read_base(struct types *types, struct type *type) {
 }
 
 /* An enumerator that is not of an `enum class` belongs to the scope around its type. */
-static const char *enumerator_name(struct pool *pool, struct type *type, const char *name) {
+static const char *enumerator_name(struct arena *arena, struct type *type, const char *name) {
     Dwarf_Die parent;
     const char *scope = NULL;
     if (type->language == LANGUAGE_RUST || die_flag(&type->die, DW_AT_enum_class)) {
@@ -138,7 +138,7 @@ static const char *enumerator_name(struct pool *pool, struct type *type, const c
                 dwarf_tag(&parent) == DW_TAG_class_type)) {
         scope = module_qualified_name(type->module, &parent);
     }
-    return scope == NULL ? name : POOL_FORMAT(pool, "%s::%s", scope, name);
+    return scope == NULL ? name : ARENA_FORMAT(arena, "%s::%s", scope, name);
 }
 
 static void read_enum(struct types *types, struct type *type) {
@@ -160,27 +160,27 @@ static void read_enum(struct types *types, struct type *type) {
             type->format.kind = value < 0 ? NUMBER_SIGNED : type->format.kind;
             type->is_flags = type->is_flags && value >= 0 && (value & (value - 1)) == 0;
             VECTOR_PUSH(&type->members,
-                        (struct member){.name = enumerator_name(types->site->pool, type, name),
+                        (struct member){.name = enumerator_name(types->site->arena, type, name),
                                         .value = (number_bits)value});
         }
     }
     VECTOR_EACH(enumerator, &type->members) {
         enumerator->value = number_fit(enumerator->value, type->format);
     }
-    pool_adopt(types->site->pool, type->members.items);
+    arena_adopt(types->site->arena, type->members.items);
 }
 
 static const struct term *read_length(struct types *types, Dwarf_Die *range) {
-    struct pool *pool = types->site->pool;
+    struct arena *arena = types->site->arena;
     Dwarf_Attribute attribute;
     bool is_count = dwarf_attr_integrate(range, DW_AT_count, &attribute) != NULL;
     if (!is_count && dwarf_attr_integrate(range, DW_AT_upper_bound, &attribute) == NULL) {
         return NULL;
     }
-    const struct term *bound = term_convert(pool, FORMAT_WORD, location_compute(types->site, &attribute));
-    return is_count
-               ? bound
-               : term_operate_with(pool, OPERATION_ADD, bound, 1 - die_number(range, DW_AT_lower_bound, 0));
+    const struct term *bound = term_convert(arena, FORMAT_WORD, location_compute(types->site, &attribute));
+    return is_count ? bound
+                    : term_operate_with(arena, OPERATION_ADD, bound,
+                                        1 - die_number_or(range, DW_AT_lower_bound, 0));
 }
 
 static void read_array(struct types *types, struct type *type) {
@@ -213,7 +213,7 @@ static void read_function(struct types *types, struct type *type) {
             VECTOR_PUSH(&type->members, (struct member){.type = types_of(types, type->module, &child)});
         }
     }
-    pool_adopt(types->site->pool, type->members.items);
+    arena_adopt(types->site->arena, type->members.items);
 }
 
 static void read_derived(struct types *types, struct type *type, enum type_kind kind, const char *name) {
@@ -297,7 +297,7 @@ struct type *types_from_entry(struct types *types, struct module *module, Dwarf_
         type.language = die_language(&type.die);
         type.name =
             type.language == LANGUAGE_C ? dwarf_diename(&type.die) : module_qualified_name(module, &type.die);
-        type.size = min_u64(die_number(&type.die, DW_AT_byte_size, 0), MOST_BYTES);
+        type.size = min_u64(die_number_or(&type.die, DW_AT_byte_size, 0), MOST_BYTES);
         types->depth++;
         read_type(types, &type);
         types->depth--;
@@ -337,12 +337,12 @@ static struct member read_member(struct types *types, struct module *module, Dwa
                             .type = types_of(types, module, die),
                             .is_base = dwarf_tag(die) == DW_TAG_inheritance};
     bool is_sound = read_offset(die, &member);
-    uint64_t bits = die_number(die, DW_AT_bit_size, 0);
+    uint64_t bits = die_number_or(die, DW_AT_bit_size, 0);
     if (bits != 0) {
-        uint64_t first_bit = die_number(die, DW_AT_data_bit_offset, 0);
+        uint64_t first_bit = die_number_or(die, DW_AT_data_bit_offset, 0);
         if (dwarf_hasattr(die, DW_AT_bit_offset)) { /* counted from the top of its unit, before DWARF 5 */
-            first_bit = die_number(die, DW_AT_byte_size, member.type->real->size) * 8 -
-                        die_number(die, DW_AT_bit_offset, 0) - bits;
+            first_bit = die_number_or(die, DW_AT_byte_size, member.type->real->size) * 8 -
+                        die_number_or(die, DW_AT_bit_offset, 0) - bits;
         }
         member.offset += first_bit / 8;
         member.first_bit = first_bit % 8;
@@ -372,7 +372,7 @@ static void read_variants(struct types *types, struct type *type, Dwarf_Die *par
         Dwarf_Attribute attribute;
         Dwarf_Block block;
         member.has_value = dwarf_attr(&variant, DW_AT_discr_value, &attribute) != NULL;
-        member.value = die_number(&variant, DW_AT_discr_value, 0);
+        member.value = die_number_or(&variant, DW_AT_discr_value, 0);
         if (member.has_value && dwarf_formblock(&attribute, &block) == 0) {
             memcpy(&member.value, block.data, min_u64(block.length, sizeof member.value));
         }
@@ -407,14 +407,14 @@ static bool copies_or_moves(struct type *type, Dwarf_Die *method) {
 
 /* clang says so outright. For gcc it follows from the methods, by the rules of the C++ ABI. */
 static bool is_nontrivial(struct type *type) {
-    uint64_t convention = die_number(&type->die, DW_AT_calling_convention, 0);
+    uint64_t convention = die_number_or(&type->die, DW_AT_calling_convention, 0);
     if (convention != 0 || type->language != LANGUAGE_CPP) {
         return convention == DW_CC_pass_by_reference;
     }
     bool has_deleted_copy = false;
     bool has_trivial_copy = false;
     FOR_EACH_CHILD(child, &type->die) {
-        if (die_number(&child, DW_AT_virtuality, 0) != 0) {
+        if (die_number_or(&child, DW_AT_virtuality, 0) != 0) {
             return true;
         }
         const char *name = dwarf_tag(&child) == DW_TAG_subprogram ? dwarf_diename(&child) : NULL;
@@ -423,7 +423,7 @@ static bool is_nontrivial(struct type *type) {
         }
         bool is_deleted = die_flag(&child, DW_AT_deleted);
         if (!is_deleted && !die_flag(&child, DW_AT_artificial) &&
-            die_number(&child, DW_AT_defaulted, 0) != DW_DEFAULTED_in_class) {
+            die_number_or(&child, DW_AT_defaulted, 0) != DW_DEFAULTED_in_class) {
             return true;
         }
         has_deleted_copy |= name[0] != '~' && is_deleted;
@@ -449,7 +449,7 @@ static void load_structure(struct types *types, struct type *type) {
         type->is_incomplete = true;
         return;
     }
-    type->size = min_u64(die_number(&definition, DW_AT_byte_size, 0), MOST_BYTES);
+    type->size = min_u64(die_number_or(&definition, DW_AT_byte_size, 0), MOST_BYTES);
     FOR_EACH_CHILD(child, &definition) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variant_part) {
@@ -459,7 +459,7 @@ static void load_structure(struct types *types, struct type *type) {
             VECTOR_PUSH(&type->members, read_member(types, type->module, &child));
         }
     }
-    pool_adopt(types->site->pool, type->members.items);
+    arena_adopt(types->site->arena, type->members.items);
     type->is_slice = is_slice(type);
     type->is_nontrivial = is_nontrivial(&(struct type){.die = definition, .language = type->language});
 }

@@ -76,14 +76,14 @@ struct type {
     Dwarf_Die die;
 };
 
-/* All zeros but for the site, which gives the pool and the lengths of variable arrays. */
+/* All zeros but for the site, which gives the arena and the lengths of variable arrays. */
 struct types {
     struct site *site;
     void *by_entry;
     unsigned depth;
 };
 
-/* The types themselves last as long as the pool. */
+/* The types themselves last as long as the arena. */
 void types_close(struct types *types);
 
 struct type *types_make(struct types *types, struct type type);
