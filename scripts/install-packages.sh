@@ -13,7 +13,7 @@ for job in "$@"; do
     test-install) packages+=(busybox-static musl-tools) ;;
     demo) packages+=(gdb) ;;
     test)
-        packages+=(binutils bsdutils btrfs-progs e2fsprogs gdb git groff-base libc6-dbg openssl parallel perl
+        packages+=(binutils bsdutils btrfs-progs dwz e2fsprogs g++ gdb git groff-base libc6-dbg openssl parallel perl
             python3 redis-server strace util-linux xfsprogs zsh zstd)
         ;;
     soak) packages+=(nodejs) ;;

@@ -17,4 +17,5 @@ rm "$window/events-1"
 cp "$window/pages" "$FUZZ_SAMPLE"
 tar -cf "$FUZZ_SAMPLE.tar" --blocking-factor=1 -C "$work" sample/version sample/events
 objcopy --strip-debug --add-gnu-debuglink="$FUZZ_SAMPLE/version" "$1/tests/fuzz/libsample_library.so" "$FUZZ_SAMPLE.so"
+export FUZZ_FIXTURES=$1/tests/symbols/fixtures
 "${@:2}"

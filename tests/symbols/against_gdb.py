@@ -1,6 +1,6 @@
 """Runs inside gdb, and compares its stacks and breakpoints with those of probe.c.
 
-The environment gives PROBE, and the FUNCTIONS and LINES to compare. From each call of STOP_AT, the stacks are
+The environment gives PROBE, and the FUNCTIONS and SOURCE_LINES to compare. From each call of STOP_AT, the stacks are
 compared for STEPS instructions.
 """
 
@@ -64,7 +64,7 @@ def gdb_frames() -> Iterator[Frame]:
         else:
             file = os.path.basename(where.symtab.filename) if where.symtab else ""
             yield frame.pc(), without_parameters(frame.name() or ""), file, where.line
-        frame = frame.older()
+        frame = None if frame.name() == "main" else frame.older()
 
 
 def compare_stacks() -> None:
@@ -80,9 +80,6 @@ def compare_stacks() -> None:
     # At the start of an inlined call, gdb makes believe that it has not been entered yet.
     while len(ours) > len(theirs) and ours[0][0] == ours[1][0]:
         del ours[0]
-    # It makes up symbols for the PLT.
-    if theirs[0][1].endswith("@plt"):
-        theirs[0] = (theirs[0][0], "", "", 0)
     if ours != theirs:
         only_ours = [frame for frame in ours if frame not in theirs]
         differences.append(f"stack: {only_ours}, gdb: {[frame for frame in theirs if frame not in ours]}")
@@ -109,12 +106,12 @@ def main() -> None:
     ask(f"process {gdb.selected_inferior().pid}")
     for function in os.environ.get("FUNCTIONS", "").split():
         compare_breakpoint(function, f"function {function}")
-    for location in os.environ.get("LINES_AT", "").split():
+    for location in os.environ.get("SOURCE_LINES", "").split():
         file, line = location.split(":")
         compare_breakpoint(location, f"line {line} {file}")
     gdb.Breakpoint(os.environ["STOP_AT"])
     compared = 0
-    while is_running() and compared < int(os.environ.get("MOST", "100000")):
+    while is_running():
         for _ in range(int(os.environ["STEPS"])):
             if not is_running() or list(gdb_frames())[-1][1] != "main":
                 break

@@ -59,14 +59,14 @@ APART static int cloned(const struct point *point, int unused) {
     return leaf(point->x) + 1;
 }
 
-APART __attribute__((cold, noreturn)) void give_up(void) {
-    abort();
+APART __attribute__((cold)) void warn_of(int value) {
+    sink = -value;
 }
 
 APART int has_cold_part(int value) {
     if (value == 12345) {
-        sink = leaf(value);
-        give_up();
+        warn_of(value);
+        sink = value;
     }
     return leaf(value) + 4;
 }

@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include "host/symbols/module_state.h"
+#include "host/symbols/sections.h"
 #include "host/symbols/tail_calls.h"
 #include "host/symbols/unwind_rules.h"
 
@@ -12,6 +13,13 @@
 
 /* mov $SYS_rt_sigreturn, %rax; syscall */
 static const uint8_t signal_return_code[] = {0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05};
+
+/* push %rbp; mov %rsp, %rbp */
+static const uint8_t frame_setup_code[] = {0x55, 0x48, 0x89, 0xe5};
+/* endbr64 */
+static const uint8_t branch_target_code[] = {0xf3, 0x0f, 0x1e, 0xfa};
+/* ret */
+static const uint8_t return_code[] = {0xc3};
 
 static const struct place signal_place = {.function = "<signal handler called>"};
 
@@ -114,17 +122,46 @@ static bool try_cfa(struct stack_memory *memory, uint64_t cfa, struct frame *fra
     return true;
 }
 
-static bool has_just_been_called(const struct program *program, const struct frame *frame) {
+static bool has_code(const struct program *program, uint64_t address, const uint8_t *code, size_t size) {
+    uint8_t bytes[LONGEST_INSTRUCTION];
+    return program_read(program, address, bytes, size) && memcmp(bytes, code, size) == 0;
+}
+
+#define HAS_CODE(program, address, code) has_code(program, address, code, sizeof(code))
+
+/* Whether rbp is still, or again, the caller's. */
+static bool is_frameless(const struct program *program, const struct frame *frame) {
     struct symbol symbol;
-    return !is_code(program->mappings, frame->address) ||
-           (places_symbol_at(frame->code.module, frame->offset, &symbol) && symbol.offset == frame->offset);
+    if (!is_code(program->mappings, frame->address) || HAS_CODE(program, frame->address, return_code) ||
+        HAS_CODE(program, frame->address, frame_setup_code)) {
+        return true;
+    }
+    if (!places_symbol_at(frame->code.module, frame->offset, &symbol)) {
+        return false;
+    }
+    uint64_t start = frame->code.bias + symbol.offset;
+    start += HAS_CODE(program, start, branch_target_code) ? sizeof branch_target_code : 0;
+    return frame->address <= start || !HAS_CODE(program, start, frame_setup_code);
+}
+
+/* Tries for a return address at the top of the stack, or under the two words that a PLT may push. */
+static bool step_from_top(struct stack_memory *memory, struct frame *frame, struct frame *caller) {
+    const uint64_t cfa = frame->registers.value[RSP] + sizeof(uint64_t);
+    if (sections_is_stub_at(frame->code.module, frame->offset)) {
+        return try_cfa(memory, cfa, frame, caller) ||
+               try_cfa(memory, cfa + sizeof(uint64_t), frame, caller) ||
+               try_cfa(memory, cfa + 2 * sizeof(uint64_t), frame, caller);
+    }
+    if (HAS_CODE(memory->program, frame->address - 1, frame_setup_code)) {
+        return try_cfa(memory, cfa + sizeof(uint64_t), frame, caller);
+    }
+    return is_frameless(memory->program, frame) && try_cfa(memory, cfa, frame, caller);
 }
 
 static void step_without_rule(struct stack_memory *memory, bool is_exact, struct frame *frame,
                               struct frame *caller) {
     const uint64_t *registers = frame->registers.value;
-    if (is_exact && has_just_been_called(memory->program, frame) &&
-        try_cfa(memory, registers[RSP] + sizeof(uint64_t), frame, caller)) {
+    if (is_exact && step_from_top(memory, frame, caller)) {
         return;
     }
     caller->known &= THREAD_REGISTERS;

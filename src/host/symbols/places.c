@@ -5,6 +5,7 @@
 #include "host/symbols/line_table.h"
 #include "host/symbols/module_state.h"
 #include "host/symbols/scope_places.h"
+#include "host/symbols/sections.h"
 #include "host/symbols/spelling.h"
 
 #define INSTANCE_OF_SYMBOL (1UL << 63)
@@ -55,7 +56,8 @@ static void work_out(struct module *module, uint64_t offset, struct place *place
         *place = bare_place(scope);
         add_outer_places(place);
     }
-    if (place->function == NULL && place->outer == NULL && places_symbol_at(module, offset, &symbol)) {
+    if (place->function == NULL && place->outer == NULL &&
+        (places_symbol_at(module, offset, &symbol) || sections_stub_at(module, offset, &symbol))) {
         place->function = symbol.name;
         place->instance = scope != NULL ? place->instance : INSTANCE_OF_SYMBOL | symbol.offset;
     }

@@ -3,6 +3,7 @@
 #include <gelf.h>
 
 #include "host/symbols/debug_information.h"
+#include "host/symbols/sections.h"
 #include "host/symbols/spelling.h"
 
 #define VERSION_IS_HIDDEN 0x8000
@@ -11,16 +12,6 @@ struct named_symbol {
     const char *name;
     struct elf_symbol *symbol;
 };
-
-static Elf_Scn *find_section(Elf *elf, uint32_t type) {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        if (header != NULL && header->sh_type == type) {
-            return section;
-        }
-    }
-    return NULL;
-}
 
 /* Of a function's aliases, the one that programs call is global, current, and has no underscore in front. */
 static uint8_t rank_of(const GElf_Sym *symbol, const char *name, bool is_old_version) {
@@ -49,12 +40,13 @@ static void add_symbol(struct module *module, struct symbol_table *table, const 
 }
 
 static bool read_section(struct module *module, struct symbol_table *table, Elf *elf, uint32_t type) {
-    Elf_Scn *section = find_section(elf, type);
+    Elf_Scn *section = sections_find_type(elf, type);
     Elf_Data *data = elf_getdata(section, NULL);
     if (data == NULL) {
         return false;
     }
-    Elf_Data *versions = type == SHT_DYNSYM ? elf_getdata(find_section(elf, SHT_GNU_versym), NULL) : NULL;
+    Elf_Data *versions =
+        type == SHT_DYNSYM ? elf_getdata(sections_find_type(elf, SHT_GNU_versym), NULL) : NULL;
     const size_t strings = elf64_getshdr(section)->sh_link;
     GElf_Sym symbol;
     for (int index = 1; gelf_getsym(data, index, &symbol) != NULL; index++) {
@@ -71,7 +63,13 @@ struct symbol_table *symbol_table_own(struct module *module) {
     if (!table->is_read) {
         table->is_read = true;
         table->is_complete = read_section(module, table, module->file.elf, SHT_SYMTAB);
-        read_section(module, table, module->file.elf, SHT_DYNSYM);
+        /* `strip` can leave a table with just a few names in it. */
+        const Elf64_Shdr *all = elf64_getshdr(sections_find_type(module->file.elf, SHT_SYMTAB));
+        const Elf64_Shdr *dynamic = elf64_getshdr(sections_find_type(module->file.elf, SHT_DYNSYM));
+        if (dynamic != NULL && (!table->is_complete || all->sh_size < dynamic->sh_size)) {
+            table->is_complete = false;
+            read_section(module, table, module->file.elf, SHT_DYNSYM);
+        }
     }
     return table;
 }
@@ -97,7 +95,11 @@ static int compare_symbols(const void *left, const void *right) {
     if (a->offset != b->offset) {
         return compare_numbers(a->offset, b->offset);
     }
-    return a->rank != b->rank ? a->rank - b->rank : strcmp(b->name, a->name);
+    if (a->rank != b->rank) {
+        return a->rank - b->rank;
+    }
+    const int shorter = compare_numbers(strlen(b->name), strlen(a->name));
+    return shorter != 0 ? shorter : strcmp(b->name, a->name);
 }
 
 static void sort_by_offset(struct symbol_table *table) {
@@ -130,16 +132,29 @@ struct elf_symbol *symbol_table_at(struct symbol_table *table, uint64_t offset) 
     return last != NULL && last->size == 0 && (last->offset == offset || table->is_complete) ? last : NULL;
 }
 
-struct elf_symbol *symbol_table_find(struct module *module, struct symbol_table *table, const char *name) {
-    if (table->by_name.items == NULL) {
-        VECTOR_EACH(symbol, &table->symbols) {
-            struct named_symbol *named = pool_allocate(&module->pool, sizeof *named);
-            *named = (struct named_symbol){symbol->name, symbol};
-            const struct named_symbol *replaced = table_put_named(&table->by_name, named);
-            if (replaced != NULL && replaced->symbol->rank >= symbol->rank) {
-                named->symbol = replaced->symbol;
-            }
+/* Most symbols of a large program are members of something, and are seldom what is wanted. */
+static bool is_nested_name(const char *name) {
+    return name[0] == '_' && (name[1] == 'R' || (name[1] == 'Z' && name[2] >= 'A' && name[2] <= 'Z'));
+}
+
+static void index_names(struct module *module, struct symbol_table *table, bool are_nested) {
+    table->has_names[are_nested] = true;
+    VECTOR_EACH(symbol, &table->symbols) {
+        if (is_nested_name(symbol->name) != are_nested) {
+            continue;
         }
+        struct named_symbol *named = pool_allocate(&module->pool, sizeof *named);
+        *named = (struct named_symbol){symbol->name, symbol};
+        const struct named_symbol *replaced = table_put_named(&table->by_name, named);
+        if (replaced != NULL && replaced->symbol->rank >= symbol->rank) {
+            named->symbol = replaced->symbol;
+        }
+    }
+}
+
+struct elf_symbol *symbol_table_find(struct module *module, struct symbol_table *table, const char *name) {
+    if (!table->has_names[is_nested_name(name)]) {
+        index_names(module, table, is_nested_name(name));
     }
     const struct named_symbol *found = table_find_name(&table->by_name, name);
     return found == NULL ? NULL : found->symbol;
@@ -168,14 +183,8 @@ static bool describe(struct module *module, struct elf_symbol *found, struct sym
 }
 
 static bool are_in_one_section(const struct module *module, uint64_t first, uint64_t last) {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(module->file.elf, section)) != NULL;) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        if (header != NULL && (header->sh_flags & SHF_EXECINSTR) != 0 &&
-            first - header->sh_addr < header->sh_size) {
-            return last - header->sh_addr < header->sh_size;
-        }
-    }
-    return false;
+    Elf_Scn *section = sections_code_at(module->file.elf, first);
+    return section != NULL && section == sections_code_at(module->file.elf, last);
 }
 
 bool places_symbol_at(struct module *module, uint64_t offset, struct symbol *symbol) {

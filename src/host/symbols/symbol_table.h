@@ -21,6 +21,7 @@ struct symbol_table {
     VECTOR(struct elf_symbol) symbols;
     VECTOR(struct elf_symbol) by_offset;
     struct table by_name;
+    bool has_names[2]; /* plain ones, and those nested in a class or namespace */
 };
 
 /* The table of the file itself. */

@@ -1,8 +1,9 @@
 #include "host/symbols/tables.h"
 
+#include <assert.h>
 #include <libiberty/hashtab.h>
 #include <obstack.h>
-#include <assert.h>
+#include <xxhash.h>
 
 #define POOL_BLOCK_BYTES (16 * KIB)
 #define POOL_MOST_BYTES GIB
@@ -45,7 +46,8 @@ static int are_numbers_equal(const void *a, const void *b) {
 }
 
 static hashval_t hash_name(const void *item) {
-    return htab_hash_string(*(const char *const *)item);
+    const char *name = *(const char *const *)item;
+    return (hashval_t)XXH3_64bits(name, strlen(name));
 }
 
 static int are_names_equal(const void *a, const void *b) {

@@ -47,6 +47,10 @@ static struct scope *add_scope(struct walk *walk, Dwarf_Die *die, struct scope *
         if (!module_has_code_at(walk->unit->module, start) || (outer == NULL && start >= end)) {
             continue;
         }
+        if (!units_may_keep_range(walk->unit->module)) {
+            walk->is_damaged = true;
+            break;
+        }
         scope = scope != NULL ? scope : new_scope(walk, die, outer, start);
         struct scope_range *range = pool_allocate(walk->pool, sizeof *range);
         *range = (struct scope_range){start, end, scope, scope->function->ranges};
@@ -101,13 +105,27 @@ static struct scope *note_entry(struct walk *walk, Dwarf_Die *die, struct scope 
     }
 }
 
+/* Like dwarf_siblingof(), which at the end leaves the address of the list's closing zero. Given that of the
+ * entry's own children, it need not pass over them all again, as libdw must where there is no DW_AT_sibling.
+ */
+static int find_sibling(Dwarf_Die *die, uint8_t *end_of_children, Dwarf_Die *sibling) {
+    if (end_of_children != NULL &&
+        dwarf_die_addr_die(dwarf_cu_getdwarf(die->cu), end_of_children + 1, sibling) != NULL &&
+        sibling->cu == die->cu) {
+        return end_of_children[1] == 0;
+    }
+    *sibling = (Dwarf_Die){0};
+    return dwarf_siblingof(die, sibling);
+}
+
+/* Returns the address of the zero that closes the children, or NULL. */
 /* NOLINTNEXTLINE(misc-no-recursion): to DEEPEST_NESTING */
-static void walk_children(struct walk *walk, Dwarf_Die *die, size_t parent, struct scope *scope,
-                          unsigned depth) {
-    Dwarf_Die child;
+static uint8_t *walk_children(struct walk *walk, Dwarf_Die *die, size_t parent, struct scope *scope,
+                              unsigned depth) {
+    Dwarf_Die child = {0};
     int status = dwarf_haschildren(die) > 0 ? dwarf_child(die, &child) : 1;
     if (status > 0) {
-        return;
+        return NULL;
     }
     const size_t index = walk->unit->parents.count;
     VECTOR_PUSH(&walk->unit->parents,
@@ -115,20 +133,22 @@ static void walk_children(struct walk *walk, Dwarf_Die *die, size_t parent, stru
     while (status == 0 && !walk->is_damaged && as_address(child.addr) > walk->last &&
            depth < DEEPEST_NESTING) {
         walk->last = as_address(child.addr);
-        walk_children(walk, &child, index, note_entry(walk, &child, scope), depth + 1);
-        status = dwarf_siblingof(&child, &child);
+        Dwarf_Die done = child;
+        uint8_t *end = walk_children(walk, &done, index, note_entry(walk, &done, scope), depth + 1);
+        status = find_sibling(&done, end, &child);
     }
     walk->is_damaged |= status <= 0;
     walk->unit->parents.items[index].last = walk->last;
+    return walk->is_damaged ? NULL : child.addr;
 }
 
-/* Of functions that the linker has merged, the first is found. */
+/* Of functions that the linker has merged, the last is found, as in gdb. */
 static int compare_functions(const void *left, const void *right) {
     const struct scope_range *a = left;
     const struct scope_range *b = right;
     return a->start != b->start
                ? compare_numbers(a->start, b->start)
-               : compare_numbers(as_address(b->scope->die.addr), as_address(a->scope->die.addr));
+               : compare_numbers(as_address(a->scope->die.addr), as_address(b->scope->die.addr));
 }
 
 void unit_index(struct unit *unit) {

@@ -3,7 +3,9 @@
 #include <dwarf.h>
 #include <sys/stat.h>
 
-#include "host/symbols/module_state.h"
+#include "host/symbols/debug_information.h"
+
+#define MOST_RANGES_PER_BYTE 4
 
 const char *die_text(Dwarf_Die *die, unsigned attribute) {
     Dwarf_Attribute value;
@@ -50,12 +52,22 @@ static struct unit *add_unit(struct module *module, const Dwarf_Die *die) {
     return unit;
 }
 
+/* Any number of entries can share one long list of ranges. */
+bool units_may_keep_range(struct module *module) {
+    if (++module->units.kept_ranges > MIB + MOST_RANGES_PER_BYTE * elf_contents(module->file.elf).size) {
+        module_complain_of_damage(module);
+        return false;
+    }
+    return true;
+}
+
 static void add_ranges(struct unit *unit) {
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
     ptrdiff_t next = 0;
-    while ((next = dwarf_ranges(&unit->skeleton, next, &base, &start, &end)) > 0) {
+    while ((next = dwarf_ranges(&unit->skeleton, next, &base, &start, &end)) > 0 &&
+           units_may_keep_range(unit->module)) {
         if (start < end && module_has_code_at(unit->module, start)) {
             unit->has_code = true;
             VECTOR_PUSH(&unit->module->units.ranges, (struct unit_range){start, end, unit});

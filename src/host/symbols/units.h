@@ -74,6 +74,7 @@ struct unit_range {
 
 struct units {
     bool is_listed;
+    uint64_t kept_ranges;
     VECTOR(struct unit *) listed;
     VECTOR(struct unit *) others;
     VECTOR(struct unit_range) ranges; /* sorted, and apart */
@@ -86,6 +87,9 @@ void units_free(struct units *units);
 /* These return NULL if there is none. */
 const struct unit_range *units_range_at(struct module *module, uint64_t offset);
 struct scope *units_scope_at(struct module *module, uint64_t offset);
+
+/* Counts one more, and complains if there are too many. */
+bool units_may_keep_range(struct module *module);
 
 struct unit *units_holding(struct module *module, Dwarf_Die *die);
 Dwarf_Die *unit_die(struct unit *unit);

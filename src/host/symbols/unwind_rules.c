@@ -2,7 +2,8 @@
 
 #include <dwarf.h>
 
-#include "host/symbols/module_state.h"
+#include "host/symbols/debug_information.h"
+#include "host/symbols/sections.h"
 
 #define DWARF_REGISTERS 17
 #define EXPRESSION_DEPTH 16
@@ -56,7 +57,10 @@ Dwarf_Frame *module_frame_at(struct module *module, uint64_t offset) {
     if (module->cfi != NULL && dwarf_cfi_addrframe(module->cfi, offset, &frame) == 0) {
         return frame;
     }
-    Dwarf_CFI *cfi = module_dwarf(module) == NULL ? NULL : dwarf_getcfi(module->dwarf);
+    /* A separate file is not unpacked for nothing. */
+    Elf *separate = module_separate_file(module);
+    const bool has_table = separate == NULL || sections_find_name(separate, ".debug_frame") != NULL;
+    Dwarf_CFI *cfi = has_table && module_dwarf(module) != NULL ? dwarf_getcfi(module->dwarf) : NULL;
     return cfi != NULL && dwarf_cfi_addrframe(cfi, offset, &frame) == 0 ? frame : NULL;
 }
 
