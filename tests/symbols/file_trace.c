@@ -7,7 +7,10 @@
 
 #include "host/base/io.h"
 #include "host/base/whole_file.h"
+#include "host/process/proc_maps.h"
 #include "host/trace/file_store.h"
+
+#define MOST_MAPPINGS 1024
 
 void file_trace_open(struct file_trace *made) {
     *made = (struct file_trace){0};
@@ -54,4 +57,34 @@ uint32_t file_trace_add(struct file_trace *made, const char *path) {
     uint32_t id = file_trace_add_bytes(made, path, view.bytes, view.size);
     file_view_close(&view);
     return id;
+}
+
+static uint32_t id_of(struct file_trace *made, const char *path) {
+    for (size_t index = 0; index < made->trace.files.count; index++) {
+        if (strcmp(made->trace.files.items[index].record->path, path) == 0) {
+            return (uint32_t)index + 1;
+        }
+    }
+    return *path == '/' && access(path, R_OK) == 0 ? file_trace_add(made, path) : 0;
+}
+
+void file_trace_add_process(struct file_trace *made, const char *pid, struct address_map *mappings) {
+    static struct mapping entries[MOST_MAPPINGS];
+    char *path = heap_format("/proc/%s", pid);
+    int process = open(path, O_PATH);
+    struct proc_maps maps;
+    assert(proc_maps_read(process, &maps) && maps.mappings.count <= MOST_MAPPINGS);
+    *mappings = (struct address_map){.entries = entries};
+    VECTOR_EACH(mapping, &maps.mappings) {
+        const uint32_t id = id_of(made, mapping->name);
+        entries[mappings->count++] = (struct mapping){.start = mapping->start,
+                                                      .end = mapping->end,
+                                                      .offset = mapping->offset,
+                                                      .id = id,
+                                                      .kind = id != 0 ? MAPPING_FILE : MAPPING_ANONYMOUS,
+                                                      .protection = mapping->protection};
+    }
+    proc_maps_free(&maps);
+    close(process);
+    free(path);
 }

@@ -7,21 +7,16 @@
  *   line NUMBER FILE    the same
  */
 #include <assert.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
-#include "host/process/proc_maps.h"
 #include "host/symbols/frames.h"
 #include "host/symbols/lookup.h"
 #include "symbols/file_trace.h"
 
-#define MOST_MAPPINGS 1024
 #define MOST_FRAMES 100
 
 static struct file_trace made;
-static struct mapping entries[MOST_MAPPINGS];
-static struct address_map mappings = {.entries = entries};
+static struct address_map mappings;
 static struct placed_module executable;
 
 static size_t read_memory(void *context, uint64_t address, void *bytes, size_t size) {
@@ -31,36 +26,6 @@ static size_t read_memory(void *context, uint64_t address, void *bytes, size_t s
     char line[32];
     assert(fgets(line, sizeof line, stdin) != NULL);
     return fread(bytes, 1, strtoul(line, NULL, 10), stdin);
-}
-
-static uint32_t id_of(const char *path) {
-    for (size_t index = 0; index < made.trace.files.count; index++) {
-        if (strcmp(made.trace.files.items[index].record->path, path) == 0) {
-            return (uint32_t)index + 1;
-        }
-    }
-    return *path == '/' && access(path, R_OK) == 0 ? file_trace_add(&made, path) : 0;
-}
-
-static void note_process(const char *pid) {
-    char *path = heap_format("/proc/%s", pid);
-    int process = open(path, O_PATH);
-    struct proc_maps maps;
-    assert(proc_maps_read(process, &maps) && maps.mappings.count <= MOST_MAPPINGS);
-    mappings.count = 0;
-    VECTOR_EACH(mapping, &maps.mappings) {
-        const uint32_t id = id_of(mapping->name);
-        entries[mappings.count++] = (struct mapping){.start = mapping->start,
-                                                     .end = mapping->end,
-                                                     .offset = mapping->offset,
-                                                     .id = id,
-                                                     .kind = id != 0 ? MAPPING_FILE : MAPPING_ANONYMOUS,
-                                                     .protection = mapping->protection};
-    }
-    executable = modules_at(made.modules, &mappings, entries[0].start);
-    proc_maps_free(&maps);
-    close(process);
-    free(path);
 }
 
 static void print_stack(char *numbers) {
@@ -100,7 +65,8 @@ int main(void) {
         const char *verb = strsep(&rest, " ");
         rest[strcspn(rest, "\n")] = '\0';
         if (strcmp(verb, "process") == 0) {
-            note_process(rest);
+            file_trace_add_process(&made, rest, &mappings);
+            executable = modules_at(made.modules, &mappings, mappings.entries[0].start);
         } else if (strcmp(verb, "stack") == 0) {
             print_stack(rest);
         } else {
