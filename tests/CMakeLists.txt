@@ -16,6 +16,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
 endif()
 add_subdirectory(timeline)
 add_subdirectory(symbols)
+add_subdirectory(values)
 add_subdirectory(fuzz)
 
 # What follows stands in for other people's programs, so it takes none of the project's flags.

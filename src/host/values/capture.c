@@ -244,7 +244,7 @@ static bool collect_term(struct compiler *compiler, const struct term *term) {
 /* How far printing has gone when it comes to some object. */
 struct nesting {
     unsigned depth;
-    unsigned references;
+    unsigned slices;
     bool is_collected; /* the object's own bytes are */
 };
 
@@ -254,7 +254,7 @@ static bool collect_object(struct compiler *compiler, const struct type *type, s
 /* Whether printing it reads more than its own bytes. When in doubt it does. */
 static bool leads_elsewhere(const struct type *type, unsigned *visits) {
     type = type->real;
-    if (type->kind == TYPE_REFERENCE || type->is_slice || (*visits)++ >= MOST_VISITS) {
+    if (type->is_slice || (*visits)++ >= MOST_VISITS) {
         return true;
     }
     if (type->kind == TYPE_POINTER) {
@@ -282,18 +282,6 @@ static bool collect_string(struct compiler *compiler, const struct type *charact
     uint64_t width = character->real->size;
     return !type_is_text(character) || collect_memory(compiler, address, (SPELL_MOST_ELEMENTS + 1) * width,
                                                       width == 1 ? OP_TRACE_STRING : OP_TRACE);
-}
-
-static bool collect_pointee(struct compiler *compiler, const struct type *type, const struct term *pointer,
-                            struct nesting nesting) {
-    if (type->kind == TYPE_POINTER) {
-        return collect_string(compiler, type->target, pointer);
-    }
-    if (type->kind != TYPE_REFERENCE || nesting.references >= TYPE_MOST_REFERENCES) {
-        return true;
-    }
-    return collect_object(compiler, type->target, (struct storage){pointer, NULL},
-                          (struct nesting){nesting.depth, nesting.references + 1, false});
 }
 
 static bool collect_sequence(struct compiler *compiler, const struct type *element, struct storage storage,
@@ -335,12 +323,12 @@ static bool collect_array(struct compiler *compiler, const struct type *type, st
 static bool collect_structure(struct compiler *compiler, const struct type *type, struct storage storage,
                               struct nesting nesting) {
     struct arena *arena = &compiler->arena;
-    if (type->is_slice && nesting.references < TYPE_MOST_REFERENCES) {
+    if (type->is_slice && nesting.slices < TYPE_MOST_SLICES) {
         const struct type *element = type->members.items[0].type->real->target;
         const struct term *length = storage_load(arena, storage_advance(arena, storage, 8), FORMAT_WORD);
         return collect_sequence(
             compiler, element, (struct storage){storage_load(arena, storage, FORMAT_WORD), NULL}, length,
-            print_most_of_slice(element), (struct nesting){nesting.depth, nesting.references + 1, false});
+            print_most_of_slice(element), (struct nesting){nesting.depth, nesting.slices + 1, false});
     }
     if (type->has_variants) {
         nesting.depth--; /* a variant's fields are printed as the enum's own */
@@ -371,8 +359,8 @@ static bool collect_object(struct compiler *compiler, const struct type *type, s
         return true;
     }
     if (type_has_format(type)) {
-        return collect_pointee(compiler, type, storage_load(&compiler->arena, storage, type->format),
-                               nesting);
+        return type->kind != TYPE_POINTER ||
+               collect_string(compiler, type->target, storage_load(&compiler->arena, storage, type->format));
     }
     if (nesting.depth++ >= TYPE_MOST_DEPTH) {
         return collect_term(compiler, storage.address);
@@ -387,12 +375,16 @@ static bool collect_object(struct compiler *compiler, const struct type *type, s
 static bool collect_binding(struct compiler *compiler, const struct binding *binding) {
     const struct type *type = binding->value.type->real;
     struct storage storage = binding->value.storage;
+    /* What follows a pointer collects the way to it. */
+    if (type->kind == TYPE_REFERENCE) {
+        return collect_object(compiler, type->target, (struct storage){binding->contents, NULL},
+                              (struct nesting){0});
+    }
+    if (type->kind == TYPE_POINTER && type_is_text(type->target)) {
+        return collect_string(compiler, type->target, binding->contents);
+    }
     if (binding->contents != NULL) {
-        /* What follows a pointer collects the way to it. */
-        bool is_followed =
-            type->kind == TYPE_REFERENCE || (type->kind == TYPE_POINTER && type_is_text(type->target));
-        return is_followed ? collect_pointee(compiler, type, binding->contents, (struct nesting){0})
-                           : collect_term(compiler, binding->contents);
+        return collect_term(compiler, binding->contents);
     }
     if (storage.pieces != NULL &&
         !(collect_term(compiler, storage.address) && collect_pieces(compiler, storage.pieces))) {

@@ -65,17 +65,21 @@ static void add_module(struct placed_modules *found, struct placed_module code) 
     }
 }
 
+static unsigned rank_of(struct module *module) {
+    return is_executable(module) ? 0 : module_is_of_system(module) ? 2 : 1;
+}
+
 struct placed_modules linking_modules(const struct scope *scope) {
     struct placed_modules found = {0};
     add_module(&found, scope->code);
-    for (int pass = 0; pass < 2 && scope->mappings != NULL; pass++) {
+    for (unsigned rank = 0; rank < 3 && scope->mappings != NULL; pass++) {
         for (size_t index = 0; index < scope->mappings->count; index++) {
             const struct mapping *mapping = &scope->mappings->entries[index];
             if (mapping->kind != MAPPING_FILE || (mapping->protection & PROT_EXEC) == 0) {
                 continue;
             }
             struct placed_module code = modules_place(scope->modules, mapping);
-            if (code.module != NULL && (pass > 0 || is_executable(code.module))) {
+            if (code.module != NULL && rank_of(code.module) == rank) {
                 add_module(&found, code);
             }
         }
@@ -103,15 +107,33 @@ bool linking_find_copy(const struct scope *scope, struct module *library, const 
     return is_found;
 }
 
+static bool find_thread_segment(struct module *module, GElf_Phdr *segment) {
+    for (int index = 0; gelf_getphdr(module_elf(module), index, segment) != NULL; index++) {
+        if (segment->p_type == PT_TLS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool linking_correct_thread_offset(struct module *module, uint64_t *offset) {
+    GElf_Phdr segment;
+    if (!find_thread_segment(module, &segment)) {
+        return false;
+    }
+    bool is_offset = *offset < segment.p_memsz;
+    bool is_address = *offset - segment.p_vaddr < segment.p_memsz;
+    *offset -= is_address ? segment.p_vaddr : 0;
+    return is_offset != is_address;
+}
+
 /* A block's distance from the thread pointer is the same in all threads for the executable, and for a library
  * whose own code finds it in a slot that the linker fills. Otherwise this returns NULL. */
 static const struct term *fixed_distance(struct arena *arena, struct placed_module code) {
     Elf *elf = module_elf(code.module);
     GElf_Phdr segment;
-    for (int index = 0; gelf_getphdr(elf, index, &segment) != NULL; index++) {
-        if (segment.p_type == PT_TLS && is_executable(code.module)) {
-            return term_word(arena, thread_locals_executable_distance(&segment));
-        }
+    if (is_executable(code.module) && find_thread_segment(code.module, &segment)) {
+        return term_word(arena, thread_locals_executable_distance(&segment));
     }
     Elf_Scn *section = NULL;
     GElf_Shdr header;

@@ -12,7 +12,8 @@ struct placed_modules {
     size_t capacity;
 };
 
-/* Those with code in the process: the scope's own first, and then the executable. The caller frees the array.
+/* Those with code in the process: the scope's own first, then the executable, and the system's last. The
+ * caller frees the array.
  */
 struct placed_modules linking_modules(const struct scope *scope);
 
@@ -23,6 +24,10 @@ bool linking_find_copy(const struct scope *scope, struct module *library, const 
 /* The start of a module's thread-local variables for the frame's thread. */
 const struct term *linking_thread_block(struct arena *arena, const struct scope *scope,
                                         struct placed_module code);
+
+/* In split debug information gcc 12 gives a thread-local variable's address in the file, and not its offset
+ * in the block. This leaves the offset, or returns false if the number could be either. */
+bool linking_correct_thread_offset(struct module *module, uint64_t *offset);
 
 /* Evaluates a TERM_THREAD_BLOCK. Returns 0 if the thread has no such block. */
 struct thread_block;

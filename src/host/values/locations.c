@@ -330,8 +330,11 @@ static void push_address(struct machine *machine, const Dwarf_Op *operation) {
         (dwarf_getlocation_attr(machine->attribute, operation, &entry) != 0 ||
          (dwarf_formaddr(&entry, &address) != 0 && dwarf_formudata(&entry, &address) != 0))) {
         machine->problem = PROBLEM_DAMAGED;
-    } else if (operation->atom == DW_OP_constx || operation->atom == DW_OP_GNU_const_index ||
-               is_thread_local(machine, machine->next)) {
+    } else if (is_thread_local(machine, machine->next)) {
+        bool is_known = linking_correct_thread_offset(machine->site->code.module, &address);
+        push(machine, is_known ? term_word(machine->arena, address)
+                               : term_problem(machine->arena, PROBLEM_OPTIMISED_OUT));
+    } else if (operation->atom == DW_OP_constx || operation->atom == DW_OP_GNU_const_index) {
         push(machine, term_word(machine->arena, address));
     } else if (address == 0 || address >= UINT64_MAX - 1) { /* the linker discarded it */
         machine->problem = PROBLEM_OPTIMISED_OUT;
@@ -486,8 +489,11 @@ static struct storage run_both_ways(struct machine *machine, const Dwarf_Op *bra
     if ((near.pieces == NULL) != (far.pieces == NULL)) {
         return storage_optimised_out(arena);
     }
-    const struct term *chosen =
-        term_choose(arena, is_not_taken, result_of(arena, near), result_of(arena, far));
+    const struct term *first = result_of(arena, near);
+    const struct term *second = result_of(arena, far);
+    struct format format = first->format.bytes >= second->format.bytes ? first->format : second->format;
+    const struct term *chosen = term_choose(arena, is_not_taken, term_reinterpret(arena, format, first),
+                                            term_reinterpret(arena, format, second));
     return near.pieces == NULL ? storage_at(arena, chosen) : storage_of_term(arena, chosen);
 }
 

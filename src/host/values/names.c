@@ -53,6 +53,11 @@ static const struct term *address_of_symbol(struct binder *binder, struct placed
                                         : code.bias + symbol.offset);
 }
 
+static struct type *unknown_type(struct binder *binder) {
+    return types_make(&binder->types,
+                      (struct type){.kind = TYPE_UNKNOWN, .name = "<data variable, no debug info>"});
+}
+
 static bool has_storage(Dwarf_Die *variable) {
     return dwarf_hasattr_integrate(variable, DW_AT_location) ||
            dwarf_hasattr_integrate(variable, DW_AT_const_value);
@@ -62,6 +67,9 @@ struct value names_value_of_variable(struct binder *binder, struct placed_module
     struct site site = site_of_module(&binder->site, code);
     struct value value = {.type = types_of(&binder->types, code.module, variable),
                           .storage = location_of_variable(&site, variable)};
+    if (value.type->kind == TYPE_VOID) { /* built with -g1 */
+        value.type = unknown_type(binder);
+    }
     const char *name = die_symbol_name(variable);
     if (name == NULL || !die_flag(variable, DW_AT_external)) {
         return value;
@@ -211,10 +219,7 @@ static bool find_symbol(struct query *query, const char *name) {
     }
     /* The C standard gives this one its type. */
     struct type *type =
-        strcmp(name, "errno") == 0
-            ? types_builtin(&binder->types, "int")
-            : types_make(&binder->types,
-                         (struct type){.kind = TYPE_UNKNOWN, .name = "<data variable, no debug info>"});
+        strcmp(name, "errno") == 0 ? types_builtin(&binder->types, "int") : unknown_type(binder);
     query->value = (struct value){.type = type, .storage = {address, NULL}};
     return true;
 }

@@ -148,11 +148,9 @@ void print_number(struct printer *printer, const struct type *type, number_bits 
     } else if (type->kind == TYPE_REFERENCE) {
         spell_word(printer->text, "@");
         spell_hexadecimal(printer->text, bits);
-        if (printer->references < TYPE_MOST_REFERENCES) {
+        if (printer->depth == 0 && type->target->real->kind != TYPE_REFERENCE) { /* gdb follows no member */
             spell_word(printer->text, ": ");
-            printer->references++;
             print_object(printer, type->target, object_at((uint64_t)bits));
-            printer->references--;
         }
     } else {
         spell_number(printer->text, type, bits);
@@ -212,6 +210,10 @@ static void print_sequence(struct printer *printer, const struct type *type, con
 static void print_array(struct printer *printer, const struct type *type, struct object object) {
     const struct type *element = type->target->real;
     uint64_t length = type->length == NULL ? 0 : (uint64_t)evaluate_term(&printer->evaluation, type->length);
+    if (printer->evaluation.problem == PROBLEM_OPTIMISED_OUT && object.has_address) {
+        printer->evaluation.problem = PROBLEM_NONE; /* where it begins is still known */
+        length = 0;
+    }
     if (print_problem(printer)) {
         return;
     }
@@ -322,17 +324,17 @@ static void print_slice(struct printer *printer, const struct type *type, struct
     number_bits length;
     if (fetch_number(printer, object, FORMAT_WORD, 0, 0, &address) &&
         fetch_number(printer, part_of(object, 8), FORMAT_WORD, 0, 0, &length)) {
-        printer->references++;
+        printer->slices++;
         print_sequence(printer, type, type->members.items[0].type->real->target->real,
                        object_at((uint64_t)address), (uint64_t)length);
-        printer->references--;
+        printer->slices--;
     }
 }
 
 static void print_rust_structure(struct printer *printer, const struct type *type, struct object object) {
     if (type->has_variants) {
         print_variant(printer, type, object);
-    } else if (type->is_slice && printer->references < TYPE_MOST_REFERENCES) {
+    } else if (type->is_slice && printer->slices < TYPE_MOST_SLICES) {
         print_slice(printer, type, object);
     } else {
         bool is_named = type->name != NULL && (type->name[0] != '(' || type->members.count == 0);

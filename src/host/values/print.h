@@ -14,7 +14,7 @@ struct printer {
     struct byte_buffer *text;
     size_t start; /* of this value in the text */
     unsigned depth;
-    unsigned references;
+    unsigned slices;
 };
 
 /* The types must have been prepared. */

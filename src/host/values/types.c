@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define MOST_BYTES (1UL << 47)
+#define MOST_DERIVATIONS 256
 
 static const struct builtin {
     const char *names; /* each between commas */
@@ -46,6 +47,10 @@ void types_close(struct types *types) {
 }
 
 struct type *types_make(struct types *types, struct type type) {
+    type.derivations = type.target == NULL ? 0 : type.target->derivations + 1;
+    if (type.derivations > MOST_DERIVATIONS) {
+        type = (struct type){.kind = TYPE_BYTES, .is_incomplete = true, .die = type.die};
+    }
     struct type *made = ARENA_COPY(types->site->arena, &type);
     made->real = type.kind == TYPE_ALIAS || type.kind == TYPE_QUALIFIED ? type.target->real : made;
     made->size = type.size == 0 ? type.format.bytes : type.size;
@@ -133,6 +138,11 @@ static const char *enumerator_name(struct arena *arena, struct type *type, const
     const char *scope = NULL;
     if (type->language == LANGUAGE_RUST || die_flag(&type->die, DW_AT_enum_class)) {
         scope = type->name;
+    } else if (type->name != NULL) {
+        const char *last = strrchr(type->name, ':');
+        scope = last == NULL || last == type->name
+                    ? NULL
+                    : ARENA_FORMAT(arena, "%.*s", (int)(last - 1 - type->name), type->name);
     } else if (type->language == LANGUAGE_CPP && module_parent_die(type->module, &type->die, &parent) &&
                (dwarf_tag(&parent) == DW_TAG_namespace || dwarf_tag(&parent) == DW_TAG_structure_type ||
                 dwarf_tag(&parent) == DW_TAG_class_type)) {
@@ -228,6 +238,7 @@ static void read_derived(struct types *types, struct type *type, enum type_kind 
         /* C's wide characters are only typedefs. */
         type->kind = TYPE_CHARACTER;
         type->format = type->target->real->format;
+        type->size = type->format.bytes;
         type->prefix = prefix_of_character(name);
     }
 }
@@ -481,23 +492,22 @@ struct type *types_load(struct types *types, struct type *type) {
     return type;
 }
 
-static void prepare(struct types *types, struct type *type, unsigned references, unsigned depth) {
+static void prepare(struct types *types, struct type *type, unsigned slices, unsigned depth) {
     type = types_load(types, type);
-    if (type->prepared > references || depth > DIE_MOST_DEPTH) {
+    if (type->prepared > slices || depth > DIE_MOST_DEPTH) {
         return;
     }
-    type->prepared = (uint8_t)(references + 1);
+    type->prepared = (uint8_t)(slices + 1);
     if (type->kind == TYPE_ARRAY) {
-        prepare(types, type->target, references, depth + 1);
-    } else if (references > 0 && (type->kind == TYPE_REFERENCE || type->is_slice)) {
-        prepare(types, type->is_slice ? type->members.items[0].type->real->target : type->target,
-                references - 1, depth + 1);
+        prepare(types, type->target, slices, depth + 1);
+    } else if (type->is_slice && slices > 0) {
+        prepare(types, type->members.items[0].type->real->target, slices - 1, depth + 1);
     }
     for (size_t index = 0; type->kind == TYPE_STRUCTURE && index < type->members.count; index++) {
-        prepare(types, type->members.items[index].type, references, depth + 1);
+        prepare(types, type->members.items[index].type, slices, depth + 1);
     }
 }
 
 void types_prepare(struct types *types, struct type *type) {
-    prepare(types, type, TYPE_MOST_REFERENCES, 0);
+    prepare(types, type->real->kind == TYPE_REFERENCE ? type->real->target : type, TYPE_MOST_SLICES, 0);
 }

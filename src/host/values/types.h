@@ -10,8 +10,8 @@
 
 /* Of structures and arrays within each other. It is gdb's `max-depth`. */
 #define TYPE_MOST_DEPTH 20
-/* Of references, and Rust's slices, that are followed one after another in printing a value. */
-#define TYPE_MOST_REFERENCES 2
+/* Of Rust's slices that are followed one after another in printing a value. */
+#define TYPE_MOST_SLICES 2
 
 enum type_kind {
     TYPE_VOID,
@@ -71,7 +71,8 @@ struct type {
     bool is_incomplete;
     bool is_nontrivial; /* a class that the ABI never passes in registers */
     bool is_loaded;
-    uint8_t prepared; /* one more than the references that have been followed from it */
+    uint8_t prepared;     /* one more than the slices that have been followed from it */
+    unsigned derivations; /* how many targets lead on from it */
     struct module *module;
     Dwarf_Die die;
 };
