@@ -72,7 +72,7 @@ static unsigned rank_of(struct module *module) {
 struct placed_modules linking_modules(const struct scope *scope) {
     struct placed_modules found = {0};
     add_module(&found, scope->code);
-    for (unsigned rank = 0; rank < 3 && scope->mappings != NULL; pass++) {
+    for (unsigned rank = 0; rank < 3 && scope->mappings != NULL; rank++) {
         for (size_t index = 0; index < scope->mappings->count; index++) {
             const struct mapping *mapping = &scope->mappings->entries[index];
             if (mapping->kind != MAPPING_FILE || (mapping->protection & PROT_EXEC) == 0) {
