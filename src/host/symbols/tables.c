@@ -1,25 +1,22 @@
 #include "host/symbols/tables.h"
 
-#include <assert.h>
 #include <libiberty/hashtab.h>
-#include <obstack.h>
 #include <xxhash.h>
 
 #define POOL_BLOCK_BYTES (16 * KIB)
-#define POOL_MOST_BYTES GIB
 #define FIRST_TABLE_SIZE 61
 
 void *pool_allocate(struct pool *pool, size_t size) {
-    if (pool->blocks == NULL) {
-        pool->blocks = heap_allocate(sizeof *pool->blocks);
-        obstack_specify_allocation(pool->blocks, POOL_BLOCK_BYTES, sizeof(uint64_t), malloc, free);
+    size = align_up(max_u64(size, 1), sizeof(uint64_t));
+    if (size > pool->left) {
+        pool->left = max_u64(size, POOL_BLOCK_BYTES);
+        VECTOR_PUSH(&pool->blocks, heap_allocate(pool->left));
     }
-    assert(size <= POOL_MOST_BYTES);
-    return memset(obstack_alloc(pool->blocks, (int)size), 0, size);
+    pool->left -= size;
+    return pool->blocks.items[pool->blocks.count - 1] + pool->left;
 }
 
 char *pool_copy_text(struct pool *pool, const char *text, size_t length) {
-    length = min_u64(length, POOL_MOST_BYTES - 1);
     return memcpy(pool_allocate(pool, length + 1), text, length);
 }
 
@@ -30,11 +27,11 @@ char *pool_take_text(struct pool *pool, char *text) {
 }
 
 void pool_free(struct pool *pool) {
-    if (pool->blocks != NULL) {
-        obstack_free(pool->blocks, NULL);
-        free(pool->blocks);
+    VECTOR_EACH(block, &pool->blocks) {
+        free(*block);
     }
-    pool->blocks = NULL;
+    free(pool->blocks.items);
+    *pool = (struct pool){0};
 }
 
 static hashval_t hash_number(const void *item) {

@@ -5,7 +5,8 @@
 #include "host/base/heap.h"
 
 struct pool {
-    struct obstack *blocks;
+    VECTOR(uint8_t *) blocks;
+    size_t left; /* at the start of the last */
 };
 
 /* Zeroed. */
