@@ -18,6 +18,12 @@ cd "$root"
 gzip -9n usr/share/man/man1/reprise.1
 mv usr/share/zsh/{site-functions,vendor-completions}
 mv usr/share/doc/reprise/{LICENSE,copyright}
+# These two are linked statically, so their terms go along.
+static_packages=(libdw-dev:amd64 libiberty-dev:amd64)
+for static in "${static_packages[@]%:*}"; do
+    cp "/usr/share/doc/$static/copyright" "usr/share/doc/reprise/copyright.${static%-dev}"
+done
+built_using=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version}), ' "${static_packages[@]}")
 gzip -9n >usr/share/doc/reprise/changelog.gz <<END
 reprise ($version) unstable; urgency=medium
 
@@ -42,6 +48,8 @@ Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
 Depends: ${libraries#shlibs:Depends=}, libarchive13
 Recommends: gdb
+Suggests: libdebuginfod1
+Built-Using: ${built_using%, }
 Section: devel
 Priority: optional
 Description: record-and-replay debugger that needs no performance counters

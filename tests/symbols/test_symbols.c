@@ -254,6 +254,7 @@ static void patterns_match_as_a_user_means_them(void **state) {
         {"operator new", "_Znwm", true},
         {"name", "_Z4nameB5cxx11v", true},
         {"name", "name.isra.0", true},
+        {"run", "_ZThn8_N4Task3runEv", false},
         {"Point::area", "_ZN3app5Point4area17h0123456789abcdefE", true},
         {"Point::go", "_ZN39_$LT$app..Point$u20$as$u20$app..Run$GT$2go17h0123456789abcdefE", true},
         {"app::Point::area", "_RNvMCs1234_3appNtB2_5Point4area", true},

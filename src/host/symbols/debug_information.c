@@ -19,7 +19,7 @@ Elf *elf_from_descriptor(int descriptor) {
     Elf *elf = NULL;
     if (io_read_at(descriptor, &header, sizeof header, 0) && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
         header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
-        header.e_machine == EM_X86_64) {
+        header.e_machine == EM_X86_64 && (header.e_phoff | header.e_shoff) % sizeof(uint64_t) == 0) {
         elf_version(EV_CURRENT);
         elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     }
@@ -163,5 +163,8 @@ Dwarf *module_dwarf(struct module *module) {
 }
 
 bool module_has_debug_information(struct module *module) {
-    return module != NULL && module_dwarf(module) != NULL;
+    if (module == NULL || module->has_sought_dwarf) {
+        return module != NULL && module->dwarf != NULL;
+    }
+    return module->has_own_information || module_separate_file(module) != NULL;
 }

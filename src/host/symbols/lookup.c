@@ -104,6 +104,13 @@ static bool is_wanted_symbol(const struct module *module, const struct pattern *
     return elf_symbol_is_function(module, symbol) && pattern_matches_linker_name(pattern, symbol->name);
 }
 
+/* Assembly leaves names in the middle of its functions. */
+static bool is_label(struct module *module, const struct elf_symbol *symbol) {
+    const struct elf_symbol *around =
+        symbol->type == STT_NOTYPE ? symbol_table_at(symbol_table_fullest(module), symbol->offset) : NULL;
+    return around != NULL && around->offset != symbol->offset;
+}
+
 static bool is_wanted_scope(const struct search *search, struct scope *scope) {
     const struct pattern *pattern = &search->pattern;
     return (pattern_may_match(pattern, die_text(&scope->die, DW_AT_name)) &&
@@ -142,7 +149,8 @@ void lookup_functions(struct module *module, const char *pattern, struct code_po
         }
     }
     VECTOR_EACH(symbol, &table->symbols) {
-        if (is_wanted_symbol(module, &search.pattern, symbol)) {
+        if (is_wanted_symbol(module, &search.pattern, symbol) &&
+            !(search.pattern.is_glob && is_label(module, symbol))) {
             add_function(&search, symbol->offset, NULL);
         }
     }

@@ -31,6 +31,7 @@ struct placed_module modules_at(struct modules *modules, const struct address_ma
 
 /* The path that it had in the recording. */
 const char *module_path(const struct module *module);
+/* It unpacks nothing, so what it finds may yet prove to be damaged. */
 bool module_has_debug_information(struct module *module);
 
 /* Whether it is a distribution's library, whose debug information lies elsewhere and is slow to unpack. A

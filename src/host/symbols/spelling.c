@@ -164,7 +164,10 @@ bool pattern_matches_linker_name(const struct pattern *pattern, const char *name
     if (spelling_demangle(name, buffer) != name) {
         /* A glob would find its letters among the types of the parameters. */
         const bool is_mangled_too = strncmp(pattern->text, name, 2) == 0;
-        return (is_mangled_too && matches_whole(pattern, name)) || pattern_matches(pattern, buffer);
+        /* A thunk is named after the function that it goes on to. */
+        const bool is_special = strncmp(name, "_ZT", 3) == 0 || strncmp(name, "_ZG", 3) == 0;
+        return (is_mangled_too && matches_whole(pattern, name)) ||
+               (!is_special && pattern_matches(pattern, buffer));
     }
     const size_t length = min_u64(strcspn(name, "."), LONGEST_NAME - 1);
     *(char *)mempcpy(buffer, name, length) = '\0';
