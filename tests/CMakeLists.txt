@@ -4,6 +4,7 @@
 # fuzz/       fuzz targets, run here on seeded mutations and by `make fuzz` under libFuzzer
 # faults/     runs the scenarios that inject faults at every point, for `make test-faults`
 # gdb/        sessions in a real gdb, and clients that speak its protocol
+# ask/        questions about recordings, with gdb, gcov, strace and valgrind as oracles
 # programs/   self-checking C programs, each run natively, then recorded and replayed
 # scenarios/  shell scripts that use the command line as a person would
 # real/       the same for large programs, run by `make test-real`
@@ -44,4 +45,5 @@ add_subdirectory(tools)
 add_subdirectory(programs)
 add_subdirectory(scenarios)
 add_subdirectory(gdb)
+add_subdirectory(ask)
 add_subdirectory(releases)

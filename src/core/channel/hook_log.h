@@ -88,6 +88,7 @@ struct channel_hook {
     uint16_t frame_count;
     bool wants_vectors;
     bool wants_known_return; /* the controller must see each new return address */
+    bool is_live;            /* it must see every hit at which the conditions hold */
     bool is_off;
 };
 

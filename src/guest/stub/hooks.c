@@ -127,6 +127,9 @@ bool hooks_log_hit(uint32_t id, uint64_t steps) {
     if (hook->conditions_size != 0 && !agent_conditions_hold(code, hook->conditions_size, &target)) {
         return true;
     }
+    if (hook->is_live) {
+        return false;
+    }
     hit->tag = LOG_HIT;
     hit->hook = id;
     hit->frame_count = 0;

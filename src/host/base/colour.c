@@ -9,9 +9,13 @@ bool colour_has_terminal(int descriptor) {
     return isatty(descriptor) && (terminal == NULL || strcmp(terminal, "dumb") != 0);
 }
 
-void colour_print(enum colour colour, const char *text, FILE *stream) {
+bool colour_is_wanted(int descriptor) {
     const char *refusal = getenv("NO_COLOR");
-    if (colour_has_terminal(fileno(stream)) && (refusal == NULL || *refusal == '\0')) {
+    return colour_has_terminal(descriptor) && (refusal == NULL || *refusal == '\0');
+}
+
+void colour_print(enum colour colour, const char *text, FILE *stream) {
+    if (colour_is_wanted(fileno(stream))) {
         fprintf(stream, "\033[%dm%s\033[0m", colour, text);
     } else {
         fputs(text, stream);

@@ -47,3 +47,20 @@ void byte_buffer_append(struct byte_buffer *buffer, const void *bytes, size_t si
         buffer->count += size;
     }
 }
+
+void byte_buffer_append_text(struct byte_buffer *buffer, const char *text) {
+    byte_buffer_append(buffer, text, strlen(text));
+}
+
+void byte_buffer_format(struct byte_buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_list again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    vsnprintf((char *)VECTOR_RESERVE(buffer, buffer->count + size + 1) + buffer->count, size + 1, format,
+              again);
+    buffer->count += size;
+    va_end(again);
+    va_end(arguments);
+}

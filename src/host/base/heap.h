@@ -50,3 +50,7 @@ struct byte_buffer {
 };
 
 void byte_buffer_append(struct byte_buffer *buffer, const void *bytes, size_t size);
+
+/* Neither adds a NUL. */
+void byte_buffer_append_text(struct byte_buffer *buffer, const char *text);
+void byte_buffer_format(struct byte_buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

@@ -40,6 +40,34 @@ void json_print(json_t *value, enum json_layout layout, FILE *stream) {
     json_decref(value);
 }
 
+void json_append(struct byte_buffer *buffer, json_t *value) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    json_print(value, JSON_ONE_LINE, stream);
+    fclose(stream);
+    byte_buffer_append(buffer, text, size);
+    free(text);
+}
+
+void json_append_string(struct byte_buffer *buffer, const void *bytes, size_t size) {
+    uint8_t *end = VECTOR_RESERVE(buffer, buffer->count + 2 * size + 2) + buffer->count;
+    *end++ = '"';
+    for (const uint8_t *at = bytes; at < (const uint8_t *)bytes + size; *end++ = *at++) {
+        if (*at < ' ' || *at > '~') {
+            char *text = heap_format("%.*s", (int)size, (const char *)bytes);
+            json_append(buffer, json_text(text));
+            free(text);
+            return;
+        }
+        if (*at == '"' || *at == '\\') {
+            *end++ = '\\';
+        }
+    }
+    *end++ = '"';
+    buffer->count = (size_t)(end - buffer->items);
+}
+
 void json_print_document(json_t *value) {
     json_print(value, JSON_INDENTED, stdout);
     putchar('\n');

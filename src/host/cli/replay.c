@@ -1,13 +1,11 @@
 #include <stdio.h>
 
 #include "host/cli/commands.h"
+#include "host/cli/saving_flags.h"
 #include "host/gdb/server.h"
 #include "host/library/locations.h"
 #include "host/replay/autopilot.h"
 #include "host/trace/gaps.h"
-
-#define DEFAULT_STATES_MIB 2048
-#define STATES_VARIABLE "REPRISE_STATES_MIB"
 
 enum {
     FLAG_AT_OUTPUT = FIRST_LONG_FLAG,
@@ -199,16 +197,11 @@ static int parse_and_replay(int count, char **words, struct replay_options *opti
 }
 
 static int run(int count, char **words, const struct global_options *global) {
-    const char *setting = getenv(STATES_VARIABLE);
-    uint64_t states_mib = DEFAULT_STATES_MIB;
-    if (setting != NULL && *setting != '\0' &&
-        !flags_parse_number(STATES_VARIABLE, setting, 0, UINT32_MAX, &states_mib)) {
-        return EXIT_USAGE;
-    }
     struct replay_options options = {
-        .request = {.echo.marks_output = global->marks_output, .saving.disk_limit = states_mib * MIB},
+        .request = {.echo.marks_output = global->marks_output},
         .server = {.host = "127.0.0.1", .launches_debugger = true, .launch.debugger = "gdb"}};
-    int status = parse_and_replay(count, words, &options);
+    int status =
+        saving_flags_default(&options.request.saving) ? parse_and_replay(count, words, &options) : EXIT_USAGE;
     free(options.server.launch.arguments.items);
     return status;
 }

@@ -1,9 +1,7 @@
 /* Replays a tree of processes on several cores, when there is no debugger.
  *
- * A family is a program image and the forks that descend from it. The leader and each worker that it forks go
- * through the images in order, and replay the families that they are first to claim. A worker claims only
- * those that print nothing and share no memory, so all that must be kept in order stays with the leader, and
- * nobody ever waits for another. */
+ * The leader and each worker that it forks replay the families that they claim. All that must be kept in
+ * order stays with the leader, so nobody ever waits for another. */
 #pragma once
 
 #include "host/replay/apply/replay.h"

@@ -21,8 +21,9 @@ bool evaluate_memory(struct evaluation *evaluation, uint64_t address, void *byte
     if (evaluation->problem != PROBLEM_NONE) {
         return false;
     }
-    size_t got =
-        size == 0 ? 0 : evaluation->program->read(evaluation->program->context, address, bytes, size);
+    size_t got = size == 0 || evaluation->program->read == NULL
+                     ? 0
+                     : evaluation->program->read(evaluation->program->context, address, bytes, size);
     if (got < size) {
         evaluation->problem = PROBLEM_MEMORY;
         evaluation->bad_address = address + got;

@@ -63,7 +63,8 @@ const char *binding_type_name(const struct binding *binding);
 void binding_print(const struct binding *binding, const struct program *program, const struct frame *frame,
                    struct byte_buffer *text);
 
-/* The same, as if these were the bytes of the value, which binding_locate has found to be that many. */
+/* The same, as if these were the bytes of the value, which binding_locate has found to be that many. If the
+ * program has no `read`, a pointer is printed without its string. */
 void binding_print_bytes(const struct binding *binding, const struct program *program, const uint8_t *bytes,
                          size_t size, struct byte_buffer *text);
 

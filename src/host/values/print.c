@@ -117,6 +117,9 @@ static void print_string_at(struct printer *printer, const struct type *characte
     const struct program *program = printer->evaluation.program;
     uint8_t bytes[(SPELL_MOST_ELEMENTS + 1) * sizeof(uint32_t)];
     size_t width = character->size;
+    if (program->read == NULL) {
+        return;
+    }
     size_t got = program->read(program->context, address, bytes, (SPELL_MOST_ELEMENTS + 1) * width) / width;
     size_t count = width == 1 ? strnlen((const char *)bytes, got) : 0;
     while (count < got && !bytes_are_zero(bytes + count * width, width)) {

@@ -105,11 +105,14 @@ static const struct trace_stream *next_image(struct replay *replay) {
     return NULL;
 }
 
-bool replay_event_reaches_out(const struct event_record *event) {
+bool replay_event_prints(const struct event_record *event) {
+    return event_find(event, RECORD_OUTPUT) != NULL || event_find(event, RECORD_OUTPUT_BYTES) != NULL;
+}
+
+bool replay_event_shares_memory(const struct event_record *event) {
     FOR_EACH_RECORD(record, event) {
-        const struct map_record *map = (const void *)record;
-        if (record->type == RECORD_OUTPUT || record->type == RECORD_OUTPUT_BYTES ||
-            (record->type == RECORD_MAP && mapping_kind_has_object(map->kind))) {
+        if (record->type == RECORD_MAP &&
+            mapping_kind_has_object(((const struct map_record *)record)->kind)) {
             return true;
         }
     }
@@ -118,7 +121,7 @@ bool replay_event_reaches_out(const struct event_record *event) {
 
 /* Forks are kept in order only so that children do not pile up unrun. */
 static bool needs_order(const struct replica *replica, const struct event_record *event) {
-    return replica->may_share_memory || replay_event_reaches_out(event) ||
+    return replica->may_share_memory || replay_event_prints(event) || replay_event_shares_memory(event) ||
            event_find(event, RECORD_FORK) != NULL;
 }
 

@@ -61,8 +61,10 @@ bool replay_wants(const struct replay *replay, const struct trace_stream *stream
 /* Called before an object is mapped, to free those that no longer are. */
 void replay_sweep_objects(struct replay *replay, uint32_t id);
 
-/* Whether an event prints something, or maps memory that others may share. */
-bool replay_event_reaches_out(const struct event_record *event);
+bool replay_event_prints(const struct event_record *event);
+
+/* Whether it maps memory that others may share. */
+bool replay_event_shares_memory(const struct event_record *event);
 
 /* Notes a divergence on the way to an event, with the thread at `pc`, and returns false. */
 bool replay_diverged(const struct replica *replica, const struct event_record *event, uint64_t pc,

@@ -105,10 +105,14 @@ bool hooks_add(struct hooks *hooks, struct code_group *group, uint64_t pc, void 
     return true;
 }
 
+bool hooks_has_plan(const struct hooks *hooks, uint32_t id) {
+    return hooks->channel->hooks.hooks[id].layout == hooks->layout;
+}
+
 /* When the room for code runs out every plan is forgotten, and each is made again at its next hit. */
 void hooks_plan(struct hooks *hooks, uint32_t id, const struct hook_plan *plan) {
     struct hook_tables *tables = &hooks->channel->hooks;
-    const size_t size = plan == NULL ? SIZE_MAX : plan->conditions.count + plan->collection.count;
+    const size_t size = plan->conditions.count + plan->collection.count;
     if (size > HOOK_CODE_BYTES) {
         tables->hooks[id].layout = 0;
         return;
@@ -126,6 +130,7 @@ void hooks_plan(struct hooks *hooks, uint32_t id, const struct hook_plan *plan) 
                                               (uint16_t)min_u64(plan->frame_count, MOST_LOGGED_FRAMES),
                                               plan->wants_vectors,
                                               plan->wants_known_return,
+                                              plan->is_live,
                                               tables->hooks[id].is_off};
     const struct byte_buffer *parts[] = {&plan->conditions, &plan->collection};
     for (size_t index = 0; index < COUNT_OF(parts); index++) {
@@ -134,6 +139,10 @@ void hooks_plan(struct hooks *hooks, uint32_t id, const struct hook_plan *plan) 
             hooks->code_used += parts[index]->count;
         }
     }
+}
+
+void hooks_forget_plan(struct hooks *hooks, uint32_t id) {
+    hooks->channel->hooks.hooks[id].layout = 0;
 }
 
 void hooks_teach_rule(struct hooks *hooks, struct stack_rule rule) {

@@ -23,6 +23,7 @@ struct hook_plan {
     unsigned frame_count;
     bool wants_vectors;
     bool wants_known_return;
+    bool is_live; /* each hit at which the conditions hold stops for the controller */
 };
 
 /* Begin with `channel`, `translator`, `meet` and `context` set. */
@@ -52,8 +53,10 @@ struct hook_place hooks_next(struct hooks *hooks, uint32_t region, uint64_t pc);
  * been translated, the process must be stopped at a hook. Fails if there are too many. */
 bool hooks_add(struct hooks *hooks, struct code_group *group, uint64_t pc, void *data, uint32_t *id);
 
-/* These three hold for the present layout. A plan of NULL has every hit stop for the controller. */
+/* These hold for the present layout. */
+bool hooks_has_plan(const struct hooks *hooks, uint32_t id);
 void hooks_plan(struct hooks *hooks, uint32_t id, const struct hook_plan *plan);
+void hooks_forget_plan(struct hooks *hooks, uint32_t id);
 void hooks_teach_rule(struct hooks *hooks, struct stack_rule rule);
 void hooks_teach_return(struct hooks *hooks, uint32_t id, uint64_t address);
 

@@ -74,6 +74,9 @@ struct observer_calls {
      * again. `size` is 0 if it is not known. */
     void (*access)(void *context, struct site *site, uint64_t address, uint64_t size);
 
+    /* The process has stopped, for whatever reason, and all that it did has been shown. */
+    void (*after_run)(void *context);
+
     /* Plain syscalls pass unseen, unless this wants them. All other events are shown. */
     bool (*wants_event)(void *context, const struct event_record *event);
     /* The process stands still for these two. The thread has reached the event, or is about to be started by

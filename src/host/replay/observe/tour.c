@@ -146,7 +146,6 @@ static void end_threads(struct tour *tour, uint32_t pid, uint32_t tid, uint32_t 
 }
 
 void tour_close(struct tour *tour) {
-    end_threads(tour, 0, 0, 0);
     replay_close(&tour->replay);
     hooks_free(&tour->hooks);
     log_reader_close(&tour->log);
@@ -216,6 +215,9 @@ static enum advance_result run(struct tour *tour, const struct turn *turn, struc
     const enum advance_result result = advance_thread(turn, &advance);
     if (result != ADVANCE_FAILED) {
         log_reader_finish_run(log, advance.steps);
+    }
+    if (result != ADVANCE_FAILED && log->is_shown && tour->calls->after_run != NULL) {
+        tour->calls->after_run(tour->context);
     }
     process->moment = tour->position.moment;
     for (size_t index = 0; index < COUNT_OF(log->next_hit); index++) {
@@ -312,11 +314,10 @@ static bool take_turn(struct tour *tour, const struct turn *turn) {
 }
 
 bool tour_run(struct tour *tour) {
-    struct turn turn;
+    struct turn turn = {0};
     while (!tour->is_over && is_sound(tour)) {
-        if (!replay_next_turn(&tour->replay, &turn) || (turn.event != NULL && !take_turn(tour, &turn))) {
-            return false;
-        }
+        tour->has_failed |=
+            !replay_next_turn(&tour->replay, &turn) || (turn.event != NULL && !take_turn(tour, &turn));
         tour->is_over |= turn.event == NULL;
     }
     end_threads(tour, 0, 0, 0);

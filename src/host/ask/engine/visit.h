@@ -1,0 +1,30 @@
+/* A look at one moment of a trace: the question's --at, or else the failure. */
+#pragma once
+
+#include "host/ask/engine/inquiry.h"
+#include "host/session/inspect.h"
+#include "host/values/expression.h"
+
+#define MOST_FRAMES_SHOWN 1024
+
+struct visit {
+    struct inquiry *inquiry;
+    struct session *session;   /* NULL if it could not be opened */
+    struct thread_view thread; /* that of --thread, or else the one that runs next */
+    struct frames frames;      /* its stack, whose first frame points at `thread` */
+};
+
+/* Those that return false or NULL have failed the inquiry. The caller closes a visit either way, and does not
+ * move it. */
+bool visit_open(struct visit *visit, struct inquiry *inquiry);
+void visit_close(struct visit *visit);
+
+/* Ends the session, as a walk needs, and keeps the frames. */
+void visit_leave(struct visit *visit);
+
+/* The frame that --frame names. */
+const struct frame *visit_frame(const struct visit *visit);
+
+/* Binds an expression there. Without --frame, a name that the innermost frame lacks is sought in its callers,
+ * as a crash is often deep in a library; *frame is set to the one that had it. */
+struct binding *visit_bind(const struct visit *visit, const char *text, const struct frame **frame);
