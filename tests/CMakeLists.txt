@@ -1,6 +1,7 @@
 # unit/       tests of single modules
 # timeline/   the same for the debugger, whose timeline runs over a fake replay
 # symbols/    the same for symbols, lines and stacks, which are also compared with gdb's
+# values/     the same for expressions and values
 # fuzz/       fuzz targets, run here on seeded mutations and by `make fuzz` under libFuzzer
 # faults/     runs the scenarios that inject faults at every point, for `make test-faults`
 # gdb/        sessions in a real gdb, and clients that speak its protocol

@@ -1,14 +1,17 @@
-/* What reads a module's symbols, debug information and unwind tables. The file is the stack's memory too. */
+/* What reads a module's symbols, debug information, variables and unwind tables. The file is the stack's
+ * memory too. */
 #include <sys/mman.h>
 
 #include "fuzz.h"
 #include "host/symbols/dwarf_access.h"
 #include "host/symbols/frames.h"
 #include "host/symbols/lookup.h"
+#include "host/values/capture.h"
 #include "symbols/file_trace.h"
 
 #define MOST_POINTS 200
 #define MOST_FRAMES 50
+#define POINTS_FOR_EACH_PRINTED 8
 
 bool fuzz_make_seed(size_t index, struct byte_buffer *seed) {
     static const char *const fixtures[] = {"optimised", "fixed", "classes", "split", "linked.debug"};
@@ -39,11 +42,36 @@ static void check_stretch(void *points, uint64_t start, uint64_t end, const char
     VECTOR_PUSH((struct code_points *)points, (struct code_point){.offset = start});
 }
 
+static void print_and_free(struct binding *binding, const struct program *program,
+                           const struct frame *frame) {
+    struct byte_buffer text = {0};
+    if (binding != NULL) {
+        binding_print(binding, program, frame, &text);
+        assert(text.count < MIB);
+        capture_plan(binding, &text, &(bool){false});
+    }
+    free(text.items);
+    binding_free(binding);
+}
+
+static void print_values(struct modules *modules, const struct program *program, const struct frame *frame) {
+    const struct scope scope = scope_of_frame(modules, program->mappings, frame);
+    struct named_bindings variables = bindings_of_variables(&scope, true);
+    VECTOR_EACH(variable, &variables) {
+        print_and_free(variable->binding, program, frame);
+    }
+    free(variables.items);
+    print_and_free(binding_of_result(&scope), program, frame);
+}
+
 static void unwind_from_points(struct modules *modules, const struct code_points *points,
                                struct byte_buffer file) {
     struct mapping mapping = {.end = GIB, .id = 1, .kind = MAPPING_FILE, .protection = PROT_EXEC};
     const struct address_map mappings = {.entries = &mapping, .count = 1};
-    const struct program program = {.read = read_memory, .context = &file, .mappings = &mappings};
+    const struct program program = {.read = read_memory,
+                                    .context = &file,
+                                    .auxiliary_vector = &(struct byte_buffer){0},
+                                    .mappings = &mappings};
     const uint64_t bias = modules_place(modules, &mapping).bias;
     struct frames frames = {0};
     for (size_t index = 0; index < min_u64(points->count, MOST_POINTS); index++) {
@@ -52,6 +80,9 @@ static void unwind_from_points(struct modules *modules, const struct code_points
             .value = {[RIP] = addresses[1], [RSP] = 8 * index, [RBP] = 16 * index}};
         frames_unwind(modules, &program, &registers, NULL, MOST_FRAMES, &frames);
         assert(frames.count >= 1 && frames.count <= MOST_FRAMES);
+        if (index % POINTS_FOR_EACH_PRINTED == 0) {
+            print_values(modules, &program, &frames.items[0]);
+        }
         frames_from_addresses(modules, &mappings, addresses, COUNT_OF(addresses), &frames);
     }
     free(frames.items);

@@ -7,7 +7,7 @@ set -euo pipefail
 
 here=$(realpath "$(dirname "$0")")
 build=$(realpath "$1")
-read -ra targets <<<"${FUZZ_TARGETS:-trace elf symbols packets session replay channel}"
+read -ra targets <<<"${FUZZ_TARGETS:-trace elf symbols expression packets session replay channel}"
 
 cmake -S "$here/../.." -B "$build/fuzz" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=RelWithDebInfo \
     -DCMAKE_PREFIX_PATH="$build/zydis" \

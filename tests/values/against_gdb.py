@@ -29,6 +29,8 @@ def spell(value: gdb.Value) -> str:
         text = value.format_string(raw=True, static_members=False, deref_refs=True)
     except gdb.error as error:
         return spell_error(error)
+    # Our symbols have no version, and no parameters.
+    text = re.sub(r"(0x\w+ <[^(\s]+)\(.*?\)( const)?(?=(\+\d+)?>)", r"\1", text)
     return re.sub(r"@+GLIBC[_\d.]+", "", text)
 
 

@@ -75,8 +75,13 @@ struct Owner {
 
 // result: give_plain give_owner give_reference give_string
 APART Plain give_plain(int seed) { return {seed, 2.5}; }
-APART Owner give_owner(int seed) { unnamed = seed; return {seed}; }
-APART int &give_reference(int seed) { unnamed = seed; return seed > 0 ? shapes::made : *owned; }
+APART Owner give_owner(int seed) {
+    checkpoint(nullptr);
+    return {seed};
+}
+APART int &give_reference(int seed) {
+    return seed > 0 ? shapes::made : *owned;
+}
 APART std::string give_string(int seed) { return std::string(size_t(seed) + 2, 'z'); }
 
 // step: total 60

@@ -24,14 +24,18 @@ const char *die_symbol_name(Dwarf_Die *die) {
     return name != NULL ? name : dwarf_diename(die);
 }
 
-const void *die_identity(Dwarf_Die *die) {
+Dwarf_Die die_origin(Dwarf_Die *die) {
     Dwarf_Die origin = *die;
     Dwarf_Die next;
     for (unsigned depth = 0; depth < DIE_MOST_DEPTH && die_follow(&origin, DW_AT_abstract_origin, &next);
          depth++) {
         origin = next;
     }
-    return origin.addr;
+    return origin;
+}
+
+const void *die_identity(Dwarf_Die *die) {
+    return die_origin(die).addr;
 }
 
 uint64_t die_entry(Dwarf_Die *function) {

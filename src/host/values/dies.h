@@ -20,6 +20,7 @@ bool die_is_named(Dwarf_Die *die, const char *name);
 const char *die_symbol_name(Dwarf_Die *die);
 
 /* The same for all the inlined and optimised copies of one declaration. */
+Dwarf_Die die_origin(Dwarf_Die *die);
 const void *die_identity(Dwarf_Die *die);
 
 /* Where a function is entered, or 0. */

@@ -170,8 +170,9 @@ static void calculate(struct machine *machine, const struct arithmetic *how) {
     const struct term *a = pop(machine);
     struct format own = a->format;
     struct format format = own;
-    if (own.kind == NUMBER_FLOAT && how->operation >= OPERATION_REMAINDER &&
-        how->operation < OPERATION_EQUAL) {
+    bool is_real = own.kind == NUMBER_FLOAT;
+    if (is_real != (b->format.kind == NUMBER_FLOAT) ||
+        (is_real && operation_is_for_integers(how->operation))) {
         machine->problem = PROBLEM_DAMAGED;
         return;
     }
@@ -343,12 +344,15 @@ static void push_address(struct machine *machine, const Dwarf_Op *operation) {
     }
 }
 
-static const struct term *load_variable(struct site *site, Dwarf_Die *variable) {
+static bool format_of_variable(Dwarf_Die *variable, struct format *format) {
     Dwarf_Die type;
-    Dwarf_Die peeled;
+    return die_follow(variable, DW_AT_type, &type) && dwarf_peel_type(&type, &type) == 0 &&
+           location_format_of_type(&type, format);
+}
+
+static const struct term *load_variable(struct site *site, Dwarf_Die *variable) {
     struct format format;
-    if (!die_follow(variable, DW_AT_type, &type) || dwarf_peel_type(&type, &peeled) != 0 ||
-        !location_format_of_type(&peeled, &format)) {
+    if (!format_of_variable(variable, &format)) {
         return term_problem(site->arena, PROBLEM_OPTIMISED_OUT);
     }
     return storage_load(site->arena, location_of_variable(site, variable), format);
@@ -359,8 +363,12 @@ static void push_from_entry(struct machine *machine, const Dwarf_Op *operation) 
     if (dwarf_getlocation_die(machine->attribute, operation, &die) != 0) {
         machine->problem = PROBLEM_DAMAGED;
     } else if (operation->atom == DW_OP_GNU_parameter_ref) {
-        push(machine,
-             passed_term(machine->site, (struct passed_value){.parameter = die_identity(&die)}, FORMAT_WORD));
+        /* gcc gives a type only to what does not fit its usual stack. */
+        struct format format;
+        bool has_type =
+            format_of_variable(&die, &format) && (format.kind == NUMBER_FLOAT || format.bytes > 8);
+        struct passed_value passed = {.parameter = die_identity(&die)};
+        push_as(machine, passed_term(machine->site, passed, has_type ? format : FORMAT_WORD), has_type);
     } else {
         push(machine, load_variable(machine->site, &die));
     }

@@ -15,6 +15,7 @@ struct query {
     const char *keyword;
     const char *file;
     struct placed_module code; /* the module that is being searched */
+    const Dwarf_CU *source;    /* the unit in which the scope's function was written, or NULL */
     struct value value;
     bool is_found;
 };
@@ -81,8 +82,9 @@ struct value names_value_of_variable(struct binder *binder, struct placed_module
         }
         return value;
     }
-    struct placed_modules loaded =
-        dwarf_hasattr(variable, DW_AT_declaration) ? loaded_modules(binder) : (struct placed_modules){0};
+    struct placed_modules loaded = dwarf_hasattr(variable, DW_AT_declaration)
+                                       ? loaded_modules(binder)
+                                       : (struct placed_modules){&code, 1, 1};
     VECTOR_EACH(other, &loaded) {
         const struct term *defined = address_of_symbol(binder, *other, name);
         if (defined != NULL) {
@@ -141,24 +143,25 @@ static bool take_entry(struct query *query, Dwarf_Die *die, const char *name) {
     return true;
 }
 
+/* A unit's variable may belong to a namespace or class, or after link-time optimisation to another file. */
+static bool is_out_of_scope(struct query *query, Dwarf_Die *variable, const char *name) {
+    if (query->source != NULL && dwarf_hasattr(variable, DW_AT_abstract_origin) &&
+        !die_flag(variable, DW_AT_external) && die_origin(variable).cu != query->source) {
+        return true;
+    }
+    const char *whole =
+        die_language(variable) == LANGUAGE_C ? NULL : module_qualified_name(query->code.module, variable);
+    return whole != NULL && strcmp(whole, name) != 0;
+}
+
 /* A definition at the top of a unit, or with `takes_declarations` an `extern`. */
 static bool find_in_unit(struct query *query, Dwarf_Die *unit, const char *name, bool takes_declarations) {
     FOR_EACH_CHILD(child, unit) {
-        Dwarf_Die declaration;
-        if (dwarf_tag(&child) == DW_TAG_variable) {
-            if (!die_is_named(&child, name) ||
-                (!takes_declarations && dwarf_hasattr(&child, DW_AT_declaration))) {
-                continue;
-            }
-            /* What a namespace or class declares may be defined out here. */
-            const char *whole = die_follow(&child, DW_AT_specification, &declaration)
-                                    ? module_qualified_name(query->code.module, &child)
-                                    : NULL;
-            if (whole != NULL && strcmp(whole, name) != 0) {
-                continue;
-            }
-        }
-        if (take_entry(query, &child, name)) {
+        bool is_passed_over = dwarf_tag(&child) == DW_TAG_variable &&
+                              (!die_is_named(&child, name) ||
+                               (!takes_declarations && dwarf_hasattr(&child, DW_AT_declaration)) ||
+                               is_out_of_scope(query, &child, name));
+        if (!is_passed_over && take_entry(query, &child, name)) {
             return true;
         }
     }
@@ -281,6 +284,7 @@ static bool find_nearby(struct query *query) {
     Dwarf_Die function;
     Dwarf_Die unit;
     bool has_unit = scope->place != NULL && place_die(scope->place, &function, &unit);
+    query->source = has_unit ? die_origin(&function).cu : NULL;
     return (has_unit &&
             ((!is_global && find_in_function(query)) || find_in_unit(query, &unit, query->name, false))) ||
            find_global(query, query->name) || (has_unit && find_in_unit(query, &unit, query->name, true)) ||

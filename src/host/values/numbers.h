@@ -39,6 +39,10 @@ enum operation {
     OPERATION_LESS_OR_EQUAL,
 };
 
+static inline bool operation_is_for_integers(enum operation operation) {
+    return operation >= OPERATION_REMAINDER && operation < OPERATION_EQUAL;
+}
+
 static inline bool format_equals(struct format a, struct format b) {
     return a.kind == b.kind && a.bytes == b.bytes;
 }

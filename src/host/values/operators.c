@@ -110,8 +110,7 @@ static bool take_address(struct binder *binder, struct value *value) {
     if (value->bits != 0 || (value->storage.pieces != NULL && !is_optimised_out)) {
         return failure("this has no address: it is a bit-field, is in a register, or is computed");
     }
-    const struct term *address =
-        is_optimised_out ? term_problem(binder->arena, PROBLEM_OPTIMISED_OUT) : value->storage.address;
+    const struct term *address = storage_pointer(binder->arena, value->storage);
     *value = value_of_term(binder, types_pointer_to(&binder->types, value->type), address);
     return true;
 }
@@ -229,7 +228,7 @@ static bool calculate(struct binder *binder, const char *sign, struct value *lef
         return operate_on_pointer(binder, operation, left, right);
     }
     struct type *type = common_type(binder, left, right);
-    if (type->kind == TYPE_FLOAT && operation >= OPERATION_REMAINDER && operation < OPERATION_EQUAL) {
+    if (type->kind == TYPE_FLOAT && operation_is_for_integers(operation)) {
         return failure("`%s` is only for integers", sign);
     }
     bool is_shift = operation == OPERATION_SHIFT_LEFT || operation == OPERATION_SHIFT_RIGHT;

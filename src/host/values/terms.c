@@ -179,6 +179,9 @@ static const struct term *term_within(struct arena *arena, enum term_kind kind, 
 }
 
 const struct term *storage_pointer(struct arena *arena, struct storage storage) {
+    if (storage.pieces != NULL && storage.pieces->count == 0) {
+        return term_problem(arena, PROBLEM_OPTIMISED_OUT);
+    }
     return storage.pieces == NULL ? storage.address : term_within(arena, TERM_POINTER, FORMAT_WORD, storage);
 }
 
