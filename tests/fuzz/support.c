@@ -104,7 +104,7 @@ void fuzz_write_streams(const uint8_t *bytes, size_t size) {
         const struct stream_place place = {load_u32(bytes) % MOST_SEGMENTS,
                                            load_u32(bytes + sizeof(uint32_t)), 0};
         for (bool is_first = newest == 0; newest < place.segment;) {
-            newest = trace_writer_begin_segment(writer);
+            newest = trace_writer_begin_segment(writer, 0);
             if (is_first && newest > 1) {
                 trace_writer_drop_segment(writer, newest - 1);
             }

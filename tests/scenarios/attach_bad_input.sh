@@ -18,7 +18,7 @@ refused 2 'no --attach' --attach 1 --chaos
 refused 2 'takes a size' --keep-last 100 true
 refused 2 'megabytes or minutes' --keep-last 5m true
 refused 2 'too small' --keep-last 64K true
-refused 2 'add --keep-last' --snapshot-interval 1s true
+refused 2 'give them no --no-snapshots' --no-snapshots --snapshot-interval 1s true
 refused 69 'no process' --attach 2147483647
 
 # untouched: it answers, and has none of the recorder's memory.

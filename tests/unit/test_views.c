@@ -22,8 +22,7 @@ static int record(void **state) {
     char *path = heap_format("%s/trace", work.path);
     char *environment[] = {heap_format("_RR_TRACE_DIR=%s", work.path), "PATH=/usr/bin:/bin", NULL};
     char reprise[] = BUILD_DIRECTORY "/reprise";
-    char *words[] = {reprise, "record", "-o",   path, "--keep-last=1G", "--snapshot-interval=0.02",
-                     "sh",    "-c",     SCRIPT, NULL};
+    char *words[] = {reprise, "record", "-o", path, "--snapshot-interval=0.02", "sh", "-c", SCRIPT, NULL};
     pid_t pid;
     assert_int_equal(posix_spawn(&pid, reprise, NULL, NULL, words, environment), 0);
     assert_int_equal(waitpid(pid, NULL, 0), pid);
@@ -75,7 +74,7 @@ static void test_stretches_share_out_the_steps(void **state) {
     (void)state;
     const struct image_record *image = whole->processes.items->first_image;
     struct view_starts starts = trace_view_starts(whole);
-    VECTOR_PUSH(&starts, (struct view_start){TRACE_TO_ITS_END});
+    VECTOR_PUSH(&starts, (struct view_start){.segment = TRACE_TO_ITS_END});
     uint64_t time = 1;
     size_t first = 0;
     VECTOR_EACH(end, &starts) {

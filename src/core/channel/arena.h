@@ -60,6 +60,9 @@ struct arena {
     _Alignas(64) _Atomic uint64_t last_event;
     _Alignas(64) _Atomic uint64_t now; /* a coarse clock, for events' times */
 
+    _Alignas(64) _Atomic uint64_t work; /* the processor time of all threads, as their ticks count it */
+    /* Some process has asked for orphans, or for children of any kind, and could be given one of ours. */
+    _Atomic uint32_t has_reaper;
     _Alignas(64) _Atomic uint32_t message_bell;
     _Atomic uint32_t drain_bell;
     _Atomic uint32_t output_locks[2];

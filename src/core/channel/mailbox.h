@@ -53,8 +53,12 @@ enum message_kind {
     MESSAGE_STORE_FILE,   /* `value` is a descriptor; the reply is a file id */
     MESSAGE_CLONE_FILE,   /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
     MESSAGE_MEASURE_HOLE, /* the same; the reply is how far from `detail` its next data is */
-    MESSAGE_SNAPSHOT,     /* the reply is the slot of a ring for its pages */
-    MESSAGE_EXEC,         /* the reply is 0 once the supervisor traces the thread */
+    /* `value` is how many bytes others would wait to see copied. The reply is the slot of a ring for pages.
+     */
+    MESSAGE_SNAPSHOT,
+    MESSAGE_ENDING, /* `value` is the bytes that its events would hold; the reply is 0 if an epoch has begun
+                     */
+    MESSAGE_EXEC,   /* the reply is 0 once the supervisor traces the thread */
     MESSAGE_EXEC_FAILED,  /* the reply comes once it no longer does */
     MESSAGE_PTRACE,       /* `value` is an exchange; the reply is 0 if the supervisor has served it */
     MESSAGE_WAIT,         /* the same */

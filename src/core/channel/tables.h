@@ -79,7 +79,7 @@ struct tables {
     /* Its pid. The kernel adds FUTEX_OWNER_DIED when it ends. */
     _Atomic uint32_t supervisor;
     _Atomic uint32_t is_closed; /* nobody is listening; programs carry on unrecorded */
-    _Atomic uint32_t epoch;     /* stays 0 in a recording that takes no snapshots */
+    _Atomic uint32_t epoch;     /* 0 until there are snapshots */
     _Atomic uint32_t tracee_count;
     _Atomic uint32_t tracing_news; /* it changes before a tracer is woken from a wait */
     uint32_t options;
@@ -87,6 +87,8 @@ struct tables {
     /* The recording has timed out. Each thread records where it is, and runs no more. */
     _Atomic bool is_halting;
     uint64_t time_slice;
+    /* A process asks for a snapshot of its end if it has done this much work since its last. */
+    uint64_t work_for_last_snapshot;
     uint64_t start_time; /* on the monotonic clock; events' times count from it */
     uint64_t seed;
     struct inode_key outputs[2];

@@ -39,6 +39,7 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_CPUID] = FIXED(cpuid_record),
     [RECORD_CLONED_WRITE] = FIXED(cloned_write_record),
     [RECORD_SNAPSHOT_PAGES] = FIXED(record),
+    [RECORD_PAST] = FIXED(past_record),
     [RECORD_SEGMENT] = FIXED(segment_record),
     [RECORD_AUDIT_PAGES] = WITH_TAIL(record, sizeof(struct page_digest)),
     [RECORD_AUDIT_REGISTERS] = WITH_TAIL(registers_record, 8),

@@ -51,6 +51,7 @@ enum record_type {
     RECORD_CPUID = 35,          /* cpuid_record */
     RECORD_CLONED_WRITE = 36,   /* cloned_write_record */
     RECORD_SNAPSHOT_PAGES = 37, /* record: the pages that the ledger has for this snapshot */
+    RECORD_PAST = 38,           /* since format 2 */
     RECORD_SEGMENT = 39,        /* segment_record */
 
     /* The state after the effects, in an audited trace. */
@@ -173,6 +174,15 @@ struct value_record {
 struct signal_record {
     struct record header;
     uint8_t info[SIGINFO_BYTES];
+};
+
+/* What a replay of all that comes before a snapshot would know about one of its threads. */
+struct past_record {
+    struct record header;
+    uint64_t first_event; /* the thread's */
+    uint64_t last_event;  /* its process's */
+    uint64_t last_time;
+    uint8_t signal[SIGINFO_BYTES]; /* the last that the thread was given, or zeros */
 };
 
 struct cpuid_record {

@@ -13,6 +13,7 @@ enum {
     FLAG_SEED,
     FLAG_KEEP_LAST,
     FLAG_SNAPSHOT_INTERVAL,
+    FLAG_NO_SNAPSHOTS,
     FLAG_ATTACH,
     FLAG_DURATION,
     FLAG_AUDIT,
@@ -28,7 +29,8 @@ static const struct flag flags[] = {
     {FLAG_ATTACH, "attach", "PID", "record a running process, until Ctrl-C or SIGTERM"},
     {FLAG_DURATION, "duration", "SECONDS", "with --attach, detach after this long"},
     {FLAG_KEEP_LAST, "keep-last", "SIZE|TIME", "keep only the last stretch, such as 64M, 2G or 30s"},
-    {FLAG_SNAPSHOT_INTERVAL, "snapshot-interval", "TIME", "with --keep-last, take snapshots this often"},
+    {FLAG_SNAPSHOT_INTERVAL, "snapshot-interval", "TIME", "take snapshots this often, whatever that costs"},
+    {FLAG_NO_SNAPSHOTS, "no-snapshots", NULL, "take none for a replay to begin at, however long the run"},
     {'h', "chaos", NULL, "vary the schedule at random, to bring out races"},
     {FLAG_SEED, "seed", "N", "with --chaos, take the random choices from N"},
     RECORDING_FLAGS,
@@ -65,6 +67,9 @@ static bool apply_flag(int flag, struct recording_options *options) {
         break;
     case FLAG_SNAPSHOT_INTERVAL:
         is_valid = quantities_parse_time("--snapshot-interval", optarg, &options->keep.snapshot_interval);
+        break;
+    case FLAG_NO_SNAPSHOTS:
+        options->avoids_snapshots = true;
         break;
     case 'h':
         options->runtime_options |= OPTION_CHAOS;
@@ -104,11 +109,13 @@ static bool settle_seed(struct recording_options *options) {
 
 static bool check_combination(const struct recording_options *options, bool has_command) {
     bool drops = keep_is_limited(options->keep);
-    if (options->keep.snapshot_interval != 0 && !drops) {
-        return failure("--snapshot-interval is for the flight recorder; add --keep-last");
+    bool needs_snapshots = drops || options->keep.snapshot_interval != 0;
+    if (options->avoids_snapshots && needs_snapshots) {
+        return failure("--keep-last and --snapshot-interval need snapshots; give them no --no-snapshots");
     }
-    if ((options->runtime_options & OPTION_CHAOS) && (options->attach_to != 0 || drops)) {
-        return failure("--chaos is for whole runs of tests; give it no --attach or --keep-last");
+    if ((options->runtime_options & OPTION_CHAOS) && (options->attach_to != 0 || needs_snapshots)) {
+        return failure("--chaos is for whole runs of tests; give it no --attach or --keep-last, nor "
+                       "--snapshot-interval");
     }
     if (options->attach_to == 0) {
         return options->duration == 0 ||

@@ -10,6 +10,7 @@
 #include "host/trace/file_store.h"
 #include "host/trace/gaps.h"
 #include "host/trace/segments.h"
+#include "host/trace/views.h"
 
 #define LEAF_VENDOR 0
 #define LEAF_SIGNATURE 1
@@ -134,6 +135,12 @@ static json_t *describe_gaps(const struct trace *trace, bool are_standing) {
     return gaps;
 }
 
+static json_int_t count_late_starts(const struct trace *trace) {
+    const struct view_starts starts = trace_view_starts(trace);
+    free(starts.items);
+    return (json_int_t)starts.count;
+}
+
 static enum trace_state state_of(const struct trace *trace) {
     if (trace->is_complete) {
         return TRACE_COMPLETE;
@@ -163,6 +170,7 @@ static json_t *describe_trace(const struct trace *trace, const struct totals *to
         {"first_event", json_integer((json_int_t)totals->first_event)},
         {"syscalls", json_integer(totals->syscalls)},
         {"signals", json_integer(totals->signals)},
+        {"late_starts", json_integer(count_late_starts(trace))},
         {"gaps", describe_gaps(trace, false)},
         {"standing_changes", describe_gaps(trace, true)},
         {"bytes", describe_sizes(trace)},

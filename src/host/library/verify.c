@@ -97,8 +97,7 @@ static uint64_t stream_bytes(const struct trace_stream *stream) {
 static bool check_streams(struct verifier *verifier) {
     VECTOR_EACH(stream, &verifier->trace->streams) {
         struct stream_reader reader = stream_reader_open(verifier->trace, stream);
-        bool is_sound = check_events(verifier, &reader) && check_remaining_chunks(&reader) &&
-                        snapshot_pages_read(verifier->trace, stream, NULL, NULL);
+        bool is_sound = check_events(verifier, &reader) && check_remaining_chunks(&reader);
         stream_reader_rest(&reader);
         if (!is_sound) {
             return false;
@@ -142,7 +141,8 @@ bool verify_trace(struct trace *trace, struct verification *found) {
     VECTOR_EACH(file, &trace->files) {
         verifier.total_bytes += file->record->size;
     }
-    bool is_sound = check_files(&verifier) && check_streams(&verifier) && check_ending(trace);
+    bool is_sound = check_files(&verifier) && check_streams(&verifier) && snapshot_pages_check_all(trace) &&
+                    check_ending(trace);
     progress_finish();
     return is_sound;
 }

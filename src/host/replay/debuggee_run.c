@@ -31,8 +31,13 @@ static struct moment *now(const struct run *run) {
 }
 
 static bool is_own(const struct debuggee *debuggee, const struct turn *turn) {
-    return turn->event->pid == debuggee->state.moment.pid &&
-           turn->replica->reader.stream->id >= debuggee->state.first_stream;
+    const struct trace_stream *stream = turn->replica->reader.stream;
+    /* A snapshot is one step, and may begin with a child of vfork. */
+    const bool restates =
+        event_restates(turn->event) && debuggee->state.replay.common.trace->first_segment != 0;
+    return (restates && stream->image != NULL ? stream->image->pid : turn->event->pid) ==
+               debuggee->state.moment.pid &&
+           stream->id >= debuggee->state.first_stream;
 }
 
 /* Whether something found at this moment is to be reported. */
@@ -104,6 +109,17 @@ static void check_before_event(struct run *run, const struct turn *turn) {
     }
 }
 
+/* A view's snapshot stands for the last event before it, which is all that the whole trace has there. */
+static void recall_past(struct moment *moment, const struct replica *replica) {
+    VECTOR_EACH(task, &replica->tasks) {
+        if ((*task)->pid == moment->pid && (*task)->past.last_event != 0) {
+            moment->event = (*task)->past.last_event;
+            moment->elapsed = (*task)->past.last_time;
+        }
+    }
+    moment->snapshot = (struct snapshot_mark){replica->reader.stream->snapshot.segment, moment->time};
+}
+
 static void pass_event(struct run *run, const struct turn *turn) {
     struct moment *moment = now(run);
     const struct event_record event = *turn->event;
@@ -122,6 +138,9 @@ static void pass_event(struct run *run, const struct turn *turn) {
     moment->event_time = moment->time;
     moment->elapsed = event.time;
     run->debuggee->state.replay.kept = turn->replica;
+    if (event_restates(&event) && turn->replica->common->trace->first_segment != 0) {
+        recall_past(moment, turn->replica);
+    }
     if (begins_image) {
         moment->image_start = moment->time;
         stop(run, STOPPED_AFTER_EXEC, event.tid);
@@ -226,12 +245,23 @@ static bool find_own_turn(struct run *run, struct turn *turn) {
     }
 }
 
+/* The reader skips a snapshot as it looks for the event after the one that the snapshot follows. */
+static void mark_snapshot(const struct run *run) {
+    const struct replica *own = run->debuggee->state.replay.kept;
+    struct moment *moment = now(run);
+    if (own != NULL && own->reader.skipped_snapshot > moment->snapshot.segment) {
+        moment->earlier_snapshot = moment->snapshot;
+        moment->snapshot = (struct snapshot_mark){own->reader.skipped_snapshot, moment->event_time};
+    }
+}
+
 static void run_along_trace(struct run *run) {
     const struct run_request *request = run->request;
     struct run_state *state = &run->observer.channel->run;
     struct turn turn;
     for (;;) {
         bool has_turn = find_own_turn(run, &turn);
+        mark_snapshot(run);
         if (has_turn && !run->is_over) {
             saver_offer(&run->debuggee->saver, false);
         }

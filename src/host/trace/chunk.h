@@ -18,7 +18,7 @@
 struct chunk_header {
     uint32_t magic;
     uint32_t stream;
-    uint64_t first_event; /* no event of the stream has a lower number */
+    uint64_t first_event; /* no event of the stream from here on has a lower number */
     uint32_t packed_size;
     uint32_t size;
     uint64_t packed_hash;

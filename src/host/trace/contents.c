@@ -52,6 +52,11 @@ void trace_gather_streams(struct trace *trace) {
                         (struct trace_stream){chunk->stream, chunk->first_event, chunk, .chunk_count = 1});
         }
     }
+    /* Readers count on the bounds rising with the ids. Those of streams that begin with snapshots may not. */
+    for (size_t index = trace->streams.count; index-- > 1;) {
+        struct trace_stream *stream = &trace->streams.items[index];
+        stream[-1].first_event = min_u64(stream[-1].first_event, stream->first_event);
+    }
 }
 
 static int compare_stream_id(const void *id, const void *stream) {

@@ -13,10 +13,11 @@ struct trace_chunk {
     uint32_t stream;
     uint32_t size;
     uint64_t first_event;
-    uint64_t position;      /* in its segment */
-    uint64_t stream_offset; /* of its first byte */
-    uint32_t segment;       /* an index */
-    bool opens_snapshot;    /* of which nothing was lost */
+    uint64_t position;          /* in its segment */
+    uint64_t stream_offset;     /* of its first byte */
+    uint32_t segment;           /* an index */
+    bool opens_snapshot;        /* of which nothing was lost */
+    const struct record *pages; /* the first of that snapshot's, or NULL */
 };
 
 struct trace_segment {

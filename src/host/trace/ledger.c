@@ -83,18 +83,22 @@ static void add_survivor(struct trace *trace, const struct image_record *image) 
     }
 }
 
-static void mark_snapshot(struct trace *trace, const struct trace_stream *stream, uint32_t segment) {
+static void mark_snapshot(struct trace *trace, const struct trace_stream *stream,
+                          const struct trace_snapshot *snapshot) {
     struct trace_chunk *chunks = trace->chunks.items + (stream->chunks - trace->chunks.items);
     size_t low = 0;
     for (size_t high = stream->chunk_count - 1; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (trace->segments.items[chunks[middle].segment].number < segment) {
+        if (trace->segments.items[chunks[middle].segment].number < snapshot->segment) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    chunks[low].opens_snapshot |= trace->segments.items[chunks[low].segment].number == segment;
+    if (trace->segments.items[chunks[low].segment].number == snapshot->segment) {
+        chunks[low].opens_snapshot = true;
+        chunks[low].pages = snapshot->pages;
+    }
 }
 
 /* Replay skips a snapshot unless the stream's earlier part has been dropped. */
@@ -102,7 +106,7 @@ static bool add_snapshot(struct trace *trace, const struct image_record *image,
                          struct trace_snapshot *snapshot) {
     struct trace_stream *stream = trace_find_stream(trace, image->stream);
     if (stream != NULL) {
-        mark_snapshot(trace, stream, snapshot->segment);
+        mark_snapshot(trace, stream, snapshot);
     }
     if (stream != NULL && trace->segments.items[stream->chunks->segment].number == snapshot->segment) {
         stream->snapshot = *snapshot;

@@ -1,5 +1,5 @@
 /* A recording that takes snapshots spreads its chunks over numbered files, so that the oldest can be dropped.
- * Segment 0 is the events file, which then holds only what every other needs. */
+ * Segment 0 is the events file. If any may be dropped, it holds only what every other needs. */
 #pragma once
 
 #include "host/base/heap.h"

@@ -31,21 +31,32 @@ static bool read_record(struct trace *trace, int descriptor, const struct record
     return true;
 }
 
-bool snapshot_pages_read(struct trace *trace, const struct trace_stream *stream, page_sink *sink,
-                         void *context) {
-    if (stream->snapshot.pages == NULL) {
-        return true;
-    }
+/* Reads the records of one snapshot. */
+static bool read_snapshot(struct trace *trace, const struct record *first, page_sink *sink, void *context) {
     int descriptor = openat(trace->directory, PAGES_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
         return trace_damaged(trace, "its " PAGES_FILE " file is missing");
     }
     bool is_read = true;
     /* The ledger has been checked, and the snapshot's own record comes after these. */
-    for (const struct record *record = stream->snapshot.pages; is_read && record->type == RECORD_STORED_PAGES;
+    for (const struct record *record = first; is_read && record->type == RECORD_STORED_PAGES;
          record = record_next(record)) {
         is_read = read_record(trace, descriptor, record, sink, context);
     }
     close(descriptor);
     return is_read;
+}
+
+bool snapshot_pages_read(struct trace *trace, const struct trace_stream *stream, page_sink *sink,
+                         void *context) {
+    return stream->snapshot.pages == NULL || read_snapshot(trace, stream->snapshot.pages, sink, context);
+}
+
+bool snapshot_pages_check_all(struct trace *trace) {
+    VECTOR_EACH(chunk, &trace->chunks) {
+        if (chunk->pages != NULL && !read_snapshot(trace, chunk->pages, NULL, NULL)) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -157,6 +157,7 @@ bool stream_reader_peek(struct stream_reader *reader, const struct event_record 
     bool is_read = peek_any(reader, event);
     while (is_read && *event != NULL && !is_settled) {
         if (says_nothing_new(reader, *event)) {
+            reader->skipped_snapshot = (uint32_t)(*event)->result;
             stream_reader_advance(reader);
             is_read = peek_any(reader, event);
         } else if (event_is_milestone(*event)) {

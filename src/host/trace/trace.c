@@ -152,6 +152,13 @@ static bool gather_streams(struct trace *trace) {
         }
     }
     trace_gather_streams(trace);
+    /* Segments are dropped only from a trace whose events file has no events. */
+    VECTOR_EACH(stream, &trace->streams) {
+        if (stream->chunks->segment == 0 && trace->segments.count > 1 &&
+            trace->segments.items[1].number != 1) {
+            return trace_damaged(trace, "its " EVENTS_FILE "-1 file is missing");
+        }
+    }
     return true;
 }
 

@@ -24,6 +24,7 @@
 struct segment {
     uint32_t number;
     int descriptor;
+    uint64_t first_event; /* a lower bound */
     struct segment_size size;
     uint64_t reserved_until;   /* blocks are allocated this far, or it is 0 */
     struct byte_buffer ledger; /* yet to be written */
@@ -126,8 +127,9 @@ static void write_chunks(struct trace_writer *writer, struct stream_place place,
                          size_t size, int level) {
     struct segment *segment = find_segment(writer, place.segment);
     for (size_t done = 0; segment != NULL && done < size && writer->error == 0; done += CHUNK_MAX_BYTES) {
-        struct chunk_header header = {
-            .magic = CHUNK_MAGIC, .stream = place.stream, .first_event = place.first_event};
+        struct chunk_header header = {.magic = CHUNK_MAGIC,
+                                      .stream = place.stream,
+                                      .first_event = max_u64(place.first_event, segment->first_event)};
         header.size = (uint32_t)min_u64(size - done, CHUNK_MAX_BYTES);
         write_chunk(writer, segment, header, bytes + done, level);
     }
@@ -198,9 +200,10 @@ static void release_reserve(struct segment *segment) {
     segment->reserved_until = 0;
 }
 
-uint32_t trace_writer_begin_segment(struct trace_writer *writer) {
+uint32_t trace_writer_begin_segment(struct trace_writer *writer, uint64_t last_event) {
     pthread_mutex_lock(&writer->lock);
-    struct segment segment = {.number = writer->segments.items[writer->segments.count - 1].number + 1};
+    struct segment segment = {.number = writer->segments.items[writer->segments.count - 1].number + 1,
+                              .first_event = last_event};
     release_reserve(&writer->segments.items[writer->segments.count - 1]);
     char name[SEGMENT_NAME_BYTES];
     segment_name_of(segment.number, name);

@@ -33,8 +33,8 @@ bool trace_writer_append(struct trace_writer *writer, struct stream_place place,
  * then take. It is cheap enough to call often. */
 uint64_t trace_writer_review_room(struct trace_writer *writer);
 
-/* Returns the new segment's number. They count from 1. */
-uint32_t trace_writer_begin_segment(struct trace_writer *writer);
+/* Returns the new segment's number. They count from 1. All its events will come after `last_event`. */
+uint32_t trace_writer_begin_segment(struct trace_writer *writer, uint64_t last_event);
 void trace_writer_drop_segment(struct trace_writer *writer, uint32_t number);
 
 struct segment_size {

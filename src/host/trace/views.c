@@ -6,6 +6,8 @@
 #include "host/trace/stream_reader.h"
 #include "host/trace/trace.h"
 
+#define FIRST_FORMAT_WITH_PAST 2
+
 /* A stream that goes on without a snapshot spoils every segment since it last ran. */
 static void rule_out_starts(const struct trace_stream *stream, bool *is_spoilt) {
     for (const struct trace_chunk *chunk = stream->chunks + 1; chunk < stream->chunks + stream->chunk_count;
@@ -18,23 +20,27 @@ static void rule_out_starts(const struct trace_stream *stream, bool *is_spoilt) 
 
 struct view_starts trace_view_starts(const struct trace *whole) {
     bool *is_spoilt = heap_allocate(whole->segments.count);
-    bool *has_events = heap_allocate(whole->segments.count);
+    const struct trace_chunk **earliest = heap_allocate(whole->segments.count * sizeof(void *));
     VECTOR_EACH(stream, &whole->streams) {
         rule_out_starts(stream, is_spoilt);
     }
     VECTOR_EACH(chunk, &whole->chunks) {
-        has_events[chunk->segment] |= chunk->stream != LEDGER_STREAM;
+        const struct trace_chunk *other = earliest[chunk->segment];
+        if (chunk->stream != LEDGER_STREAM && (other == NULL || chunk->first_event < other->first_event)) {
+            earliest[chunk->segment] = chunk;
+        }
     }
     struct view_starts starts = {0};
     bool has_earlier = false;
-    for (size_t segment = 0; segment < whole->segments.count; segment++) {
-        if (has_earlier && has_events[segment] && !is_spoilt[segment]) {
-            VECTOR_PUSH(&starts, (struct view_start){segment});
+    for (size_t segment = 0; whole->format >= FIRST_FORMAT_WITH_PAST && segment < whole->segments.count;
+         segment++) {
+        if (has_earlier && earliest[segment] != NULL && !is_spoilt[segment]) {
+            VECTOR_PUSH(&starts, (struct view_start){segment, earliest[segment]->first_event});
         }
-        has_earlier |= has_events[segment];
+        has_earlier |= earliest[segment] != NULL;
     }
     free(is_spoilt);
-    free(has_events);
+    free(earliest);
     return starts;
 }
 
@@ -62,40 +68,32 @@ struct trace *trace_open_view(const struct trace *whole, size_t first, size_t en
     return view;
 }
 
-/* Reads the events of the chunks from `first` up to `end`. */
-static bool find_last_event(struct trace *whole, const struct trace_stream *stream, size_t first, size_t end,
-                            uint32_t pid, struct event_record *last) {
-    struct trace_stream part = *stream;
-    part.chunk_count = end;
-    struct stream_reader reader = stream_reader_open(whole, &part);
+bool trace_event_before_segment(struct trace *whole, uint32_t stream_id, uint32_t pid, size_t segment,
+                                struct event_record *last) {
+    *last = (struct event_record){0};
+    const struct trace_stream *stream = trace_find_stream(whole, stream_id);
+    size_t first = 0;
+    while (stream != NULL && first < stream->chunk_count && stream->chunks[first].segment < segment) {
+        first++;
+    }
+    if (stream == NULL || first == stream->chunk_count || !stream->chunks[first].opens_snapshot) {
+        return true;
+    }
+    /* So that the reader does not skip it. */
+    struct trace_stream rest = *stream;
+    rest.snapshot.segment = whole->segments.items[stream->chunks[first].segment].number;
+    struct stream_reader reader = stream_reader_open(whole, &rest);
     reader.offset = stream->chunks[first].stream_offset;
     const struct event_record *event;
     bool is_read;
-    for (; (is_read = stream_reader_peek(&reader, &event)) && event != NULL; stream_reader_advance(&reader)) {
-        if (event->pid == pid && !event_is_milestone(event)) {
-            *last = *event;
-        }
+    while ((is_read = stream_reader_peek(&reader, &event)) && event != NULL && event_restates(event) &&
+           event->pid != pid) {
+        stream_reader_advance(&reader);
+    }
+    const struct past_record *past = is_read && event != NULL ? event_find(event, RECORD_PAST) : NULL;
+    if (past != NULL) {
+        *last = (struct event_record){.number = past->last_event, .time = past->last_time, .pid = pid};
     }
     stream_reader_rest(&reader);
     return is_read;
-}
-
-bool trace_event_before_segment(struct trace *whole, uint32_t stream_id, uint32_t pid, size_t segment,
-                                struct event_record *last) {
-    const struct trace_stream *stream = trace_find_stream(whole, stream_id);
-    size_t end = 0;
-    while (stream != NULL && end < stream->chunk_count && stream->chunks[end].segment < segment) {
-        end++;
-    }
-    *last = (struct event_record){0};
-    /* Only a segment's first chunk is sure to begin with an event. */
-    for (size_t first = end; end > 0 && last->number == 0; end = first) {
-        while (first > 0 && stream->chunks[first - 1].segment == stream->chunks[end - 1].segment) {
-            first--;
-        }
-        if (!find_last_event(whole, stream, first, end, pid, last)) {
-            return false;
-        }
-    }
-    return true;
 }

@@ -15,6 +15,7 @@
 /* A segment at which a view can begin. */
 struct view_start {
     size_t segment;
+    uint64_t first_event; /* no event of the view has a lower number, though some before it may have higher */
 };
 
 struct view_starts {
@@ -23,7 +24,8 @@ struct view_starts {
     size_t capacity;
 };
 
-/* In rising order. It leaves out the trace's own beginning, and any segment for which a snapshot was lost. */
+/* In rising order. It leaves out the trace's own beginning, and any segment for which a snapshot was lost. A
+ * trace in format 1 has none. */
 struct view_starts trace_view_starts(const struct trace *whole);
 
 /* The segments from `first` up to, and not including, `end`. Each is one of the starts; or `first` is 0, or
@@ -31,8 +33,8 @@ struct view_starts trace_view_starts(const struct trace *whole);
  * trace_close, before the whole trace is. */
 struct trace *trace_open_view(const struct trace *whole, size_t first, size_t end);
 
-/* Finds the last event that a process had in a stream before a segment, which is what a replay of the whole
- * trace would have as its moment's event there. Its number is 0 if there is none. This reads the stream's
- * previous segment. */
+/* Gives the number and time of the last event that a process had before its stream's first snapshot from a
+ * segment on. A replay of the view has them in its first moment. The number is 0 if there is no such
+ * snapshot. */
 bool trace_event_before_segment(struct trace *whole, uint32_t stream, uint32_t pid, size_t segment,
                                 struct event_record *last);

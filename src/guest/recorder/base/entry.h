@@ -18,7 +18,7 @@
 #define GATE_BYTES 32
 
 /* The room after it for the parts of other modules. */
-#define THREAD_PARTS_BYTES 0x1800
+#define THREAD_PARTS_BYTES 0x1900
 
 /* Offsets in struct entry_handlers. */
 #define HANDLER_FROM_PATCH 0

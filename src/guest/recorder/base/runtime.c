@@ -9,6 +9,7 @@ __attribute__((used)) bool runtime_holds_program;
 
 void runtime_use_slot(uint32_t slot) {
     static struct space_sharing nothing_shared;
+    runtime.work = 0;
     runtime.is_orphan = slot == NO_SLOT;
     runtime.slot = runtime.is_orphan ? 0 : slot;
     runtime.sharing = runtime.is_orphan ? &nothing_shared : &ARENA->sharing[slot];

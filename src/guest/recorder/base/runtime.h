@@ -15,6 +15,7 @@ struct runtime {
     bool has_tracee; /* so it may have no optional patches */
     struct space_sharing *sharing;
     uint32_t epoch;        /* in which it last took a snapshot, began, or could do neither */
+    _Atomic uint64_t work; /* the processor time that its threads have had since then */
     uint32_t thread_count; /* of all the processes in the space */
     uint64_t program_break;
     uint32_t first_key_rights;

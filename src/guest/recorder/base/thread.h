@@ -14,6 +14,8 @@ struct process {
     uint32_t outer_pid;      /* as the supervisor does, and the trace */
     uint32_t new_namespaces; /* CLONE_NEW flags for those that it, or its children, may not share with that */
     uint32_t thread_count;
+    uint64_t last_event; /* its number and time, unless it was written aside */
+    uint64_t last_event_time;
     bool is_exiting;
     bool has_departed; /* its signal actions are its own again */
     uint8_t output_tags[TAGGED_DESCRIPTORS];

@@ -82,6 +82,14 @@ void timers_nudge(struct thread *thread) {
     sys(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, SIGSEGV, &info);
 }
 
+void timers_count_work(const siginfo_t *info) {
+    if (info->si_timerid == timers_of(thread_current())->tick_timer) {
+        const uint64_t work = (1 + (uint64_t)(uint32_t)info->si_overrun) * TICK_INTERVAL;
+        runtime.work += work;
+        ARENA->work += work;
+    }
+}
+
 bool timers_sent(const siginfo_t *info) {
     return info->si_signo == SIGSEGV && info->si_code == SI_TIMER && as_address(info->si_ptr) == TICK_VALUE;
 }

@@ -36,3 +36,6 @@ bool timers_include(int32_t id);
 void timers_nudge(struct thread *thread);
 
 bool timers_sent(const siginfo_t *info);
+
+/* For a signal that they have sent to the caller. */
+void timers_count_work(const siginfo_t *info);

@@ -173,6 +173,7 @@ static void end_thread(const struct thread *thread) {
 
 void routing_connect(void) {
     static const struct turn_hooks hooks = {.take_snapshot = snapshot_take,
+                                            .take_last_snapshot = snapshot_take_last,
                                             .record_outside_changes = outside_changes_record,
                                             .record_audit = record_audit,
                                             .end_if_doomed = signal_end_if_doomed,

@@ -8,6 +8,7 @@
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/turns/events.h"
 #include "guest/recorder/turns/exiting.h"
+#include "guest/recorder/turns/hooks.h"
 
 #define DEBUG_EXCEPTION 1
 #define PROTECTION_EXCEPTION 13
@@ -228,10 +229,14 @@ static void deliver_or_die(const siginfo_t *info, const struct trap *trap) {
     static const siginfo_t bad_frame = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
     const struct thread *thread = thread_current();
     for (;; info = &bad_frame) {
-        event_add_signal(RECORD_SIGNAL, info);
         bool is_forced = trap != NULL || info == &bad_frame;
-        if (thread->process->actions[info->si_signo].handler <= HANDLER_IGNORE ||
-            (is_forced && (signals_of(thread)->blocked & SIGNAL_BIT(info->si_signo)))) {
+        bool is_fatal = thread->process->actions[info->si_signo].handler <= HANDLER_IGNORE ||
+                        (is_forced && (signals_of(thread)->blocked & SIGNAL_BIT(info->si_signo)));
+        if (is_fatal && info != &bad_frame) {
+            turn_hooks->take_last_snapshot(STOP_HERE);
+        }
+        event_add_signal(RECORD_SIGNAL, info);
+        if (is_fatal) {
             die(info);
         }
         if (start_handler(info, trap)) {

@@ -114,6 +114,7 @@ static void notice_tick(struct thread *thread, const siginfo_t *info) {
         thread->interrupt = true;
     }
     signals_of(thread)->was_disturbed = true;
+    timers_count_work(info);
     messages_check_supervisor();
     if (runtime_is_departing() && !thread->is_awaited) {
         signals_of(thread)->is_recalled = thread->interrupt = true;

@@ -1,6 +1,5 @@
 #include "guest/recorder/snapshots/page_sender.h"
 
-#include <linux/close_range.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -11,6 +10,7 @@
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/memory/residency.h"
 #include "guest/recorder/signals/signals.h"
+#include "guest/recorder/syscalls/child_usage.h"
 
 #define WAKE_SUPERVISOR_EVERY (RING_BYTES / 4)
 
@@ -81,7 +81,6 @@ static _Noreturn void become_sender(void) {
     if (!name_sender((uint32_t)sys(SYS_getpid))) {
         sys(SYS_exit_group, 0);
     }
-    sys(SYS_close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE);
     sys(SYS_prctl, PR_SET_NAME, "reprise-pages");
     sys(SYS_setsid); /* out of the way of the terminal, and of whoever kills the program's group */
     signals_unblock_owned();
@@ -92,7 +91,7 @@ static _Noreturn void become_sender(void) {
 }
 
 /* The child is an orphan from the start, and must not come back to the program. */
-static bool may_fork(void) {
+bool page_sender_may_fork(void) {
     const struct process *process = thread_current()->process;
     int is_subreaper = 0;
     sys(SYS_prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
@@ -122,6 +121,7 @@ static bool start_child(void) {
     }
     advise_shared_memory(MADV_DOFORK);
     if (parent > 0) {
+        child_usage_note_own_child();
         sys(SYS_wait4, parent, NULL, __WCLONE);
     }
     if (child > 0) {
@@ -131,11 +131,11 @@ static bool start_child(void) {
     return child > 0;
 }
 
-void page_sender_send(uint32_t slot) {
+void page_sender_send(uint32_t slot, bool forks) {
     ring = &MAILBOX->rings[slot];
     ring_bytes = mailbox_ring_bytes(MAILBOX, slot);
     ticket = ring->sender;
-    if (!may_fork() || !start_child()) {
+    if (!forks || !start_child()) {
         send_all();
     }
 }

@@ -7,5 +7,7 @@
 /* Whether a mapping is as it was in such a child, and its pages there are all that replay lacks. */
 bool page_sender_can_take(const struct mapping *mapping);
 
-/* `slot` is that of the ring that they go through. */
-void page_sender_send(uint32_t slot);
+bool page_sender_may_fork(void);
+
+/* `slot` is that of the ring that they go through. Unless it `forks`, the program waits. */
+void page_sender_send(uint32_t slot, bool forks);

@@ -30,8 +30,8 @@ call_step perform_open, perform_memfd_create, record_connect, perform_shmget;
 /* remote.c, ptrace.c and wait.c */
 call_step perform_process_vm_writev, perform_ptrace, perform_wait;
 
-/* limits.c and seccomp.c */
-call_step perform_limit, perform_seccomp;
+/* child_usage.c, limits.c and seccomp.c */
+call_step perform_usage, perform_limit, perform_seccomp;
 
 /* local_segments.c */
 call_step perform_modify_ldt, record_modify_ldt;

@@ -16,6 +16,7 @@
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/user_dispatch.h"
 #include "guest/recorder/turns/exiting.h"
+#include "guest/recorder/turns/hooks.h"
 #include "guest/recorder/turns/turn.h"
 
 #define TASK_NAME_BYTES 16
@@ -42,6 +43,9 @@ void perform_exit(struct call *call) {
     }
     int status = (uint8_t)call->argument[0];
     event_begin(STOP_SYSCALL_ENTRY, 0);
+    if (call->number != SYS_exit || thread_current()->process->thread_count == 1) {
+        turn_hooks->take_last_snapshot(STOP_SYSCALL_ENTRY);
+    }
     if (call->number == SYS_exit) {
         exiting_end_thread(status);
     } else {
@@ -112,6 +116,10 @@ void perform_prctl(struct call *call) {
     switch ((int)call->argument[0]) {
     case PR_SET_SYSCALL_USER_DISPATCH:
         user_dispatch_perform(call);
+        return;
+    case PR_SET_CHILD_SUBREAPER:
+        ARENA->has_reaper |= call->argument[1] != 0;
+        call_perform(call);
         return;
     case PR_SET_TSC:
         set_tsc_mode(call);

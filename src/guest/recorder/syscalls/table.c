@@ -288,7 +288,7 @@ static const struct syscall_row rows[] = {
     [SYS_getrlimit] = {QUICK, {OUT(1, struct rlimit)}, perform_limit},
     [SYS_setrlimit] = {QUICK, .perform = perform_limit},
     [SYS_prlimit64] = {QUICK, {OUT(3, struct rlimit)}, perform_limit},
-    [SYS_getrusage] = {QUICK, {OUT(1, struct rusage)}},
+    [SYS_getrusage] = {QUICK, {OUT(1, struct rusage)}, perform_usage},
 
     /* Tracing and waiting. */
     [SYS_ptrace] = {QUICK, .perform = perform_ptrace},
@@ -377,7 +377,7 @@ static const struct syscall_row rows[] = {
 
     /* Time. */
     [SYS_time] = {QUICK, {OUT(0, time_t)}},
-    [SYS_times] = {QUICK, {OUT(0, struct tms)}},
+    [SYS_times] = {QUICK, {OUT(0, struct tms)}, perform_usage},
     [SYS_gettimeofday] = {QUICK, {OUT(0, struct timeval), OUT(1, struct timezone)}},
     [SYS_settimeofday] = {QUICK},
     [SYS_clock_gettime] = {QUICK, {OUT(1, struct timespec)}},

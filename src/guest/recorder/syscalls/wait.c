@@ -4,6 +4,7 @@
 
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/buffers.h"
+#include "guest/recorder/syscalls/child_usage.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/tracing/exchanges.h"
 
@@ -138,12 +139,20 @@ static int64_t store_outcome(struct call *call, const struct outcome *outcome, i
 void perform_wait(struct call *call) {
     struct outcome outcome;
     int64_t result;
+    struct exchange_head head;
+    if (describe(call, &head) && (head.data & (__WALL | __WCLONE)) &&
+        (head.request == P_ALL || head.request == P_PGID)) {
+        ARENA->has_reaper = true;
+    }
     do {
         memset(&outcome, 0, sizeof outcome);
         _Atomic uint64_t *place = exchanges_await_news();
         result = wait_once(call, &outcome);
         exchanges_stop_waiting(place);
     } while (result == RESULT_RESTART && !thread_current()->interrupt);
+    if (result > 0) {
+        child_usage_note_real_child();
+    }
     call->result =
         result == RESULT_RESTART || result == RESULT_TRAPPED ? result : store_outcome(call, &outcome, result);
 }

@@ -5,6 +5,8 @@
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/turns/hooks.h"
 
+THREAD_PART_STORAGE(past_of);
+
 static bool is_aside; /* the open event */
 
 /* Inline, so that a fixed part of known size is copied by a few moves. */
@@ -19,8 +21,8 @@ inline __attribute__((always_inline)) void event_add(enum record_type type, void
     }
 }
 
-static inline __attribute__((always_inline)) void begin(struct thread *thread, enum event_stop stop,
-                                                        int64_t result) {
+static inline __attribute__((always_inline)) uint64_t begin(struct thread *thread, enum event_stop stop,
+                                                            int64_t result) {
     messages_check_supervisor();
     bool is_syscall = stop == STOP_SYSCALL || stop == STOP_SYSCALL_ENTRY;
     struct event_record event = {
@@ -38,11 +40,19 @@ static inline __attribute__((always_inline)) void begin(struct thread *thread, e
     }
     event_describe_registers(&event, &thread->registers);
     EVENT_ADD(RECORD_EVENT, &event);
+    if (!is_aside) {
+        thread->process->last_event = event.number;
+        thread->process->last_event_time = event.time;
+    }
+    return event.number;
 }
 
 void event_begin(enum event_stop stop, int64_t result) {
     thread_current()->last_event_time = ARENA->now;
-    begin(thread_current(), stop, result);
+    const uint64_t number = begin(thread_current(), stop, result);
+    if (stop == STOP_START) {
+        *past_of(thread_current()) = (struct thread_past){.first_event = number};
+    }
 }
 
 void event_begin_aside(struct thread *thread, enum event_stop stop, int64_t result) {
@@ -95,6 +105,9 @@ void event_add_registers(enum record_type type, uint32_t mask) {
 void event_add_signal(enum record_type type, const siginfo_t *info) {
     struct record record;
     event_add(type, &record, sizeof record, info, SIGINFO_BYTES);
+    if (type == RECORD_SIGNAL) {
+        past_of(thread_current())->signal = *info;
+    }
 }
 
 void event_add_xstate(enum record_type type, const struct xstate *state) {

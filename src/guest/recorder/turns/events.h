@@ -6,6 +6,14 @@
 
 #include "guest/recorder/base/thread.h"
 
+/* What a snapshot says of a thread's earlier events. */
+struct thread_past {
+    uint64_t first_event;
+    siginfo_t signal;
+};
+
+THREAD_PART(struct thread_past, past_of);
+
 /* Describes the calling thread's registers as they are. For a syscall, rax is still its number. */
 void event_begin(enum event_stop stop, int64_t result);
 

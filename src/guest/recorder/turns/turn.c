@@ -42,7 +42,8 @@ void turn_set_aside(void) {
 }
 
 static struct group *leave(void) {
-    if (TABLES->epoch != 0) {
+    /* Another thread may have to put this one in a snapshot. */
+    if (runtime.thread_count > 1 && !runtime_has_option(OPTION_CHAOS)) {
         turn_set_aside();
     }
     turn_suspend();

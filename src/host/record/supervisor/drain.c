@@ -100,7 +100,7 @@ static void take_from_stream(struct drain *drain, uint32_t index, uint64_t most)
         futex_wake(&ring->drained_epoch, 1);
     }
     take_events(drain, index, mailbox, end);
-    if (drain->epochs != NULL) {
+    if (recorder->drops_epochs) {
         arena_ring_bell(&recorder->segments.arena->message_bell); /* there may be too much to keep */
     }
 }

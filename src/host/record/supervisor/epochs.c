@@ -5,7 +5,9 @@
 #include <pthread.h>
 
 #include "host/pages/page_pool.h"
+#include "host/process/memory_room.h"
 #include "host/process/proc_status.h"
+#include "host/record/supervisor/snapshot_pace.h"
 #include "host/record/supervisor/warnings.h"
 #include "host/trace/segments.h"
 
@@ -14,6 +16,15 @@
 #define EPOCHS_IN_TIME 2
 #define SMALLEST_SHARE 32 /* of the limit, for an epoch's events */
 #define MARGIN_SHARE 16   /* for what arrives between two looks */
+
+#define DROPPING_PATIENCE (50 * MILLISECOND)
+#define PACED_PATIENCE (250 * MILLISECOND)
+
+/* The most that a program is kept waiting to see copied, for a snapshot that the recording can do without. */
+#define MOST_AWAITED_BYTES (16 * MIB)
+#define WORK_FOR_LAST_SNAPSHOT (500 * MILLISECOND)
+/* A short process has no tick, and still takes this long to replay. */
+#define WORK_PER_STREAM (4 * MILLISECOND)
 
 struct page_list {
     struct stored_page *items;
@@ -35,14 +46,18 @@ struct snapshot {
     uint32_t slot;
     uint32_t stream;
     struct process_description process;
+    uint64_t added_bytes;
     struct page_list pages;
 };
 
 struct epochs {
     struct recorder *recorder;
     struct keep_limit limit;
-    pthread_mutex_t lock; /* for what follows */
-    struct page_pool *pool;
+    bool is_paced; /* nothing needs its next snapshots, and nobody has asked for them */
+    struct snapshot_pace pace;
+    uint64_t next_look;        /* the work before which the pace is not asked again */
+    pthread_mutex_t lock;      /* for what follows */
+    struct page_pool *pool;    /* NULL in epoch 0 */
     VECTOR(struct epoch) list; /* from the oldest */
     VECTOR(struct snapshot) snapshots;
     uint64_t expected_bytes; /* that the next epoch's snapshots will add */
@@ -55,45 +70,75 @@ static struct epoch *newest(const struct epochs *epochs) {
     return &epochs->list.items[epochs->list.count - 1];
 }
 
-static void begin_epoch(struct epochs *epochs) {
-    uint32_t number = trace_writer_begin_segment(epochs->recorder->writer);
+static bool open_pool(struct epochs *epochs) {
+    int pages = openat(epochs->recorder->directory, PAGES_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                       S_IRUSR | S_IWUSR);
+    epochs->pool = pages < 0 ? NULL : page_pool_open(pages);
+    return pages >= 0 || failure("cannot write the trace: %s", strerror(errno));
+}
+
+static void add_epoch(struct epochs *epochs, uint32_t number) {
     VECTOR_PUSH(&epochs->list, (struct epoch){.number = number, .start_time = sys_clock(CLOCK_MONOTONIC)});
     epochs->recorder->segments.tables->epoch = number;
 }
 
-struct epochs *epochs_open(struct recorder *recorder, struct keep_limit limit) {
-    int pages =
-        openat(recorder->directory, PAGES_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (pages < 0) {
-        failure_note("cannot write the trace: %s", strerror(errno));
+struct epochs *epochs_open(struct recorder *recorder, const struct recording_options *options) {
+    const bool is_forced = options->keep.snapshot_interval != 0;
+    struct epochs *epochs = heap_allocate(sizeof *epochs);
+    *epochs = (struct epochs){recorder, options->keep,
+                              .is_paced = !recorder->drops_epochs && !is_forced && !options->avoids_snapshots,
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    const bool needs_segment = recorder->drops_epochs || options->attach_to != 0;
+    if (needs_segment && !open_pool(epochs)) {
+        free(epochs);
         return NULL;
     }
-    struct epochs *epochs = heap_allocate(sizeof *epochs);
-    *epochs = (struct epochs){recorder, limit, PTHREAD_MUTEX_INITIALIZER, .pool = page_pool_open(pages)};
-    begin_epoch(epochs);
+    add_epoch(epochs, needs_segment ? trace_writer_begin_segment(recorder->writer, 0) : 0);
+    if (epochs->is_paced || (is_forced && !recorder->drops_epochs)) {
+        recorder->segments.tables->work_for_last_snapshot = is_forced ? 0 : WORK_FOR_LAST_SNAPSHOT;
+    }
     return epochs;
+}
+
+uint64_t epochs_patience(const struct epochs *epochs) {
+    const bool is_urgent = !epochs->is_paced || epochs->snapshots.count > 0 ||
+                           (epochs->pool != NULL && !epochs->has_had_snapshot);
+    const uint64_t patience = is_urgent ? DROPPING_PATIENCE : PACED_PATIENCE;
+    return epochs->limit.snapshot_interval != 0 ? min_u64(patience, epochs->limit.snapshot_interval)
+                                                : patience;
 }
 
 void epochs_close(struct epochs *epochs) {
     VECTOR_EACH(epoch, &epochs->list) {
         free(epoch->pages.items);
     }
-    page_pool_close(epochs->pool);
+    if (epochs->pool != NULL) {
+        page_pool_close(epochs->pool);
+    }
     free(epochs->list.items);
     free(epochs->snapshots.items);
     free(epochs);
 }
 
+static void note_loss(struct epochs *epochs) {
+    newest(epochs)->has_lost_snapshot = true;
+    snapshot_pace_note_loss(&epochs->pace);
+}
+
 int64_t epochs_begin_snapshot(struct epochs *epochs, struct processes *processes, uint32_t pid,
-                              uint32_t space) {
+                              uint32_t space, uint64_t awaited_bytes) {
     struct slots *slots = &epochs->recorder->slots;
-    uint32_t slot =
-        slots->segments->tables->is_closed ? NO_SLOT : slots_add_pages(slots, slots->all[space].mailbox, pid);
+    const bool is_refused =
+        slots->segments->tables->is_closed || epochs->pool == NULL ||
+        (epochs->is_paced && epochs->pace.epoch_count > 0 && awaited_bytes > MOST_AWAITED_BYTES);
+    uint32_t slot = is_refused ? NO_SLOT : slots_add_pages(slots, slots->all[space].mailbox, pid);
     if (slot == NO_SLOT) {
+        note_loss(epochs);
         return -1;
     }
-    const struct snapshot snapshot = {
-        slot, slots->all[space].stream, processes_describe(processes, slots->all[space].first_pid), {0}};
+    const struct snapshot snapshot = {slot, slots->all[space].stream,
+                                      processes_describe(processes, slots->all[space].first_pid),
+                                      .added_bytes = awaited_bytes};
     pthread_mutex_lock(&epochs->lock);
     VECTOR_PUSH(&epochs->snapshots, snapshot);
     newest(epochs)->has_begun = epochs->has_had_snapshot = true;
@@ -109,7 +154,9 @@ void epochs_take_page(struct epochs *epochs, uint32_t slot, uint64_t address, co
             uint64_t used = page_pool_used_bytes(epochs->pool);
             page_pool_add(epochs->pool, bytes, &page);
             VECTOR_PUSH(&snapshot->pages, page);
-            newest(epochs)->added_bytes += page_pool_used_bytes(epochs->pool) - used + sizeof page;
+            const uint64_t added = page_pool_used_bytes(epochs->pool) - used + sizeof page;
+            newest(epochs)->added_bytes += added;
+            snapshot->added_bytes += added;
         }
     }
     pthread_mutex_unlock(&epochs->lock);
@@ -166,11 +213,12 @@ static bool settle(struct epochs *epochs, struct snapshot *snapshot) {
     }
     if (is_whole) {
         enter_in_ledger(epochs, snapshot);
+    } else {
+        note_loss(epochs);
     }
-    struct epoch *epoch = newest(epochs);
-    epoch->has_lost_snapshot |= !is_whole;
-    VECTOR_EACH(page, &snapshot->pages) {
-        VECTOR_PUSH(&epoch->pages, *page);
+    snapshot_pace_note_snapshot(&epochs->pace, snapshot->pages.count * PAGE_BYTES, snapshot->added_bytes);
+    for (size_t index = 0; epochs->recorder->drops_epochs && index < snapshot->pages.count; index++) {
+        VECTOR_PUSH(&newest(epochs)->pages, snapshot->pages.items[index]);
     }
     free(snapshot->pages.items);
     process_description_free(&snapshot->process);
@@ -201,7 +249,8 @@ static uint64_t page_bytes_to_come(const struct epochs *epochs) {
 static bool is_epoch_over(const struct epochs *epochs) {
     const struct keep_limit *limit = &epochs->limit;
     uint64_t events = size_of(epochs, newest(epochs)).events;
-    uint64_t room = limit->bytes - min_u64(limit->bytes, page_pool_used_bytes(epochs->pool));
+    uint64_t room =
+        limit->bytes == 0 ? 0 : limit->bytes - min_u64(limit->bytes, page_pool_used_bytes(epochs->pool));
     if (limit->bytes != 0 && events >= max_u64(room / EPOCHS_IN_SIZE, limit->bytes / SMALLEST_SHARE)) {
         return true;
     }
@@ -261,6 +310,70 @@ static void warn_if_outgrown(struct epochs *epochs) {
     }
 }
 
+static uint64_t work_so_far(const struct epochs *epochs) {
+    return epochs->recorder->segments.arena->work + epochs->recorder->slots.last_stream * WORK_PER_STREAM;
+}
+
+/* `more_bytes` are to be covered besides the private memory of all processes. */
+static bool pace_allows(struct epochs *epochs, const struct processes *processes, enum pace_occasion occasion,
+                        uint64_t more_bytes) {
+    struct pace_facts facts = {.work = work_so_far(epochs), .process_count = processes_count(processes)};
+    const bool may_fork = !epochs->recorder->segments.arena->has_reaper ||
+                          (occasion != PACE_REGULAR && facts.process_count == 1);
+    if (!may_fork || !snapshot_pace_is_due(&epochs->pace, facts.work, occasion) ||
+        (occasion == PACE_REGULAR && facts.work < epochs->next_look)) {
+        return false;
+    }
+    epochs->next_look = facts.work + PACED_PATIENCE;
+    VECTOR_EACH(epoch, &epochs->list) {
+        facts.event_bytes += size_of(epochs, epoch).events;
+    }
+    facts.resident_bytes = processes_resident_bytes(processes) + more_bytes;
+    facts.disk_room = trace_writer_review_room(epochs->recorder->writer);
+    facts.memory_room = memory_room_left();
+    return snapshot_pace_can_afford(&epochs->pace, &facts, occasion);
+}
+
+static bool wants_epoch(struct epochs *epochs, const struct processes *processes, enum pace_occasion occasion,
+                        uint64_t more_bytes) {
+    if (epochs->is_held || epochs->recorder->segments.tables->is_closed || epochs->snapshots.count > 0 ||
+        processes_count(processes) == 0) {
+        return false;
+    }
+    if (epochs->is_paced) {
+        return pace_allows(epochs, processes, occasion, more_bytes);
+    }
+    if (epochs->recorder->drops_epochs) {
+        return occasion == PACE_REGULAR && is_epoch_over(epochs);
+    }
+    return epochs->limit.snapshot_interval != 0 && snapshot_pace_has_segments(&epochs->pace, occasion) &&
+           (occasion != PACE_REGULAR || is_epoch_over(epochs));
+}
+
+static bool begin_epoch(struct epochs *epochs, struct processes *processes, enum pace_occasion occasion) {
+    if (epochs->pool == NULL && !open_pool(epochs)) {
+        return false;
+    }
+    warn_if_outgrown(epochs);
+    epochs->expected_bytes = newest(epochs)->added_bytes;
+    snapshot_pace_note_epoch(&epochs->pace, work_so_far(epochs), occasion);
+    add_epoch(epochs, trace_writer_begin_segment(epochs->recorder->writer,
+                                                 epochs->recorder->segments.arena->last_event));
+    processes_restate(processes);
+    return true;
+}
+
+bool epochs_begin_for_end(struct epochs *epochs, struct processes *processes, uint32_t pid,
+                          uint64_t event_bytes) {
+    const enum pace_occasion occasion =
+        processes_is_first(processes, pid) ? PACE_END_OF_FIRST : PACE_END_OF_OTHER;
+    pthread_mutex_lock(&epochs->lock);
+    const bool has_begun =
+        wants_epoch(epochs, processes, occasion, event_bytes) && begin_epoch(epochs, processes, occasion);
+    pthread_mutex_unlock(&epochs->lock);
+    return has_begun;
+}
+
 void epochs_tend(struct epochs *epochs, struct processes *processes) {
     pthread_mutex_lock(&epochs->lock);
     for (size_t index = epochs->snapshots.count; index-- > 0;) {
@@ -270,13 +383,10 @@ void epochs_tend(struct epochs *epochs, struct processes *processes) {
     }
     /* A program that starts in an epoch takes no snapshot. */
     newest(epochs)->has_begun |= size_of(epochs, newest(epochs)).events > 0;
-    if (!epochs->is_held && !epochs->recorder->segments.tables->is_closed) {
-        if (epochs->snapshots.count == 0 && processes_count(processes) > 0 && is_epoch_over(epochs)) {
-            warn_if_outgrown(epochs);
-            epochs->expected_bytes = newest(epochs)->added_bytes;
-            begin_epoch(epochs);
-            processes_restate(processes);
-        }
+    if (wants_epoch(epochs, processes, PACE_REGULAR, 0)) {
+        begin_epoch(epochs, processes, PACE_REGULAR);
+    }
+    if (epochs->recorder->drops_epochs && !epochs->is_held && !epochs->recorder->segments.tables->is_closed) {
         drop_old_epochs(epochs);
     }
     pthread_mutex_unlock(&epochs->lock);

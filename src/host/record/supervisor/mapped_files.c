@@ -104,7 +104,7 @@ static void path_of(int descriptor, char name[PATH_MAX]) {
 }
 
 static bool take_room(struct recorder *recorder, uint64_t size) {
-    uint64_t needed = recorder->segments.tables->epoch > 1 ? page_up(size) : 0;
+    uint64_t needed = recorder->drops_epochs && recorder->segments.tables->epoch > 1 ? page_up(size) : 0;
     bool has_id = recorder->file_hashes.count + 1 < MAX_FILES;
     bool has_room = needed <= recorder->room_for_files && has_id;
     recorder->has_met_file_limit |= !has_id;

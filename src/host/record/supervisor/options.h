@@ -28,6 +28,7 @@ struct recording_options {
     VECTOR(char *) environment;
     bool waits_for_all;
     bool keeps_only_failure;
+    bool avoids_snapshots; /* any that it can do without */
     struct keep_limit keep;
     /* Even where the file system could share their blocks. */
     bool copies_files;

@@ -1,4 +1,5 @@
 #include "host/record/supervisor/processes.h"
+#include "host/process/memory_room.h"
 #include "host/process/proc_status.h"
 #include "host/record/channel/claims.h"
 
@@ -94,6 +95,19 @@ int32_t processes_first_status(const struct processes *processes) {
 
 bool processes_is_live(const struct processes *processes, uint32_t pid) {
     return find(processes, pid) != NULL;
+}
+
+bool processes_is_first(const struct processes *processes, uint32_t pid) {
+    const struct live_process *process = find(processes, pid);
+    return process != NULL && process->parent == 0;
+}
+
+uint64_t processes_resident_bytes(const struct processes *processes) {
+    uint64_t bytes = 0;
+    VECTOR_EACH(process, &processes->live) {
+        bytes += process->space == NO_SLOT ? 0 : memory_room_used_by((pid_t)process->pid);
+    }
+    return bytes;
 }
 
 size_t processes_count(const struct processes *processes) {

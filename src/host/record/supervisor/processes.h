@@ -44,6 +44,8 @@ bool processes_is_leaving(const struct processes *processes, uint32_t pid);
 int32_t processes_first_status(const struct processes *processes);
 
 bool processes_is_live(const struct processes *processes, uint32_t pid);
+bool processes_is_first(const struct processes *processes, uint32_t pid);
+uint64_t processes_resident_bytes(const struct processes *processes);
 size_t processes_count(const struct processes *processes);
 void processes_visit(const struct processes *processes, void (*visit)(uint32_t pid));
 

@@ -57,7 +57,10 @@ bool recorder_open(struct recorder *recorder, int directory, const struct record
     }
     recorder->room_for_files = max_u64(options->keep.bytes, LEAST_ROOM_FOR_FILES);
     tables->options |= options->attach_to != 0 ? OPTION_ATTACHED : 0;
-    recorder->takes_snapshots = drops || options->attach_to != 0;
+    recorder->drops_epochs = drops;
+    recorder->takes_snapshots =
+        drops || options->attach_to != 0 || !(options->avoids_snapshots || (tables->options & OPTION_CHAOS));
+    tables->work_for_last_snapshot = UINT64_MAX;
     return true;
 }
 

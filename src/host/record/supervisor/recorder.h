@@ -14,7 +14,8 @@ struct recorder {
     struct objects objects;
     int directory; /* the trace's */
     struct trace_writer *writer;
-    bool takes_snapshots;
+    bool takes_snapshots; /* or may come to */
+    bool drops_epochs;
     struct file_store store;
     struct cloned_reads reads;
     VECTOR(struct file_hash) file_hashes; /* by id, from 1 */
@@ -22,7 +23,8 @@ struct recorder {
     bool has_met_file_limit;
     uint32_t vdso_file;
     uint32_t vdso_size; /* of the kernel's, once a program has been started */
-    /* For files that come after the first epoch. They are never dropped, and must not pile up for ever. */
+    /* For files that come after the first epoch, if epochs are dropped. These never are, and must not pile up
+     * for ever. */
     uint64_t room_for_files;
     _Atomic uint64_t last_event; /* as the recording ended */
     _Atomic bool has_failed;

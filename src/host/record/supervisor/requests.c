@@ -150,6 +150,18 @@ static bool serve_tracer(const struct requests *requests, const struct request *
     return tracing_serve(requests->execs->tracees, &context, request);
 }
 
+static int64_t serve_snapshots(const struct requests *requests, const struct request *request) {
+    const struct message *message = &request->message;
+    const uint64_t bytes = min_u64((uint64_t)message->value, USER_ADDRESS_END);
+    if (requests->epochs == NULL) {
+        return -1;
+    }
+    if (message->kind == MESSAGE_ENDING) {
+        return epochs_begin_for_end(requests->epochs, requests->processes, request->pid, bytes) ? 0 : -1;
+    }
+    return epochs_begin_snapshot(requests->epochs, requests->processes, request->pid, message->space, bytes);
+}
+
 static int64_t reply_to(const struct requests *requests, const struct request *request) {
     struct recorder *recorder = requests->recorder;
     const struct message *message = &request->message;
@@ -177,9 +189,8 @@ static int64_t reply_to(const struct requests *requests, const struct request *r
     case MESSAGE_MEASURE_HOLE:
         return is_from_real_thread(requests, request) ? mapped_files_measure_hole(message) : -1;
     case MESSAGE_SNAPSHOT:
-        return requests->epochs == NULL ? -1
-                                        : epochs_begin_snapshot(requests->epochs, requests->processes,
-                                                                request->pid, message->space);
+    case MESSAGE_ENDING:
+        return serve_snapshots(requests, request);
     case MESSAGE_PTRACE:
     case MESSAGE_WAIT:
         return is_from_real_thread(requests, request) && serve_tracer(requests, request) ? 0 : -1;

@@ -13,14 +13,13 @@
 #define HALT_PATIENCE (5 * SECOND)
 /* The same for tracees to report and be let go. The kernel does that for the rest when we end. */
 #define RELEASE_PATIENCE (1 * SECOND)
-#define EPOCHS_INTERVAL (50 * MILLISECOND)
 
 bool supervisor_open(struct supervisor *supervisor, struct recorder *recorder, struct root *root,
                      const struct recording_options *options) {
     *supervisor =
         (struct supervisor){.recorder = recorder, .root = root, .tracees.segments = &recorder->segments};
     segments_mark_our_end(&recorder->segments);
-    if ((recorder->takes_snapshots && (supervisor->epochs = epochs_open(recorder, options->keep)) == NULL) ||
+    if ((recorder->takes_snapshots && (supervisor->epochs = epochs_open(recorder, options)) == NULL) ||
         (supervisor->drain = drain_start(recorder, supervisor->epochs)) == NULL ||
         (supervisor->processes = processes_open(recorder)) == NULL) {
         return false;
@@ -165,11 +164,8 @@ static bool is_over(const struct supervisor *supervisor, const struct recording_
     return supervisor->has_root_ended && !(options->waits_for_all && supervisor->has_children);
 }
 
-static uint64_t longest_sleep(const struct supervisor *supervisor, const struct recording_options *options) {
-    uint64_t interval = supervisor->epochs != NULL ? EPOCHS_INTERVAL : SECOND;
-    if (options->keep.snapshot_interval != 0) {
-        interval = min_u64(interval, options->keep.snapshot_interval);
-    }
+static uint64_t longest_sleep(const struct supervisor *supervisor) {
+    uint64_t interval = supervisor->epochs != NULL ? epochs_patience(supervisor->epochs) : SECOND;
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
     return supervisor->deadline > now ? min_u64(supervisor->deadline - now, interval) : interval;
 }
@@ -197,7 +193,7 @@ static void serve(struct supervisor *supervisor, const struct recording_options 
             halt(supervisor);
             return;
         }
-        futex_wait(bell, rung, longest_sleep(supervisor, options));
+        futex_wait(bell, rung, longest_sleep(supervisor));
     }
 }
 

@@ -170,6 +170,9 @@ static bool apply_record(struct application *application, const struct record *r
         return true;
     case RECORD_FORK:
         return apply_fork(application->replay, replica, (uint32_t)((const struct value_record *)any)->value);
+    case RECORD_PAST:
+        replica_recall_past(replica, application->task, any);
+        return true;
     case RECORD_SEGMENT:
         return replica_set_segment(replica, any);
     case RECORD_CPUID:

@@ -94,6 +94,18 @@ struct task *replica_add_task(struct replica *replica, uint32_t pid, uint32_t ti
     return task;
 }
 
+void replica_recall_past(struct replica *replica, struct task *task, const struct past_record *past) {
+    task->past = (struct task_past){past->first_event, past->last_event, past->last_time};
+    memcpy(&task->signal, past->signal, sizeof task->signal);
+    struct task **tasks = replica->tasks.items;
+    for (size_t index = replica->tasks.count - 1;
+         index > 0 && tasks[index] == task && tasks[index - 1]->past.first_event > past->first_event;
+         index--) {
+        tasks[index] = tasks[index - 1];
+        tasks[index - 1] = task;
+    }
+}
+
 void replica_remove_tasks(struct replica *replica, uint32_t pid, uint32_t tid) {
     size_t kept = 0;
     VECTOR_EACH(task, &replica->tasks) {

@@ -26,11 +26,19 @@ enum replica_mapping_flag {
     MAPPING_IS_DIRTY = 1, /* it may differ from its file other than by patches */
 };
 
+/* What a snapshot has said of a thread that it added; otherwise zeros. */
+struct task_past {
+    uint64_t first_event;
+    uint64_t last_event; /* its process's */
+    uint64_t last_time;
+};
+
 struct task {
     struct thread_state state;
     uint32_t pid;
     uint32_t tid;
     uint64_t ticks;
+    struct task_past past;
     uint64_t ticks_at_event; /* as of its last one */
     uint64_t time_at_event;
     uint64_t reached_event;        /* the number of an event that it is known to stand at */
@@ -80,6 +88,9 @@ bool replica_install_segments(struct replica *replica);
 
 struct task *replica_find_task(const struct replica *replica, uint32_t tid);
 struct task *replica_add_task(struct replica *replica, uint32_t pid, uint32_t tid);
+
+/* For a thread that a snapshot has just added, which it puts in its place among the others. */
+void replica_recall_past(struct replica *replica, struct task *task, const struct past_record *past);
 
 /* Removes one thread of a process, or with a tid of 0 all of them. */
 void replica_remove_tasks(struct replica *replica, uint32_t pid, uint32_t tid);

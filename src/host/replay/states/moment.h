@@ -11,12 +11,20 @@
 
 #define TIME_NEVER UINT64_MAX
 
+/* Where a process took a snapshot as it was recorded. All zeros is none. */
+struct snapshot_mark {
+    uint64_t segment; /* its number */
+    uint64_t time;
+};
+
 struct moment {
     uint64_t time;
-    uint64_t event;       /* the number of the last complete event of the process */
-    uint64_t event_time;  /* the time just after that */
-    uint64_t elapsed;     /* nanoseconds from the start of the recording to that event */
-    uint64_t image_start; /* the time before the first instruction of the present program */
+    uint64_t event;                /* the number of the last complete event of the process */
+    uint64_t event_time;           /* the time just after that */
+    uint64_t elapsed;              /* nanoseconds from the start of the recording to that event */
+    uint64_t image_start;          /* the time before the first instruction of the present program */
+    struct snapshot_mark snapshot; /* the latest */
+    struct snapshot_mark earlier_snapshot;
     uint32_t pid;
     uint32_t tid; /* the thread that takes the next step, or at the end the one that took the last */
 };

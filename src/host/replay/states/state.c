@@ -247,6 +247,7 @@ static void pass_on_readers(const struct replay *from, const struct replay *to) 
             if (fresh.stream == (*old)->reader.stream && fresh.buffer.items == NULL) {
                 (*replica)->reader = (*old)->reader;
                 (*replica)->reader.offset = fresh.offset;
+                (*replica)->reader.skipped_snapshot = 0;
                 (*old)->reader = fresh;
             }
         }
