@@ -1,6 +1,7 @@
 #include "host/ask/engine/visit.h"
 
 #include "host/base/report.h"
+#include "host/session/seek.h"
 #include "host/session/session.h"
 #include "host/trace/failed_process.h"
 
@@ -16,57 +17,71 @@ static bool should_stop(void *context, uint64_t event) {
     return inquiry->is_over;
 }
 
-static bool find_start(struct inquiry *inquiry, struct start *start) {
-    const struct question *question = inquiry->question;
-    const struct trace_process *failed = question->at.pid == 0 && question->process == NULL
-                                             ? failed_process_find(inquiry->trace).process
-                                             : NULL;
-    char *pid = heap_format("%u", failed != NULL ? failed->pid : 0);
-    const struct start_request request = {.process = failed != NULL ? pid : question->process,
-                                          .at = question->at,
-                                          .is_end = question->at.pid == 0,
-                                          .echo.is_quiet = true,
-                                          .saving = question->saving};
-    const enum start_outcome outcome = start_find(inquiry->trace, &request, start);
-    free(pid);
-    start->debuggee.process = failed != NULL ? failed : start->debuggee.process;
-    return outcome == START_FOUND ||
-           inquiry_fail(inquiry, outcome == START_NOT_FOUND ? INQUIRY_BAD_QUESTION : INQUIRY_BAD_TRACE);
-}
-
-static bool arrive(struct visit *visit) {
+/* `process` tells apart those with one pid, and may be NULL. */
+static bool arrive(struct visit *visit, struct start_request request, const struct trace_process *process) {
     struct inquiry *inquiry = visit->inquiry;
     struct session_options options = {.should_stop = should_stop, .context = inquiry};
-    if (!find_start(inquiry, &options.start)) {
-        return false;
+    request.echo.is_quiet = true;
+    request.saving = inquiry->question->saving;
+    visit_leave(visit);
+    const enum start_outcome found = start_find(inquiry->trace, &request, &options.start);
+    if (found != START_FOUND) {
+        return inquiry_fail(inquiry, found == START_NOT_FOUND ? INQUIRY_BAD_QUESTION : INQUIRY_BAD_TRACE);
     }
+    options.start.debuggee.process = process != NULL ? process : options.start.debuggee.process;
     const enum session_outcome outcome = session_create(inquiry->trace, &options, &visit->session);
     if (outcome != SESSION_CREATED) {
         return inquiry_fail(inquiry, outcome == SESSION_BAD_TRACE ? INQUIRY_BAD_TRACE : INQUIRY_NO_RESOURCES);
     }
     const enum stop_reason reason = session_run_to_start(visit->session).reason;
-    if (reason == STOPPED_BY_FAILURE || (reason == STOPPED_AT_END && inquiry->question->at.pid != 0)) {
+    if (reason == STOPPED_BY_FAILURE || (reason == STOPPED_AT_END && request.at.pid != 0)) {
         return inquiry_fail(inquiry, reason == STOPPED_BY_FAILURE ? INQUIRY_BAD_TRACE : INQUIRY_BAD_QUESTION);
     }
     return !inquiry->is_over;
 }
 
-bool visit_open(struct visit *visit, struct inquiry *inquiry) {
-    *visit = (struct visit){.inquiry = inquiry};
-    if (!arrive(visit)) {
-        return false;
-    }
-    const uint32_t wanted = inquiry->question->thread;
-    if (!session_find_thread(visit->session, wanted != 0 ? wanted : session_moment(visit->session).tid,
+bool visit_look(struct visit *visit, uint32_t tid) {
+    if (!session_find_thread(visit->session, tid != 0 ? tid : session_moment(visit->session).tid,
                              &visit->thread) &&
-        (wanted != 0 || !session_thread_at(visit->session, 0, &visit->thread))) {
+        (tid != 0 || !session_thread_at(visit->session, 0, &visit->thread))) {
         failure_note("process %u has no thread %u at that moment; `reprise ask stack` lists them",
-                     session_moment(visit->session).pid, wanted);
-        return inquiry_fail(inquiry, INQUIRY_BAD_QUESTION);
+                     session_moment(visit->session).pid, tid);
+        return inquiry_fail(visit->inquiry, INQUIRY_BAD_QUESTION);
     }
-    frames_unwind(inquiry->modules, session_program(visit->session), &visit->thread.registers,
+    frames_unwind(visit->inquiry->modules, session_program(visit->session), &visit->thread.registers,
                   &visit->thread.xstate, MOST_FRAMES_SHOWN, &visit->frames);
     return true;
+}
+
+bool visit_move(struct visit *visit, struct moment_name moment, uint32_t tid) {
+    if (visit->session == NULL) {
+        return arrive(visit, (struct start_request){.at = moment}, NULL) && visit_look(visit, tid);
+    }
+    const enum stop_reason reason =
+        session_seek(visit->session, (struct goal){.kind = GOAL_MOMENT, .moment = moment}).reason;
+    if (reason != STOPPED_AT_GOAL) {
+        return !visit->inquiry->is_over && inquiry_fail(visit->inquiry, INQUIRY_BAD_TRACE);
+    }
+    return visit_look(visit, tid);
+}
+
+bool visit_move_to_end(struct visit *visit, const struct trace_process *process, uint32_t tid) {
+    char *pid = heap_format("%u", process->pid);
+    const bool has_arrived = arrive(visit, (struct start_request){.process = pid, .is_end = true}, process);
+    free(pid);
+    return has_arrived && visit_look(visit, tid);
+}
+
+bool visit_open(struct visit *visit, struct inquiry *inquiry) {
+    const struct question *question = inquiry->question;
+    const struct trace_process *failed = question->at.pid == 0 && question->process == NULL
+                                             ? failed_process_find(inquiry->trace).process
+                                             : NULL;
+    const struct start_request request = {
+        .process = question->process, .at = question->at, .is_end = question->at.pid == 0};
+    *visit = (struct visit){.inquiry = inquiry};
+    return failed != NULL ? visit_move_to_end(visit, failed, question->thread)
+                          : arrive(visit, request, NULL) && visit_look(visit, question->thread);
 }
 
 void visit_leave(struct visit *visit) {

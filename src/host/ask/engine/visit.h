@@ -19,6 +19,16 @@ struct visit {
 bool visit_open(struct visit *visit, struct inquiry *inquiry);
 void visit_close(struct visit *visit);
 
+/* Goes to another moment, in any process, opening a session if need be. A `tid` of 0 is the thread that runs
+ * next. */
+bool visit_move(struct visit *visit, struct moment_name moment, uint32_t tid);
+
+/* The same for where a process ends. */
+bool visit_move_to_end(struct visit *visit, const struct trace_process *process, uint32_t tid);
+
+/* Takes the thread and its frames afresh, after the session has been moved. */
+bool visit_look(struct visit *visit, uint32_t tid);
+
 /* Ends the session, as a walk needs, and keeps the frames. */
 void visit_leave(struct visit *visit);
 
