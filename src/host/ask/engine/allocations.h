@@ -11,8 +11,10 @@ struct allocator_call {
     struct moment_name moment; /* at its first instruction */
     uint64_t next_event;
     uint32_t tid;
+    bool
+        is_from_own_module; /* as when glibc frees a thread's cache of blocks, which have been freed before */
     const char *function;
-    const struct stored_stack *stack; /* NULL unless stacks are wanted */
+    const struct stored_stack *stack; /* from its caller on; NULL unless stacks are wanted */
 };
 
 /* Any may be NULL. A `realloc` is a release and then an allocation, even where the block stays in place. */

@@ -14,8 +14,8 @@ struct tracked_call {
     struct tracked_function *function;
     uint64_t cfa;
     uint64_t return_address;
-    uint64_t data[3]; /* the verb's */
-    bool may_be_gone; /* the stack is being unwound */
+    uint64_t data[10]; /* the verb's */
+    bool may_be_gone;  /* the stack is being unwound */
 };
 
 struct call_kind {

@@ -20,6 +20,7 @@ struct stack_store {
     struct table by_key;
 };
 
-const struct stored_stack *stack_store_add(struct stack_store *store, struct walk *walk,
+/* With `is_of_caller`, the function that is being entered is left out. */
+const struct stored_stack *stack_store_add(struct stack_store *store, struct walk *walk, bool is_of_caller,
                                            const struct sighting *sighting);
 void stack_store_free(struct stack_store *store);

@@ -47,8 +47,9 @@ struct walk {
     const struct walk_plan *plan;
     void *context; /* the plan's */
     struct row_queue queue;
-    struct points *points;        /* see points.h */
-    struct call_tracker *tracker; /* see call_tracker.h */
+    struct points *points;                      /* see points.h */
+    const struct allocation_calls *allocations; /* see allocations.h */
+    struct call_tracker *tracker;               /* see call_tracker.h */
     /* The present turn is this walk's to answer for. Past its piece it goes on only to finish the rows in its
      * queue. */
     bool owns_turn;

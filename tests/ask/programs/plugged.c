@@ -1,0 +1,3 @@
+int plugged(int lap) {
+    return lap + 70;
+}
