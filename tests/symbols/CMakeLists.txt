@@ -1,4 +1,4 @@
-# test_symbols.c asks about the fixtures' files. against_gdb.py runs them, and compares probe.c's answers with gdb's.
+# test_symbols.c asks about the fixtures' files. compare_stacks.py runs them, and compares probe.c's answers with gdb's.
 
 set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 add_custom_command(OUTPUT ${fixtures}/made

@@ -1,5 +1,5 @@
-/* Answers against_gdb.py's questions about the process that gdb is running. Each is a line, and each answer
- * ends with an empty one. To read memory, it asks back.
+/* Answers compare_stacks.py's questions about the process that gdb is running. Each is a line, and each
+ * answer ends with an empty one. To read memory, it asks back.
  *
  *   process PID         takes note of its mappings
  *   stack REGISTER...   a line for each frame: pc, function, file, line, and whether it is a tail caller

@@ -12,9 +12,9 @@
 #include "host/base/path.h"
 #include "host/library/pack.h"
 #include "host/symbols/dwarf_access.h"
+#include "host/symbols/elf_file.h"
 #include "host/symbols/frames.h"
 #include "host/symbols/lookup.h"
-#include "host/symbols/sections.h"
 #include "host/symbols/sources.h"
 #include "host/symbols/spelling.h"
 #include "symbols/file_trace.h"
@@ -151,7 +151,7 @@ static void what_is_missing_or_damaged_is_named(void **state) {
     for (size_t index = 0; index < COUNT_OF(sections); index++) {
         struct byte_buffer contents = contents_of("optimised");
         const Elf64_Shdr *header =
-            elf64_getshdr(sections_find_name(module_elf(open_fixture("optimised")), sections[index]));
+            elf64_getshdr(elf_section_named(module_elf(open_fixture("optimised")), sections[index]));
         memset(contents.items + header->sh_offset, 0xfe, header->sh_size);
         assert_symbols_stand_in(open_contents(contents, ELSEWHERE), "is damaged");
     }

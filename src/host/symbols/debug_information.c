@@ -2,46 +2,12 @@
 
 #include <fcntl.h>
 #include <gelf.h>
-#include <unistd.h>
 
-#include "host/base/io.h"
 #include "host/symbols/debuginfod_client.h"
 #include "host/trace/file_store.h"
 
 /* Deflate cannot do better, so a section that claims to is damaged. */
 #define MOST_COMPRESSION 1032
-
-Elf *elf_from_descriptor(int descriptor) {
-    if (descriptor < 0) {
-        return NULL;
-    }
-    Elf64_Ehdr header;
-    Elf *elf = NULL;
-    if (io_read_at(descriptor, &header, sizeof header, 0) && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-        header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
-        header.e_machine == EM_X86_64 && (header.e_phoff | header.e_shoff) % sizeof(uint64_t) == 0) {
-        elf_version(EV_CURRENT);
-        elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    }
-    if (elf != NULL && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0)) {
-        elf_end(elf);
-        elf = NULL;
-    }
-    close(descriptor);
-    return elf;
-}
-
-struct file_view elf_contents(Elf *elf) {
-    struct file_view view = {0};
-    view.bytes = (const uint8_t *)elf_rawfile(elf, &view.size);
-    return view;
-}
-
-void elf_file_close(struct elf_file *file) {
-    dwarf_end(file->dwarf);
-    elf_end(file->elf);
-    *file = (struct elf_file){0};
-}
 
 static bool open_at(struct module *module, int directory, const char *path, struct elf_file *file) {
     file->elf = elf_from_descriptor(openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -160,11 +126,4 @@ Dwarf *module_dwarf(struct module *module) {
         }
     }
     return module->dwarf;
-}
-
-bool module_has_debug_information(struct module *module) {
-    if (module == NULL || module->has_sought_dwarf) {
-        return module != NULL && module->dwarf != NULL;
-    }
-    return module->has_own_information || module_separate_file(module) != NULL;
 }

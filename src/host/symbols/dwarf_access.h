@@ -3,8 +3,11 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-#include "host/symbols/places.h"
+struct module;
+struct place;
 
 /* NULL if it has no debug information. */
 Dwarf *module_dwarf(struct module *module);

@@ -4,7 +4,7 @@
 #include <ucontext.h>
 
 #include "host/symbols/module_state.h"
-#include "host/symbols/sections.h"
+#include "host/symbols/stubs.h"
 #include "host/symbols/tail_calls.h"
 #include "host/symbols/unwind_rules.h"
 
@@ -147,7 +147,7 @@ static bool is_frameless(const struct program *program, const struct frame *fram
 /* Tries for a return address at the top of the stack, or under the two words that a PLT may push. */
 static bool step_from_top(struct stack_memory *memory, struct frame *frame, struct frame *caller) {
     const uint64_t cfa = frame->registers.value[RSP] + sizeof(uint64_t);
-    if (sections_is_stub_at(frame->code.module, frame->offset)) {
+    if (stubs_are_at(frame->code.module, frame->offset)) {
         return try_cfa(memory, cfa, frame, caller) ||
                try_cfa(memory, cfa + sizeof(uint64_t), frame, caller) ||
                try_cfa(memory, cfa + 2 * sizeof(uint64_t), frame, caller);
@@ -238,4 +238,12 @@ void frames_from_addresses(struct modules *modules, const struct address_map *ma
         callee = frame;
     }
     link_callers(frames);
+}
+
+bool frames_rule_at(struct module *module, uint64_t offset, struct frame_rule *rule) {
+    const struct frame_rule *simple = unwind_rule_simplified(unwind_rule_at(module, offset));
+    if (simple != NULL) {
+        *rule = *simple;
+    }
+    return simple != NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "host/symbols/module_state.h"
 #include "host/symbols/spelling.h"
+#include "host/symbols/units.h"
 
 #define ANONYMOUS "(anonymous namespace)"
 #define MOST_REFERENCES 8
@@ -210,7 +211,7 @@ bool module_find_global(struct module *module, const char *qualified_name, enum 
 
 struct variable_visit {
     struct module *module;
-    name_visitor *visit;
+    void (*visit)(void *context, const char *name);
     void *context;
 };
 
@@ -225,7 +226,8 @@ static void visit_variables(void *context, void *item) {
     }
 }
 
-void globals_each_variable(struct module *module, name_visitor *visit, void *context) {
+void globals_each_variable(struct module *module, void (*visit)(void *context, const char *name),
+                           void *context) {
     index_globals(module);
     table_each(&module->globals, visit_variables, &(struct variable_visit){module, visit, context});
 }

@@ -91,8 +91,7 @@ void line_table_read_rows(struct unit *unit) {
     }
 }
 
-/* Several rows can have one address, and `last` is the last of them. A statement is preferred. */
-static const struct line_row *choose_row(const struct unit *unit, const struct line_row *last) {
+const struct line_row *line_table_choose_row(const struct unit *unit, const struct line_row *last) {
     for (const struct line_row *row = last; row->offset == last->offset && row->file != NULL; row--) {
         if (row->is_statement && row->line != 0) {
             return row;
@@ -115,26 +114,10 @@ const struct line_row *line_table_row_at(struct module *module, uint64_t offset)
     for (size_t count = SORTED_COUNT_UP_TO(&unit->rows, offset); count > 0; count--) {
         const struct line_row *row = &unit->rows.items[count - 1];
         if (row->file == NULL || row->line != 0) {
-            return row->file == NULL ? NULL : choose_row(unit, row);
+            return row->file == NULL ? NULL : line_table_choose_row(unit, row);
         }
     }
     return NULL;
-}
-
-void places_each_line(struct module *module, line_visitor *visit, void *context) {
-    VECTOR_EACH(range, &units_of(module)->ranges) {
-        struct unit *unit = range->unit;
-        line_table_read_rows(unit);
-        size_t index = max_u64(SORTED_COUNT_UP_TO(&unit->rows, range->start), 1) - 1;
-        for (; index + 1 < unit->rows.count && unit->rows.items[index].offset < range->end; index++) {
-            const uint64_t start = max_u64(unit->rows.items[index].offset, range->start);
-            const uint64_t end = min_u64(unit->rows.items[index + 1].offset, range->end);
-            const struct line_row *row = start < end ? choose_row(unit, &unit->rows.items[index]) : NULL;
-            if (row != NULL && row->file != NULL && row->line != 0) {
-                visit(context, start, end, row->file, row->line);
-            }
-        }
-    }
 }
 
 /* A frame that is realigned is reached through rbx, rbp or rsp. */

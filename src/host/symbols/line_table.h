@@ -10,6 +10,9 @@ void line_table_read_rows(struct unit *unit);
 /* The file that an attribute such as DW_AT_call_file gives, or NULL. */
 const char *line_table_file_of(struct module *module, Dwarf_Die *die, unsigned attribute);
 
+/* Several rows can have one address, and `last` is the last of them. A statement is preferred. */
+const struct line_row *line_table_choose_row(const struct unit *unit, const struct line_row *last);
+
 /* The row that gdb would show for an instruction, or NULL. */
 const struct line_row *line_table_row_at(struct module *module, uint64_t offset);
 

@@ -9,6 +9,7 @@
 #include "host/symbols/module_state.h"
 #include "host/symbols/scope_places.h"
 #include "host/symbols/spelling.h"
+#include "host/symbols/symbol_table.h"
 
 struct search {
     struct module *module;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "host/symbols/dwarf_access.h"
-#include "host/symbols/symbol_table.h"
-#include "host/symbols/units.h"
+#include "host/symbols/elf_file.h"
+#include "host/symbols/tables.h"
 #include "host/trace/debug_files.h"
 
 struct modules {
@@ -18,13 +18,6 @@ struct modules {
     VECTOR(char *) complaints;
     bool has_tried_packed;
     struct debug_files packed;
-};
-
-/* An ELF file that is mapped, and holds no descriptor. */
-struct elf_file {
-    Elf *elf; /* NULL if there is none */
-    Dwarf *dwarf;
-    const char *path;
 };
 
 struct module {
@@ -46,8 +39,8 @@ struct module {
     struct elf_file common; /* what dwz took out of several files */
     Dwarf *dwarf;
 
-    struct symbol_table own_symbols, separate_symbols;
-    struct units units;
+    struct symbol_table *own_symbols, *separate_symbols;
+    struct units *units;
     bool has_sought_cfi, has_globals;
     Dwarf_CFI *cfi;
     struct table places, unwind_rules, qualified_names, globals, calls;

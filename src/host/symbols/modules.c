@@ -1,10 +1,10 @@
 #include "host/symbols/modules.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 #include "host/symbols/debug_information.h"
+#include "host/symbols/symbol_table.h"
+#include "host/symbols/units.h"
 #include "host/trace/file_store.h"
 
 /* How many mappings away from a module's data its code is looked for. */
@@ -22,9 +22,9 @@ static void close_module(struct module *module) {
     table_free(&module->qualified_names);
     table_free(&module->globals);
     table_free(&module->calls);
-    units_free(&module->units);
-    symbol_table_free(&module->own_symbols);
-    symbol_table_free(&module->separate_symbols);
+    units_free(module->units);
+    symbol_table_free(module->own_symbols);
+    symbol_table_free(module->separate_symbols);
     dwarf_cfi_end(module->cfi);
     elf_file_close(&module->file);
     elf_file_close(&module->separate);
@@ -96,6 +96,9 @@ static struct module *open_module(struct modules *modules, uint32_t id) {
     module->modules = modules;
     module->hash = file->record->hash;
     module->file = (struct elf_file){.elf = elf, .path = file->record->path};
+    module->own_symbols = pool_allocate(&module->pool, sizeof *module->own_symbols);
+    module->separate_symbols = pool_allocate(&module->pool, sizeof *module->separate_symbols);
+    module->units = pool_allocate(&module->pool, sizeof *module->units);
     measure(module);
     struct debug_links links;
     debug_links_read(elf_contents(elf), &links);
@@ -176,6 +179,13 @@ Elf *module_elf(struct module *module) {
     return module->file.elf;
 }
 
+bool module_has_debug_information(struct module *module) {
+    if (module == NULL || module->has_sought_dwarf) {
+        return module != NULL && module->dwarf != NULL;
+    }
+    return module->has_own_information || module_separate_file(module) != NULL;
+}
+
 bool module_is_of_system(const struct module *module) {
     static const char *const prefixes[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "[vdso]"};
     for (size_t index = 0; index < COUNT_OF(prefixes); index++) {
@@ -184,39 +194,6 @@ bool module_is_of_system(const struct module *module) {
         }
     }
     return false;
-}
-
-struct file_view module_bytes_at(const struct module *module, uint64_t offset) {
-    const struct file_view file = elf_contents(module->file.elf);
-    for (size_t index = 0; index < module->segment_count; index++) {
-        const Elf64_Phdr *segment = &module->segments[index];
-        const uint64_t within = offset - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && within < segment->p_filesz && segment->p_offset <= file.size &&
-            segment->p_filesz <= file.size - segment->p_offset) {
-            return (struct file_view){file.bytes + segment->p_offset + within, segment->p_filesz - within};
-        }
-    }
-    return (struct file_view){0};
-}
-
-void module_complain(struct module *module, const char *problem, ...) {
-    if (module->has_complained) {
-        return;
-    }
-    module->has_complained = true;
-    char text[2 * PATH_MAX];
-    va_list arguments;
-    va_start(arguments, problem);
-    vsnprintf(text, sizeof text, problem, arguments);
-    va_end(arguments);
-    VECTOR_PUSH(&module->modules->complaints,
-                text_make_printable(heap_format("the debug information of %s %s", module->file.path, text)));
-}
-
-void module_complain_of_damage(struct module *module) {
-    const int error = dwarf_errno();
-    module_complain(module, "is damaged (%s), so symbols stand in for it; rebuild or reinstall it",
-                    error != 0 ? dwarf_errmsg(error) : "it contradicts itself");
 }
 
 const char *modules_complaint(const struct modules *modules, size_t index) {

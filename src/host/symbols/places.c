@@ -5,8 +5,9 @@
 #include "host/symbols/line_table.h"
 #include "host/symbols/module_state.h"
 #include "host/symbols/scope_places.h"
-#include "host/symbols/sections.h"
 #include "host/symbols/spelling.h"
+#include "host/symbols/stubs.h"
+#include "host/symbols/symbol_table.h"
 
 #define INSTANCE_OF_SYMBOL (1UL << 63)
 
@@ -14,6 +15,44 @@ struct known_place {
     uint64_t offset;
     struct place place;
 };
+
+static bool describe(struct module *module, struct elf_symbol *found, struct symbol *symbol) {
+    if (found == NULL) {
+        return false;
+    }
+    if (found->demangled == NULL) {
+        found->demangled = spelling_demangle_into(&module->pool, found->name);
+    }
+    *symbol = (struct symbol){.name = found->demangled,
+                              .offset = found->offset,
+                              .size = found->size,
+                              .is_function = elf_symbol_is_function(module, found),
+                              .is_indirect = found->type == STT_GNU_IFUNC,
+                              .is_thread_local = found->type == STT_TLS};
+    return true;
+}
+
+static bool are_in_one_section(const struct module *module, uint64_t first, uint64_t last) {
+    Elf_Scn *section = elf_section_with_code_at(module->file.elf, first);
+    return section != NULL && section == elf_section_with_code_at(module->file.elf, last);
+}
+
+bool places_symbol_at(struct module *module, uint64_t offset, struct symbol *symbol) {
+    struct elf_symbol *found = module == NULL ? NULL : symbol_table_at(symbol_table_fullest(module), offset);
+    return found != NULL && (found->size != 0 || are_in_one_section(module, found->offset, offset)) &&
+           describe(module, found, symbol);
+}
+
+bool places_find_symbol(struct module *module, const char *name, struct symbol *symbol) {
+    if (module == NULL) {
+        return false;
+    }
+    struct elf_symbol *found = symbol_table_find(module, symbol_table_own(module), name);
+    if (found == NULL && !module_is_of_system(module)) {
+        found = symbol_table_find(module, symbol_table_fullest(module), name);
+    }
+    return describe(module, found, symbol);
+}
 
 /* gdb trusts the linker's name, in C too, but Rust's lacks the arguments of generics. */
 const char *scope_name(struct scope *scope) {
@@ -56,10 +95,14 @@ static void work_out(struct module *module, uint64_t offset, struct place *place
         *place = bare_place(scope);
         add_outer_places(place);
     }
-    if (place->function == NULL && place->outer == NULL &&
-        (places_symbol_at(module, offset, &symbol) || sections_stub_at(module, offset, &symbol))) {
+    if (place->function == NULL && place->outer == NULL) {
+        if (!places_symbol_at(module, offset, &symbol)) {
+            symbol.name = stubs_name_at(module, offset, &symbol.offset);
+        }
         place->function = symbol.name;
-        place->instance = scope != NULL ? place->instance : INSTANCE_OF_SYMBOL | symbol.offset;
+        if (scope == NULL && symbol.name != NULL) {
+            place->instance = INSTANCE_OF_SYMBOL | symbol.offset;
+        }
     }
     const struct line_row *row = line_table_row_at(module, offset);
     if (row != NULL) {
@@ -112,4 +155,21 @@ bool place_die(const struct place *place, Dwarf_Die *function, Dwarf_Die *unit) 
     *function = place->scope->die;
     *unit = place->scope->unit->die;
     return true;
+}
+
+void places_each_line(struct module *module, line_visitor *visit, void *context) {
+    VECTOR_EACH(range, &units_of(module)->ranges) {
+        struct unit *unit = range->unit;
+        line_table_read_rows(unit);
+        size_t index = max_u64(SORTED_COUNT_UP_TO(&unit->rows, range->start), 1) - 1;
+        for (; index + 1 < unit->rows.count && unit->rows.items[index].offset < range->end; index++) {
+            const uint64_t start = max_u64(unit->rows.items[index].offset, range->start);
+            const uint64_t end = min_u64(unit->rows.items[index + 1].offset, range->end);
+            const struct line_row *row =
+                start < end ? line_table_choose_row(unit, &unit->rows.items[index]) : NULL;
+            if (row != NULL && row->file != NULL && row->line != 0) {
+                visit(context, start, end, row->file, row->line);
+            }
+        }
+    }
 }

@@ -15,7 +15,7 @@ struct place {
 };
 
 /* The innermost. It is never NULL, even if `module` is. For a return address, ask about the byte before. */
-const struct place *places_at(struct module *module, uint64_t offset);
+const struct place *places_at(struct module *module, uint64_t offset) __attribute__((returns_nonnull));
 
 struct symbol {
     const char *name; /* demangled */

@@ -1,7 +1,6 @@
 /* What places.c knows of a scope, for the rest of host/symbols. */
 #pragma once
 
-#include "host/symbols/places.h"
 #include "host/symbols/units.h"
 
 /* As gdb's backtrace has it, or NULL. */

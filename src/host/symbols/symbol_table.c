@@ -3,8 +3,6 @@
 #include <gelf.h>
 
 #include "host/symbols/debug_information.h"
-#include "host/symbols/sections.h"
-#include "host/symbols/spelling.h"
 
 #define VERSION_IS_HIDDEN 0x8000
 
@@ -40,13 +38,13 @@ static void add_symbol(struct module *module, struct symbol_table *table, const 
 }
 
 static bool read_section(struct module *module, struct symbol_table *table, Elf *elf, uint32_t type) {
-    Elf_Scn *section = sections_find_type(elf, type);
+    Elf_Scn *section = elf_section_of_type(elf, type);
     Elf_Data *data = elf_getdata(section, NULL);
     if (data == NULL) {
         return false;
     }
     Elf_Data *versions =
-        type == SHT_DYNSYM ? elf_getdata(sections_find_type(elf, SHT_GNU_versym), NULL) : NULL;
+        type == SHT_DYNSYM ? elf_getdata(elf_section_of_type(elf, SHT_GNU_versym), NULL) : NULL;
     const size_t strings = elf64_getshdr(section)->sh_link;
     GElf_Sym symbol;
     for (int index = 1; gelf_getsym(data, index, &symbol) != NULL; index++) {
@@ -59,13 +57,13 @@ static bool read_section(struct module *module, struct symbol_table *table, Elf 
 }
 
 struct symbol_table *symbol_table_own(struct module *module) {
-    struct symbol_table *table = &module->own_symbols;
+    struct symbol_table *table = module->own_symbols;
     if (!table->is_read) {
         table->is_read = true;
         table->is_complete = read_section(module, table, module->file.elf, SHT_SYMTAB);
         /* `strip` can leave a table with just a few names in it. */
-        const Elf64_Shdr *all = elf64_getshdr(sections_find_type(module->file.elf, SHT_SYMTAB));
-        const Elf64_Shdr *dynamic = elf64_getshdr(sections_find_type(module->file.elf, SHT_DYNSYM));
+        const Elf64_Shdr *all = elf64_getshdr(elf_section_of_type(module->file.elf, SHT_SYMTAB));
+        const Elf64_Shdr *dynamic = elf64_getshdr(elf_section_of_type(module->file.elf, SHT_DYNSYM));
         if (dynamic != NULL && (!table->is_complete || all->sh_size < dynamic->sh_size)) {
             table->is_complete = false;
             read_section(module, table, module->file.elf, SHT_DYNSYM);
@@ -75,7 +73,7 @@ struct symbol_table *symbol_table_own(struct module *module) {
 }
 
 struct symbol_table *symbol_table_fullest(struct module *module) {
-    struct symbol_table *table = &module->separate_symbols;
+    struct symbol_table *table = module->separate_symbols;
     if (!table->is_read) {
         table->is_read = true;
         table->is_complete = !symbol_table_own(module)->is_complete && module_separate_file(module) != NULL &&
@@ -164,42 +162,4 @@ void symbol_table_free(struct symbol_table *table) {
     free(table->symbols.items);
     free(table->by_offset.items);
     table_free(&table->by_name);
-}
-
-static bool describe(struct module *module, struct elf_symbol *found, struct symbol *symbol) {
-    if (found == NULL) {
-        return false;
-    }
-    if (found->demangled == NULL) {
-        found->demangled = spelling_demangle_into(&module->pool, found->name);
-    }
-    *symbol = (struct symbol){.name = found->demangled,
-                              .offset = found->offset,
-                              .size = found->size,
-                              .is_function = elf_symbol_is_function(module, found),
-                              .is_indirect = found->type == STT_GNU_IFUNC,
-                              .is_thread_local = found->type == STT_TLS};
-    return true;
-}
-
-static bool are_in_one_section(const struct module *module, uint64_t first, uint64_t last) {
-    Elf_Scn *section = sections_code_at(module->file.elf, first);
-    return section != NULL && section == sections_code_at(module->file.elf, last);
-}
-
-bool places_symbol_at(struct module *module, uint64_t offset, struct symbol *symbol) {
-    struct elf_symbol *found = module == NULL ? NULL : symbol_table_at(symbol_table_fullest(module), offset);
-    return found != NULL && (found->size != 0 || are_in_one_section(module, found->offset, offset)) &&
-           describe(module, found, symbol);
-}
-
-bool places_find_symbol(struct module *module, const char *name, struct symbol *symbol) {
-    if (module == NULL) {
-        return false;
-    }
-    struct elf_symbol *found = symbol_table_find(module, symbol_table_own(module), name);
-    if (found == NULL && !module_is_of_system(module)) {
-        found = symbol_table_find(module, symbol_table_fullest(module), name);
-    }
-    return describe(module, found, symbol);
 }

@@ -1,8 +1,9 @@
 /* The functions and variables that an ELF file's symbol tables define. Private to host/symbols. */
 #pragma once
 
-#include "host/symbols/places.h"
 #include "host/symbols/tables.h"
+
+struct module;
 
 struct elf_symbol {
     uint64_t offset;

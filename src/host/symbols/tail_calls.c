@@ -3,6 +3,8 @@
 #include <dwarf.h>
 
 #include "host/symbols/module_state.h"
+#include "host/symbols/symbol_table.h"
+#include "host/symbols/units.h"
 
 /* The number of paths can be exponential. */
 #define MOST_STEPS 1000

@@ -2,7 +2,7 @@
  * those count that lie on every path which the debug information allows. Private to host/symbols. */
 #pragma once
 
-#include "host/symbols/frames.h"
+#include "host/symbols/frame.h"
 
 #define LONGEST_TAIL_CHAIN 16
 

@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include "host/symbols/module_state.h"
+#include "host/symbols/units.h"
 
 struct walk {
     struct unit *unit;

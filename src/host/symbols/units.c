@@ -42,7 +42,7 @@ struct unit_key {
 static void add_key(struct unit *unit, const Dwarf_Die *die) {
     struct unit_key *key = pool_allocate(&unit->module->pool, sizeof *key);
     *key = (struct unit_key){as_address(die->cu), unit};
-    table_put_numbered(&unit->module->units.by_key, key);
+    table_put_numbered(&unit->module->units->by_key, key);
 }
 
 static struct unit *add_unit(struct module *module, const Dwarf_Die *die) {
@@ -54,7 +54,7 @@ static struct unit *add_unit(struct module *module, const Dwarf_Die *die) {
 
 /* Any number of entries can share one long list of ranges. */
 bool units_may_keep_range(struct module *module) {
-    if (++module->units.kept_ranges > MIB + MOST_RANGES_PER_BYTE * elf_contents(module->file.elf).size) {
+    if (++module->units->kept_ranges > MIB + MOST_RANGES_PER_BYTE * elf_contents(module->file.elf).size) {
         module_complain_of_damage(module);
         return false;
     }
@@ -70,7 +70,7 @@ static void add_ranges(struct unit *unit) {
            units_may_keep_range(unit->module)) {
         if (start < end && module_has_code_at(unit->module, start)) {
             unit->has_code = true;
-            VECTOR_PUSH(&unit->module->units.ranges, (struct unit_range){start, end, unit});
+            VECTOR_PUSH(&unit->module->units->ranges, (struct unit_range){start, end, unit});
         }
     }
 }
@@ -99,7 +99,7 @@ static void separate_ranges(struct units *units) {
 }
 
 struct units *units_of(struct module *module) {
-    struct units *units = &module->units;
+    struct units *units = module->units;
     if (units->is_listed || module_dwarf(module) == NULL) {
         return units;
     }
@@ -157,7 +157,7 @@ struct unit *units_holding(struct module *module, Dwarf_Die *die) {
     if (unit == NULL && dwarf_diecu(die, &top, NULL, NULL) != NULL) {
         unit = add_unit(module, &top);
         unit->is_resolved = true;
-        VECTOR_PUSH(&module->units.others, unit);
+        VECTOR_PUSH(&module->units->others, unit);
     }
     return unit;
 }

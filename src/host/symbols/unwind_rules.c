@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "host/symbols/debug_information.h"
-#include "host/symbols/sections.h"
 
 #define DWARF_REGISTERS 17
 #define EXPRESSION_DEPTH 16
@@ -59,7 +58,7 @@ Dwarf_Frame *module_frame_at(struct module *module, uint64_t offset) {
     }
     /* A separate file is not unpacked for nothing. */
     Elf *separate = module_separate_file(module);
-    const bool has_table = separate == NULL || sections_find_name(separate, ".debug_frame") != NULL;
+    const bool has_table = separate == NULL || elf_section_named(separate, ".debug_frame") != NULL;
     Dwarf_CFI *cfi = has_table && module_dwarf(module) != NULL ? dwarf_getcfi(module->dwarf) : NULL;
     return cfi != NULL && dwarf_cfi_addrframe(cfi, offset, &frame) == 0 ? frame : NULL;
 }
@@ -158,13 +157,8 @@ bool unwind_rule_is_for_signal(const struct unwind_rule *rule) {
     return rule->is_for_signal;
 }
 
-bool frames_rule_at(struct module *module, uint64_t offset, struct frame_rule *rule) {
-    const struct unwind_rule *found = unwind_rule_at(module, offset);
-    if (found == NULL || !found->is_simple) {
-        return false;
-    }
-    *rule = found->simple;
-    return true;
+const struct frame_rule *unwind_rule_simplified(const struct unwind_rule *rule) {
+    return rule != NULL && rule->is_simple ? &rule->simple : NULL;
 }
 
 /* Evaluates the few operations that unwind tables use: for the PLT, signals and realigned stacks. */

@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "host/symbols/frames.h"
+#include "host/symbols/frame.h"
+#include "host/symbols/program.h"
 
 #define CALLEE_SAVED                                                                                         \
     (REGISTER_BIT(RBX) | REGISTER_BIT(RBP) | REGISTER_BIT(R12) | REGISTER_BIT(R13) | REGISTER_BIT(R14) |     \
@@ -24,6 +25,9 @@ struct unwind_rule;
 /* NULL if the module says nothing of that instruction. */
 const struct unwind_rule *unwind_rule_at(struct module *module, uint64_t offset);
 bool unwind_rule_is_for_signal(const struct unwind_rule *rule);
+
+/* NULL if it is not that simple, or is NULL itself. */
+const struct frame_rule *unwind_rule_simplified(const struct unwind_rule *rule);
 
 /* Sets the frame's cfa, and those of the caller's registers that can be recovered. `caller` begins with those
  * that a call preserves. RIP is not known if there is no caller. */

@@ -1,7 +1,7 @@
 """Runs inside gdb, and compares its stacks and breakpoints with those of probe.c.
 
-The environment gives PROBE, and the FUNCTIONS and SOURCE_LINES to compare. From each call of STOP_AT, the stacks are
-compared for STEPS instructions.
+The environment gives PROBE, and the FUNCTIONS and SOURCE_LINES to compare. From each call of
+STOP_AT, the stacks are compared for STEPS instructions.
 """
 
 import os
