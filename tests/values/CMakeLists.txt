@@ -1,4 +1,4 @@
-# test_expressions.c asks about its own variables. against_gdb.py runs the fixtures, and compares probe.c's answers
+# test_expressions.c asks about its own variables. compare_with_gdb.py runs the fixtures, and compares probe.c's answers
 # with gdb's.
 
 add_executable(test_expressions test_expressions.c captured.c ../symbols/file_trace.c)

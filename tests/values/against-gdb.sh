@@ -8,7 +8,7 @@ shift 2
 command -v "$1" >/dev/null || exit 77
 place=$(mktemp -d)
 trap 'rm -rf "$place"' EXIT
-script=$(dirname "$(realpath "$0")")/against_gdb.py
+script=$(dirname "$(realpath "$0")")/compare_with_gdb.py
 cd "$place"
 ulimit -c 0
 "$@" -g "$SOURCE" -o fixture

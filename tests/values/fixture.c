@@ -1,4 +1,4 @@
-/* Values of every kind that C has. against_gdb.py reads the comments. */
+/* Values of every kind that C has. compare_with_gdb.py reads the comments. */
 #include <complex.h>
 #include <errno.h>
 #include <math.h>
@@ -195,9 +195,9 @@ int main(int count, char **words) {
         checkpoint(sized);
         calls = sized[1];
     }
-    hidden = give_char(count);
+    hidden = (unsigned char)give_char(count);
     hidden = (int)give_float(count);
-    hidden = *give_text(count);
+    hidden = (unsigned char)*give_text(count);
     hidden = give_point(count).y;
     hidden = give_mixed(count).whole;
     hidden = (int)give_floats(count).a;

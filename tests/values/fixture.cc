@@ -1,4 +1,4 @@
-// Values of the kinds that C++ adds. against_gdb.py reads the comments.
+// Values of the kinds that C++ adds. compare_with_gdb.py reads the comments.
 #include <map>
 #include <memory>
 #include <string>

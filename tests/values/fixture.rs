@@ -1,4 +1,4 @@
-// Rust's values. against_gdb.py reads the comments.
+// Rust's values. compare_with_gdb.py reads the comments.
 #![allow(dead_code)]
 use std::hint::black_box;
 

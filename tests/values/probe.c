@@ -1,7 +1,7 @@
 /* Usage: values_probe PID MEMORY_DESCRIPTOR
  *
- * Answers against_gdb.py's questions about the process that gdb is running. Each is a line, and each answer
- * ends with an empty one.
+ * Answers compare_with_gdb.py's questions about the process that gdb is running. Each is a line, and each
+ * answer ends with an empty one.
  *
  *   at WORD...          takes the general registers and then the xmm halves; a line for each frame: its pc
  *   variables FRAME     a line for each: name, value and type

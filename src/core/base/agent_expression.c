@@ -201,6 +201,8 @@ static bool operate(struct evaluator *evaluator, enum agent_opcode opcode, uint6
 static bool runs_to_zero(const uint8_t *code, size_t size, const struct agent_target *target,
                          agent_collector *collect) {
     uint64_t stack[AGENT_STACK_DEPTH];
+    /* Clearing it would slow every hit. The shapes see to it that nothing is read before it is written. */
+    __asm__("" : "=m"(stack));
     struct evaluator evaluator = {.target = target, .collect = collect, .stack = stack};
     for (unsigned done = 0; done < MOST_OPERATIONS && evaluator.next < size; done++) {
         const uint8_t *at = code + evaluator.next;

@@ -63,7 +63,7 @@ static struct binding *begin_binding(struct binder *binder, const struct scope *
 static void complete(struct binder *binder, struct binding *binding) {
     struct arena *arena = binder->arena;
     struct value *value = &binding->value;
-    types_prepare(&binder->types, value->type);
+    layout_prepare(&binder->types, value->type);
     binding->type_name = type_name(arena, value->type);
     binding->referent = *value;
     value_follow_reference(binder, &binding->referent);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "host/values/linking.h"
+#include "host/values/term_stack.h"
 
-#define STACK_DEPTH 32
 #define MOST_NESTING 12
 /* For one variable, counting both ways of each branch. */
 #define MOST_STEPS 4096
@@ -21,10 +21,7 @@ struct machine {
     const Dwarf_Op *operations;
     size_t count;
     size_t next;
-    size_t depth;
-    const struct term *stack[STACK_DEPTH];
-    uint32_t typed; /* a bit for each entry that has a type of its own */
-    enum problem problem;
+    struct term_stack stack;
 };
 
 struct site site_of_scope(struct arena *arena, const struct scope *scope) {
@@ -100,114 +97,6 @@ bool location_is_register(Dwarf_Attribute *attribute, uint64_t *dwarf_register) 
            names_register(operations, dwarf_register);
 }
 
-static void push_as(struct machine *machine, const struct term *term, bool is_typed) {
-    if (machine->depth == STACK_DEPTH) {
-        machine->problem = PROBLEM_TOO_COMPLEX;
-        return;
-    }
-    machine->typed = (machine->typed & ~(1U << machine->depth)) | (uint32_t)is_typed << machine->depth;
-    machine->stack[machine->depth++] = is_typed ? term : term_reinterpret(machine->arena, FORMAT_WORD, term);
-}
-
-static void push(struct machine *machine, const struct term *term) {
-    push_as(machine, term, false);
-}
-
-static const struct term *pop(struct machine *machine) {
-    if (machine->depth == 0) {
-        machine->problem = PROBLEM_DAMAGED;
-        return term_problem(machine->arena, PROBLEM_DAMAGED);
-    }
-    return machine->stack[--machine->depth];
-}
-
-static bool is_typed(const struct machine *machine, uint64_t from_top) {
-    return from_top < machine->depth && (machine->typed >> (machine->depth - 1 - from_top) & 1) != 0;
-}
-
-static void pick(struct machine *machine, uint64_t from_top) {
-    if (from_top >= machine->depth) {
-        machine->problem = PROBLEM_DAMAGED;
-        return;
-    }
-    push_as(machine, machine->stack[machine->depth - 1 - from_top], is_typed(machine, from_top));
-}
-
-/* Moves the top entry under the `count - 1` that follow it. */
-static void rotate(struct machine *machine, unsigned count) {
-    const struct term *terms[3];
-    bool types[3];
-    for (unsigned index = 0; index < count; index++) {
-        types[index] = is_typed(machine, 0);
-        terms[index] = pop(machine);
-    }
-    for (unsigned index = count; index > 0; index--) {
-        push_as(machine, terms[index % count], types[index % count]);
-    }
-}
-
-static const struct arithmetic {
-    uint8_t atom;
-    uint8_t operation;
-    bool is_signed; /* where the operands have no type */
-    bool is_swapped;
-} arithmetic[] = {
-    {DW_OP_plus, OPERATION_ADD, false, false},        {DW_OP_minus, OPERATION_SUBTRACT, false, false},
-    {DW_OP_mul, OPERATION_MULTIPLY, false, false},    {DW_OP_div, OPERATION_DIVIDE, true, false},
-    {DW_OP_mod, OPERATION_REMAINDER, false, false},   {DW_OP_shl, OPERATION_SHIFT_LEFT, false, false},
-    {DW_OP_shr, OPERATION_SHIFT_RIGHT, false, false}, {DW_OP_shra, OPERATION_SHIFT_RIGHT, true, false},
-    {DW_OP_and, OPERATION_AND, false, false},         {DW_OP_or, OPERATION_OR, false, false},
-    {DW_OP_xor, OPERATION_XOR, false, false},         {DW_OP_eq, OPERATION_EQUAL, false, false},
-    {DW_OP_ne, OPERATION_EQUAL, false, false},        {DW_OP_lt, OPERATION_LESS, true, false},
-    {DW_OP_gt, OPERATION_LESS, true, true},           {DW_OP_le, OPERATION_LESS_OR_EQUAL, true, false},
-    {DW_OP_ge, OPERATION_LESS_OR_EQUAL, true, true},
-};
-
-static void calculate(struct machine *machine, const struct arithmetic *how) {
-    struct arena *arena = machine->arena;
-    bool has_type = is_typed(machine, 1);
-    const struct term *b = pop(machine);
-    const struct term *a = pop(machine);
-    struct format own = a->format;
-    struct format format = own;
-    bool is_real = own.kind == NUMBER_FLOAT;
-    if (is_real != (b->format.kind == NUMBER_FLOAT) ||
-        (is_real && operation_is_for_integers(how->operation))) {
-        machine->problem = PROBLEM_DAMAGED;
-        return;
-    }
-    if (!has_type || how->operation == OPERATION_SHIFT_RIGHT) {
-        format.kind = how->is_signed ? NUMBER_SIGNED : NUMBER_UNSIGNED;
-    }
-    a = term_reinterpret(arena, format, a);
-    b = term_convert(arena, format, b);
-    const struct term *result =
-        term_operate(arena, how->operation, how->is_swapped ? b : a, how->is_swapped ? a : b);
-    if (how->operation >= OPERATION_EQUAL) {
-        push(machine, how->atom == DW_OP_ne ? term_is_zero(arena, result) : result);
-    } else {
-        push_as(machine, term_reinterpret(arena, own, result), has_type);
-    }
-}
-
-static void calculate_unary(struct machine *machine, const Dwarf_Op *operation) {
-    struct arena *arena = machine->arena;
-    bool has_type = is_typed(machine, 0);
-    const struct term *term = pop(machine);
-    if (operation->atom == DW_OP_plus_uconst) {
-        term = term_operate_with(arena, OPERATION_ADD, term, operation->number);
-    } else if (operation->atom == DW_OP_neg) {
-        term = term_negate(arena, term);
-    } else if (operation->atom == DW_OP_not) {
-        term = term_operate_with(arena, OPERATION_XOR, term, UINT64_MAX);
-    } else {
-        term = has_type ? term : term_reinterpret(arena, FORMAT_LONG, term);
-        term = term_choose(arena, term_operate_with(arena, OPERATION_LESS, term, 0), term_negate(arena, term),
-                           term);
-    }
-    push_as(machine, term, has_type);
-}
-
 static struct storage run_attribute(struct site *site, Dwarf_Attribute *attribute);
 static struct storage run_operations(struct site *site, Dwarf_Attribute *attribute,
                                      const Dwarf_Op *operations, size_t count);
@@ -257,7 +146,7 @@ static bool format_of_operation(struct machine *machine, Dwarf_Attribute *attrib
                                 const Dwarf_Op *operation, struct format *format) {
     Dwarf_Die type;
     if (dwarf_getlocation_die(attribute, operation, &type) != 0 || !location_format_of_type(&type, format)) {
-        machine->problem = PROBLEM_OPTIMISED_OUT;
+        machine->stack.problem = PROBLEM_OPTIMISED_OUT;
         return false;
     }
     return true;
@@ -269,7 +158,7 @@ static void push_entry_value(struct machine *machine, const Dwarf_Op *operation)
     size_t count;
     if (dwarf_getlocation_attr(machine->attribute, operation, &inner) != 0 ||
         dwarf_getlocation(&inner, &first, &count) != 0 || count == 0) {
-        machine->problem = PROBLEM_DAMAGED;
+        machine->stack.problem = PROBLEM_DAMAGED;
         return;
     }
     struct passed_value passed = {0};
@@ -282,13 +171,13 @@ static void push_entry_value(struct machine *machine, const Dwarf_Op *operation)
         passed =
             (struct passed_value){.dwarf_register = (uint64_t)first->atom - DW_OP_breg0, .is_pointee = true};
     } else if (count != 1 || !names_register(first, &passed.dwarf_register)) {
-        machine->problem = PROBLEM_OPTIMISED_OUT;
+        machine->stack.problem = PROBLEM_OPTIMISED_OUT;
         return;
     }
     const struct term *term = is_at_entry(machine->site)
                                   ? result_of(machine->arena, run_attribute(machine->site, &inner))
                                   : passed_term(machine->site, passed, format);
-    push_as(machine, term_reinterpret(machine->arena, format, term), has_type);
+    stack_push_as(&machine->stack, term_reinterpret(machine->arena, format, term), has_type);
 }
 
 static void push_typed(struct machine *machine, const Dwarf_Op *operation) {
@@ -305,18 +194,19 @@ static void push_typed(struct machine *machine, const Dwarf_Op *operation) {
     Dwarf_Attribute constant;
     Dwarf_Block block;
     if (converts || reinterprets) {
-        term = converts ? term_convert(arena, format, pop(machine)) : pop(machine);
+        term =
+            converts ? term_convert(arena, format, stack_pop(&machine->stack)) : stack_pop(&machine->stack);
     } else if (atom == DW_OP_regval_type || atom == DW_OP_GNU_regval_type) {
         term = read_register(arena, operation->number);
     } else if (atom == DW_OP_deref_type || atom == DW_OP_GNU_deref_type) {
-        term = storage_load(arena, storage_at(arena, pop(machine)), format);
+        term = storage_load(arena, storage_at(arena, stack_pop(&machine->stack)), format);
     } else if (dwarf_getlocation_attr(machine->attribute, operation, &constant) == 0 &&
                dwarf_formblock(&constant, &block) == 0) {
         struct pieces pieces = {0};
         pieces_add_bytes(arena, &pieces, 0, block.data, block.length);
         term = storage_load(arena, storage_of_pieces(arena, pieces), format);
     }
-    push_as(machine, term_reinterpret(arena, format, term), has_type);
+    stack_push_as(&machine->stack, term_reinterpret(arena, format, term), has_type);
 }
 
 static bool is_thread_local(const struct machine *machine, size_t index) {
@@ -330,17 +220,17 @@ static void push_address(struct machine *machine, const Dwarf_Op *operation) {
     if (operation->atom != DW_OP_addr &&
         (dwarf_getlocation_attr(machine->attribute, operation, &entry) != 0 ||
          (dwarf_formaddr(&entry, &address) != 0 && dwarf_formudata(&entry, &address) != 0))) {
-        machine->problem = PROBLEM_DAMAGED;
+        machine->stack.problem = PROBLEM_DAMAGED;
     } else if (is_thread_local(machine, machine->next)) {
         bool is_known = linking_correct_thread_offset(machine->site->code.module, &address);
-        push(machine, is_known ? term_word(machine->arena, address)
-                               : term_problem(machine->arena, PROBLEM_OPTIMISED_OUT));
+        stack_push(&machine->stack, is_known ? term_word(machine->arena, address)
+                                             : term_problem(machine->arena, PROBLEM_OPTIMISED_OUT));
     } else if (operation->atom == DW_OP_constx || operation->atom == DW_OP_GNU_const_index) {
-        push(machine, term_word(machine->arena, address));
+        stack_push(&machine->stack, term_word(machine->arena, address));
     } else if (address == 0 || address >= UINT64_MAX - 1) { /* the linker discarded it */
-        machine->problem = PROBLEM_OPTIMISED_OUT;
+        machine->stack.problem = PROBLEM_OPTIMISED_OUT;
     } else {
-        push(machine, term_word(machine->arena, machine->site->code.bias + address));
+        stack_push(&machine->stack, term_word(machine->arena, machine->site->code.bias + address));
     }
 }
 
@@ -361,41 +251,43 @@ static const struct term *load_variable(struct site *site, Dwarf_Die *variable) 
 static void push_from_entry(struct machine *machine, const Dwarf_Op *operation) {
     Dwarf_Die die;
     if (dwarf_getlocation_die(machine->attribute, operation, &die) != 0) {
-        machine->problem = PROBLEM_DAMAGED;
+        machine->stack.problem = PROBLEM_DAMAGED;
     } else if (operation->atom == DW_OP_GNU_parameter_ref) {
         /* gcc gives a type only to what does not fit its usual stack. */
         struct format format;
         bool has_type =
             format_of_variable(&die, &format) && (format.kind == NUMBER_FLOAT || format.bytes > 8);
         struct passed_value passed = {.parameter = die_identity(&die)};
-        push_as(machine, passed_term(machine->site, passed, has_type ? format : FORMAT_WORD), has_type);
+        stack_push_as(&machine->stack, passed_term(machine->site, passed, has_type ? format : FORMAT_WORD),
+                      has_type);
     } else {
-        push(machine, load_variable(machine->site, &die));
+        stack_push(&machine->stack, load_variable(machine->site, &die));
     }
 }
 
 static void push_sum(struct machine *machine, const struct term *base, uint64_t offset) {
-    push(machine, term_operate_with(machine->arena, OPERATION_ADD, base, offset));
+    stack_push(&machine->stack, term_operate_with(machine->arena, OPERATION_ADD, base, offset));
 }
 
 static void dereference(struct machine *machine, uint64_t size) {
     if (size == 0 || size > sizeof(uint64_t)) {
-        machine->problem = PROBLEM_DAMAGED;
+        machine->stack.problem = PROBLEM_DAMAGED;
         return;
     }
-    push(machine, storage_load(machine->arena, storage_at(machine->arena, pop(machine)),
-                               (struct format){NUMBER_UNSIGNED, (uint8_t)size}));
+    stack_push(&machine->stack,
+               storage_load(machine->arena, storage_at(machine->arena, stack_pop(&machine->stack)),
+                            (struct format){NUMBER_UNSIGNED, (uint8_t)size}));
 }
 
-/* The operations that only change the stack. */
+/* The operations that leave a number on the stack. */
 static void step(struct machine *machine, const Dwarf_Op *operation) {
     struct site *site = machine->site;
     switch (operation->atom) {
     case DW_OP_lit0 ... DW_OP_lit31:
-        push(machine, term_word(site->arena, (uint64_t)operation->atom - DW_OP_lit0));
+        stack_push(&machine->stack, term_word(site->arena, (uint64_t)operation->atom - DW_OP_lit0));
         break;
     case DW_OP_const1u ... DW_OP_consts:
-        push(machine, term_word(site->arena, operation->number));
+        stack_push(&machine->stack, term_word(site->arena, operation->number));
         break;
     case DW_OP_addr:
     case DW_OP_addrx:
@@ -415,34 +307,17 @@ static void step(struct machine *machine, const Dwarf_Op *operation) {
         push_sum(machine, frame_base(site), operation->number);
         break;
     case DW_OP_call_frame_cfa:
-        push(machine, call_frame_address(site));
+        stack_push(&machine->stack, call_frame_address(site));
         break;
     case DW_OP_form_tls_address:
     case DW_OP_GNU_push_tls_address:
-        push(machine, term_operate(site->arena, OPERATION_ADD,
-                                   linking_thread_block(site->arena, site->scope, site->code), pop(machine)));
+        stack_push(&machine->stack, term_operate(site->arena, OPERATION_ADD,
+                                                 linking_thread_block(site->arena, site->scope, site->code),
+                                                 stack_pop(&machine->stack)));
         break;
     case DW_OP_deref:
     case DW_OP_deref_size:
         dereference(machine, operation->atom == DW_OP_deref ? sizeof(uint64_t) : operation->number);
-        break;
-    case DW_OP_dup:
-    case DW_OP_over:
-    case DW_OP_pick:
-        pick(machine, operation->atom == DW_OP_pick ? operation->number : operation->atom == DW_OP_over);
-        break;
-    case DW_OP_drop:
-        pop(machine);
-        break;
-    case DW_OP_swap:
-    case DW_OP_rot:
-        rotate(machine, operation->atom == DW_OP_swap ? 2 : 3);
-        break;
-    case DW_OP_plus_uconst:
-    case DW_OP_neg:
-    case DW_OP_not:
-    case DW_OP_abs:
-        calculate_unary(machine, operation);
         break;
     case DW_OP_entry_value:
     case DW_OP_GNU_entry_value:
@@ -460,13 +335,7 @@ static void step(struct machine *machine, const Dwarf_Op *operation) {
         push_typed(machine, operation);
         break;
     default:
-        for (size_t index = 0; index < COUNT_OF(arithmetic); index++) {
-            if (arithmetic[index].atom == operation->atom) {
-                calculate(machine, &arithmetic[index]);
-                return;
-            }
-        }
-        machine->problem = operation->atom == DW_OP_nop ? machine->problem : PROBLEM_OPTIMISED_OUT;
+        stack_operate(&machine->stack, operation);
     }
 }
 
@@ -483,9 +352,9 @@ static struct storage run_piece(struct machine *machine);
 
 static struct storage run_both_ways(struct machine *machine, const Dwarf_Op *branch) {
     struct arena *arena = machine->arena;
-    const struct term *is_not_taken = term_is_zero(arena, pop(machine));
+    const struct term *is_not_taken = term_is_zero(arena, stack_pop(&machine->stack));
     if (machine->site->depth >= MOST_NESTING) {
-        machine->problem = PROBLEM_OPTIMISED_OUT;
+        machine->stack.problem = PROBLEM_OPTIMISED_OUT;
         return run_piece(machine);
     }
     struct machine taken = *machine;
@@ -520,7 +389,7 @@ static bool describes_object(struct machine *machine, const Dwarf_Op *operation,
     if (names_register(operation, &number)) {
         *storage = storage_of_term(arena, read_register(arena, number));
     } else if (operation->atom == DW_OP_stack_value) {
-        *storage = storage_of_term(arena, term_copy_of(arena, pop(machine)));
+        *storage = storage_of_term(arena, term_copy_of(arena, stack_pop(&machine->stack)));
     } else if (operation->atom == DW_OP_implicit_value &&
                dwarf_getlocation_implicit_value(machine->attribute, operation, &block) == 0) {
         *storage = storage_of_bytes(arena, block.data, block.length);
@@ -545,9 +414,9 @@ static struct storage run_piece(struct machine *machine) {
     while (!is_at_end_of_piece(machine)) {
         const Dwarf_Op *operation = &machine->operations[machine->next++];
         if (++machine->site->steps > MOST_STEPS) {
-            machine->problem = PROBLEM_TOO_COMPLEX;
+            machine->stack.problem = PROBLEM_TOO_COMPLEX;
         }
-        if (machine->problem != PROBLEM_NONE) {
+        if (machine->stack.problem != PROBLEM_NONE) {
             continue;
         }
         if (operation->atom == DW_OP_bra) {
@@ -559,13 +428,14 @@ static struct storage run_piece(struct machine *machine) {
             step(machine, operation);
         }
     }
-    if (machine->problem != PROBLEM_NONE) {
-        return storage_at(machine->arena, term_problem(machine->arena, machine->problem));
+    if (machine->stack.problem != PROBLEM_NONE) {
+        return storage_at(machine->arena, term_problem(machine->arena, machine->stack.problem));
     }
     if (storage.address != NULL) {
         return storage;
     }
-    return machine->depth == 0 ? storage_optimised_out(machine->arena) : (struct storage){pop(machine), NULL};
+    return machine->stack.depth == 0 ? storage_optimised_out(machine->arena)
+                                     : (struct storage){stack_pop(&machine->stack), NULL};
 }
 
 /* Appends `bits` of `part`, less the first `skipped`. */
@@ -608,8 +478,8 @@ static struct storage run_pieces(struct machine *machine) {
             machine->site->steps += (unsigned)(bits / 64);
         }
         first_bit += bits;
-        machine->depth = 0;
-        machine->problem = PROBLEM_NONE;
+        machine->stack.depth = 0;
+        machine->stack.problem = PROBLEM_NONE;
     }
     return storage_of_pieces(machine->arena, pieces);
 }
@@ -620,8 +490,12 @@ static struct storage run_operations(struct site *site, Dwarf_Attribute *attribu
         return storage_at(site->arena, term_problem(site->arena, PROBLEM_TOO_COMPLEX));
     }
     site->steps = site->depth == 0 ? 0 : site->steps;
-    struct machine machine = {
-        .site = site, .arena = site->arena, .attribute = attribute, .operations = operations, .count = count};
+    struct machine machine = {.site = site,
+                              .arena = site->arena,
+                              .stack.arena = site->arena,
+                              .attribute = attribute,
+                              .operations = operations,
+                              .count = count};
     site->depth++;
     struct storage storage = run_pieces(&machine);
     site->depth--;
@@ -689,8 +563,12 @@ const struct term *location_compute(struct site *site, Dwarf_Attribute *attribut
     if (dwarf_getlocation(attribute, &operations, &count) != 0) {
         return term_problem(site->arena, PROBLEM_OPTIMISED_OUT);
     }
-    struct machine machine = {
-        .site = site, .arena = site->arena, .attribute = attribute, .operations = operations, .count = count};
+    struct machine machine = {.site = site,
+                              .arena = site->arena,
+                              .stack.arena = site->arena,
+                              .attribute = attribute,
+                              .operations = operations,
+                              .count = count};
     site->steps = 0;
     site->depth++;
     const struct term *result = result_of(site->arena, run_piece(&machine));

@@ -124,7 +124,7 @@ static void classify_structure(struct types *types, struct classes *classes, str
 }
 
 static void classify(struct types *types, struct classes *classes, struct type *type, uint64_t offset) {
-    type = types_load(types, type);
+    type = layout_load(types, type);
     if (type->is_incomplete || type->kind == TYPE_BYTES || classes->visits++ >= MOST_FIELDS) {
         classes->is_unknown = true;
     } else if (type->kind == TYPE_STRUCTURE) {
@@ -165,7 +165,7 @@ static struct storage storage_of_halves(struct arena *arena, const enum half_cla
 
 static struct storage storage_of_result(struct binder *binder, struct type *type) {
     struct arena *arena = binder->arena;
-    type = types_load(&binder->types, type);
+    type = layout_load(&binder->types, type);
     /* Rust has no fixed convention for anything larger than a number. */
     if (binder->language == LANGUAGE_RUST && (!type_has_format(type) || type->size > 8)) {
         return storage_optimised_out(arena);

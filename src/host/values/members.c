@@ -21,7 +21,7 @@ bool members_open(struct binder *binder, struct value *value) {
             return false;
         }
     }
-    return types_load(&binder->types, value->type)->kind == TYPE_STRUCTURE;
+    return layout_load(&binder->types, value->type)->kind == TYPE_STRUCTURE;
 }
 
 static struct value member_of(struct arena *arena, const struct value *whole, const struct member *member) {
@@ -78,7 +78,7 @@ static bool is_wanted(struct search *search, const struct member *member) {
 
 static bool find(struct search *search, struct value *value) {
     struct binder *binder = search->binder;
-    const struct type *type = types_load(&binder->types, value->type);
+    const struct type *type = layout_load(&binder->types, value->type);
     if (type->kind != TYPE_STRUCTURE || search->visits++ >= MOST_VISITS) {
         return false;
     }
@@ -131,7 +131,7 @@ static const struct term *cast_pointer(struct binder *binder, const struct term 
 bool members_cast(struct binder *binder, struct value *value, struct type *type) {
     struct arena *arena = binder->arena;
     value_follow_reference(binder, value);
-    const struct type *to = types_load(&binder->types, type);
+    const struct type *to = layout_load(&binder->types, type);
     if (value->type->kind == TYPE_UNKNOWN || to->kind == TYPE_STRUCTURE || to->kind == TYPE_ARRAY) {
         find_base(binder, value, type);
         *value = (struct value){.type = type, .storage = value->storage};

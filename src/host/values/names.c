@@ -386,7 +386,7 @@ bool names_is_type(struct binder *binder, const char *name) {
 }
 
 static bool find_static_member(struct query *query, struct type *type, unsigned *visits) {
-    type = types_load(&query->binder->types, type);
+    type = layout_load(&query->binder->types, type);
     if (type->kind != TYPE_STRUCTURE || type->language != LANGUAGE_CPP || type->name == NULL ||
         (*visits)++ >= DIE_MOST_DEPTH) {
         return false;

@@ -61,14 +61,16 @@ static number_bits operate_on_reals(enum operation operation, struct format form
 }
 
 static number_bits divide(bool wants_remainder, bool is_signed, number_bits a, number_bits b) {
-    bool is_a_negative = is_signed && (__int128)a < 0;
-    bool is_b_negative = is_signed && (__int128)b < 0;
-    a = is_a_negative ? -a : a;
-    b = is_b_negative ? -b : b;
-    if (wants_remainder) {
-        return is_a_negative ? -(a % b) : a % b;
+    if (b == 0) {
+        return 0;
     }
-    return is_a_negative != is_b_negative ? -(a / b) : a / b;
+    if (!is_signed) {
+        return wants_remainder ? a % b : a / b;
+    }
+    if ((__int128)b == -1) { /* the lowest number would overflow */
+        return wants_remainder ? 0 : -a;
+    }
+    return (number_bits)(wants_remainder ? (__int128)a % (__int128)b : (__int128)a / (__int128)b);
 }
 
 static number_bits operate_on_integers(enum operation operation, bool is_signed, number_bits a,
@@ -109,9 +111,6 @@ bool number_operate(enum operation operation, struct format format, number_bits 
         *a = operate_on_reals(operation, format, number_to_real(*a, format), number_to_real(b, format));
         return true;
     }
-    if (b == 0 && (operation == OPERATION_DIVIDE || operation == OPERATION_REMAINDER)) {
-        return false;
-    }
     *a = number_fit(operate_on_integers(operation, format.kind == NUMBER_SIGNED, *a, b), format);
-    return true;
+    return b != 0 || (operation != OPERATION_DIVIDE && operation != OPERATION_REMAINDER);
 }

@@ -49,7 +49,7 @@ static inline bool format_equals(struct format a, struct format b) {
 
 /* Keeps the low `count` bits, which are 1 to 128. */
 static inline number_bits number_extend(number_bits bits, unsigned count, bool is_signed) {
-    unsigned spare = NUMBER_BITS - count;
+    unsigned spare = (NUMBER_BITS - count) % NUMBER_BITS;
     return is_signed ? (number_bits)((__int128)(bits << spare) >> spare) : bits << spare >> spare;
 }
 

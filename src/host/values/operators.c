@@ -92,7 +92,7 @@ static struct type *common_type(struct binder *binder, const struct value *left,
 }
 
 const struct term *operator_size(struct binder *binder, struct type *type) {
-    struct type *real = types_load(&binder->types, type);
+    struct type *real = layout_load(&binder->types, type);
     if (real->kind == TYPE_ARRAY && real->length != NULL) {
         const struct term *each = operator_size(binder, real->target);
         return each == NULL ? NULL : term_operate(binder->arena, OPERATION_MULTIPLY, real->length, each);
@@ -289,7 +289,7 @@ bool operator_binary(struct binder *binder, const char *sign, struct value *left
 /* Turns one of Rust's slices into its pointer, and returns its length. For anything else it returns NULL. */
 static const struct term *open_slice(struct binder *binder, struct value *value) {
     value_follow_reference(binder, value);
-    struct type *real = types_load(&binder->types, value->type);
+    struct type *real = layout_load(&binder->types, value->type);
     if (!real->is_slice) {
         return NULL;
     }

@@ -2,7 +2,7 @@
  * Those that return false have noted a failure, and the others leave their result in the first value. */
 #pragma once
 
-#include "host/values/types.h"
+#include "host/values/layouts.h"
 
 struct value {
     struct type *type;

@@ -12,6 +12,7 @@
 #define TYPE_MOST_DEPTH 20
 /* Of Rust's slices that are followed one after another in printing a value. */
 #define TYPE_MOST_SLICES 2
+#define TYPE_MOST_BYTES (1UL << 47)
 
 enum type_kind {
     TYPE_VOID,
@@ -97,12 +98,6 @@ struct type *types_of(struct types *types, struct module *module, Dwarf_Die *die
 struct type *types_builtin(struct types *types, const char *name);
 struct type *types_pointer_to(struct types *types, struct type *target);
 struct type *types_array_of(struct types *types, struct type *element, const struct term *length);
-
-/* Returns the real type, with its size and members. */
-struct type *types_load(struct types *types, struct type *type);
-
-/* Loads all that printing a value of the type needs. */
-void types_prepare(struct types *types, struct type *type);
 
 static inline bool type_has_format(const struct type *type) {
     return type->real->kind >= TYPE_INTEGER && type->real->kind <= TYPE_REFERENCE;
