@@ -66,7 +66,10 @@ static const struct place *owner_of(struct module *module, const struct line_row
     const struct place *innermost = places_at(module, row->offset);
     const struct place *owner = innermost;
     uint64_t closest = 0;
-    for (const struct place *place = innermost; place != NULL && place->scope != NULL; place = place->outer) {
+    if (innermost->scope == NULL) {
+        return innermost;
+    }
+    for (const struct place *place = innermost; place != NULL; place = place->outer) {
         const char *file = line_table_file_of(module, &place->scope->die, DW_AT_decl_file);
         const uint64_t line = die_number(&place->scope->die, DW_AT_decl_line);
         if (place != innermost && place->line == row->line && is_wanted_file(place->file, row->file)) {

@@ -29,8 +29,8 @@ struct symbol {
 /* The function or variable whose symbol covers an offset. */
 bool places_symbol_at(struct module *module, uint64_t offset, struct symbol *symbol);
 
-/* By the exact name in the symbol table, less any version. It never reads debug information, unless the table
- * is there. Only definitions count. */
+/* By the exact name in the symbol table, less any version. Only definitions count. A stripped file's table is
+ * also sought in its debug file, unless module_is_of_system(). */
 bool places_find_symbol(struct module *module, const char *name, struct symbol *symbol);
 
 /* Every stretch of code that has a line, in no order. Code that the linker discarded is left out. */
