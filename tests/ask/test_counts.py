@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 from asking import AskingTest, line_of
 
@@ -15,8 +16,11 @@ class CountsTest(AskingTest):
         return {int(line): int(count) for line, count in re.findall(r"^DA:(\d+),(\d+)$", text, re.M)}
 
     def folded(self, *flags: str) -> dict[str, int]:
-        rows = [line.rsplit(" ", 1) for line in self.ask_text("profile", *flags).stdout.splitlines()]
-        return {stack: int(count) for stack, count in rows}
+        stacks: Counter[str] = Counter()
+        for line in self.ask_text("profile", *flags).stdout.splitlines():
+            stack, count = line.rsplit(" ", 1)
+            stacks[stack] += int(count)
+        return stacks
 
     def test_lines_ran_as_often_as_gcov_says(self) -> None:
         self.run_command(self.compile("counting.c", "--coverage"), str(LAPS), "timer")
@@ -30,6 +34,9 @@ class CountsTest(AskingTest):
         calls = self.ask("calls", "leaf", "--if", "lap == 10 || lap == 20")
         ranged = self.lines("--from", calls[0]["return_moment"], "--to", calls[1]["return_moment"])
         self.assertEqual(ranged[line_of("counting.c", "lap") + 1], 10)
+        steps = [int(call["moment"].split(".")[1]) for call in calls]
+        self.assertEqual(sum(self.folded("--from", calls[0]["moment"], "--to", calls[1]["moment"]).values()),
+                         steps[1] - steps[0])
 
     def test_the_profile_counts_every_instruction_once(self) -> None:
         program = self.compile("counting.c")

@@ -77,25 +77,38 @@ static void compact(struct coverage *coverage) {
 static void count_lone(void *context, uint64_t pc) {
     struct walk *walk = context;
     struct coverage *coverage = walk->context;
-    count_range(walk, hooks_group_at(&walk->tour.hooks, VOLATILE_REGION, pc), pc, pc + 1,
-                walk_is_in_range(walk));
+    unsigned first;
+    unsigned end;
+    walk_clip_to_range(walk, 1, &first, &end);
+    count_range(walk, hooks_group_at(&walk->tour.hooks, VOLATILE_REGION, pc), pc, pc + 1, end - first);
     if (coverage->changes.count > 2 * coverage->compacted + FEWEST_TO_COMPACT) {
         compact(coverage);
     }
 }
 
-static void discount_if_outside(void *context, struct site *site, uint32_t stack_pointer) {
+/* Counts those of a block's instructions that are in the question's range, from one of them on. */
+static void count_part(struct walk *walk, struct site *site, unsigned skipped, int64_t count) {
+    unsigned first;
+    unsigned end;
+    walk_clip_to_range(walk, site->code.instructions, &first, &end);
+    first = (unsigned)max_u64(first, skipped);
+    if (first == 0 && end == site->code.instructions) {
+        site->count += (uint64_t)count;
+    } else if (first < end) {
+        uint64_t addresses[BLOCK_MAX_INSTRUCTIONS + 1];
+        walk_instructions_of(walk, site, addresses);
+        count_range(walk, site->group, addresses[first], addresses[end], count);
+    }
+}
+
+static void count_in_range(void *context, struct site *site, uint32_t stack_pointer) {
     (void)stack_pointer;
-    site->count -= !walk_is_in_range(context);
+    site->count--;
+    count_part(context, site, 0, 1);
 }
 
 static void cut(void *context, struct site *site, unsigned instructions) {
-    struct walk *walk = context;
-    if (walk_is_in_range(walk) && is_covered(walk->inquiry, walk_code_of(site->group).module)) {
-        uint64_t addresses[BLOCK_MAX_INSTRUCTIONS + 1];
-        walk_instructions_of(walk, site, addresses);
-        count_range(walk, site->group, addresses[instructions], site->code.pc + site->code.bytes, -1);
-    }
+    count_part(context, site, instructions, -1);
 }
 
 static void send_changes(struct walk *walk) {
@@ -252,7 +265,7 @@ static void answer(struct inquiry *inquiry) {
     inquiry->take_part = take_changes;
     inquiry->part_context = &coverage;
     pieces_walk(inquiry, &(struct walk_plan){.trail = TRAIL_BLOCKS,
-                                             .calls = {.block = has_range ? discount_if_outside : NULL,
+                                             .calls = {.block = has_range ? count_in_range : NULL,
                                                        .cut = cut,
                                                        .lone_instruction = count_lone},
                                              .splits = SPLITS_BY_FAMILY | SPLITS_BY_TIME,

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 #define RED_ZONE_BYTES 128
-#define LARGEST_STACK GIB
+#define DEEPEST_STACK (64 * MIB)
 
 /* The heap of one address space. */
 struct space {
@@ -153,11 +153,15 @@ static void follow_mappings(struct walk *walk, const struct event_record *event)
 /* A stack that is part of some larger mapping cannot be told from what lies below it. */
 static void ignore_dead_stack(struct heap_census *census, const struct replica *replica,
                               uint64_t stack_pointer) {
+    const struct program program = {.auxiliary_vector = &replica->auxiliary_vector};
     const struct mapping *stack = address_map_find(&replica->map, stack_pointer);
     const struct mapping *below = stack == NULL ? NULL : address_map_find(&replica->map, stack->start - 1);
-    if (stack != NULL && stack->kind == MAPPING_ANONYMOUS &&
-        (below == NULL || below->protection == PROT_NONE) && stack_pointer - stack->start < LARGEST_STACK) {
-        VECTOR_PUSH(&census->ignored, (struct address_range){stack->start, stack_pointer});
+    if (stack != NULL &&
+        ((below != NULL && below->protection == PROT_NONE) ||
+         stack == address_map_find(&replica->map, program_auxiliary_value(&program, AT_RANDOM)))) {
+        VECTOR_PUSH(&census->ignored,
+                    (struct address_range){
+                        stack_pointer - min_u64(stack_pointer - stack->start, DEEPEST_STACK), stack_pointer});
     }
 }
 

@@ -15,11 +15,12 @@ struct Till {
 
 int main(int count, char **) {
     shop::Till till;
+    volatile int last = 0;
     for (int price = count; price <= 4; price++) {
         try {
-            till.add(price);
+            last = till.add(price);
         } catch (const std::exception &) {
         }
     }
-    return till.total == 6 ? 0 : 1;
+    return last == 6 ? 0 : 1;
 }

@@ -72,6 +72,24 @@ bool walk_is_in_range(const struct walk *walk) {
     return walk->owns_turn && !is_early && !is_late;
 }
 
+static unsigned steps_until(struct moment_name now, struct moment_name then, unsigned most) {
+    if (!moment_name_is_before(now, then)) {
+        return 0;
+    }
+    return now.event == then.event ? (unsigned)min_u64(then.steps - now.steps, most) : most;
+}
+
+void walk_clip_to_range(const struct walk *walk, unsigned count, unsigned *first, unsigned *end) {
+    const struct question *question = walk->inquiry->question;
+    const struct position *position = walk_position(walk);
+    const struct moment_name now = position->moment;
+    *first = now.pid == question->from.pid ? steps_until(now, question->from, count)
+                                           : count * (position->next_event <= question->from.event);
+    *end = now.pid == question->to.pid ? steps_until(now, question->to, count)
+                                       : count * (question->to.pid == 0 || now.event <= question->to.event);
+    *end = walk->owns_turn && *end > *first ? *end : *first;
+}
+
 /* The number of the segment that holds a place in a stream. */
 static uint32_t segment_at(const struct trace *trace, const struct trace_stream *stream, uint64_t offset) {
     size_t low = 0;

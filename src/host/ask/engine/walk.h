@@ -72,6 +72,9 @@ static inline const struct position *walk_position(const struct walk *walk) {
 /* Whether what happens at the present position is to be reported, by --from, --to and the walk's piece. */
 bool walk_is_in_range(const struct walk *walk);
 
+/* Which of the next `count` steps, from *first up to *end, begin within that. The step at --to does not. */
+void walk_clip_to_range(const struct walk *walk, unsigned count, unsigned *first, unsigned *end);
+
 /* The module of a group of code. */
 struct placed_module walk_code_of(const struct code_group *group);
 

@@ -2,7 +2,7 @@
  * Perfetto. */
 #pragma once
 
-#include "host/ask/call_tree.h"
+#include "host/ask/profile/call_tree.h"
 
 /* In the inquiry's form. */
 void profile_forms_print(struct inquiry *inquiry, const struct call_tree *tree);

@@ -1,4 +1,4 @@
-#include "host/ask/profile_forms.h"
+#include "host/ask/profile/forms.h"
 
 #include "host/ask/engine/rows.h"
 

@@ -1,4 +1,4 @@
-#include "host/ask/call_tree.h"
+#include "host/ask/profile/call_tree.h"
 
 #include <stdlib.h>
 #include <string.h>
