@@ -107,13 +107,16 @@ static bool is_the_parameter(Dwarf_Die *parameter, const struct passed_value *pa
 
 static bool is_the_function(struct module *module, Dwarf_Die *callee, const struct passed_value *passed) {
     Dwarf_Die function = passed->function;
-    if (module == passed->code.module) {
+    if (module == passed->code.module && callee_entry(module, callee) != 0) {
         return callee_entry(module, callee) == die_entry(&function);
     }
+    /* A clone has its original's name, and a dot in its symbol's. */
     const char *name = die_symbol_name(callee);
+    const char *own = die_symbol_name(&function);
     struct symbol symbol;
-    return name != NULL && places_find_symbol(passed->code.module, name, &symbol) &&
-           symbol.offset == die_entry(&function);
+    return name != NULL && own != NULL && strcmp(name, own) == 0 && die_flag(&function, DW_AT_external) &&
+           places_symbol_at(passed->code.module, die_entry(&function), &symbol) &&
+           strchr(symbol.name, '.') == NULL;
 }
 
 bool call_sites_find_argument(struct arena *arena, const struct passed_value *passed,
