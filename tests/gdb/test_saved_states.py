@@ -2,36 +2,19 @@
 
 import os
 import random
-import re
 import shutil
 from pathlib import Path
 from typing import Callable
 
-from harness import PATIENCE, PROGRAMS, REPRISE, Client, DebuggerTest, Word
+from comparing import ComparingTest, number_in, resume, run_to
+from harness import PATIENCE, PROGRAMS, REPRISE, Client, Word
 
 EVERY = "--save-every=700000"
 LOADED = "reprise: starting from a saved state"
 MOVES = 24
 
 
-def run_to(client: Client, goal: str) -> str:
-    client.ask("vRun;;" + goal.encode().hex())
-    return resume(client, "c")
-
-
-def resume(client: Client, packet: str) -> str:
-    """Passes over what the server has to say on the way."""
-    reply = client.ask(packet)
-    while reply.startswith("O"):
-        reply = client.receive()
-    return reply
-
-
-def number_in(client: Client, command: str) -> int:
-    return int(client.command(command).split()[-1])
-
-
-class SavedStates(DebuggerTest):
+class SavedStates(ComparingTest):
     def setUp(self) -> None:
         super().setUp()
         del self.environment["REPRISE_STATES_MIB"]
@@ -46,36 +29,8 @@ class SavedStates(DebuggerTest):
     def replay_all(self, *flags: Word) -> None:
         self.assertEqual(self.run_command(REPRISE, "replay", "-a", *flags, self.trace), self.output)
 
-    def event_of(self, text: str) -> str:
-        marked = self.run_command(REPRISE, "replay", "-a", "-M", "--no-saved-states", self.trace)
-        return str(re.findall(rf"\[rr \d+ (\d+)\]{text}", marked)[0])
-
     def look(self, client: Client) -> list[str]:
-        """Every thread's registers and stack, and the place in time."""
-        seen = [client.command("when"), client.command("when-ticks"), client.command("elapsed-time")]
-        for thread in client.ask("qfThreadInfo")[1:].split(","):
-            client.ask(f"Hg{thread}")
-            registers = client.ask("g")
-            stack = int.from_bytes(bytes.fromhex(registers[7 * 16:8 * 16]), "little")
-            seen += [thread, registers, client.ask(f"m{stack:x},80")]
-        return [*seen, client.ask("qXfer:auxv:read::0,200")]
-
-    def session(self, act: Callable[[Client], list[str]], *flags: Word) -> tuple[list[str], str]:
-        """Returns what was seen, and what the server printed before it was ready."""
-        process = self.start(REPRISE, "replay", "-s", "0", *flags, self.trace)
-        assert process.stdout is not None
-        printed = ""
-        while not (line := process.stdout.readline()).startswith("  '"):
-            self.assertNotEqual(line, "", printed)
-            printed += line
-        client = Client(int(re.findall(r"127\.0\.0\.1:(\d+)", line)[0]))
-        with client.socket:
-            client.ask("?")
-            seen = act(client)
-            client.ask("k")
-        self.assertNotIn("reprise: ", process.communicate(timeout=PATIENCE)[0])
-        self.assertEqual(process.returncode, 0)
-        return seen, printed
+        return [client.command("when-ticks"), *self.look_at_threads(client)]
 
     def compare(self, act: Callable[[Client], list[str]], *flags: Word) -> str:
         seen, printed = self.session(act, EVERY, *flags)

@@ -225,7 +225,8 @@ static void make_move(struct walk *walk) {
         break;
     case 3:
     case 4:
-        check(walk, expect_reverse_continue(walk), timeline_reverse_continue(timeline, &walk->traps));
+        check(walk, expect_reverse_continue(walk),
+              timeline_reverse_continue(timeline, &walk->traps, (struct reverse_bounds){0}));
         break;
     case 5:
         check_unless_refused(walk, expect_reverse_step(walk, tid),

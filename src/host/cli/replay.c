@@ -29,7 +29,7 @@ static const struct flag flags[] = {
     {FLAG_AT, "at", "MOMENT", "at a moment that `ask`, `why` or `when-moment` has printed"},
     {FLAG_AT_OUTPUT, "at-output", "TEXT", "after the first write of TEXT to stdout or stderr"},
     {FLAG_NO_SAVED_STATES, "no-saved-states", NULL,
-     "get there by replaying everything, and save no state to disk"},
+     "get there by replaying everything: use no snapshot, and save no state to disk"},
     {FLAG_SAVE_EVERY, "save-every", "N", "save a state every N instructions, whatever that costs"},
     FLAG_HEADING("The debugger"),
     {'d', "debugger", "PATH", "start this one (gdb)"},
@@ -130,6 +130,7 @@ static bool apply_flag(int flag, struct replay_options *options) {
         return true;
     case FLAG_NO_SAVED_STATES:
         options->request.saving.disk_limit = 0;
+        options->request.avoids_snapshots = true;
         return true;
     case FLAG_SAVE_EVERY:
         return flags_parse_number("--save-every", optarg, 1, INT64_MAX, &options->request.saving.every);

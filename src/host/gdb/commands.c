@@ -7,6 +7,7 @@
 #include "host/session/bookmarks.h"
 #include "host/session/diversion.h"
 #include "host/session/inspect.h"
+#include "host/session/seek.h"
 #include "host/session/start.h"
 
 struct request {
@@ -41,9 +42,26 @@ static bool find_thread(const struct request *request, struct thread_view *view)
            failure("that thread does not exist at this moment");
 }
 
+static bool leave_finished_call(struct server *server) {
+    return session_is_in_call(server->session)
+               ? failure("a function that you called is still running; let it return with `finish` first")
+               : calls_end(server);
+}
+
+static bool count_ticks(struct server *server) {
+    if (!leave_finished_call(server)) {
+        return false;
+    }
+    server_set_activity(server, "Counting ticks");
+    const enum stop_reason reason = session_count_ticks(server->session).reason;
+    server_set_activity(server, NULL);
+    return reason == STOPPED_AT_GOAL || (reason == STOPPED_BY_REQUEST && failure("interrupted"));
+}
+
 static bool run_when_ticks(struct request *request) {
     struct thread_view view;
-    if (!find_thread(request, &view)) {
+    if (!find_thread(request, &view) ||
+        (view.began_earlier && !(count_ticks(request->server) && find_thread(request, &view)))) {
         return false;
     }
     packet_add(&request->answer, "Current tick: %lu", view.ticks);
@@ -64,12 +82,6 @@ static bool run_elapsed_time(struct request *request) {
     packet_add(&request->answer, "Elapsed Time (s): %lu.%06lu", elapsed / SECOND,
                elapsed % SECOND / MICROSECOND);
     return true;
-}
-
-static bool leave_finished_call(struct server *server) {
-    return session_is_in_call(server->session)
-               ? failure("a function that you called is still running; let it return with `finish` first")
-               : calls_end(server);
 }
 
 static bool run_checkpoint(struct request *request) {
@@ -113,9 +125,13 @@ static bool run_info_checkpoints(struct request *request) {
 
 static bool run_info_timeline(struct request *request) {
     struct timeline_usage usage = session_usage(request->server->session);
-    packet_add(&request->answer, "Step %lu; %zu saved states hold %lu MiB of a budget of %lu MiB.",
-               session_moment(request->server->session).time, usage.checkpoints, usage.bytes / MIB,
-               usage.budget / MIB);
+    uint64_t event;
+    packet_add(&request->answer, "Step %lu", session_steps(request->server->session, &event));
+    if (event != 0) {
+        packet_add(&request->answer, " after the snapshot at event %lu", event);
+    }
+    packet_add(&request->answer, "; %zu saved states hold %lu MiB of a budget of %lu MiB.", usage.checkpoints,
+               usage.bytes / MIB, usage.budget / MIB);
     return true;
 }
 

@@ -3,14 +3,14 @@
 #include "host/replay/debuggee_setup.h"
 #include "host/replay/engine/memory.h"
 
-static bool start(struct debuggee *debuggee) {
+static bool start(struct debuggee *debuggee, bool echoes) {
     /* Its first step is the event that starts it, and its forebears may take long to get there. */
     const struct saved_state *state = debuggee_saved_state(debuggee, 0);
     if (state != NULL && state->at.time == 1 &&
         debuggee->state.first_stream != debuggee->state.replay.common.trace->streams.items[0].id) {
-        debuggee_load(debuggee, state, true);
+        debuggee_load(debuggee, state, echoes);
     }
-    const struct run_request request = {.limit = 1, .echoes = true};
+    const struct run_request request = {.limit = 1, .echoes = echoes};
     if (debuggee_run(debuggee, &request).reason == STOPPED_BY_FAILURE) {
         return false;
     }
@@ -23,7 +23,7 @@ struct debuggee *debuggee_open(struct trace *trace, const struct debuggee_option
     struct debuggee *debuggee = heap_allocate(sizeof *debuggee);
     bool is_open = replay_open(&debuggee->state.replay, trace);
     debuggee->state.replay.can_go_back = true;
-    if (!is_open || !debuggee_setup(debuggee, options) || !start(debuggee)) {
+    if (!is_open || !debuggee_setup(debuggee, options) || !start(debuggee, !options->starts_quietly)) {
         debuggee_close(debuggee);
         return NULL;
     }
@@ -42,12 +42,17 @@ struct moment debuggee_moment(const struct debuggee *debuggee) {
 
 bool debuggee_thread(const struct debuggee *debuggee, size_t index, struct thread_view *view) {
     const struct xstate_layout *layout = &debuggee->state.replay.common.trace->header->xstate;
+    const bool is_late = debuggee->state.replay.common.trace->first_segment != 0;
     VECTOR_EACH(item, &debuggee->state.replay.kept->tasks) {
         const struct task *task = *item;
         if (task->pid == debuggee->state.moment.pid && index-- == 0) {
-            *view = (struct thread_view){
-                task->tid,          task->ticks, task->previous_instruction, task->state.registers,
-                task->state.xstate, task->signal};
+            *view = (struct thread_view){task->tid,
+                                         task->ticks,
+                                         task->previous_instruction,
+                                         task->state.registers,
+                                         task->state.xstate,
+                                         task->signal,
+                                         is_late && task->past.first_event != 0};
             xstate_normalise(layout, view->xstate.bytes, layout->mask);
             return true;
         }
@@ -104,9 +109,15 @@ bool debuggee_load(struct debuggee *debuggee, const struct saved_state *state, b
         return false;
     }
     forget_last_run(debuggee);
-    if (echoes && !debuggee->echo.is_quiet && !debuggee->has_told) {
-        debuggee->has_told = true;
-        report("starting from a saved state, without the output before it; --no-saved-states replays it all");
+    if (echoes) {
+        debuggee_tell_of_skipping(debuggee, "saved state");
     }
     return true;
+}
+
+void debuggee_tell_of_skipping(struct debuggee *debuggee, const char *start) {
+    if (!debuggee->echo.is_quiet && !debuggee->has_told) {
+        debuggee->has_told = true;
+        report("starting from a %s, without the output before it; --no-saved-states replays it all", start);
+    }
 }

@@ -17,6 +17,10 @@ struct debuggee;
 /* Stands before the process's first instruction. The trace must outlive it, and only one may be open. */
 struct debuggee *debuggee_open(struct trace *trace, const struct debuggee_options *options);
 
+/* The stream in which it would begin, or NULL. This notes no failure. */
+const struct trace_stream *debuggee_first_stream(const struct trace *trace,
+                                                 const struct debuggee_options *options);
+
 /* Ends every process of the replay. Checkpoints are dropped first, by their owner. */
 void debuggee_close(struct debuggee *debuggee);
 
@@ -54,3 +58,6 @@ const struct saved_state *debuggee_saved_state(const struct debuggee *debuggee, 
 /* With `echoes`, it tells the user that output has been skipped. Failure needs no report, as the state is
  * then forgotten, but a checkpoint must be restored. */
 bool debuggee_load(struct debuggee *debuggee, const struct saved_state *state, bool echoes);
+
+/* Does that telling, once. `start` is what the replay has skipped to. */
+void debuggee_tell_of_skipping(struct debuggee *debuggee, const char *start);

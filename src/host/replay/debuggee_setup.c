@@ -2,8 +2,8 @@
 
 #include "host/replay/selection.h"
 
-static const struct trace_stream *first_stream_of(const struct trace *trace,
-                                                  const struct debuggee_options *options) {
+const struct trace_stream *debuggee_first_stream(const struct trace *trace,
+                                                 const struct debuggee_options *options) {
     const struct trace_process *process = options->process;
     bool starts_at_fork = process->first_image == NULL || (options->starts_at_fork && process->stream != 0);
     return trace_find_stream(trace, starts_at_fork ? process->stream : process->first_image->stream);
@@ -12,7 +12,7 @@ static const struct trace_stream *first_stream_of(const struct trace *trace,
 bool debuggee_setup(struct debuggee *debuggee, const struct debuggee_options *options) {
     struct replay *replay = &debuggee->state.replay;
     uint32_t pid = options->process->pid;
-    const struct trace_stream *first = first_stream_of(replay->common.trace, options);
+    const struct trace_stream *first = debuggee_first_stream(replay->common.trace, options);
     if (first == NULL) {
         return failure("process %u has no events in %s; `reprise ps` lists the others", pid,
                        replay->common.trace->path);
@@ -20,6 +20,7 @@ bool debuggee_setup(struct debuggee *debuggee, const struct debuggee_options *op
     debuggee->state.first_stream = first->id;
     debuggee->state.moment.pid = pid;
     debuggee->echo = options->echo;
+    replay->common.engine.channel->are_cores_busy |= options->has_company;
     replay->sink_context = &debuggee->echo;
     saver_open(&debuggee->saver, &debuggee->state, &options->saving);
     if (!options->replays_others) {

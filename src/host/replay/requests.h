@@ -12,6 +12,8 @@ struct debuggee_options {
     const struct trace_process *process;
     bool starts_at_fork; /* and not at its first exec; one that never calls exec always does */
     bool replays_others; /* unrelated processes run too, for their output */
+    bool starts_quietly; /* nothing is printed on the way to its first instruction */
+    bool has_company;    /* other replays keep the cores busy */
     struct echo_options echo;
     struct saving_options saving;
 };
@@ -67,4 +69,5 @@ struct thread_view {
     struct registers registers;
     struct xstate xstate; /* laid out as the trace's header says, with every component filled in */
     siginfo_t signal;     /* the one about to be delivered to it, else its last; zeros if none */
+    bool began_earlier;   /* than the view that is being replayed, from which its ticks count */
 };

@@ -1,17 +1,39 @@
 #include "host/session/inspect.h"
 
+#include "host/session/leaps.h"
 #include "host/session/state.h"
 
 struct moment session_moment(const struct session *session) {
-    return debuggee_moment(session->debuggee);
+    struct moment moment = debuggee_moment(session->debuggee);
+    const uint64_t offset = leaps_time_offset(session);
+    const bool is_image_recent = moment.image_start > moment.snapshot.time;
+    moment.time += offset;
+    moment.event_time += offset;
+    moment.image_start += is_image_recent ? offset : 0;
+    return moment;
+}
+
+static bool present_thread(const struct session *session, bool exists, struct thread_view *view) {
+    if (exists && view->previous_instruction != TIME_NEVER) {
+        view->previous_instruction += leaps_time_offset(session);
+    }
+    if (exists && view->began_earlier) {
+        view->ticks = TIME_NEVER;
+    }
+    return exists;
 }
 
 bool session_find_thread(const struct session *session, uint32_t tid, struct thread_view *view) {
-    return timeline_find_thread(session->timeline, tid, view);
+    return present_thread(session, timeline_find_thread(session->timeline, tid, view), view);
 }
 
 bool session_thread_at(const struct session *session, size_t index, struct thread_view *view) {
-    return debuggee_thread(session->debuggee, index, view);
+    return present_thread(session, debuggee_thread(session->debuggee, index, view), view);
+}
+
+uint64_t session_steps(const struct session *session, uint64_t *since_event) {
+    *since_event = session->first_snapshot == NULL ? 0 : session->first_snapshot->event;
+    return debuggee_moment(session->debuggee).time - (session->first_snapshot != NULL);
 }
 
 size_t session_read(struct session *session, uint64_t address, void *bytes, size_t size) {
@@ -19,7 +41,14 @@ size_t session_read(struct session *session, uint64_t address, void *bytes, size
 }
 
 const struct image_record *session_image(const struct session *session) {
-    return debuggee_image(session->debuggee);
+    /* A snapshot has an image of its own, which stands for the exec that the whole trace has. */
+    const struct image_record *image = debuggee_image(session->debuggee);
+    const struct trace_stream *stream =
+        session->view == NULL ? NULL : trace_find_stream(session->trace, image->stream);
+    while (stream != NULL && stream->image == NULL) {
+        stream = trace_find_stream(session->trace, stream->forked_from);
+    }
+    return stream != NULL ? stream->image : image;
 }
 
 static size_t read_for_symbols(void *session, uint64_t address, void *bytes, size_t size) {

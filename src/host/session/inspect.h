@@ -7,9 +7,15 @@
 
 struct session;
 
+/* Its `image_start` is only a lower bound if the program has taken a snapshot since. */
 struct moment session_moment(const struct session *session);
 
-/* These return false, noting no failure, if there is no such thread. Indexes follow the order of starting. */
+/* How many steps the present replay has come: from an event, or if that is 0 from the start of the process.
+ */
+uint64_t session_steps(const struct session *session, uint64_t *since_event);
+
+/* These return false, noting no failure, if there is no such thread. Indexes follow the order of starting. If
+ * a thread `began_earlier`, its ticks are TIME_NEVER, and so is its previous instruction until it has run. */
 bool session_find_thread(const struct session *session, uint32_t tid, struct thread_view *view);
 bool session_thread_at(const struct session *session, size_t index, struct thread_view *view);
 

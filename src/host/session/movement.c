@@ -2,7 +2,9 @@
 
 #include "core/base/sys.h"
 #include "host/session/diversion.h"
+#include "host/session/history.h"
 #include "host/session/inspect.h"
+#include "host/session/leaps.h"
 #include "host/session/state.h"
 
 /* A movement under way. */
@@ -30,8 +32,8 @@ static struct run_result move_once(const struct run *run) {
         return timeline_run_diverted(timeline, &run->traps, how->tid, how->is_step);
     }
     if (how->is_reverse) {
-        return how->is_step ? timeline_reverse_step(timeline, &run->traps, how->tid)
-                            : timeline_reverse_continue(timeline, &run->traps);
+        return how->is_step ? history_reverse_step(run->session, &run->traps, how->tid)
+                            : history_reverse_continue(run->session, &run->traps);
     }
     return how->is_step ? timeline_step(timeline, &run->traps, how->tid)
                         : timeline_continue(timeline, &run->traps);
@@ -108,7 +110,7 @@ struct run_result session_move(struct session *session, const struct trap_set *t
     }
     if (deferred.is_pending && !how.is_alone && deferred.is_reverse == how.is_reverse &&
         is_still_wanted(traps, &deferred)) {
-        return timeline_revisit(session->timeline, deferred.time, deferred.result);
+        return leaps_to_time(session, deferred.time, deferred.result);
     }
     return move(session, traps, how);
 }

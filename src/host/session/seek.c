@@ -2,7 +2,9 @@
 
 #include "host/session/bookmarks.h"
 #include "host/session/diversion.h"
+#include "host/session/history.h"
 #include "host/session/inspect.h"
+#include "host/session/leaps.h"
 #include "host/session/movement.h"
 #include "host/session/opening.h"
 #include "host/session/state.h"
@@ -14,7 +16,7 @@ static bool prepare(struct session *session) {
 
 static struct run_result seek_time(struct session *session, uint64_t time, uint32_t tid) {
     struct run_result result =
-        timeline_revisit(session->timeline, time, (struct run_result){.reason = STOPPED_AT_GOAL, .tid = tid});
+        leaps_to_time(session, time, (struct run_result){.reason = STOPPED_AT_GOAL, .tid = tid});
     if (result.reason == STOPPED_AT_END) {
         failure_note("this process ends before step %lu", time);
     }
@@ -22,7 +24,7 @@ static struct run_result seek_time(struct session *session, uint64_t time, uint3
 }
 
 static struct run_result seek_event(struct session *session, uint64_t event) {
-    struct run_result result = timeline_seek_event(session->timeline, event);
+    struct run_result result = leaps_to_event(session, event);
     if (result.reason == STOPPED_AT_END) {
         failure_note("there is no event %lu to go to: this process ends after event %lu", event,
                      session_moment(session).event);
@@ -30,7 +32,24 @@ static struct run_result seek_event(struct session *session, uint64_t event) {
     return result;
 }
 
+/* Ticks count from the start of the present program, to which this goes unless the timeline has it. */
+static bool prepare_ticks(struct session *session) {
+    if (leaps_has_hidden_past(session)) {
+        const uint64_t event = leaps_first_event_of(session, session->first_snapshot);
+        if (!session_open_before(session, event - 1)) {
+            return false;
+        }
+        session->counts_ticks = true;
+        leaps_return(session, (struct moment_name){session_moment(session).pid, event, 0});
+    }
+    session->counts_ticks = true;
+    return true;
+}
+
 static struct run_result seek_ticks(struct session *session, uint32_t tid, uint64_t ticks) {
+    if (!prepare_ticks(session)) {
+        return (struct run_result){.reason = STOPPED_BY_FAILURE, .tid = tid};
+    }
     struct run_result result = timeline_seek_ticks(session->timeline, tid, ticks);
     if (result.reason == STOPPED_AT_END) {
         failure_note("thread %u ends before tick %lu", tid, ticks);
@@ -43,6 +62,9 @@ static struct run_result seek_moment(struct session *session, struct moment_name
     if (!session_holds(session, name) && !session_open_again(session, name)) {
         return (struct run_result){.reason = STOPPED_AT_END};
     }
+    if (!leaps_approach(session, name.event)) {
+        return (struct run_result){.reason = STOPPED_BY_FAILURE, .tid = tid};
+    }
     struct run_result result = timeline_seek_name(session->timeline, name);
     result.tid = tid != 0 ? tid : result.tid;
     return result;
@@ -53,8 +75,10 @@ static struct run_result seek_bookmark(struct session *session, uint64_t id) {
     if (bookmark == NULL) {
         return (struct run_result){.reason = STOPPED_AT_END};
     }
-    return bookmark->time == TIME_NEVER ? seek_moment(session, bookmark->name, bookmark->tid)
-                                        : seek_time(session, bookmark->time, bookmark->tid);
+    return bookmark->time == TIME_NEVER
+               ? seek_moment(session, bookmark->name, bookmark->tid)
+               : timeline_revisit(session->timeline, bookmark->time,
+                                  (struct run_result){.reason = STOPPED_AT_GOAL, .tid = bookmark->tid});
 }
 
 struct run_result session_seek(struct session *session, struct goal goal) {
@@ -73,8 +97,19 @@ struct run_result session_seek(struct session *session, struct goal goal) {
     case GOAL_MOMENT:
         return seek_moment(session, goal.moment, goal.tid);
     default:
-        return timeline_seek(session->timeline, 0);
+        return leaps_approach(session, 0) ? timeline_seek(session->timeline, 0)
+                                          : (struct run_result){.reason = STOPPED_BY_FAILURE};
     }
+}
+
+struct run_result session_count_ticks(struct session *session) {
+    struct run_result result = {.reason = STOPPED_AT_GOAL};
+    if (leaps_has_hidden_past(session)) {
+        result = session_end_diversion(session) ? leaps_reach_program(session)
+                                                : (struct run_result){.reason = STOPPED_BY_FAILURE};
+    }
+    session->counts_ticks = result.reason == STOPPED_AT_GOAL;
+    return result;
 }
 
 bool session_check_value(struct session *session, struct watched_value value) {
@@ -95,12 +130,18 @@ struct run_result session_go_to_last_change(struct session *session, struct watc
     if (!prepare(session)) {
         return (struct run_result){.reason = STOPPED_BY_FAILURE};
     }
-    const uint64_t origin = session_moment(session).time;
+    const struct moment start = session_moment(session);
+    const bool has_reported = timeline_has_reported(session->timeline);
     const uint64_t bits = read_bits(session, value);
     struct run_result result;
     do {
-        result = timeline_last_change(session->timeline, value.address, value.size);
+        result = history_last_change(session, value.address, value.size);
     } while (result.reason == STOPPED_BY_WATCHPOINT && value.mask != 0 && read_bits(session, value) == bits);
-    bool has_strayed = result.reason == STOPPED_AT_END && session_moment(session).time != origin;
-    return has_strayed ? timeline_revisit(session->timeline, origin, result) : result;
+    bool has_strayed = result.reason == STOPPED_AT_END && session_moment(session).time != start.time;
+    if (has_strayed) {
+        result.tid = start.tid;
+        result = leaps_to_time(session, start.time, result);
+        timeline_set_reported(session->timeline, has_reported && result.reason == STOPPED_AT_END);
+    }
+    return result;
 }

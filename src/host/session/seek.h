@@ -27,6 +27,10 @@ struct goal {
  * failure note, and the session may have moved. After STOPPED_BY_REQUEST, call it again to go on. */
 struct run_result session_seek(struct session *session, struct goal goal);
 
+/* Makes the ticks of all threads known. If the session began at a snapshot, that ends any diversion and
+ * replays the present program from its start. It stays at the same moment, and success is STOPPED_AT_GOAL. */
+struct run_result session_count_ticks(struct session *session);
+
 struct watched_value {
     uint64_t address;
     uint64_t size;

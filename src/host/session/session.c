@@ -8,10 +8,13 @@
 
 enum session_outcome session_create(struct trace *trace, const struct session_options *options,
                                     struct session **created) {
-    struct session session = {.trace = trace, .options = *options};
-    const enum session_outcome outcome = session_open(&session);
+    struct session *session = heap_allocate(sizeof *session);
+    *session = (struct session){.trace = trace, .options = *options};
+    const enum session_outcome outcome = session_open(session);
     if (outcome == SESSION_CREATED) {
-        *created = heap_copy(&session, sizeof session);
+        *created = session;
+    } else {
+        free(session);
     }
     return outcome;
 }
@@ -31,6 +34,9 @@ static bool has_arrived(const struct session *session) {
 
 struct run_result session_run_to_start(struct session *session) {
     const struct start *start = &session->options.start;
+    if (session->first_snapshot != NULL) {
+        debuggee_tell_of_skipping(session->debuggee, "snapshot");
+    }
     while (!has_arrived(session)) {
         struct run_result result = timeline_play(session->timeline, start->event);
         if (start->at.pid != 0 && (result.reason == STOPPED_AT_GOAL || result.reason == STOPPED_AT_END)) {

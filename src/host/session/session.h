@@ -13,6 +13,10 @@
  * Time, threads and the reasons for a stop are as host/replay/debuggee.h defines them. Whatever returns
  * false, NULL or STOPPED_BY_FAILURE has noted a failure, unless its comment says otherwise.
  *
+ * A long recording has snapshots, from which a session replays only what it needs. Times can still be
+ * compared and used as goals, also with some steps added or taken away. But they jump at each snapshot, so
+ * the difference of two is a count of steps only if none lies between them. Ticks need session_count_ticks.
+ *
  * Only one session may exist at a time. To look at another process, seek a moment of it. */
 #pragma once
 
@@ -20,7 +24,8 @@
 
 struct session;
 
-/* The session stands before the process's first instruction. The trace must outlive it. */
+/* The session stands before the process's first instruction, or at a snapshot on the way to its start. The
+ * trace must outlive it. */
 enum session_outcome session_create(struct trace *trace, const struct session_options *options,
                                     struct session **created);
 

@@ -4,6 +4,8 @@
 #include "host/replay/processor.h"
 #include "host/replay/states/saver.h"
 #include "host/timeline/timeline.h"
+#include "host/trace/trace.h"
+#include "host/trace/views.h"
 
 /* A pid can be used again. This is the last to have it that was born before an event, or else the first. */
 static const struct trace_process *find_process(const struct trace *trace, uint64_t pid, uint64_t event) {
@@ -63,7 +65,9 @@ static bool read_to_event(struct event_merge *merge, uint64_t number, uint32_t *
     bool is_read;
     *last = 0;
     while ((is_read = event_merge_next(merge, &event)) && event != NULL) {
-        if (*pid == 0 || event->pid == *pid) {
+        /* The whole trace has no such events there. */
+        const bool is_added = merge->trace->first_segment != 0 && event_restates(event);
+        if (!is_added && (*pid == 0 || event->pid == *pid)) {
             *last = event->number;
             if (*last >= number) {
                 *pid = event->pid;
@@ -75,17 +79,42 @@ static bool read_to_event(struct event_merge *merge, uint64_t number, uint32_t *
     return is_read;
 }
 
+/* A shortcut may miss events, so the process of a later one is no answer. */
+static bool find_by_shortcut(struct event_merge *shortcut, uint64_t number, uint32_t *pid) {
+    uint32_t owner = *pid;
+    uint64_t last;
+    const bool is_found =
+        read_to_event(shortcut, number, &owner, &last) && (last == number || (last > number && *pid != 0));
+    *pid = is_found ? owner : *pid;
+    return is_found;
+}
+
+static bool find_after_snapshot(struct trace *trace, uint64_t number, uint32_t *pid) {
+    struct view_starts starts = trace_view_starts(trace);
+    bool is_found = false;
+    /* An epoch's last events can have higher numbers than the next one's first. */
+    for (size_t index = starts.count, tries = 0; index-- > 0 && !is_found && tries < 2;) {
+        if (starts.items[index].first_event < number) {
+            struct trace *view = trace_open_view(trace, starts.items[index].segment, TRACE_TO_ITS_END);
+            is_found = view != NULL && find_by_shortcut(&(struct event_merge){.trace = view}, number, pid);
+            if (view != NULL) {
+                trace_close(view);
+            }
+            tries++;
+        }
+    }
+    free(starts.items);
+    return is_found;
+}
+
 static enum start_outcome find_event(struct trace *trace, const struct saving_options *saving,
                                      uint64_t number, uint32_t *pid) {
     struct event_merge shortcut = {.trace = trace};
-    uint32_t owner = *pid;
-    uint64_t last;
-    /* This may miss events, so the process of a later one is no answer. */
-    if (saver_skip_events(&shortcut, saving, number) && read_to_event(&shortcut, number, &owner, &last) &&
-        (last == number || (last > number && *pid != 0))) {
-        *pid = owner;
+    if (find_after_snapshot(trace, number, pid) ||
+        (saver_skip_events(&shortcut, saving, number) && find_by_shortcut(&shortcut, number, pid))) {
         return START_FOUND;
     }
+    uint64_t last;
     bool is_read = read_to_event(&(struct event_merge){.trace = trace}, number, pid, &last);
     if (is_read && last < number) {
         failure_note("there is no event %lu: the last of %s is %lu; `reprise dump` lists them", number,
@@ -109,6 +138,7 @@ static const struct trace_process *first_with_events(const struct trace *trace) 
 enum start_outcome start_find(struct trace *trace, const struct start_request *request, struct start *start) {
     struct debuggee_options *debuggee = &start->debuggee;
     *start = (struct start){.debuggee = {.echo = request->echo, .saving = request->saving},
+                            .avoids_snapshots = request->avoids_snapshots,
                             .event = request->is_end ? EVENT_AFTER_ALL : request->event};
     if (!cpu_is_supported() || !processor_check_this(trace)) {
         return START_BAD_TRACE;

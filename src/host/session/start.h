@@ -15,6 +15,7 @@ struct start_request {
 
     struct echo_options echo; /* what becomes of the program's output */
     struct saving_options saving;
+    bool avoids_snapshots; /* everything is replayed from the process's start */
 };
 
 /* With neither an image nor an event, it lies before the process's first instruction. */
@@ -23,6 +24,7 @@ struct start {
     const struct image_record *image; /* once the process has become this program */
     uint64_t event;
     struct moment_name at; /* if it has a pid: some steps after that event */
+    bool avoids_snapshots;
 };
 
 enum start_outcome {

@@ -20,3 +20,25 @@ struct traps {
     size_t watchpoint_count;
     uint64_t signals;
 };
+
+static inline bool traps_are_empty(const struct traps *traps) {
+    return traps->breakpoint_count == 0 && traps->watchpoint_count == 0 && traps->signals == 0;
+}
+
+/* A run with no limit that stops for them. */
+static inline struct run_request traps_request(const struct traps *traps) {
+    return (struct run_request){
+        .limit = TIME_NEVER,
+        .breakpoints = traps->breakpoints,
+        .breakpoint_count = traps->breakpoint_count,
+        .watchpoints = traps->watchpoints,
+        .watchpoint_count = traps->watchpoint_count,
+        .signals = traps->signals,
+    };
+}
+
+/* For a search that is one part of a longer one. All zeros is a whole search. */
+struct reverse_bounds {
+    uint64_t floor;     /* a time at which history is to end */
+    bool has_run_since; /* the search began further on, past some instruction */
+};

@@ -26,7 +26,7 @@ static bool is_abandoned(const struct run_result *result) {
 /* Runs from `start` to the ceiling. If it is abandoned, *result says why. */
 static enum scan_outcome scan(struct reverse_search *search, uint64_t start, struct run_result *result) {
     struct timeline *timeline = search->timeline;
-    struct run_request request = travel_request(search->traps);
+    struct run_request request = traps_request(search->traps);
     request.limit = search->ceiling;
     unsigned hits = 0;
     *result = seek_time(timeline, start);
@@ -79,8 +79,7 @@ static struct run_result settle(struct timeline *timeline, uint64_t time, struct
 struct run_result reverse_search_run(struct reverse_search *search, uint64_t fallback_time,
                                      struct run_result fallback) {
     struct timeline *timeline = search->timeline;
-    const struct traps *traps = search->traps;
-    bool has_traps = traps->breakpoint_count > 0 || traps->watchpoint_count > 0 || traps->signals != 0;
+    const bool has_traps = !traps_are_empty(search->traps);
     for (uint64_t span = FIRST_SPAN; has_traps && search->ceiling > search->floor;) {
         uint64_t start = next_start(search, &span);
         struct run_result result;

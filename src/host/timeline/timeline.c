@@ -36,6 +36,36 @@ bool timeline_find_thread(const struct timeline *timeline, uint32_t tid, struct 
     return false;
 }
 
+bool timeline_has_foothold(const struct timeline *timeline, uint64_t first_event, uint64_t last_event) {
+    const uint64_t present = debuggee_moment(timeline->debuggee).event;
+    const struct saved_state *state = seek_state_before_event(timeline, last_event);
+    bool has_one = (present >= first_event && present <= last_event) ||
+                   (state != NULL && state->at.event >= first_event);
+    VECTOR_EACH(point, &timeline->waypoints.points) {
+        has_one |= point->event >= first_event && point->event <= last_event;
+    }
+    return has_one;
+}
+
+bool timeline_has_reported(const struct timeline *timeline) {
+    return timeline->has_reported;
+}
+
+void timeline_set_reported(struct timeline *timeline, bool has_reported) {
+    timeline->has_reported = has_reported;
+}
+
+uint64_t timeline_after_last_instruction(const struct debuggee *debuggee) {
+    uint64_t latest = 0;
+    struct thread_view view;
+    for (size_t index = 0; debuggee_thread(debuggee, index, &view); index++) {
+        if (view.previous_instruction != TIME_NEVER) {
+            latest = max_u64(latest, view.previous_instruction + 1);
+        }
+    }
+    return latest;
+}
+
 static void aim_at_next_instruction(const struct timeline *timeline, struct run_request *request,
                                     uint32_t tid) {
     struct thread_view view;
@@ -51,30 +81,21 @@ static struct run_result run_forwards(struct timeline *timeline, struct run_requ
 }
 
 struct run_result timeline_continue(struct timeline *timeline, const struct traps *traps) {
-    return run_forwards(timeline, travel_request(traps));
+    return run_forwards(timeline, traps_request(traps));
 }
 
 struct run_result timeline_step(struct timeline *timeline, const struct traps *traps, uint32_t tid) {
-    struct run_request request = travel_request(traps);
+    struct run_request request = traps_request(traps);
     aim_at_next_instruction(timeline, &request, tid);
     return run_forwards(timeline, request);
 }
 
-/* The time just after the latest instruction of any thread. */
-static uint64_t after_last_instruction(const struct debuggee *debuggee) {
-    uint64_t latest = 0;
-    struct thread_view view;
-    for (size_t index = 0; debuggee_thread(debuggee, index, &view); index++) {
-        if (view.previous_instruction != TIME_NEVER) {
-            latest = max_u64(latest, view.previous_instruction + 1);
-        }
-    }
-    return latest;
-}
-
-struct run_result timeline_reverse_continue(struct timeline *timeline, const struct traps *traps) {
+struct run_result timeline_reverse_continue(struct timeline *timeline, const struct traps *traps,
+                                            struct reverse_bounds bounds) {
     struct reverse_search search = reverse_search_begin(timeline, traps);
-    search.signal_limit = after_last_instruction(timeline->debuggee);
+    search.floor = max_u64(search.floor, bounds.floor);
+    search.signal_limit =
+        bounds.has_run_since ? TIME_NEVER : timeline_after_last_instruction(timeline->debuggee);
     return travel_finish(timeline,
                          reverse_search_run(&search, search.floor, travel_result(timeline, STOPPED_AT_END)));
 }
@@ -105,9 +126,9 @@ static uint64_t stack_pointer(const struct timeline *timeline, uint32_t tid) {
 struct run_result timeline_skip_back(struct timeline *timeline, const struct traps *traps, uint32_t tid,
                                      const struct traps *landings) {
     const uint64_t stack = stack_pointer(timeline, tid);
-    struct run_request request = travel_request(landings);
+    struct run_request request = traps_request(landings);
     request.limit = travel_now(timeline);
-    struct run_result result = timeline_reverse_continue(timeline, traps);
+    struct run_result result = timeline_reverse_continue(timeline, traps, (struct reverse_bounds){0});
     while (result.reason != STOPPED_BY_FAILURE && result.reason != STOPPED_BY_REQUEST) {
         result = travel_run(timeline, request, PACE_DENSE);
         if (travel_now(timeline) >= request.limit ||
@@ -278,7 +299,7 @@ bool timeline_divert(struct timeline *timeline) {
 
 struct run_result timeline_run_diverted(struct timeline *timeline, const struct traps *traps, uint32_t tid,
                                         bool is_step) {
-    struct run_request request = travel_request(traps);
+    struct run_request request = traps_request(traps);
     request.tid = tid;
     request.until_ticks = TIME_NEVER;
     if (is_step) {

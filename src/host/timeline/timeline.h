@@ -19,6 +19,17 @@ void timeline_close(struct timeline *timeline);
 /* Returns false, noting no failure, if there is no such thread at present. */
 bool timeline_find_thread(const struct timeline *timeline, uint32_t tid, struct thread_view *view);
 
+/* The time just after the latest instruction of any thread, or 0. */
+uint64_t timeline_after_last_instruction(const struct debuggee *debuggee);
+
+/* Whether it can start from some moment whose event lies between these two, inclusive. */
+bool timeline_has_foothold(const struct timeline *timeline, uint64_t first_event, uint64_t last_event);
+
+/* Whether the last movement stopped for a breakpoint or signal at the present moment. A timeline that takes
+ * over from another is told. */
+bool timeline_has_reported(const struct timeline *timeline);
+void timeline_set_reported(struct timeline *timeline, bool has_reported);
+
 /* Forwards, printing the program's output. A breakpoint or signal at the present moment counts, unless it is
  * what the last movement stopped for. A step runs one instruction of a thread, or enters its signal handler.
  */
@@ -30,7 +41,8 @@ struct run_result timeline_step(struct timeline *timeline, const struct traps *t
  * run since, so that going back from a crash does not report it again. History begins with the present
  * program, and STOPPED_AT_END means that it has run out. */
 
-struct run_result timeline_reverse_continue(struct timeline *timeline, const struct traps *traps);
+struct run_result timeline_reverse_continue(struct timeline *timeline, const struct traps *traps,
+                                            struct reverse_bounds bounds);
 
 /* To before the thread's latest instruction, unless a watchpoint or another thread's breakpoint comes first.
  */

@@ -12,17 +12,6 @@ struct run_result travel_result(const struct timeline *timeline, enum stop_reaso
     return (struct run_result){.reason = reason, .tid = debuggee_moment(timeline->debuggee).tid};
 }
 
-struct run_request travel_request(const struct traps *traps) {
-    return (struct run_request){
-        .limit = TIME_NEVER,
-        .breakpoints = traps->breakpoints,
-        .breakpoint_count = traps->breakpoint_count,
-        .watchpoints = traps->watchpoints,
-        .watchpoint_count = traps->watchpoint_count,
-        .signals = traps->signals,
-    };
-}
-
 struct run_result travel_finish(struct timeline *timeline, struct run_result result) {
     timeline->has_reported = result.reason == STOPPED_AT_BREAKPOINT || result.reason == STOPPED_BEFORE_SIGNAL;
     return result;

@@ -28,8 +28,6 @@ static inline uint64_t travel_now(const struct timeline *timeline) {
 /* A result about the thread that runs next. */
 struct run_result travel_result(const struct timeline *timeline, enum stop_reason reason);
 
-struct run_request travel_request(const struct traps *traps);
-
 /* debuggee_run, taking checkpoints on the way and recovering from failure. */
 struct run_result travel_run(struct timeline *timeline, struct run_request request, enum pace pace);
 
