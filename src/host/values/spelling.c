@@ -198,6 +198,11 @@ static void spell_enum(struct byte_buffer *text, const struct type *type, number
 }
 
 static void spell_real(struct byte_buffer *text, struct format format, number_bits bits) {
+    /* A long double spells out its leading bit, which must be set unless the exponent is zero. */
+    if (format.bytes > sizeof(double) && (bits >> 63 & 1) == 0 && (bits >> 64 & 0x7fff) != 0) {
+        spell_word(text, "<invalid float value>");
+        return;
+    }
     long double real = number_to_real(bits, format);
     if (isnan(real)) {
         unsigned fraction_bits = format.bytes == 4 ? 23 : format.bytes == 8 ? 52 : 64;
