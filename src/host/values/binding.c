@@ -1,7 +1,8 @@
 /* Evaluates bindings. */
-#include "host/values/binding.h"
+#include "host/values/binding_state.h"
 
 #include "host/base/report.h"
+#include "host/values/expression.h"
 #include "host/values/print.h"
 
 const char *binding_type_name(const struct binding *binding) {

@@ -1,7 +1,7 @@
 #include "host/values/capture.h"
 
 #include "core/base/agent_opcodes.h"
-#include "host/values/binding.h"
+#include "host/values/binding_state.h"
 #include "host/values/print.h"
 
 /* A jump's operand has sixteen bits. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "host/base/report.h"
-#include "host/values/binding.h"
+#include "host/values/binding_state.h"
 #include "host/values/locals.h"
 #include "host/values/machine_values.h"
 #include "host/values/members.h"

@@ -5,21 +5,10 @@
 #pragma once
 
 #include "host/base/heap.h"
-#include "host/symbols/frames.h"
+#include "host/values/scope.h"
 
 struct expression;
 struct binding;
-
-/* Where names are looked up: in a function at an instruction, in its module, and then in the process's
- * others.
- */
-struct scope {
-    struct modules *modules;
-    const struct address_map *mappings;
-    struct placed_module code;
-    uint64_t offset;
-    const struct place *place; /* among places_at(offset) and those outside it */
-};
 
 struct scope scope_of_frame(struct modules *modules, const struct address_map *mappings,
                             const struct frame *frame);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/symbols/program.h"
-#include "host/values/expression.h"
+#include "host/values/scope.h"
 #include "host/values/terms.h"
 
 struct placed_modules {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/values/dies.h"
-#include "host/values/expression.h"
+#include "host/values/scope.h"
 #include "host/values/terms.h"
 
 /* An instruction at which locations are wanted. */

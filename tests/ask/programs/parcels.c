@@ -31,11 +31,10 @@ __attribute__((noinline)) double weigh(struct parcel *parcel, int side, float sc
     return parcel->weight * scale + parcel->sides[side];
 }
 
-int main(int count, char **words) {
-    (void)words;
+int main(void) {
     struct parcel last = {NULL, "last \"one\"", 0.25, {4, 5, 6}};
     struct parcel first = {&last, "first", 1.5, {1, 2, 3}};
-    for (int side = 0; side < count + 2; side++) {
+    for (int side = 0; side < 3; side++) {
         errno = side;
         total += (long)weigh(&first, side, (float)side / 2);
         total += (long)weigh(&last, side, 2);
