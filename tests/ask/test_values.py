@@ -12,7 +12,7 @@ EXPRESSIONS = ["*parcel", "parcel->label", "parcel->next->sides[side]", "scale *
 class ValuesTest(AskingTest):
     def prepare(self, optimisation: str) -> str:
         library = self.compile("parcels.c", optimisation, "-DLIBRARY", "-shared", "-fPIC", name="library.so")
-        return self.record(self.compile("parcels.c", optimisation, "-fno-ipa-sra", "-fno-ipa-cp", str(library)))
+        return self.record(self.compile("parcels.c", optimisation, str(library)))
 
     def test_logged_values_are_those_of_print_and_of_gdb(self) -> None:
         for optimisation in "-O0", "-O2":

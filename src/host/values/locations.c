@@ -484,18 +484,23 @@ static struct storage run_pieces(struct machine *machine) {
     return storage_of_pieces(machine->arena, pieces);
 }
 
+static struct machine machine_for(struct site *site, Dwarf_Attribute *attribute, const Dwarf_Op *operations,
+                                  size_t count) {
+    return (struct machine){.site = site,
+                            .arena = site->arena,
+                            .stack.arena = site->arena,
+                            .attribute = attribute,
+                            .operations = operations,
+                            .count = count};
+}
+
 static struct storage run_operations(struct site *site, Dwarf_Attribute *attribute,
                                      const Dwarf_Op *operations, size_t count) {
     if (site->depth >= MOST_NESTING) {
         return storage_at(site->arena, term_problem(site->arena, PROBLEM_TOO_COMPLEX));
     }
     site->steps = site->depth == 0 ? 0 : site->steps;
-    struct machine machine = {.site = site,
-                              .arena = site->arena,
-                              .stack.arena = site->arena,
-                              .attribute = attribute,
-                              .operations = operations,
-                              .count = count};
+    struct machine machine = machine_for(site, attribute, operations, count);
     site->depth++;
     struct storage storage = run_pieces(&machine);
     site->depth--;
@@ -563,12 +568,7 @@ const struct term *location_compute(struct site *site, Dwarf_Attribute *attribut
     if (dwarf_getlocation(attribute, &operations, &count) != 0) {
         return term_problem(site->arena, PROBLEM_OPTIMISED_OUT);
     }
-    struct machine machine = {.site = site,
-                              .arena = site->arena,
-                              .stack.arena = site->arena,
-                              .attribute = attribute,
-                              .operations = operations,
-                              .count = count};
+    struct machine machine = machine_for(site, attribute, operations, count);
     site->steps = 0;
     site->depth++;
     const struct term *result = result_of(site->arena, run_piece(&machine));

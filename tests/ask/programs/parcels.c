@@ -28,6 +28,7 @@ void print_counts(void) {
 static __thread long total;
 
 __attribute__((noinline)) double weigh(struct parcel *parcel, int side, float scale) {
+    __asm__ volatile("" : : "r"(parcel) : "memory"); /* so that the caller stores every member */
     return parcel->weight * scale + parcel->sides[side];
 }
 
