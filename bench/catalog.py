@@ -11,6 +11,7 @@ from latency import Latency
 from measure import Benchmark
 from opening import Opening
 from overhead import Overhead, Rivals
+from questions import Questions, Splitting
 from redis_server import RedisJob
 from runner import Program
 from scaling import Scaling
@@ -137,6 +138,8 @@ def all_benchmarks(build: Path, rivals: Rivals) -> list[Benchmark]:
           for kind in ("threads", "processes")),
         *(Scaling(f"scale-maps-{kind}", [str(programs / "mappings"), kind], size)
           for kind, size in [("private", 6000), ("file", 6000), ("shared", 900)]),
+        Questions("ask", programs / "asked"),
+        Splitting("ask-long", programs / "asked"),
         Stepping("reverse-next"),
         Debugging("gdb", programs / "debugged"),
         Opening("opening"),

@@ -31,7 +31,8 @@ struct tally {
 
 struct coverage {
     struct inquiry *inquiry;
-    VECTOR(struct change) changes;
+    VECTOR(struct change) changes; /* those of a walk; and at the end, those of all */
+    struct byte_buffer received;
     size_t compacted;             /* how many there were when that was last done */
     VECTOR(struct change) counts; /* of one module, from each offset on */
     struct module *module;
@@ -117,17 +118,12 @@ static void send_changes(struct walk *walk) {
         const struct trail_site *code = &(*site)->code;
         count_range(walk, (*site)->group, code->pc, code->pc + code->bytes, (int64_t)(*site)->count);
     }
-    __typeof__(coverage->changes) own = coverage->changes;
-    memset(&coverage->changes, 0, sizeof own);
-    inquiry_add(walk->inquiry, ITEM_PART, 0, own.items, own.count * sizeof *own.items);
-    free(own.items);
+    inquiry_add(walk->inquiry, ITEM_PART, 0, coverage->changes.items,
+                coverage->changes.count * sizeof(struct change));
 }
 
-static void take_changes(void *context, const void *bytes, size_t size) {
-    struct coverage *coverage = context;
-    for (const struct change *change = bytes; size > 0; size -= sizeof *change) {
-        VECTOR_PUSH(&coverage->changes, *change++);
-    }
+static void take_changes(void *received, const void *bytes, size_t size) {
+    byte_buffer_append(received, bytes, size);
 }
 
 static uint64_t greatest_count(const struct coverage *coverage, uint64_t start, uint64_t end) {
@@ -160,7 +156,7 @@ static void tally_module(struct coverage *coverage, struct module *module) {
     if (coverage->counts.count == 0) {
         return;
     }
-    if (!module_has_debug_information(module) && *module_path(module) == '/') {
+    if (!module_has_debug_information(module)) {
         targets_note_missing(coverage->inquiry, module, "its lines are left out");
     }
     places_each_line(module, tally_line, coverage);
@@ -263,7 +259,7 @@ static void answer(struct inquiry *inquiry) {
     const bool has_range = question->from.pid != 0 || question->to.pid != 0;
     inquiry->has_rows = true;
     inquiry->take_part = take_changes;
-    inquiry->part_context = &coverage;
+    inquiry->part_context = &coverage.received;
     pieces_walk(inquiry, &(struct walk_plan){.trail = TRAIL_BLOCKS,
                                              .calls = {.block = has_range ? count_in_range : NULL,
                                                        .cut = cut,
@@ -272,6 +268,9 @@ static void answer(struct inquiry *inquiry) {
                                              .ignores_order = true,
                                              .finish = send_changes,
                                              .context = &coverage});
+    free(coverage.changes.items);
+    coverage.changes.items = (struct change *)coverage.received.items;
+    coverage.changes.count = coverage.received.count / sizeof(struct change);
     compact(&coverage);
     for (size_t index = 0; index < modules.count && !inquiry->is_over; index++) {
         tally_module(&coverage, modules.items[index]);

@@ -32,7 +32,7 @@ struct profile {
 };
 
 /* Many blocks are translated and never run, so this waits until one does. */
-static struct block_costs *describe_block(struct walk *walk, const struct site *site) {
+static struct block_costs *describe_block(struct walk *walk, struct site *site) {
     struct chains *chains = &((struct profile *)walk->context)->chains;
     const struct placed_module code = walk_code_of(site->group);
     const bool has_inlining = chains_have_inlining(chains, code.module);
@@ -52,6 +52,10 @@ static struct block_costs *describe_block(struct walk *walk, const struct site *
     struct block_costs *costs = pool_allocate(&chains->tree->pool, sizeof *costs + count * sizeof *shares);
     costs->count = count;
     memcpy(costs->shares, shares, count * sizeof *shares);
+    if (!((struct profile *)walk->context)->has_range) {
+        site->entry_area = count == 1 && site->code.kind == SITE_BLOCK ? shares->chain : NULL;
+        site->exit_area = site->code.kind == SITE_BLOCK ? shares[count - 1].chain : NULL;
+    }
     return costs;
 }
 
@@ -103,10 +107,15 @@ static void count_block(void *context, struct site *site, uint32_t stack_pointer
     }
     stack->last = end[-1].context;
     stack->last_kind = site->code.kind;
+    walk->tour.position.tally = &stack->last->instructions;
 }
 
 static void cut(void *context, struct site *site, unsigned instructions) {
-    stack_of(context)->last_kind = SITE_BLOCK;
+    struct shadow_stack *stack = stack_of(context);
+    struct block_costs *costs = site->data;
+    stack->last_kind = SITE_BLOCK;
+    costs->caller = NULL;
+    costs->shares[costs->count - 1].context = stack->last; /* it may not have been shown */
     count_part(context, site, instructions, -1);
 }
 

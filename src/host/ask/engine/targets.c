@@ -29,6 +29,9 @@ struct module_list targets_modules(const struct inquiry *inquiry) {
 }
 
 void targets_note_missing(struct inquiry *inquiry, struct module *module, const char *consequence) {
+    if (*module_path(module) != '/') { /* the vDSO */
+        return;
+    }
     inquiry_note(inquiry,
                  "%s has no debug information, so %s; build it with -g, install its debug package, or set "
                  "DEBUGINFOD_URLS",

@@ -6,6 +6,9 @@
 /* Sites never move, and those of neighbouring blocks are neighbours. */
 #define SITES_AT_A_TIME 1024U
 
+/* The log was written on another core. */
+#define PREFETCH_BYTES 1024
+
 static uint64_t half_address(unsigned half) {
     return CHANNEL_START + offsetof(struct replay_channel, hooks.log) + half * LOG_HALF_BYTES;
 }
@@ -134,38 +137,53 @@ static void read_access(const struct log_reader *reader, struct site *site,
     reader->calls->access(reader->context, site, address, size);
 }
 
-/* Reads the trail's entries up to the next of another kind. */
+static const uint8_t *skip_trail(const struct log_reader *reader, const uint8_t *at, const uint8_t *end) {
+    for (size_t index; at < end && (index = load_u32(at) - (size_t)LOG_FIRST_SITE) < reader->sites.count;) {
+        at += reader->sites.items[index]->code.kind == SITE_ACCESS ? sizeof(struct logged_access)
+                                                                   : sizeof(struct logged_block);
+    }
+    return at;
+}
+
+/* Reads the trail's entries up to the next of another kind. This is most of what a profile costs. */
 static const uint8_t *read_trail(struct log_reader *reader, const uint8_t *at, const uint8_t *end) {
     struct site *const *sites = reader->sites.items;
     const size_t count = reader->sites.count;
-    const struct observer_calls *calls = reader->calls;
+    struct position *position = reader->position;
+    __typeof__(reader->calls->block) show_block = reader->calls->block;
+    struct site *block = reader->block;
+    const void *area = NULL;
+    uint64_t steps = reader->block_end - (uint64_t)reader->event_steps;
     for (size_t index; at < end && (index = load_u32(at) - (size_t)LOG_FIRST_SITE) < count;) {
         struct site *site = sites[index];
+        __builtin_prefetch(at + PREFETCH_BYTES);
         if (site->code.kind == SITE_ACCESS) {
-            if (reader->is_shown) {
-                read_access(reader, site, (const void *)at);
-            }
+            read_access(reader, site, (const void *)at);
             at += sizeof(struct logged_access);
             continue;
         }
-        if (reader->is_shown) {
-            stand_at(reader, reader->block_end);
-            reader->block = site;
-            reader->block_end += site->code.instructions;
-            site->count++;
-            if (calls->block != NULL) {
-                calls->block(reader->context, site, ((const struct logged_block *)at)->stack_pointer);
-            }
+        block = site;
+        site->count++;
+        position->moment.steps = steps;
+        steps += site->code.instructions;
+        if (area != NULL && site->entry_area == area) {
+            *position->tally += site->code.instructions;
+        } else if (show_block != NULL) {
+            show_block(reader->context, site, ((const struct logged_block *)at)->stack_pointer);
         }
+        area = site->exit_area;
         at += sizeof(struct logged_block);
     }
+    reader->block = block;
+    reader->block_end = steps + (uint64_t)reader->event_steps;
     return at;
 }
 
 static void read_entries(struct log_reader *reader, unsigned half, size_t size) {
     const uint8_t *at = reader->channel->hooks.log[half];
     const uint8_t *end = at + size;
-    while (!reader->has_failed && (at = read_trail(reader, at, end)) < end) {
+    while (!reader->has_failed &&
+           (at = reader->is_shown ? read_trail(reader, at, end) : skip_trail(reader, at, end)) < end) {
         const uint32_t tag = load_u32(at);
         size_t used = 0;
         if (tag == LOG_HIT) {

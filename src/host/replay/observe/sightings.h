@@ -23,6 +23,7 @@ struct position {
     uint64_t next_event;       /* the thread's; this orders what different processes do */
     uint64_t fs_base;
     uint64_t gs_base;
+    uint64_t *tally; /* the observer's, if it gives blocks areas */
 };
 
 /* A thread is about to run the instruction at a hook, or to write to a watchpoint. */
@@ -46,7 +47,11 @@ struct site {
     struct trail_site code;
     struct code_group *group;
     uint64_t count; /* how often a block has been entered */
-    union {         /* the observer's */
+    /* The observer may set these. A block whose `entry_area` is the `exit_area` of the one before is not
+     * shown; its instructions are added to the position's `tally`. */
+    const void *entry_area;
+    const void *exit_area;
+    union { /* the observer's */
         void *data;
         uint64_t word;
     };

@@ -193,7 +193,7 @@ static void take_position(struct tour *tour, const struct turn *turn, struct tou
                                        process->moment,
                                        turn->event->number,
                                        task == NULL ? 0 : task->state.registers.value[FS_BASE],
-                                       task == NULL ? 0 : task->state.registers.value[GS_BASE]};
+                                       .gs_base = task == NULL ? 0 : task->state.registers.value[GS_BASE]};
     tour->hooks.replica = turn->replica;
     tour->hooks.layout = *layout;
     tour->log.is_shown = tour->calls->observes == NULL || tour->calls->observes(tour->context, turn);
