@@ -132,14 +132,9 @@ static void count_lone(void *context, uint64_t pc) {
         ->instructions += end - first;
 }
 
-/* A thread may begin in the middle of its calls: after a fork, or at a snapshot. */
-static void adopt_stack(struct walk *walk, struct shadow_stack *stack, const struct thread_state *state) {
-    struct chains *chains = &((struct profile *)walk->context)->chains;
-    const struct program program = walk_program(walk);
-    struct frames frames = {0};
-    frames_unwind(walk->inquiry->modules, &program, &state->registers, NULL, DEEPEST_CONTEXT, &frames);
-    for (size_t index = frames.count; index-- > 0;) {
-        const struct frame *frame = &frames.items[index];
+static void adopt_frames(struct chains *chains, struct shadow_stack *stack, const struct frames *frames) {
+    for (size_t index = frames->count; index-- > 0;) {
+        const struct frame *frame = &frames->items[index];
         if (frame->place->outer == NULL && !frame->is_tail_caller) {
             stack->last_kind = SITE_CALLING_BLOCK;
             shadow_stack_follow(stack, (uint32_t)(frame->cfa - sizeof(uint64_t)));
@@ -148,7 +143,26 @@ static void adopt_stack(struct walk *walk, struct shadow_stack *stack, const str
         }
     }
     stack->last_kind = SITE_BLOCK;
-    free(frames.items);
+}
+
+/* A thread may begin in the middle of its calls: after a fork, or at a snapshot. Unwinding ends at `main`,
+ * and the thread will return from that. */
+static void adopt_stack(struct walk *walk, struct shadow_stack *stack, const struct thread_state *state) {
+    struct chains *chains = &((struct profile *)walk->context)->chains;
+    const struct program program = walk_program(walk);
+    struct frames inner = {0};
+    struct frames outer = {0};
+    frames_unwind(walk->inquiry->modules, &program, &state->registers, NULL, DEEPEST_CONTEXT, &inner);
+    const struct frame *last = inner.count == 0 ? NULL : &inner.items[inner.count - 1];
+    if (last != NULL && last->place->function != NULL && strcmp(last->place->function, "main") == 0) {
+        struct registers registers = {.value[RSP] = last->cfa,
+                                      .value[RIP] = program_word(&program, last->cfa - sizeof(uint64_t))};
+        frames_unwind(walk->inquiry->modules, &program, &registers, NULL, DEEPEST_CONTEXT, &outer);
+    }
+    adopt_frames(chains, stack, &outer);
+    adopt_frames(chains, stack, &inner);
+    free(outer.items);
+    free(inner.items);
 }
 
 static bool observes(void *context, const struct turn *turn) {
