@@ -43,7 +43,7 @@ class TracesTest(AskingTest):
         self.assertIn((line_of("serving.c", "count"), count), [(row["line"], row["count"]) for row in lines])
         self.check_any_number_of_cores("profile")
         # This is what the flight recorder does to its oldest events.
-        for segment in sorted(self.trace.glob("events?*"))[:3]:
+        for segment in sorted(self.trace.glob("events-*"), key=lambda path: int(path.name.split("-")[1]))[:3]:
             segment.unlink()
         late = self.check_any_number_of_cores("calls", "serve")
         self.assertLess(len(late), count)

@@ -147,7 +147,7 @@ static bool are_parameters_tracked(Dwarf_Die *function) {
 }
 
 /* clang and rustc mark the end of the prologue. gcc begins the function's second row there. */
-uint64_t line_table_body_of(struct scope *function) {
+uint64_t line_table_body_of(struct function_scope *function) {
     struct unit *unit = function->unit;
     if (dwarf_srclang(unit_die(unit)) == DW_LANG_Mips_Assembler || are_parameters_tracked(&function->die)) {
         return function->entry;

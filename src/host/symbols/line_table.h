@@ -17,4 +17,4 @@ const struct line_row *line_table_choose_row(const struct unit *unit, const stru
 const struct line_row *line_table_row_at(struct module *module, uint64_t offset);
 
 /* The first instruction of a function at which its parameters are where they are said to be. */
-uint64_t line_table_body_of(struct scope *function);
+uint64_t line_table_body_of(struct function_scope *function);

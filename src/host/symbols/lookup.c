@@ -31,7 +31,7 @@ static bool is_part_of_function(const char *name) {
 }
 
 /* Such a part may be inlined again, and is then called from where the function's name stands. */
-static bool is_inlined_part(struct scope *scope) {
+static bool is_inlined_part(struct function_scope *scope) {
     Dwarf_Die *die = &scope->die;
     return die_number(die, DW_AT_call_column) != 0 &&
            die_number(die, DW_AT_call_line) == die_number(die, DW_AT_decl_line) &&
@@ -40,7 +40,7 @@ static bool is_inlined_part(struct scope *scope) {
            strcmp(scope_name(scope), scope_name(scope->outer)) == 0;
 }
 
-static void add_function(struct search *search, uint64_t offset, struct scope *scope) {
+static void add_function(struct search *search, uint64_t offset, struct function_scope *scope) {
     struct module *module = search->module;
     if (!is_new_entry(search, offset)) {
         return;
@@ -63,7 +63,7 @@ static void add_function(struct search *search, uint64_t offset, struct scope *s
     VECTOR_PUSH(search->found, point);
 }
 
-static void add_inlined_copy(struct search *search, struct scope *scope) {
+static void add_inlined_copy(struct search *search, struct function_scope *scope) {
     if (!is_inlined_part(scope)) {
         VECTOR_PUSH(search->found,
                     (struct code_point){.offset = scope->entry,
@@ -112,7 +112,7 @@ static bool is_label(struct module *module, const struct elf_symbol *symbol) {
     return around != NULL && around->offset != symbol->offset;
 }
 
-static bool is_wanted_scope(const struct search *search, struct scope *scope) {
+static bool is_wanted_scope(const struct search *search, struct function_scope *scope) {
     const struct pattern *pattern = &search->pattern;
     return (pattern_may_match(pattern, die_text(&scope->die, DW_AT_name)) &&
             pattern_matches(pattern, module_qualified_name(search->module, &scope->die))) ||
@@ -121,7 +121,7 @@ static bool is_wanted_scope(const struct search *search, struct scope *scope) {
 
 static void search_unit(struct search *search, struct unit *unit) {
     unit_index(unit);
-    for (struct scope *scope = unit->scopes; scope != NULL; scope = scope->next) {
+    for (struct function_scope *scope = unit->scopes; scope != NULL; scope = scope->next) {
         const struct unit_range *range = units_range_at(search->module, scope->function->entry);
         if (range == NULL || range->unit != unit || !is_wanted_scope(search, scope)) {
             continue;
@@ -188,7 +188,7 @@ static void each_name_in_unit(struct unit *unit, enum name_kind kind, name_visit
         return;
     }
     unit_index(unit);
-    for (struct scope *scope = unit->scopes; scope != NULL; scope = scope->next) {
+    for (struct function_scope *scope = unit->scopes; scope != NULL; scope = scope->next) {
         visit_simplified(unit->module, module_qualified_name(unit->module, &scope->die), visit, context);
     }
 }

@@ -85,7 +85,7 @@ static const struct place *owner_of(struct module *module, const struct line_row
 
 static struct code_point point_of(struct module *module, const struct line_row *row) {
     struct code_point point = {.offset = row->offset, .place = owner_of(module, row), .line = row->line};
-    struct scope *scope = point.place->scope;
+    struct function_scope *scope = point.place->scope;
     point.is_inlined = point.place->outer != NULL;
     if (scope != NULL && !point.is_inlined && point.offset >= scope->entry &&
         point.offset < line_table_body_of(scope)) {

@@ -55,7 +55,7 @@ bool places_find_symbol(struct module *module, const char *name, struct symbol *
 }
 
 /* gdb trusts the linker's name, in C too, but Rust's lacks the arguments of generics. */
-const char *scope_name(struct scope *scope) {
+const char *scope_name(struct function_scope *scope) {
     if (scope->name == NULL) {
         struct module *module = scope->unit->module;
         const char *linker_name =
@@ -67,7 +67,7 @@ const char *scope_name(struct scope *scope) {
 }
 
 /* An instance is the same in every process of ours, whatever each was asked first. */
-static struct place bare_place(struct scope *scope) {
+static struct place bare_place(struct function_scope *scope) {
     return (struct place){.function = scope_name(scope),
                           .instance = (uint64_t)scope->unit->number << 32 | dwarf_cuoffset(&scope->die),
                           .scope = scope};
@@ -76,7 +76,7 @@ static struct place bare_place(struct scope *scope) {
 /* Gives a place those that are outside it, which all places in one inlined copy share. */
 static void add_outer_places(struct place *place) {
     struct module *module = place->scope->unit->module;
-    struct scope *scope = place->scope;
+    struct function_scope *scope = place->scope;
     for (; scope->outer != NULL && scope->call == NULL; scope = scope->outer) {
         struct place *call = pool_allocate(&module->pool, sizeof *call);
         *call = bare_place(scope->outer);
@@ -89,7 +89,7 @@ static void add_outer_places(struct place *place) {
 }
 
 static void work_out(struct module *module, uint64_t offset, struct place *place) {
-    struct scope *scope = units_scope_at(module, offset);
+    struct function_scope *scope = units_scope_at(module, offset);
     struct symbol symbol;
     if (scope != NULL) {
         *place = bare_place(scope);
@@ -126,7 +126,7 @@ const struct place *places_at(struct module *module, uint64_t offset) {
     return &known->place;
 }
 
-const struct place *scope_place(struct scope *scope, uint64_t offset) {
+const struct place *scope_place(struct function_scope *scope, uint64_t offset) {
     struct module *module = scope->unit->module;
     for (const struct place *place = places_at(module, offset); place != NULL; place = place->outer) {
         if (place->scope == scope) {

@@ -10,8 +10,8 @@ struct place {
     uint32_t line;        /* or 0 */
     /* Tells apart the functions of a module, and each inlined copy from the others. 0 if none is known. */
     uint64_t instance;
-    const struct place *outer; /* what it was inlined into, at the line of that call; or NULL */
-    struct scope *scope;       /* private to host/symbols */
+    const struct place *outer;    /* what it was inlined into, at the line of that call; or NULL */
+    struct function_scope *scope; /* private to host/symbols */
 };
 
 /* The innermost. It is never NULL, even if `module` is. For a return address, ask about the byte before. */

@@ -16,7 +16,7 @@ struct path {
 };
 
 struct search {
-    const struct scope *callee;
+    const struct function_scope *callee;
     struct path path;
     size_t steps;
     bool is_found;
@@ -26,18 +26,19 @@ struct search {
     size_t shared_end;
 };
 
-static struct scope *function_at(struct module *module, uint64_t entry) {
-    struct scope *scope = places_at(module, entry)->scope;
+static struct function_scope *function_at(struct module *module, uint64_t entry) {
+    struct function_scope *scope = places_at(module, entry)->scope;
     return scope != NULL && scope->function->entry == entry ? scope->function : NULL;
 }
 
-static struct scope *function_named(struct module *module, const char *name) {
+static struct function_scope *function_named(struct module *module, const char *name) {
     const struct elf_symbol *symbol = symbol_table_find(module, symbol_table_fullest(module), name);
     return symbol == NULL || symbol->type == STT_GNU_IFUNC ? NULL : function_at(module, symbol->offset);
 }
 
 /* NULL if the call is through a pointer, or to code that is not described. */
-static struct scope *target_of(const struct search *search, struct module *module, struct call_site *site) {
+static struct function_scope *target_of(const struct search *search, struct module *module,
+                                        struct call_site *site) {
     Dwarf_Die origin;
     if (!die_reference(&site->die, DW_AT_call_origin, &origin) &&
         !die_reference(&site->die, DW_AT_abstract_origin, &origin)) {
@@ -51,7 +52,7 @@ static struct scope *target_of(const struct search *search, struct module *modul
     }
     const char *name = die_linker_name(&origin);
     name = name != NULL ? name : die_text(&origin, DW_AT_name);
-    struct scope *target = name == NULL ? NULL : function_named(module, name);
+    struct function_scope *target = name == NULL ? NULL : function_named(module, name);
     return target != NULL || name == NULL ? target : function_named(search->callee->unit->module, name);
 }
 
@@ -96,7 +97,7 @@ static bool lists_all_tail_calls(Dwarf_Die *function) {
 /* Returns false if some path cannot be followed, since that might be the one that was taken. */
 /* NOLINTNEXTLINE(misc-no-recursion): to LONGEST_TAIL_CHAIN */
 static bool follow(struct search *search, struct module *module, struct call_site *site) {
-    struct scope *target = target_of(search, module, site);
+    struct function_scope *target = target_of(search, module, site);
     struct path *path = &search->path;
     if (target == search->callee) {
         note_path(search);
@@ -121,7 +122,7 @@ static bool follow(struct search *search, struct module *module, struct call_sit
 }
 
 static struct tail_chain *work_out(struct module *module, struct call_site *site,
-                                   const struct scope *callee) {
+                                   const struct function_scope *callee) {
     struct search search = {.callee = callee};
     const size_t count = follow(&search, module, site) ? search.first.count : 0;
     struct tail_chain *chain = pool_allocate(&module->pool, sizeof *chain + count * sizeof *chain->calls);
@@ -142,7 +143,7 @@ struct known_call {
     struct tail_chain *chains;
 };
 
-static struct known_call *call_returning_to(struct module *module, const struct scope *function,
+static struct known_call *call_returning_to(struct module *module, const struct function_scope *function,
                                             uint64_t offset) {
     struct known_call *known = table_find_number(&module->calls, offset);
     if (known != NULL) {

@@ -12,7 +12,7 @@ struct tail_call {
 };
 
 struct tail_chain {
-    const struct scope *callee;
+    const struct function_scope *callee;
     struct tail_chain *next;
     size_t count;
     struct tail_call calls[]; /* outermost first */

@@ -7,7 +7,7 @@
 struct walk {
     struct unit *unit;
     struct pool *pool;
-    struct scope **next_scope;
+    struct function_scope **next_scope;
     uint64_t last; /* the last entry seen; damaged links must not lead back over it */
     bool is_damaged;
 };
@@ -25,22 +25,23 @@ static uint64_t entry_of(Dwarf_Die *die, uint64_t start) {
     return dwarf_formudata(&value, &entry) == 0 ? start + entry : start;
 }
 
-static struct scope *new_scope(struct walk *walk, Dwarf_Die *die, struct scope *outer, uint64_t start) {
-    struct scope *scope = pool_allocate(walk->pool, sizeof *scope);
+static struct function_scope *new_scope(struct walk *walk, Dwarf_Die *die, struct function_scope *outer,
+                                        uint64_t start) {
+    struct function_scope *scope = pool_allocate(walk->pool, sizeof *scope);
     const uint64_t entry = entry_of(die, start);
-    *scope = (struct scope){.die = *die,
-                            .unit = walk->unit,
-                            .outer = outer,
-                            .function = outer != NULL ? outer->function : scope,
-                            .entry = module_has_code_at(walk->unit->module, entry) ? entry : start};
+    *scope = (struct function_scope){.die = *die,
+                                     .unit = walk->unit,
+                                     .outer = outer,
+                                     .function = outer != NULL ? outer->function : scope,
+                                     .entry = module_has_code_at(walk->unit->module, entry) ? entry : start};
     *walk->next_scope = scope;
     walk->next_scope = &scope->next;
     return scope;
 }
 
 /* Returns NULL if it has no code. Compilers list first the range that holds the entry. */
-static struct scope *add_scope(struct walk *walk, Dwarf_Die *die, struct scope *outer) {
-    struct scope *scope = NULL;
+static struct function_scope *add_scope(struct walk *walk, Dwarf_Die *die, struct function_scope *outer) {
+    struct function_scope *scope = NULL;
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
@@ -63,7 +64,7 @@ static struct scope *add_scope(struct walk *walk, Dwarf_Die *die, struct scope *
     return scope;
 }
 
-static void add_call_site(struct walk *walk, Dwarf_Die *die, struct scope *function) {
+static void add_call_site(struct walk *walk, Dwarf_Die *die, struct function_scope *function) {
     Dwarf_Attribute value;
     Dwarf_Addr return_offset;
     if (dwarf_formaddr(dwarf_attr(die, DW_AT_call_return_pc, &value), &return_offset) != 0 &&
@@ -84,12 +85,12 @@ static void add_call_site(struct walk *walk, Dwarf_Die *die, struct scope *funct
 }
 
 /* Returns the scope that the entry's children are in. */
-static struct scope *note_entry(struct walk *walk, Dwarf_Die *die, struct scope *scope) {
+static struct function_scope *note_entry(struct walk *walk, Dwarf_Die *die, struct function_scope *scope) {
     switch (dwarf_tag(die)) {
     case DW_TAG_subprogram:
         return add_scope(walk, die, NULL);
     case DW_TAG_inlined_subroutine: {
-        struct scope *inner = scope == NULL ? NULL : add_scope(walk, die, scope);
+        struct function_scope *inner = scope == NULL ? NULL : add_scope(walk, die, scope);
         return inner != NULL ? inner : scope;
     }
     case DW_TAG_call_site:
@@ -121,7 +122,7 @@ static int find_sibling(Dwarf_Die *die, uint8_t *end_of_children, Dwarf_Die *sib
 
 /* Returns the address of the zero that closes the children, or NULL. */
 /* NOLINTNEXTLINE(misc-no-recursion): to DEEPEST_NESTING */
-static uint8_t *walk_children(struct walk *walk, Dwarf_Die *die, size_t parent, struct scope *scope,
+static uint8_t *walk_children(struct walk *walk, Dwarf_Die *die, size_t parent, struct function_scope *scope,
                               unsigned depth) {
     Dwarf_Die child = {0};
     int status = dwarf_haschildren(die) > 0 ? dwarf_child(die, &child) : 1;
@@ -165,7 +166,7 @@ void unit_index(struct unit *unit) {
     VECTOR_SORT(&unit->functions, compare_functions);
 }
 
-struct scope *units_scope_at(struct module *module, uint64_t offset) {
+struct function_scope *units_scope_at(struct module *module, uint64_t offset) {
     const struct unit_range *held = units_range_at(module, offset);
     if (held == NULL) {
         return NULL;
@@ -183,7 +184,7 @@ struct scope *units_scope_at(struct module *module, uint64_t offset) {
     return range->scope;
 }
 
-uint64_t scope_end(const struct scope *function) {
+uint64_t scope_end(const struct function_scope *function) {
     for (const struct scope_range *range = function->ranges; range != NULL; range = range->next) {
         if (range->scope == function && function->entry >= range->start && function->entry < range->end) {
             return range->end;

@@ -10,12 +10,12 @@
 #define DEEPEST_NESTING 512
 
 /* A function that has code, or an inlined copy of one. */
-struct scope {
+struct function_scope {
     Dwarf_Die die;
     struct unit *unit;
-    struct scope *outer;    /* what it was inlined into, or NULL */
-    struct scope *function; /* the outermost */
-    struct scope *next;     /* in the unit */
+    struct function_scope *outer;    /* what it was inlined into, or NULL */
+    struct function_scope *function; /* the outermost */
+    struct function_scope *next;     /* in the unit */
     uint64_t entry;
     const char *name;         /* NULL until it is wanted */
     const struct place *call; /* where `outer` calls it; NULL until it is wanted */
@@ -27,7 +27,7 @@ struct scope {
 struct scope_range {
     uint64_t start;
     uint64_t end;
-    struct scope *scope;
+    struct function_scope *scope;
     struct scope_range *next;
 };
 
@@ -59,7 +59,7 @@ struct unit {
     Dwarf_Die skeleton; /* has the lines and ranges */
     Dwarf_Die die;      /* has the children; the same, unless the unit is split */
     bool has_code, is_resolved, is_indexed, has_rows, has_files;
-    struct scope *scopes;
+    struct function_scope *scopes;
     VECTOR(struct scope_range) functions; /* sorted */
     VECTOR(struct parent_entry) parents;  /* sorted */
     VECTOR(struct line_row) rows;         /* sorted */
@@ -86,7 +86,7 @@ void units_free(struct units *units);
 
 /* These return NULL if there is none. */
 const struct unit_range *units_range_at(struct module *module, uint64_t offset);
-struct scope *units_scope_at(struct module *module, uint64_t offset);
+struct function_scope *units_scope_at(struct module *module, uint64_t offset);
 
 /* Counts one more, and complains if there are too many. */
 bool units_may_keep_range(struct module *module);
@@ -96,4 +96,4 @@ Dwarf_Die *unit_die(struct unit *unit);
 void unit_index(struct unit *unit);
 
 /* The end of the stretch of a function's own code that holds its entry. */
-uint64_t scope_end(const struct scope *function);
+uint64_t scope_end(const struct function_scope *function);

@@ -131,6 +131,20 @@ static struct sought parse(const char *name, bool may_be_line) {
                            (uint32_t)min_u64(max_u64(strtoul(colon + 1, NULL, 10), 1), UINT32_MAX)};
 }
 
+/* A line without code stands for the next that has some, in whichever module that is. */
+static void keep_nearest_line(struct targets *targets) {
+    uint32_t nearest = UINT32_MAX;
+    VECTOR_EACH(target, &targets->found) {
+        nearest = (uint32_t)min_u64(nearest, target->points.items->line);
+    }
+    for (size_t index = targets->found.count; index-- > 0;) {
+        if (targets->found.items[index].points.items->line != nearest) {
+            free(targets->found.items[index].points.items);
+            VECTOR_REMOVE(&targets->found, index);
+        }
+    }
+}
+
 /* The distribution's debug information is slow to unpack, so it is searched only with good cause. */
 bool targets_find(struct targets *targets, struct inquiry *inquiry, const char *name, bool may_be_line) {
     struct sought sought = parse(name, may_be_line);
@@ -153,6 +167,9 @@ bool targets_find(struct targets *targets, struct inquiry *inquiry, const char *
                 search(targets, *module, &sought);
             }
         }
+    }
+    if (targets->is_line) {
+        keep_nearest_line(targets);
     }
     if (targets->found.count == 0) {
         explain_absence(&modules, &sought);
