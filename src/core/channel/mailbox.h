@@ -7,6 +7,7 @@
 #include "core/channel/tables.h"
 #include "core/channel/tracing.h"
 #include "core/channel/warnings.h"
+#include "core/format/records.h"
 
 #define MAX_MESSAGES 128
 #define NO_EPOCH UINT32_MAX
@@ -40,6 +41,9 @@ enum message_kind {
      * id. */
     MESSAGE_FORKED,
     MESSAGE_EXITING, /* `value` is the status */
+    /* Thread `value` is called `name` from event `detail` on, or if that is 0 from the start of its image.
+     * `end` says whether the program chose that. */
+    MESSAGE_CALLED,
     MESSAGE_LEAVING, /* for a program that runs unrecorded */
     MESSAGE_WARNING, /* `value` is an enum warning */
     /* `value` is an enum object_use of `key`; the reply is a tag, of which the sender is now a mapper. */
@@ -80,7 +84,10 @@ struct message {
     int64_t value;
     uint64_t detail;
     uint64_t end;
-    struct inode_key key;
+    union {
+        struct inode_key key;
+        char name[THREAD_NAME_BYTES];
+    };
     struct inheritance inherited;
 };
 

@@ -55,6 +55,8 @@ static const struct record_shape shapes[RECORD_TYPE_LIMIT] = {
     [RECORD_STORED_PAGES] = WITH_TAIL(record, sizeof(struct stored_page)),
     [RECORD_AUXILIARY] = WITH_TAIL(record, 8),
     [RECORD_SNAPSHOT] = WITH_TAIL(image_record, 1),
+    [RECORD_NAME] = FIXED(name_record),
+    [RECORD_DESCRIPTOR] = WITH_TAIL(descriptor_record, 1),
     [RECORD_GAP] = WITH_TAIL(gap_record, 1),
     [RECORD_INNER_PIDS] = WITH_TAIL(inner_pids_record, sizeof(uint32_t)),
 };
@@ -192,10 +194,13 @@ bool record_is_valid(const struct record *record) {
     case RECORD_IMAGE:
     case RECORD_SURVIVOR:
     case RECORD_SNAPSHOT:
+    case RECORD_DESCRIPTOR:
         return ends_with_text(record);
     case RECORD_INNER_PIDS:
         return RECORD_TAIL_BYTES((const struct inner_pids_record *)any) - 1 <
                MAX_INNER_PIDS * sizeof(uint32_t);
+    case RECORD_NAME:
+        return ((const struct name_record *)any)->name[THREAD_NAME_BYTES - 1] == '\0';
     case RECORD_GAP:
         return is_valid_gap(any);
     default:

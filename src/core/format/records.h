@@ -75,6 +75,8 @@ enum record_type {
     RECORD_GAP = 62,          /* since format 2 */
 
     RECORD_INNER_PIDS = 63, /* since format 2 */
+    RECORD_NAME = 64,       /* since format 2 */
+    RECORD_DESCRIPTOR = 65, /* since format 2 */
     RECORD_TYPE_LIMIT
 };
 
@@ -264,6 +266,30 @@ struct inner_pids_record {
 };
 
 #define MAX_INNER_PIDS 32
+
+#define THREAD_NAME_BYTES 16
+#define MAX_NAMES (1U << 22)
+
+/* What a thread is called, from an event on. */
+struct name_record {
+    struct record header;
+    uint64_t first_event;
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t is_chosen; /* it is not merely what an exec or its creator gave it */
+    uint32_t unused;
+    char name[THREAD_NAME_BYTES]; /* padded with NULs */
+};
+
+#define MAX_INHERITED_DESCRIPTORS 65536
+
+/* What the first process had open as the recording began. */
+struct descriptor_record {
+    struct record header;
+    int32_t descriptor; /* AT_FDCWD for its working directory */
+    uint32_t closes_on_exec;
+    char path[]; /* as /proc gives it; ends with a NUL */
+};
 
 struct status_record {
     struct record header;

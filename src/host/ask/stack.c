@@ -3,6 +3,7 @@
 #include "host/ask/engine/targets.h"
 #include "host/ask/engine/verb.h"
 #include "host/ask/engine/visit.h"
+#include "host/trace/thread_names.h"
 
 #include <stdlib.h>
 
@@ -56,8 +57,7 @@ static void add_frame_text(const struct visit *visit, const struct frame *frame,
 static void print_thread(const struct visit *visit, uint32_t tid, const char *name,
                          const struct frames *frames) {
     struct byte_buffer text = {0};
-    char *heading = text_make_printable(
-        heap_format("thread %u%s%s", tid, name != NULL ? " " : "", name != NULL ? name : ""));
+    char *heading = text_make_printable(heap_format("thread %u %s", tid, name));
     VECTOR_PUSH(&text, '\n');
     rows_add_coloured(visit->inquiry, &text, COLOUR_BOLD, heading);
     VECTOR_PUSH(&text, '\n');
@@ -77,15 +77,15 @@ static json_t *describe_thread(const struct visit *visit, uint32_t tid, const ch
         json_object_set_new(described, "variables", describe_variables(visit, frame));
         json_array_append_new(stack, described);
     }
-    return json_pack("{sI so so}", "tid", (json_int_t)tid, "name",
-                     name != NULL ? json_text(name) : json_null(), "frames", stack);
+    return json_pack("{sI so so}", "tid", (json_int_t)tid, "name", json_text(name), "frames", stack);
 }
 
 /* `threads` is NULL for text. */
 static void add_thread(const struct visit *visit, const struct thread_view *thread, json_t *threads) {
     struct inquiry *inquiry = visit->inquiry;
     const uint64_t most = inquiry->question->limit != 0 ? inquiry->question->limit : MOST_FRAMES_SHOWN;
-    const char *name = NULL;
+    const struct moment moment = session_moment(visit->session);
+    const char *name = trace_thread_name(inquiry->trace, moment.pid, thread->tid, moment.event);
     struct frames frames = {0};
     frames_unwind(inquiry->modules, session_program(visit->session), &thread->registers, &thread->xstate,
                   most, &frames);

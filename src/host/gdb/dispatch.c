@@ -33,7 +33,8 @@ static void handle_supported(struct server *server, struct cursor *packet) {
                "qXfer:siginfo:read+;qXfer:siginfo:write+%s%s%s",
                PACKET_MAX_BYTES, client->is_multiprocess ? ";multiprocess+" : "",
                client->follows_exec ? ";exec-events+" : "",
-               client->reads_xml ? ";qXfer:features:read+;qXfer:libraries-svr4:read+" : "");
+               client->reads_xml ? ";qXfer:features:read+;qXfer:libraries-svr4:read+;qXfer:threads:read+"
+                                 : "");
 }
 
 static void handle_no_acknowledgements(struct server *server, struct cursor *packet) {

@@ -13,21 +13,11 @@ void handle_debug_slot(struct server *server, struct cursor *packet) {
     }
 }
 
-static void add_escaped(struct byte_buffer *document, const char *text) {
-    for (; *text != '\0'; text++) {
-        if (strchr("&<>\"'", *text) != NULL) {
-            packet_add(document, "&#%d;", *text);
-        } else {
-            VECTOR_PUSH(document, (uint8_t)((unsigned char)*text < ' ' ? '?' : *text));
-        }
-    }
-}
-
 static void add_library(struct server *server, const struct loaded_library *library,
                         struct byte_buffer *document) {
     char *path = server_client_path(server, library->file, library->name);
     packet_add(document, "<library name=\"");
-    add_escaped(document, path);
+    packet_add_xml_text(document, path);
     packet_add(document, "\" lm=\"0x%lx\" l_addr=\"0x%lx\" l_ld=\"0x%lx\" lmid=\"0x%lx\"/>",
                library->link_map, library->bias, library->dynamic, library->namespace);
     free(path);

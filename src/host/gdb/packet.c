@@ -208,3 +208,13 @@ void cursor_binary(struct cursor *cursor, struct byte_buffer *bytes) {
         cursor->at++;
     }
 }
+
+void packet_add_xml_text(struct byte_buffer *document, const char *text) {
+    for (; *text != '\0'; text++) {
+        if (strchr("&<>\"'", *text) != NULL) {
+            packet_add(document, "&#%d;", *text);
+        } else {
+            VECTOR_PUSH(document, (uint8_t)((unsigned char)*text < ' ' ? '?' : *text));
+        }
+    }
+}

@@ -69,3 +69,6 @@ char *cursor_hex_text(struct cursor *cursor);
 
 /* Appends all the rest, unescaped. */
 void cursor_binary(struct cursor *cursor, struct byte_buffer *bytes);
+
+/* For the value of an attribute. */
+void packet_add_xml_text(struct byte_buffer *document, const char *text);

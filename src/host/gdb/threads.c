@@ -2,6 +2,8 @@
 
 #include "host/gdb/reply.h"
 #include "host/session/inspect.h"
+#include "host/trace/thread_names.h"
+#include <string.h>
 
 bool threads_find(const struct server *server, uint32_t tid, struct thread_view *view) {
     const struct client *client = &server->client;
@@ -19,11 +21,37 @@ void threads_pretend(struct server *server, const struct thread_view *view) {
     server->client.pretended_thread = view != NULL ? heap_copy(view, sizeof *view) : NULL;
 }
 
-void threads_add_id(struct server *server, uint32_t tid) {
+static void add_id(const struct server *server, uint32_t tid, struct byte_buffer *text) {
     if (server->client.is_multiprocess) {
-        packet_add(&server->reply, "p%x.", session_moment(server->session).pid);
+        packet_add(text, "p%x.", session_moment(server->session).pid);
     }
-    packet_add(&server->reply, "%x", tid);
+    packet_add(text, "%x", tid);
+}
+
+void threads_add_id(struct server *server, uint32_t tid) {
+    add_id(server, tid, &server->reply);
+}
+
+/* gdb puts a name into every report of a stop, so one that only repeats the executable's is left out. */
+void threads_describe(struct server *server, struct byte_buffer *document) {
+    const struct moment moment = session_moment(server->session);
+    char *usual = heap_format("%s", thread_names_default(server->trace, moment.pid, moment.event));
+    struct thread_view view;
+    packet_add(document, "<threads>");
+    for (size_t index = 0; !server->client.has_finished && session_thread_at(server->session, index, &view);
+         index++) {
+        char *name = heap_format("%s", trace_thread_name(server->trace, moment.pid, view.tid, moment.event));
+        packet_add(document, "<thread id=\"");
+        add_id(server, view.tid, document);
+        if (strcmp(name, usual) != 0) {
+            packet_add(document, "\" name=\"");
+            packet_add_xml_text(document, text_make_printable(name));
+        }
+        packet_add(document, "\"/>");
+        free(name);
+    }
+    packet_add(document, "</threads>");
+    free(usual);
 }
 
 static void confirm_thread(struct server *server, uint32_t tid) {

@@ -11,4 +11,7 @@ void threads_pretend(struct server *server, const struct thread_view *view);
 
 void threads_add_id(struct server *server, uint32_t tid);
 
+/* Appends the threads and their names, in the XML of qXfer:threads. */
+void threads_describe(struct server *server, struct byte_buffer *document);
+
 packet_handler handle_select_thread, handle_thread_alive, handle_current_thread, handle_list_threads;

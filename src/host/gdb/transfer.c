@@ -39,6 +39,7 @@ static const struct object_kind {
     {"auxv:read:", "", make_auxiliary_vector},
     {"exec-file:read:", NULL, make_executable_path},
     {"libraries-svr4:read:", NULL, libraries_list},
+    {"threads:read:", "", threads_describe},
     {"siginfo:read:", "", make_siginfo},
 };
 

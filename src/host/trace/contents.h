@@ -67,6 +67,14 @@ struct trace_gap {
     const struct gap_record *record;
 };
 
+struct trace_name {
+    const struct name_record *record;
+};
+
+struct trace_descriptor {
+    const struct descriptor_record *record;
+};
+
 struct trace {
     /* A view has only its own chunks, streams, processes and buffers. views.h says what it is. */
     const struct trace *whole; /* NULL unless it is a view */
@@ -86,7 +94,9 @@ struct trace {
     VECTOR(struct trace_stream) streams;    /* by id */
     VECTOR(struct trace_file) files;        /* by id, from 1 */
     VECTOR(struct trace_process) processes; /* in the order in which they began */
-    VECTOR(struct trace_gap) gaps;          /* in the order in which they were noticed */
+    VECTOR(struct trace_name) names;        /* by pid, tid and event */
+    VECTOR(struct trace_descriptor) descriptors;
+    VECTOR(struct trace_gap) gaps; /* in the order in which they were noticed */
 
     VECTOR(struct trace_segment) segments; /* in order */
     VECTOR(struct trace_chunk) chunks;

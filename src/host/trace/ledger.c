@@ -1,4 +1,5 @@
 #include "host/trace/ledger.h"
+#include "host/trace/thread_names.h"
 
 /* A pid can be used again, so this finds the newest. */
 static struct trace_process *find_process(const struct trace *trace, uint32_t pid) {
@@ -157,6 +158,16 @@ static bool add_entry(struct trace *trace, const struct record *record, struct t
             VECTOR_PUSH(&trace->gaps, (struct trace_gap){any});
         }
         return trace->gaps.count <= MAX_GAPS;
+    case RECORD_NAME:
+        if (trace->whole == NULL) {
+            VECTOR_PUSH(&trace->names, (struct trace_name){any});
+        }
+        return trace->names.count <= MAX_NAMES;
+    case RECORD_DESCRIPTOR:
+        if (trace->whole == NULL) {
+            VECTOR_PUSH(&trace->descriptors, (struct trace_descriptor){any});
+        }
+        return trace->descriptors.count <= MAX_INHERITED_DESCRIPTORS;
     case RECORD_SEED:
         trace->has_seed = true;
         trace->seed = (uint64_t)((const struct value_record *)any)->value;
@@ -189,6 +200,9 @@ bool ledger_parse(struct trace *trace) {
             return false;
         }
         start = max_u64(start, segment->ledger_end);
+    }
+    if (trace->whole == NULL) {
+        thread_names_sort(trace);
     }
     return trace->header != NULL || (trace_check_complete(trace) && trace_damaged(trace, "it has no header"));
 }

@@ -198,6 +198,8 @@ static void close_whole(struct trace *trace) {
     free(trace->segments.items);
     free(trace->files.items);
     free(trace->gaps.items);
+    free(trace->names.items);
+    free(trace->descriptors.items);
     free(trace->ledger.items);
     free(trace->path);
 }

@@ -81,6 +81,13 @@ void messages_post(enum message_kind kind, int64_t value) {
     send(&(struct message){.kind = kind, .value = value});
 }
 
+void messages_leave(const struct message *message) {
+    const uint32_t slot = write_slot(message, STAGE_POSTED);
+    if (slot != NO_SLOT && slot % (MAX_MESSAGES / 4) == MAX_MESSAGES / 4 - 1) {
+        arena_ring_bell(&ARENA->message_bell); /* before the slots run out */
+    }
+}
+
 void messages_warn(enum warning warning, uint64_t detail) {
     /* The supervisor enters each once for a process; this only spares it a flood. */
     static struct sent_warning {

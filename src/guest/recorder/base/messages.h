@@ -9,6 +9,9 @@ void messages_post(enum message_kind kind, int64_t value);
 /* Reports a gap. Whatever the runtime refuses, alters or leaves unrecorded comes through here. */
 void messages_warn(enum warning warning, uint64_t detail);
 
+/* For what can wait until the supervisor next wakes, which is at the latest when the process ends. */
+void messages_leave(const struct message *message);
+
 /* Returns the reply, or -1 if there is no supervisor. */
 int64_t messages_ask(const struct message *request);
 #define MESSAGES_ASK(...) messages_ask(&(const struct message){.kind = __VA_ARGS__})

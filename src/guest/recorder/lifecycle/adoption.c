@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/rseq.h>
 
+#include "guest/recorder/base/thread_names.h"
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/cpuid_faults.h"
@@ -148,6 +149,7 @@ _Noreturn void adoption_enter(uint32_t index) {
     } else {
         turn_begin();
     }
+    thread_names_report_own(NAME_FROM_BEFORE_ATTACHING);
     signals_apply_mask();
     if (adopted.call != CALL_NONE) {
         take_up_syscall(adopted.call);

@@ -6,6 +6,7 @@
 #include "guest/recorder/base/handover.h"
 #include "guest/recorder/base/protection_keys.h"
 #include "guest/recorder/base/ring.h"
+#include "guest/recorder/base/thread_names.h"
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/clock.h"
@@ -75,6 +76,7 @@ static _Noreturn void start_first_thread(void) {
 
     turn_begin();
     thread->has_started = true;
+    thread_names_report_own(NAME_FROM_EXEC);
     struct xstate state;
     events_capture_xstate(&state);
     event_begin(STOP_HERE, 0);

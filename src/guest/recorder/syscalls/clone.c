@@ -7,6 +7,7 @@
 
 #include "guest/recorder/base/messages.h"
 #include "guest/recorder/base/ring.h"
+#include "guest/recorder/base/thread_names.h"
 #include "guest/recorder/base/threads.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/base/user_memory.h"
@@ -230,6 +231,7 @@ static _Noreturn void start_child(void) {
     }
     turn_begin();
     thread->has_started = true;
+    thread_names_report_own(NAME_FROM_CREATOR);
     struct xstate state;
     events_capture_xstate(&state);
     event_begin(STOP_START, 0);

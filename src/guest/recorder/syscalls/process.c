@@ -7,6 +7,7 @@
 
 #include "core/base/syscall_numbers.h"
 #include "guest/recorder/base/messages.h"
+#include "guest/recorder/base/thread_names.h"
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/affinity.h"
 #include "guest/recorder/code/cpuid_faults.h"
@@ -19,7 +20,6 @@
 #include "guest/recorder/turns/hooks.h"
 #include "guest/recorder/turns/turn.h"
 
-#define TASK_NAME_BYTES 16
 #define PRCTL_GET_AUXV 0x41555856
 #define LAST_KNOWN_PRCTL 79
 /* No kernel has had it, but some builds of libc ask at every start. */
@@ -89,7 +89,7 @@ static bool declare_prctl_output(struct call *call) {
     int option = (int)call->argument[0];
     switch (option) {
     case PR_GET_NAME:
-        buffers_declare(call, &call->argument[1], TASK_NAME_BYTES, EXTENT_WHOLE);
+        buffers_declare(call, &call->argument[1], THREAD_NAME_BYTES, EXTENT_WHOLE);
         return true;
     case PR_GET_PDEATHSIG:
     case PR_GET_CHILD_SUBREAPER:
@@ -120,6 +120,12 @@ void perform_prctl(struct call *call) {
     case PR_SET_CHILD_SUBREAPER:
         ARENA->has_reaper |= call->argument[1] != 0;
         call_perform(call);
+        return;
+    case PR_SET_NAME:
+        call_perform(call);
+        if (call_succeeded(call)) {
+            thread_names_report_own(NAME_FROM_PROGRAM);
+        }
         return;
     case PR_SET_TSC:
         set_tsc_mode(call);

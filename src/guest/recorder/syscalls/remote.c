@@ -10,6 +10,8 @@
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/remote.h"
 
+#define PROC_BLOCK_BYTES 1024
+
 void perform_process_vm_writev(struct call *call) {
     uint32_t space = objects_prepare_remote_write((uint32_t)call->argument[0]);
     call_perform(call);
@@ -32,26 +34,39 @@ static char *format_number(char *end, uint64_t number) {
     return end;
 }
 
-uint32_t remote_owner_of_memory_file(uint64_t descriptor, const struct stat *status) {
+/* The thread in whose directory of /proc an empty file is, if its path ends like that; or 0. */
+static uint32_t owner_of(uint64_t descriptor, const char *ending, long ending_bytes) {
     static const char directory[] = "/proc/thread-self/fd/";
     struct statfs system;
-    if (status->st_mode != (S_IFREG | S_IRUSR | S_IWUSR) || status->st_size != 0 ||
-        sys(SYS_fstatfs, descriptor, &system) != 0 || system.f_type != PROC_SUPER_MAGIC) {
+    if (sys(SYS_fstatfs, descriptor, &system) != 0 || system.f_type != PROC_SUPER_MAGIC) {
         return 0;
     }
     char link[64] = {0};
     char *start = format_number(link + sizeof link - 1, (uint32_t)descriptor) - (sizeof directory - 1);
     memcpy(start, directory, sizeof directory - 1);
     char path[128];
-    long length = sys(SYS_readlink, start, path, sizeof path);
-    if (length < 4 || memcmp(path + length - 4, "/mem", 4) != 0) {
+    long length = sys(SYS_readlink, start, path, sizeof path) - ending_bytes;
+    if (length < 0 || memcmp(path + length, ending, (size_t)ending_bytes) != 0) {
         return 0;
     }
     uint32_t tid = 0;
     uint32_t scale = 1;
-    for (long index = length - 5; index >= 0 && path[index] >= '0' && path[index] <= '9';
+    for (long index = length - 1; index >= 0 && path[index] >= '0' && path[index] <= '9';
          index--, scale *= 10) {
         tid += (uint32_t)(path[index] - '0') * scale;
     }
     return tid;
+}
+
+uint32_t remote_owner_of_memory_file(uint64_t descriptor, const struct stat *status) {
+    return status->st_mode == (S_IFREG | S_IRUSR | S_IWUSR) && status->st_size == 0
+               ? owner_of(descriptor, "/mem", sizeof "/mem" - 1)
+               : 0;
+}
+
+/* The size of a block spares the first write to every new file a syscall. */
+uint32_t remote_owner_of_name_file(uint64_t descriptor, const struct stat *status) {
+    return S_ISREG(status->st_mode) && status->st_size == 0 && status->st_blksize == PROC_BLOCK_BYTES
+               ? owner_of(descriptor, "/comm", sizeof "/comm" - 1)
+               : 0;
 }

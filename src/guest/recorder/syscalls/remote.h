@@ -5,3 +5,6 @@
 
 /* The thread whose /proc/PID/mem a descriptor is, or 0. */
 uint32_t remote_owner_of_memory_file(uint64_t descriptor, const struct stat *status);
+
+/* The same for /proc/TID/comm. */
+uint32_t remote_owner_of_name_file(uint64_t descriptor, const struct stat *status);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "guest/recorder/base/messages.h"
+#include "guest/recorder/base/thread_names.h"
 #include "guest/recorder/base/user_memory.h"
 #include "guest/recorder/memory/objects.h"
 #include "guest/recorder/syscalls/buffers.h"
@@ -61,6 +62,19 @@ static void perform_output(struct call *call) {
     *unrecorded = NULL;
 }
 
+/* The kernel takes each part of a vector for a whole name. */
+static void report_name(const struct call *call, uint32_t tid) {
+    if (call->number == SYS_write) {
+        thread_names_report_written(tid, call->argument[1], call->argument[2]);
+    }
+    struct iovec part;
+    for (uint64_t index = 0; call->number == SYS_writev && index < call->argument[2]; index++) {
+        if (user_read(&part, call->argument[1] + index * sizeof part, sizeof part) && part.iov_len > 0) {
+            thread_names_report_written(tid, as_address(part.iov_base), part.iov_len);
+        }
+    }
+}
+
 void perform_write(struct call *call) {
     struct write_target target;
     writes_inspect(call, call->argument[0], &target);
@@ -71,6 +85,10 @@ void perform_write(struct call *call) {
         perform_output(call);
     } else {
         call_perform(call);
+    }
+    const uint32_t renamed = remote_owner_of_name_file(call->argument[0], &target.status);
+    if (renamed != 0 && call_succeeded(call)) {
+        report_name(call, renamed);
     }
     if ((target.tag != 0 || space != NO_SLOT) && call->result > 0) {
         uint64_t offset = written_offset(call, &target.status);

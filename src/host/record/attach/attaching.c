@@ -17,6 +17,7 @@
 #include "host/record/attach/future_locks.h"
 #include "host/record/attach/memory_layout.h"
 #include "host/record/attach/obstacles.h"
+#include "host/record/supervisor/inherited_files.h"
 #include "host/record/supervisor/mapped_files.h"
 #include "host/record/supervisor/outputs.h"
 
@@ -276,6 +277,9 @@ bool attaching_start(struct recorder *recorder, pid_t pid, struct launched *laun
     memory_layout_store_files(recorder, pid);
     bool is_attached =
         freezing_begin(&attachment.process, pid) ? attach_frozen(&attachment) : obstacles_explain(pid, errno);
+    if (is_attached) {
+        inherited_files_note(recorder->writer, pid);
+    }
     freezing_end(&attachment.process);
     free(attachment.layout.mappings.items);
     free(attachment.adoption.items);

@@ -14,6 +14,7 @@
 #include "host/process/images.h"
 #include "host/process/proc_status.h"
 #include "host/record/supervisor/chaos.h"
+#include "host/record/supervisor/inherited_files.h"
 #include "host/record/supervisor/mapped_files.h"
 #include "host/record/supervisor/relocation.h"
 
@@ -364,6 +365,9 @@ bool launching_start(struct recorder *recorder, pid_t pid, const struct inherita
     struct image image = {
         .recorder = recorder, .pid = pid, .directory = -1, .memory = -1, .launched = launched};
     *launched = (struct launched){0};
+    if (recorder->segments.arena->last_event == 0) {
+        inherited_files_note(recorder->writer, pid);
+    }
     bool is_launched = launch(&image, inherited, filters);
     stepper_finish(&image.stepper);
     sys(SYS_close, image.memory);

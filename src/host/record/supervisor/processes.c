@@ -2,6 +2,7 @@
 #include "host/process/memory_room.h"
 #include "host/process/proc_status.h"
 #include "host/record/channel/claims.h"
+#include "host/record/supervisor/names.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -18,6 +19,7 @@ struct live_process {
     struct process_description program; /* kept only for snapshots */
     struct pid_chain ids;               /* read only if it may be nested */
     struct pid_view view;
+    struct names names;
     int pidfd;
     uint32_t space;
     bool has_status;
@@ -66,6 +68,7 @@ void processes_close(struct processes *processes) {
     pthread_detach(processes->watcher);
     VECTOR_EACH(process, &processes->live) {
         sys(SYS_close, process->pidfd);
+        names_close(&process->names, processes->recorder->writer);
     }
     processes->live.count = 0;
 }
@@ -167,6 +170,20 @@ void processes_restate(const struct processes *processes) {
         trace_writer_note(processes->recorder->writer, RECORD_SURVIVOR, &record, sizeof record,
                           process->program.arguments.items, process->program.arguments.count);
         note_inner_pids(processes, process);
+        names_restate(&process->names, processes->recorder->writer);
+    }
+}
+
+void processes_note_name(struct processes *processes, uint32_t pid, const struct message *message) {
+    const uint64_t image_start = processes->recorder->slots.all[message->space].first_event + 1;
+    struct name_record name = {.first_event = message->detail != 0 ? message->detail : image_start,
+                               .pid = pid,
+                               .tid = (uint32_t)message->value,
+                               .is_chosen = message->end != 0};
+    struct live_process *process = find(processes, pid);
+    memcpy(name.name, message->name, sizeof name.name);
+    if (process != NULL) {
+        names_note(&process->names, processes->recorder->writer, name);
     }
 }
 
@@ -207,6 +224,7 @@ static void bury(struct processes *processes, struct live_process *process) {
     }
     sys(SYS_close, process->pidfd);
     pid_view_close(&process->view);
+    names_close(&process->names, processes->recorder->writer);
     process_description_free(&process->program);
     VECTOR_REMOVE(&processes->live, process - processes->live.items);
 }
@@ -260,6 +278,7 @@ void processes_note_exec(struct processes *processes, uint32_t pid, const struct
         return;
     }
     process->is_leaving = launched == NULL;
+    names_close(&process->names, processes->recorder->writer);
     if (launched != NULL) {
         process->space = launched->space;
         slots_enter(&processes->recorder->slots, process->space, pid);

@@ -34,6 +34,7 @@ void processes_leave_space(struct processes *processes, uint32_t pid);
 /* `launched` is NULL if the new program runs unrecorded. */
 void processes_note_exec(struct processes *processes, uint32_t pid, const struct launched *launched);
 void processes_note_leaving(struct processes *processes, uint32_t pid, bool is_leaving);
+void processes_note_name(struct processes *processes, uint32_t pid, const struct message *message);
 void processes_note_status(struct processes *processes, uint32_t pid, int32_t status);
 
 /* NO_SLOT if it is not alive, or not recorded. */

@@ -225,6 +225,9 @@ static bool take_note(const struct requests *requests, const struct request *req
             processes_note_status(requests->processes, request->pid, (int32_t)message->value);
         }
         return true;
+    case MESSAGE_CALLED:
+        processes_note_name(requests->processes, request->pid, message);
+        return true;
     case MESSAGE_LEAVING:
         processes_note_leaving(requests->processes, request->pid, message->value != 0);
         return true;

@@ -85,6 +85,8 @@ static const struct kind kinds[WARNING_COUNT] = {
     [WARNING_TOO_MANY_FILES] = {"file-limit", GAP_UNRECORDED, AS_PROCESS,
         "maps a file past the limit of 65535 files, or of a million trapped instructions in them; replay will "
         "diverge if that code uses rdrand or rdpid, so record a shorter run"},
+    [WARNING_TOO_MANY_NAMES] = {"thread-names", GAP_NOTE, IN_TRACE_ONLY,
+        "names its threads so often that some names are left out, and an earlier one is shown in their place"},
     [WARNING_NOT_ISOLATED] = {"not-isolated", GAP_NOTE, AS_PROCESS,
         "changes its user, but can still reach the recorder's memory for the old one, as it could not be "
         "given another"},
