@@ -1,12 +1,17 @@
 # The executable, and the library of everything in it but the commands, which unit tests link too.
 
-# Syscall names come from the kernel's headers.
-execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -isystem ${COMPAT} -include asm/unistd_64.h -x c /dev/null
-    OUTPUT_VARIABLE macros)
-string(REGEX MATCHALL "__NR_[a-z0-9_]+ [0-9]+" definitions "${macros}")
-list(TRANSFORM definitions REPLACE "__NR_([a-z0-9_]+) ([0-9]+)" "[\\2] = \"\\1\",\n")
-string(JOIN "" rows ${definitions})
-file(GENERATE OUTPUT ${GENERATED}/syscall_names.inc CONTENT "${rows}")
+# list_syscalls(NAME HEADER): makes NAME.inc, the rows of an array of the names in one of the kernel's headers.
+function(list_syscalls name header)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -isystem ${COMPAT} -include ${header} -x c /dev/null
+        OUTPUT_VARIABLE macros)
+    string(REGEX MATCHALL "__NR_[a-z0-9_]+ [0-9]+" definitions "${macros}")
+    list(TRANSFORM definitions REPLACE "__NR_([a-z0-9_]+) ([0-9]+)" "[\\2] = \"\\1\",\n")
+    string(JOIN "" rows ${definitions})
+    file(GENERATE OUTPUT ${GENERATED}/${name}.inc CONTENT "${rows}")
+endfunction()
+
+list_syscalls(syscall_names asm/unistd_64.h)
+list_syscalls(legacy_syscall_names asm/unistd_32.h)
 
 # read_source(FILE VARIABLE): reads a file under src/host, so that a change to it configures the build again.
 function(read_source file variable)

@@ -25,6 +25,7 @@ enum log_tag {
     LOG_HIT = 1,
     LOG_EVENT,
     LOG_RESUMPTION,
+    LOG_SYSCALL,    /* a logged_hit with no hook, just before the stub applies that call's events */
     LOG_FIRST_SITE, /* this and greater tags name the sites of a trail */
 };
 
@@ -108,6 +109,29 @@ struct known_return {
     uint32_t layout;
 };
 
+#define CAPTURED_SYSCALLS 512
+#define CAPTURED_PARTS 16
+#define CAPTURED_PART_BYTES 32
+
+enum capture_kind {
+    CAPTURE_NOTHING,
+    CAPTURE_BYTES,
+    CAPTURE_STRING,
+    CAPTURE_VECTOR,  /* the first iovecs, which the next argument counts, and the start of each one's bytes */
+    CAPTURE_MESSAGE, /* a msghdr, with its address and its vector */
+};
+
+/* What to collect of the memory that an argument points to. */
+struct argument_capture {
+    uint16_t kind;
+    uint16_t size;
+};
+
+struct syscall_capture {
+    bool is_logged;
+    struct argument_capture arguments[6];
+};
+
 /* Both tables are caches, with a few places for each key. */
 #define TAUGHT_SLOTS (1U << 17)
 #define TAUGHT_WAYS 4
@@ -121,6 +145,7 @@ struct hook_tables {
     bool has_log;
     bool has_trail;
     uint64_t log_limit; /* an address, past which the run pauses */
+    struct syscall_capture syscalls[CAPTURED_SYSCALLS];
     struct channel_hook hooks[MAX_HOOKS];
     uint8_t code[HOOK_CODE_BYTES];
     struct stack_rule rules[TAUGHT_SLOTS];

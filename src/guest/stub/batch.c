@@ -2,6 +2,7 @@
 
 #include "core/base/guarded_copy.h"
 #include "guest/stub/channel.h"
+#include "guest/stub/hooks.h"
 
 static const struct event_record *event_at(uint64_t offset) {
     return (const struct event_record *)(CHANNEL->batch + offset);
@@ -29,7 +30,7 @@ static uint64_t apply_effects(const struct event_record *event, struct registers
 }
 
 /* An entry is always followed by its syscall's completion, and the two are applied together. */
-uint64_t batch_apply(const struct exit_note *note, uint64_t steps_allowed) {
+uint64_t batch_apply(const struct exit_note *note, uint64_t steps_before, uint64_t steps_allowed) {
     struct run_state *run = &CHANNEL->run;
     if (run->batch_used == run->batch_size || steps_allowed < 2) {
         return 0;
@@ -48,6 +49,9 @@ uint64_t batch_apply(const struct exit_note *note, uint64_t steps_allowed) {
         registers->value[R11] = r11;
         registers->value[RFLAGS] = flags;
         return 0;
+    }
+    if (CHANNEL->hooks.has_log && note->kind == EXIT_SYSCALL) {
+        hooks_log_syscall(event->syscall, steps_before);
     }
     uint64_t steps = 1;
     if (event->stop == STOP_SYSCALL_ENTRY) {

@@ -5,4 +5,4 @@
 #include "core/channel/cache.h"
 
 /* Applies the next event if the thread has reached it. Returns how many steps that made. */
-uint64_t batch_apply(const struct exit_note *note, uint64_t steps_allowed);
+uint64_t batch_apply(const struct exit_note *note, uint64_t steps_before, uint64_t steps_allowed);

@@ -3,6 +3,7 @@
 #include "core/base/agent_expression.h"
 #include "core/base/guarded_copy.h"
 #include "guest/stub/channel.h"
+#include <sys/socket.h>
 
 #define TABLES (&CHANNEL->hooks)
 
@@ -111,6 +112,19 @@ static void store_vectors(uint8_t (*bytes)[LOGGED_VECTOR_BYTES]) {
                      : "r"(bytes));
 }
 
+static inline __attribute__((always_inline)) void begin_hit(struct logged_hit *hit, enum log_tag tag,
+                                                            uint64_t steps) {
+    hit->tag = tag;
+    hit->hook = 0;
+    hit->frame_count = hit->has_vectors = 0;
+    hit->steps = steps;
+    hit->cfa = hit->return_address = 0;
+#pragma GCC unroll 20
+    for (unsigned index = 0; index < REGISTER_COUNT; index++) {
+        hit->registers.value[index] = CHANNEL_READ_ONCE(CONTEXT->registers.value[index]);
+    }
+}
+
 bool hooks_log_hit(uint32_t id, uint64_t steps) {
     const struct channel_hook *hook = &TABLES->hooks[id % MAX_HOOKS];
     if (TABLES->layout == 0 || hook->is_off) {
@@ -130,16 +144,9 @@ bool hooks_log_hit(uint32_t id, uint64_t steps) {
     if (hook->is_live) {
         return false;
     }
-    hit->tag = LOG_HIT;
+    begin_hit(hit, LOG_HIT, steps);
     hit->hook = id;
-    hit->frame_count = 0;
     hit->has_vectors = hook->wants_vectors;
-    hit->steps = steps;
-    hit->cfa = hit->return_address = 0;
-#pragma GCC unroll 20
-    for (unsigned index = 0; index < REGISTER_COUNT; index++) {
-        hit->registers.value[index] = CHANNEL_READ_ONCE(CONTEXT->registers.value[index]);
-    }
     if (hook->wants_vectors) {
         store_vectors((void *)draft.end);
         draft.end += LOGGED_VECTOR_BYTES;
@@ -153,6 +160,48 @@ bool hooks_log_hit(uint32_t id, uint64_t steps) {
     hit->size = (uint32_t)(draft.end - (uint8_t *)hit);
     CONTEXT->log_cursor += draft.has_overflowed ? 0 : hit->size;
     return !draft.has_overflowed;
+}
+
+static void collect_vector(struct draft *draft, uint64_t address, uint64_t count) {
+    struct iovec part;
+    count = min_u64(count, CAPTURED_PARTS);
+    collect(draft, address, count * sizeof part, false);
+    for (; count > 0 && read_memory(NULL, address, &part, sizeof part); count--, address += sizeof part) {
+        collect(draft, as_address(part.iov_base), min_u64(part.iov_len, CAPTURED_PART_BYTES), false);
+    }
+}
+
+static void collect_message(struct draft *draft, uint64_t address) {
+    struct msghdr message;
+    if (read_memory(NULL, address, &message, sizeof message)) {
+        collect(draft, address, sizeof message, false);
+        collect(draft, as_address(message.msg_name), sizeof(struct sockaddr_storage), false);
+        collect_vector(draft, as_address(message.msg_iov), message.msg_iovlen);
+    }
+}
+
+void hooks_log_syscall(uint32_t number, uint64_t steps) {
+    static const uint8_t holders[] = {RDI, RSI, RDX, R10, R8, R9, R9};
+    if (number >= CAPTURED_SYSCALLS || !TABLES->syscalls[number].is_logged || TABLES->layout == 0) {
+        return;
+    }
+    struct logged_hit *hit = as_pointer(CONTEXT->log_cursor);
+    struct draft draft = {(uint8_t *)(hit + 1), (uint8_t *)hit + MOST_COLLECTED_BYTES, false};
+    registers_read_bases(&CONTEXT->registers);
+    begin_hit(hit, LOG_SYSCALL, steps);
+    for (size_t index = 0; index < COUNT_OF(TABLES->syscalls->arguments); index++) {
+        const struct argument_capture capture = TABLES->syscalls[number].arguments[index];
+        const uint64_t address = hit->registers.value[holders[index]];
+        if (capture.kind == CAPTURE_VECTOR) {
+            collect_vector(&draft, address, hit->registers.value[holders[index + 1]]);
+        } else if (capture.kind == CAPTURE_MESSAGE) {
+            collect_message(&draft, address);
+        } else if (capture.kind != CAPTURE_NOTHING) {
+            collect(&draft, address, capture.size, capture.kind == CAPTURE_STRING);
+        }
+    }
+    hit->size = (uint32_t)(draft.end - (uint8_t *)hit);
+    CONTEXT->log_cursor += hit->size;
 }
 
 void hooks_log_event(const struct event_record *event, uint64_t event_steps, uint64_t steps) {

@@ -98,7 +98,7 @@ static bool can_resume(const struct exit_note *note) {
 static bool apply_events(const struct exit_note *note) {
     uint64_t uncounted = (uint64_t)(int64_t)note->correction; /* the instructions of a limited block */
     uint64_t steps = steps_so_far() + uncounted;
-    uint64_t applied = batch_apply(note, steps < RUN->step_limit ? RUN->step_limit - steps : 0);
+    uint64_t applied = batch_apply(note, steps, steps < RUN->step_limit ? RUN->step_limit - steps : 0);
     take_count(applied > 0 ? applied + uncounted : 0);
     RUN->steps_at_event = applied > 0 ? RUN->steps : RUN->steps_at_event;
     if (applied > 0 && CHANNEL->hooks.has_log) {

@@ -5,11 +5,12 @@ extern const struct verb log_verb;
 extern const struct verb writes_verb;
 extern const struct verb stack_verb;
 extern const struct verb print_verb;
+extern const struct verb syscalls_verb;
 extern const struct verb heap_verb;
 extern const struct verb coverage_verb;
 extern const struct verb profile_verb;
 
 const struct verb *const ask_verbs[] = {
-    &calls_verb, &log_verb,      &writes_verb,  &stack_verb, &print_verb,
-    &heap_verb,  &coverage_verb, &profile_verb, NULL,
+    &calls_verb,    &log_verb,  &writes_verb,   &stack_verb,   &print_verb,
+    &syscalls_verb, &heap_verb, &coverage_verb, &profile_verb, NULL,
 };

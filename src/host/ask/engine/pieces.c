@@ -19,6 +19,34 @@ static bool check_moment(struct inquiry *inquiry, struct moment_name moment) {
            inquiry_fail(inquiry, INQUIRY_BAD_QUESTION);
 }
 
+static const struct trace_stream *first_stream_of(const struct trace *trace,
+                                                  const struct trace_process *process, uint32_t id) {
+    const struct trace_stream *first = trace_find_stream(trace, id);
+    return first == NULL && process->first_image != NULL
+               ? trace_find_stream(trace, process->first_image->stream)
+               : first;
+}
+
+/* Wants all the programs of a process and of its forebears, each of which is listed before its children. */
+static bool want_forebears(struct trace *trace, const struct trace_process *process, bool *is_wanted) {
+    uint32_t pid = process->pid;
+    for (size_t place = (size_t)(process - trace->processes.items) + 1; place-- > 0;) {
+        const struct trace_process *forebear = &trace->processes.items[place];
+        const struct trace_stream *first =
+            forebear->pid == pid ? first_stream_of(trace, forebear, forebear->stream) : NULL;
+        bool *more = first != NULL ? selection_for(trace, pid, first) : NULL;
+        if (first != NULL && more == NULL) {
+            return false;
+        }
+        for (size_t index = 0; more != NULL && index < trace->streams.count; index++) {
+            is_wanted[index] |= more[index];
+        }
+        free(more);
+        pid = forebear->pid == pid ? forebear->parent : pid;
+    }
+    return true;
+}
+
 static bool find_focus(struct inquiry *inquiry, const struct walk_plan *plan, struct walk_focus *focus) {
     char *planned = heap_format("%u", plan->pid);
     const char *named = plan->pid == 0 ? inquiry->question->process : NULL;
@@ -34,10 +62,7 @@ static bool find_focus(struct inquiry *inquiry, const struct walk_plan *plan, st
     }
     const struct trace_process *process = start.debuggee.process;
     const struct trace_stream *first =
-        trace_find_stream(inquiry->trace, start.image != NULL ? start.image->stream : process->stream);
-    first = first == NULL && process->first_image != NULL
-                ? trace_find_stream(inquiry->trace, process->first_image->stream)
-                : first;
+        first_stream_of(inquiry->trace, process, start.image != NULL ? start.image->stream : process->stream);
     if (first == NULL) {
         failure_note("process %u has no events in %s; `reprise ps` lists the others", process->pid,
                      inquiry->trace->path);
@@ -45,7 +70,9 @@ static bool find_focus(struct inquiry *inquiry, const struct walk_plan *plan, st
     }
     *focus = (struct walk_focus){named != NULL ? process->pid : 0, first->id,
                                  selection_for(inquiry->trace, process->pid, first)};
-    return focus->is_wanted != NULL || inquiry_fail(inquiry, INQUIRY_BAD_TRACE);
+    return (focus->is_wanted != NULL &&
+            (!plan->sees_forebears || want_forebears(inquiry->trace, process, focus->is_wanted))) ||
+           inquiry_fail(inquiry, INQUIRY_BAD_TRACE);
 }
 
 /* No event in that segment or a later one has a lower number. */

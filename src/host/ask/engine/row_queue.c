@@ -47,7 +47,7 @@ static void release_rows(struct row_queue *queue) {
         if (!part->is_end && part->end == 0) {
             return;
         }
-        if (!part->is_end) {
+        if (!part->is_end && part->size + part_at(queue, part->end)->size > 0) {
             queue->whole.count = 0;
             byte_buffer_append(&queue->whole, part + 1, part->size);
             byte_buffer_append(&queue->whole, part_at(queue, part->end) + 1, part_at(queue, part->end)->size);

@@ -12,7 +12,7 @@ struct row_queue {
     struct byte_buffer whole;
 };
 
-/* Returns a ticket for the row. */
+/* Returns a ticket for the row. One whose two parts are both empty is left out. */
 uint64_t row_queue_begin(struct row_queue *queue, uint64_t key, const struct byte_buffer *beginning);
 void row_queue_end(struct row_queue *queue, uint64_t ticket, const struct byte_buffer *end);
 

@@ -59,6 +59,12 @@ void walk_fail(struct walk *walk, enum inquiry_status status) {
     walk->tour.is_over = true;
 }
 
+bool walk_is_in_focus(const struct walk *walk) {
+    const struct observed_thread *thread = walk_position(walk)->thread;
+    return walk->focus->pid == 0 ||
+           (thread->pid == walk->focus->pid && thread->stream >= walk->focus->first_stream);
+}
+
 /* Of another process, all is known is that it ran between two events. */
 bool walk_is_in_range(const struct walk *walk) {
     const struct question *question = walk->inquiry->question;
@@ -139,14 +145,11 @@ static bool is_past_range(const struct walk *walk) {
 static bool observes(void *context, const struct turn *turn) {
     struct walk *walk = context;
     const struct stream_reader *reader = &turn->replica->reader;
-    const struct walk_focus *focus = walk->focus;
     const bool is_waiting = row_queue_first_key(&walk->queue) != UINT64_MAX;
     walk->owns_turn = is_in_piece(walk, reader->stream, reader->offset);
     walk->tour.is_over |= walk->inquiry->is_over ||
                           (!is_waiting && ((!walk->owns_turn && is_piece_done(walk)) || is_past_range(walk)));
-    return (walk->owns_turn || is_waiting) &&
-           (focus->pid == 0 ||
-            (turn->event->pid == focus->pid && reader->stream->id >= focus->first_stream)) &&
+    return (walk->owns_turn || is_waiting) && (walk->plan->sees_forebears || walk_is_in_focus(walk)) &&
            (walk->plan->calls.observes == NULL || walk->plan->calls.observes(walk, turn));
 }
 

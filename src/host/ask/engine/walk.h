@@ -18,9 +18,10 @@ struct walk_plan {
     enum trail trail;
     struct observer_calls calls; /* `observes` and `tick` are asked only after the walk's own */
     unsigned splits;
-    bool ignores_order; /* of different processes */
-    bool ignores_range; /* it must see what comes before --from, and after --to */
-    uint32_t pid;       /* if not 0: replay only what this process depends on, and observe all of that */
+    bool ignores_order;  /* of different processes */
+    bool ignores_range;  /* it must see what comes before --from, and after --to */
+    bool sees_forebears; /* with -p, it also observes all that led up to that process */
+    uint32_t pid;        /* if not 0: replay only what this process depends on, and observe all of that */
     void (*begin)(struct walk *walk);  /* may be NULL; so may this */
     void (*finish)(struct walk *walk); /* comes once the replay is over, even after a failure */
     void *context;
@@ -68,6 +69,9 @@ void walk_run(struct inquiry *inquiry, const struct walk_plan *plan, const struc
 static inline const struct position *walk_position(const struct walk *walk) {
     return &walk->tour.position;
 }
+
+/* Whether the present thread is one that -p asks about. Only a plan that sees forebears is shown others. */
+bool walk_is_in_focus(const struct walk *walk);
 
 /* Whether what happens at the present position is to be reported, by --from, --to and the walk's piece. */
 bool walk_is_in_range(const struct walk *walk);

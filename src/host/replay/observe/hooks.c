@@ -141,6 +141,10 @@ void hooks_plan(struct hooks *hooks, uint32_t id, const struct hook_plan *plan) 
     }
 }
 
+void hooks_plan_syscall(struct hooks *hooks, uint32_t number, const struct syscall_capture *capture) {
+    hooks->channel->hooks.syscalls[number] = *capture;
+}
+
 void hooks_forget_plan(struct hooks *hooks, uint32_t id) {
     hooks->channel->hooks.hooks[id].layout = 0;
 }

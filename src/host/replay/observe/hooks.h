@@ -62,3 +62,6 @@ void hooks_teach_return(struct hooks *hooks, uint32_t id, uint64_t address);
 
 /* For good, in every process. */
 void hooks_turn_off(struct hooks *hooks, uint32_t id);
+
+/* Has every plain call of a syscall logged. */
+void hooks_plan_syscall(struct hooks *hooks, uint32_t number, const struct syscall_capture *capture);

@@ -117,7 +117,12 @@ static size_t read_hit(struct log_reader *reader, const uint8_t *entry, size_t l
                             .address_count = logged.frame_count,
                             .pieces = entry + pieces,
                             .piece_bytes = logged.size - pieces};
-    log_reader_show_hit(reader, &hit, logged.steps);
+    if (logged.tag == LOG_HIT) {
+        log_reader_show_hit(reader, &hit, logged.steps);
+    } else if (reader->is_shown && reader->calls->syscall != NULL) {
+        stand_at(reader, logged.steps);
+        reader->calls->syscall(reader->context, &hit);
+    }
     return logged.size;
 }
 
@@ -186,7 +191,7 @@ static void read_entries(struct log_reader *reader, unsigned half, size_t size) 
            (at = reader->is_shown ? read_trail(reader, at, end) : skip_trail(reader, at, end)) < end) {
         const uint32_t tag = load_u32(at);
         size_t used = 0;
-        if (tag == LOG_HIT) {
+        if (tag == LOG_HIT || tag == LOG_SYSCALL) {
             used = read_hit(reader, at, (size_t)(end - at));
         } else if (tag == LOG_EVENT || tag == LOG_RESUMPTION) {
             read_mark(reader, *(const struct logged_mark *)at);

@@ -84,6 +84,9 @@ struct observer_calls {
 
     /* Plain syscalls pass unseen, unless this wants them. All other events are shown. */
     bool (*wants_event)(void *context, const struct event_record *event);
+    /* A plain syscall that hooks_plan_syscall has asked for, with the memory as it was before. Its events are
+     * the next of those that wants_event has let pass in this turn. */
+    void (*syscall)(void *context, const struct hit *hit);
     /* The process stands still for these two. The thread has reached the event, or is about to be started by
      * it; and then it has been applied, and the thread may have ended. */
     void (*before_event)(void *context, const struct event_record *event);

@@ -1,0 +1,8 @@
+/* The names of flags and of other numbers that syscalls take. */
+#pragma once
+
+#include "host/ask/syscalls/signatures.h"
+#include "host/base/heap.h"
+
+/* For a kind from FIRST_NAMED on. Bits that have no name follow as a number. */
+void constants_spell(struct byte_buffer *text, enum argument_kind kind, uint64_t value);
