@@ -29,6 +29,7 @@ STACKS = [
     CORE + ["guest/vdso"],
     HOST + [f"host/{name}" for name in RECORD] + ["host/cli"],
     HOST + [f"host/{name}" for name in REPLAY] + ["host/cli"],
+    CORE + ["host/base", "host/mcp", "host/cli"],
 ]
 
 # What a layer must not use even though it is below.

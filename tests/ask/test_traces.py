@@ -42,12 +42,16 @@ class TracesTest(AskingTest):
         lines = self.check_any_number_of_cores("coverage")
         self.assertIn((line_of("serving.c", "count"), count), [(row["line"], row["count"]) for row in lines])
         self.check_any_number_of_cores("profile")
-        # This is what the flight recorder does to its oldest events.
-        for segment in sorted(self.trace.glob("events-*"), key=lambda path: int(path.name.split("-")[1]))[:3]:
-            segment.unlink()
-        late = self.check_any_number_of_cores("calls", "serve")
-        self.assertLess(len(late), count)
-        self.assertEqual(late[1:], rows[count - len(late) + 1:])
+
+    def test_flight_recorded(self) -> None:
+        count = 0
+        with self.serve(REPRISE, "record", "-o", self.trace, "--keep-last", "100ms") as server:
+            while count == 0 or (self.trace / "events-1").exists():
+                count += 1
+                self.request(server, f"{count}\n")
+        results = [int(row["result"]) for row in self.check_any_number_of_cores("calls", "serve")]
+        self.assertGreater(results[0], 1)
+        self.assertEqual(results, list(range(results[0], count + 1)))
 
     def test_many_programs(self) -> None:
         program = self.compile("counting.c")

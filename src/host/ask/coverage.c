@@ -6,6 +6,7 @@
 #include "host/ask/engine/rows.h"
 #include "host/ask/engine/targets.h"
 #include "host/ask/engine/verb.h"
+#include "host/base/report.h"
 #include "host/symbols/tables.h"
 
 #include <stdlib.h>
@@ -136,8 +137,20 @@ static uint64_t greatest_count(const struct coverage *coverage, uint64_t start, 
     return (uint64_t)greatest;
 }
 
+static bool is_wanted(const struct coverage *coverage, const char *file) {
+    const char *wanted = coverage->inquiry->question->path;
+    if (wanted == NULL || strlen(wanted) > strlen(file)) {
+        return wanted == NULL;
+    }
+    const char *end = file + strlen(file) - strlen(wanted);
+    return strcmp(end, wanted) == 0 && (end == file || end[-1] == '/');
+}
+
 static void tally_line(void *context, uint64_t start, uint64_t end, const char *file, uint32_t line) {
     struct coverage *coverage = context;
+    if (!is_wanted(coverage, file)) {
+        return;
+    }
     const uint64_t count = greatest_count(coverage, start, end);
     const uint64_t instance =
         count == 0 ? 0 : places_at(coverage->module, start)->instance ^ as_address(coverage->module) << 32;
@@ -164,7 +177,8 @@ static void tally_module(struct coverage *coverage, struct module *module) {
     lookup_functions(module, "*", &functions);
     VECTOR_EACH(function, &functions) {
         const struct place *place = function->place;
-        if (!function->is_inlined && place->file != NULL && place->function != NULL) {
+        if (!function->is_inlined && place->file != NULL && place->function != NULL &&
+            is_wanted(coverage, place->file)) {
             VECTOR_PUSH(&coverage->tallies,
                         (struct tally){place->file, place->line, 0, place->function,
                                        greatest_count(coverage, function->offset, function->offset + 1)});
@@ -277,11 +291,17 @@ static void answer(struct inquiry *inquiry) {
     }
     sum_tallies(&coverage);
     print(&coverage);
+    if (coverage.tallies.count == 0 && question->path != NULL && !inquiry->is_over) {
+        failure_note(
+            "no program that ran has a source file '%s'; leave --path out to see those that there are",
+            question->path);
+        inquiry_fail(inquiry, INQUIRY_BAD_QUESTION);
+    }
     free(modules.items);
     free(coverage.changes.items);
     free(coverage.counts.items);
     free(coverage.tallies.items);
 }
 
-const struct verb coverage_verb = {"coverage", NULL, TAKES_PROCESS | TAKES_RANGE | TAKES_SYSTEM | TAKES_JSON,
-                                   answer};
+const struct verb coverage_verb = {
+    "coverage", NULL, TAKES_PROCESS | TAKES_RANGE | TAKES_PATH | TAKES_SYSTEM | TAKES_JSON, answer};

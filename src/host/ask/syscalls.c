@@ -320,5 +320,5 @@ static void answer(struct inquiry *inquiry) {
     free(syscalls);
 }
 
-const struct verb syscalls_verb = {"syscalls", NULL, TAKES_ROWS | TAKES_CONDITION | TAKES_SYSCALL_FILTERS,
+const struct verb syscalls_verb = {"syscalls", NULL, TAKES_ROWS | TAKES_CONDITION | TAKES_NAME | TAKES_PATH,
                                    answer};

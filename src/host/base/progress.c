@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -17,13 +18,16 @@
 
 static uint64_t next_drawing; /* 0 before the work starts */
 static atomic_bool is_drawn;
+static int listener; /* or 0 */
 
 static bool is_due(void) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
     uint64_t now = sys_nanoseconds(clock);
     if (next_drawing == 0) {
-        next_drawing = colour_has_terminal(STDERR_FILENO) ? now + QUIET_TIME : NEVER;
+        const char *setting = getenv(PROGRESS_VARIABLE);
+        listener = setting != NULL ? (int)strtol(setting, NULL, 10) : 0;
+        next_drawing = listener != 0 || colour_has_terminal(STDERR_FILENO) ? now + QUIET_TIME : NEVER;
     }
     if (now < next_drawing) {
         return false;
@@ -50,6 +54,10 @@ void progress_show(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, room_in_line(), format, arguments);
     va_end(arguments);
+    if (listener != 0) {
+        dprintf(listener, "%s\n", text_make_printable(text));
+        return;
+    }
     fprintf(stderr, ERASE_LINE "%s\r", text_make_printable(text));
     is_drawn = true;
 }

@@ -6,6 +6,9 @@
 
 #include "host/base/text.h"
 
+/* If this names a descriptor, each line is written there instead, for a front end that runs us. */
+#define PROGRESS_VARIABLE "REPRISE_PROGRESS_FD"
+
 /* Call as often as is convenient: it reads a clock, and draws ten times a second at most. The first call
  * marks the start of the work. */
 void progress_show(const char *format, ...) PRINTF_LIKE(1);

@@ -4,10 +4,13 @@
 #include "host/cli/asking.h"
 #include "host/cli/commands.h"
 #include "host/cli/flags.h"
+#include "host/mcp/server.h"
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { FLAG_MCP = FIRST_OWN_ASKING_FLAG, FLAG_ALLOW_RUN };
 
 static const struct flag flags[] = {
     {ASKING_JSON, "json", NULL, "print JSON: an array with a row on each line, or one object"},
@@ -18,11 +21,11 @@ static const struct flag flags[] = {
     {'p', "onprocess", "PID|COMMAND", "only those of that process"},
     {ASKING_FROM, "from", "MOMENT", "none before that moment"},
     {ASKING_TO, "to", "MOMENT", "none after it"},
-    {ASKING_LIMIT, "limit", "N", "only the first N"},
+    {ASKING_LIMIT, "limit", "N", "only the first N; of a profile, the heaviest"},
     {ASKING_IF, "if", "EXPRESSION", "only where that is true"},
     {'e', "expression", "EXPRESSION", "with log or calls: a value to show; give as many as you like"},
     {ASKING_NAME, "name", "NAME", "with syscalls: only that one, or those of a list with commas"},
-    {ASKING_PATH, "path", "FILE", "with syscalls: only those on that file"},
+    {ASKING_PATH, "path", "FILE", "with syscalls or coverage: only what concerns that file"},
     FLAG_HEADING("Where an expression is meant"),
     {ASKING_AT, "at", "MOMENT", "at that moment (the failure, or else the end)"},
     {ASKING_THREAD, "thread", "TID", "in that thread (the one that runs)"},
@@ -31,6 +34,9 @@ static const struct flag flags[] = {
     {ASKING_LEAKS, "leaks", NULL, "with heap: the blocks that nothing points to at exit"},
     {ASKING_CALLGRIND, "callgrind", NULL, "with profile: for KCachegrind and callgrind_annotate"},
     {ASKING_PERFETTO, "perfetto", NULL, "with profile: for the Perfetto viewer"},
+    FLAG_HEADING("For coding agents"),
+    {FLAG_MCP, "mcp", NULL, "serve every question by the Model Context Protocol, on stdin and stdout"},
+    {FLAG_ALLOW_RUN, "allow-run", NULL, "with --mcp: offer `record` and `hunt` too, which run any program"},
     {0},
 };
 
@@ -59,9 +65,21 @@ static const struct verb *find_verb(const char *word) {
 static int run(int count, char **words, const struct global_options *global) {
     (void)global;
     struct asking asking;
+    bool serves = false;
+    bool allows_run = false;
     bool is_valid = asking_begin(&asking);
     for (int flag; is_valid && (flag = flags_next(count, words)) != FLAGS_END;) {
-        is_valid = asking_take_flag(&asking, flag);
+        serves |= flag == FLAG_MCP;
+        allows_run |= flag == FLAG_ALLOW_RUN;
+        is_valid = flag == FLAG_MCP || flag == FLAG_ALLOW_RUN || asking_take_flag(&asking, flag);
+    }
+    if (is_valid && serves && count == 2 + allows_run) {
+        return mcp_serve(allows_run);
+    }
+    if (is_valid && (serves || allows_run)) {
+        report("--mcp takes its questions from stdin, and goes with no flag but --allow-run; see `reprise "
+               "ask --help`");
+        is_valid = false;
     }
     const struct verb *verb = is_valid ? find_verb(words[optind]) : NULL;
     if (verb == NULL) {

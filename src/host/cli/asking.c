@@ -84,9 +84,9 @@ bool asking_take_flag(struct asking *asking, int flag) {
         return flags_parse_number("--frame", optarg, 0, INT32_MAX, &question->frame) &&
                give(asking, TAKES_FRAME, "--frame");
     case ASKING_NAME:
-        return take_text(asking, TAKES_SYSCALL_FILTERS, "--name", &question->name);
+        return take_text(asking, TAKES_NAME, "--name", &question->name);
     case ASKING_PATH:
-        return take_text(asking, TAKES_SYSCALL_FILTERS, "--path", &question->path);
+        return take_text(asking, TAKES_PATH, "--path", &question->path);
     case ASKING_LEAKS:
         question->wants_leaks = true;
         return give(asking, TAKES_LEAKS, "--leaks");

@@ -12,11 +12,12 @@ enum verb_takes {
     TAKES_EXPRESSIONS = 1 << 4,
     TAKES_AT = 1 << 5, /* and --thread */
     TAKES_FRAME = 1 << 6,
-    TAKES_SYSCALL_FILTERS = 1 << 7,
+    TAKES_NAME = 1 << 7,
     TAKES_LEAKS = 1 << 8,
     TAKES_VIEWERS = 1 << 9, /* --callgrind and --perfetto */
     TAKES_SYSTEM = 1 << 10,
     TAKES_JSON = 1 << 11,
+    TAKES_PATH = 1 << 12,
     TAKES_ROWS = TAKES_PROCESS | TAKES_RANGE | TAKES_LIMIT | TAKES_JSON,
 };
 

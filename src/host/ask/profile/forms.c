@@ -10,6 +10,7 @@
 struct branch {
     const struct context *context;
     uint64_t total; /* with its descendants */
+    size_t rank;
 };
 
 struct outline {
@@ -40,7 +41,8 @@ static struct outline outline_of(const struct call_tree *tree) {
     for (VECTOR_PUSH(&waiting, *tree->contexts.items); waiting.count > 0;) {
         const struct context *context = waiting.items[--waiting.count];
         if (context->parent != NULL && totals[context->id] > 0) {
-            VECTOR_PUSH(&outline.branches, (struct branch){context, totals[context->id]});
+            const struct branch branch = {context, totals[context->id], outline.branches.count};
+            VECTOR_PUSH(&outline.branches, branch);
         }
         for (size_t index = first_children[context->id];
              index != 0 && index < count && sorted.items[index]->parent == context; index++) {
@@ -54,23 +56,37 @@ static struct outline outline_of(const struct call_tree *tree) {
     return outline;
 }
 
+static int compare_weights(const void *left, const void *right) {
+    const struct branch *a = left;
+    const struct branch *b = right;
+    const int by_weight = compare_numbers(b->context->instructions, a->context->instructions);
+    return by_weight != 0 ? by_weight : compare_numbers(a->rank, b->rank);
+}
+
 static void print_folded(struct inquiry *inquiry, const struct outline *outline) {
-    struct byte_buffer path = {0};
-    size_t lengths[DEEPEST_CONTEXT + 1] = {0};
+    struct byte_buffer row = {0};
     VECTOR_EACH(branch, &outline->branches) {
-        const struct context *context = branch->context;
-        path.count = lengths[context->depth - 1];
-        byte_buffer_append_text(&path, context->depth > 1 ? ";" : "");
-        for (const char *at = context->routine->name; *at != '\0'; at++) {
-            VECTOR_PUSH(&path, *at == ';' ? ',' : (uint8_t)*at);
+        const char *names[DEEPEST_CONTEXT];
+        if (branch->context->instructions == 0 || inquiry->is_over) {
+            continue;
         }
-        lengths[context->depth] = path.count;
-        if (context->instructions > 0) {
-            byte_buffer_format(&path, " %lu", context->instructions);
-            inquiry_add(inquiry, ITEM_ROW, 0, path.items, path.count);
+        for (const struct context *context = branch->context; context->parent != NULL;
+             context = context->parent) {
+            names[context->depth - 1] = context->routine->name;
         }
+        row.count = 0;
+        for (uint32_t index = 0; index < branch->context->depth; index++) {
+            const size_t start = row.count;
+            byte_buffer_append(&row, names[index], strlen(names[index]) + 1);
+            for (char *at = (char *)row.items + start; (at = strchr(at, ';')) != NULL;) {
+                *at = ',';
+            }
+            row.items[row.count - 1] = index + 1 < branch->context->depth ? ';' : ' ';
+        }
+        byte_buffer_format(&row, "%lu", branch->context->instructions);
+        inquiry_add(inquiry, ITEM_ROW, 0, row.items, row.count);
     }
-    free(path.items);
+    free(row.items);
 }
 
 static void print_json(struct inquiry *inquiry, const struct outline *outline) {
@@ -165,6 +181,9 @@ static void print_perfetto(FILE *out, const struct outline *outline) {
 
 void profile_forms_print(struct inquiry *inquiry, const struct call_tree *tree) {
     struct outline outline = outline_of(tree);
+    if (inquiry->question->limit != 0 && inquiry->question->form != FORM_PERFETTO) {
+        VECTOR_SORT(&outline.branches, compare_weights);
+    }
     switch (inquiry->question->form) {
     case FORM_CALLGRIND:
         print_callgrind(inquiry->out, &outline, tree->routines.count);

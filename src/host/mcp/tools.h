@@ -1,0 +1,36 @@
+/* The tools that the server offers. Each is a command of Reprise's, with its flags as parameters, so that an
+ * agent gets the answers that a person does. */
+#pragma once
+
+#include "host/base/directory.h"
+#include "host/base/json.h"
+
+enum tool_output {
+    OUTPUT_ROWS,         /* a JSON array with a row on each line */
+    OUTPUT_LIMITED_ROWS, /* the same, from a command that takes --limit */
+    OUTPUT_OBJECT,
+    OUTPUT_OF_PROGRAM, /* whatever a recorded program prints */
+};
+
+/* A call whose arguments have been checked. */
+struct tool_call {
+    struct name_list words; /* the command line, after `reprise` */
+    enum tool_output output;
+    bool runs_program;
+    uint64_t first_row;
+    uint64_t row_count;
+    char *directory;  /* to run in, or NULL */
+    uint64_t seconds; /* after which a recorded program is told to end, or 0 */
+};
+
+/* The descriptor on which a recording gives its trace's path, and a question its progress. */
+#define SIDE_DESCRIPTOR 3
+
+json_t *tools_list(bool may_run_programs);
+
+enum tool_verdict { TOOL_IS_READY, TOOL_IS_UNKNOWN, TOOL_HAS_BAD_ARGUMENTS };
+
+/* Notes a failure unless it is ready. The caller frees the call either way. */
+enum tool_verdict tools_prepare(const char *name, json_t *arguments, bool may_run_programs,
+                                struct tool_call *call);
+void tool_call_free(struct tool_call *call);

@@ -1,0 +1,8 @@
+# shellcheck shell=bash
+# The client of the Model Context Protocol's own SDK records a crash, and asks about it.
+
+command -v npm >/dev/null || skip "npm is not installed."
+check npm install --silent --no-audit --no-fund --prefix . @modelcontextprotocol/sdk@1
+cp "$(dirname "${BASH_SOURCE[0]}")/mcp_client.mjs" .
+check gcc -g -pthread "$(dirname "${BASH_SOURCE[0]}")/../ask/programs/changing.c" -o changing
+check node mcp_client.mjs "$REPRISE" ./changing
