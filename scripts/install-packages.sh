@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|deb|demo|test|soak|real|real-slice|machines|test-install|fuzz|bench|lint]...
+# Usage: install-packages.sh [build|deb|demo|test|mcp-client|soak|real|real-slice|machines|test-install|fuzz|bench|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -16,6 +16,7 @@ for job in "$@"; do
         packages+=(binutils bsdutils btrfs-progs dwz e2fsprogs g++ gdb git groff-base libc6-dbg openssl parallel perl
             python3 redis-server strace util-linux xfsprogs zsh zstd)
         ;;
+    mcp-client) command -v npm >/dev/null || packages+=(nodejs npm) ;;
     soak) packages+=(nodejs) ;;
     real)
         packages+=(bsdutils bubblewrap busybox-static chromium crun default-jdk-headless fio g++ gdb golang-go iproute2 libpython3.11-testsuite

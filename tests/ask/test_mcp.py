@@ -1,4 +1,4 @@
-"""`ask --mcp`, spoken to directly. tests/real/mcp.sh uses the protocol's own client."""
+"""`ask --mcp`, spoken to directly. `make test-mcp-client` uses the protocol's own client."""
 
 import json
 import subprocess

@@ -3,6 +3,6 @@
 
 command -v npm >/dev/null || skip "npm is not installed."
 check npm install --silent --no-audit --no-fund --prefix . @modelcontextprotocol/sdk@1
-cp "$(dirname "${BASH_SOURCE[0]}")/mcp_client.mjs" .
+cp "$(dirname "${BASH_SOURCE[0]}")/client.mjs" .
 check gcc -g -pthread "$(dirname "${BASH_SOURCE[0]}")/../ask/programs/changing.c" -o changing
-check node mcp_client.mjs "$REPRISE" ./changing
+check node client.mjs "$REPRISE" ./changing

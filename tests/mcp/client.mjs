@@ -1,4 +1,4 @@
-// Usage: node mcp_client.mjs REPRISE PROGRAM, where PROGRAM is tests/ask/programs/changing.c.
+// Usage: node client.mjs REPRISE PROGRAM, where PROGRAM is tests/ask/programs/changing.c.
 import assert from "assert";
 import process from "process";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
