@@ -43,12 +43,12 @@ class Names(AskingTest):
         self.assertIn("thread-names", [gap["kind"] for gap in first["gaps"]])
 
     def test_flight_recorder_keeps_names_from_before_its_window(self) -> None:
-        self.record("--keep-last", "1M", self.compile("naming.c"), "100000")
+        self.record("--keep-last", "100ms", self.compile("naming.c"), "-1200")
         [first] = self.processes()
         self.assertEqual(names(first["threads"]), [DECODER, "first", LAST, "uploader"])
 
     def test_attaching_finds_names(self) -> None:
-        with subprocess.Popen([self.compile("naming.c"), "-1"], stdout=subprocess.PIPE) as running:
+        with subprocess.Popen([self.compile("naming.c"), "-100000"], stdout=subprocess.PIPE) as running:
             try:
                 assert running.stdout is not None
                 running.stdout.readline()

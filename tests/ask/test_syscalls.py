@@ -13,7 +13,7 @@ EXACT = {"accept4", "access", "bind", "chdir", "close", "close_range", "connect"
          "epoll_create1", "epoll_ctl", "epoll_wait", "exit_group", "fchdir", "fcntl", "fsync", "listen", "lseek",
          "mkdir", "mmap", "mprotect", "munmap", "newfstatat", "fstat", "openat", "pipe2", "pread64", "prlimit64",
          "read", "readlink", "readv", "rename", "rt_sigprocmask", "sendmsg", "socket", "symlink", "unlinkat",
-         "write", "writev", "execve"}
+         "rt_sigaction", "write", "writev", "execve"}
 
 # One depends on timing, and the recorder refuses the other.
 UNCOMPARED = {"futex", "rseq"}
@@ -115,6 +115,11 @@ class Syscalls(AskingTest):
     def test_inherited_descriptors(self) -> None:
         self.record("cat")
         self.assertEqual(self.ask("syscalls", "--name", "read")[-1]["path"], "/dev/null")
+
+    def test_a_flight_recorder_says_what_it_does_not_know(self) -> None:
+        self.record("--keep-last", "100ms", self.compile("naming.c"), "-1200")
+        self.assertEqual([(row["result"], row["path"]) for row in self.ask("syscalls", "--name", "write")], [(5, None)])
+        self.assertIn("some descriptors have no path", self.ask_text("syscalls").stderr)
 
     def test_legacy_calls(self) -> None:
         program = self.compile("legacy.c")

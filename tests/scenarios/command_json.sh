@@ -25,8 +25,9 @@ read -r pid <"$WORK/record.out"
 run ps "$REPRISE" ps --json "$TRACE"
 expect_json ps "$pid" "$(realpath /usr/bin/python3)" <<'END'
 pid = int(arguments[0])
+assert {"tid": pid, "name": "python3"} in data[0].pop("threads"), data
 assert data[0] == {"pid": pid, "ppid": None, "exit": 6, "command": ["python3", "-IS", "program.py"],
-                   "executable": arguments[1]}, data
+                   "executable": arguments[1], "name": "python3"}, data
 assert [(entry["ppid"], entry["exit"]) for entry in data[1:]] == [(pid, 5), (pid, -15)], data
 assert data[1]["command"] is None and data[2]["command"][-1] == "kill -TERM $$", data
 END

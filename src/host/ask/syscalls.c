@@ -107,6 +107,9 @@ static void begin_call(struct walk *walk, struct caller *caller, const struct ev
     if (syscalls->follows_files) {
         caller->call_files = file_calls_find(&caller->files, call);
     }
+    /* One that makes a file may yet match --path. */
+    caller->is_shown &= filter_matches_files(&syscalls->filter, call, &caller->call_files) ||
+                        file_calls_makes_files(call->number);
     if (heirs_is_clone(call->number) && syscalls->follows_files) {
         heirs_expect_child(&syscalls->heirs, call, &caller->files, thread->pid, thread->stream);
     }

@@ -56,7 +56,8 @@ struct trace_process {
     uint32_t parent;
     uint32_t stream; /* where it began */
     uint64_t born_after;
-    bool is_survivor; /* it began before the trace does */
+    uint64_t last_event_with_pid; /* before another process got it; not set in a view */
+    bool is_survivor;             /* it began before the trace does */
     bool has_status;
     int32_t status;
     const struct image_record *first_image;     /* NULL if it never called exec */

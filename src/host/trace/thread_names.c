@@ -22,7 +22,28 @@ static int compare(const void *first, const void *second) {
     return order != 0 ? order : (a > b) - (a < b);
 }
 
+static int compare_places(const void *first, const void *second) {
+    return (load_u64(first) > load_u64(second)) - (load_u64(first) < load_u64(second));
+}
+
+static void find_reused_pids(struct trace *trace) {
+    const size_t count = trace->processes.count;
+    uint64_t *places = heap_allocate((count + 1) * sizeof *places);
+    for (size_t index = 0; index < count; index++) {
+        places[index] = (uint64_t)trace->processes.items[index].pid << 32 | index;
+    }
+    qsort(places, count, sizeof *places, compare_places);
+    for (size_t index = 0; index < count; index++) {
+        struct trace_process *process = &trace->processes.items[(uint32_t)places[index]];
+        const struct trace_process *next = &trace->processes.items[(uint32_t)places[index + 1]];
+        process->last_event_with_pid =
+            index + 1 < count && next->pid == process->pid ? next->born_after : UINT64_MAX;
+    }
+    free(places);
+}
+
 void thread_names_sort(struct trace *trace) {
+    find_reused_pids(trace);
     if (trace->names.count > 0) {
         qsort(trace->names.items, trace->names.count, sizeof *trace->names.items, compare);
     }
@@ -79,24 +100,12 @@ const char *thread_names_default(const struct trace *trace, uint32_t pid, uint64
     return name;
 }
 
-/* A pid can be used again. */
-static uint64_t last_event_with_pid(const struct trace *trace, const struct trace_process *process) {
-    for (const struct trace_process *later = process + 1;
-         later < trace->processes.items + trace->processes.count; later++) {
-        if (later->pid == process->pid) {
-            return later->born_after;
-        }
-    }
-    return UINT64_MAX;
-}
-
 struct thread_names thread_names_of(const struct trace *trace, const struct trace_process *process) {
-    const uint64_t last_event = last_event_with_pid(trace, process);
     struct thread_names names = {0};
     for (size_t index = first_after(trace, &(struct name_record){.pid = process->pid});
          index < trace->names.count && trace->names.items[index].record->pid == process->pid; index++) {
         const struct name_record *name = trace->names.items[index].record;
-        if (name->first_event > process->born_after && name->first_event <= last_event) {
+        if (name->first_event > process->born_after && name->first_event <= process->last_event_with_pid) {
             names.count -= names.count > 0 && names.items[names.count - 1].record->tid == name->tid;
             VECTOR_PUSH(&names, (struct trace_name){name});
         }

@@ -1,4 +1,5 @@
-/* Names its threads in every way. It then renames itself as often as its argument says, or if that is negative waits. */
+/* Names its threads in every way. It then renames itself as often as its argument says, or if that is
+ * negative waits as many milliseconds. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,11 +42,12 @@ int main(int count, char **words) {
     wait(NULL);
     all_named();
     const long renamings = count > 1 ? strtol(words[1], NULL, 10) : 0;
-    while (renamings < 0) {
+    for (long index = renamings; index < 0; index++) {
         usleep(1000);
     }
     for (long index = 0; index < renamings; index++) {
         prctl(PR_SET_NAME, index % 2 == 0 ? "even" : "odd");
     }
     prctl(PR_SET_NAME, "the last of all its names");
+    puts("done");
 }

@@ -19,6 +19,10 @@ for flags in '' -n --audit '--cpu=x86-64-v2 --num-cores=3'; do
     expect_same_description "$TRACE"
 done
 
+run syscalls "$REPRISE" ask syscalls --name read --path /dev/urandom "$TRACE"
+expect_outcome syscalls exit=0
+expect_line syscalls 'read\([0-9]</dev/urandom>, ".*, [0-9]+\) = [0-9]+$'
+
 run released-marked "$RELEASED" -M replay -a "$TRACE"
 run marked "$REPRISE" -M replay -a "$TRACE"
 expect_line marked '^\[rr [0-9]+ [0-9]+\]'

@@ -88,6 +88,10 @@ static void add_sigaction(struct byte_buffer *text, const union structure *value
     byte_buffer_append_text(text, ", sa_mask=");
     add_sigset(text, &(union structure){.words = {action->mask}});
     add_named(text, ", sa_flags=", SIGACTION_FLAGS, action->flags);
+    if (action->flags & SA_RESTORER) {
+        byte_buffer_append_text(text, ", sa_restorer=");
+        literal_address(text, action->restorer);
+    }
     VECTOR_PUSH(text, '}');
 }
 

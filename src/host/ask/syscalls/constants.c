@@ -24,8 +24,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* libc hides the one, and makes the other 0. */
-#define SA_RESTORER 0x04000000
+/* libc makes it 0. */
 #define KERNEL_O_LARGEFILE 0100000
 
 #define LOW_BYTE 0xff

@@ -54,7 +54,7 @@ static const struct maker {
     [SYS_io_uring_setup] = {true, 0, ALWAYS, "[io_uring]"},
 };
 
-static bool is_maker(uint32_t number) {
+bool file_calls_makes_files(uint32_t number) {
     return number < COUNT_OF(makers) && makers[number].exists;
 }
 
@@ -66,12 +66,12 @@ bool file_calls_changes_files(uint32_t number) {
     for (size_t index = 0; index < COUNT_OF(others); index++) {
         is_other |= others[index] == number;
     }
-    return is_other || is_maker(number);
+    return is_other || file_calls_makes_files(number);
 }
 
 bool file_calls_names_files(uint32_t number) {
     const struct signature signature = signature_of(number);
-    bool names_files = is_maker(number);
+    bool names_files = file_calls_makes_files(number);
     for (size_t index = 0; index < MOST_ARGUMENTS; index++) {
         names_files |= signature.kinds[index] >= FD && signature.kinds[index] <= PATH;
     }
@@ -286,7 +286,7 @@ static void apply_success(struct files *files, const struct call *call, struct c
         name_socket(call, found);
         break;
     default:
-        if (is_maker(call->number)) {
+        if (file_calls_makes_files(call->number)) {
             make(files, call, found);
         }
     }

@@ -11,6 +11,7 @@ struct call_files {
     bool has_unknown; /* a descriptor of which nothing is known */
 };
 
+bool file_calls_makes_files(uint32_t number);
 bool file_calls_changes_files(uint32_t number);
 bool file_calls_names_files(uint32_t number);
 

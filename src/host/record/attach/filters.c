@@ -28,6 +28,7 @@ static const struct {
     {SYS_prctl, {PR_SET_SYSCALL_USER_DISPATCH}},
     {SYS_prctl, {PR_SET_TSC}},
     {SYS_prctl, {PR_SET_PTRACER}},
+    {SYS_prctl, {PR_GET_NAME}},
     {SYS_prctl, {PR_GET_TID_ADDRESS}},
     {SYS_prctl, {PR_GET_CHILD_SUBREAPER}},
     {SYS_clone, {CLONE_VM | CLONE_VFORK | CLONE_FILES}},

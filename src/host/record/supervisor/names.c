@@ -29,30 +29,40 @@ static void write_name(struct named_thread *thread, struct trace_writer *writer)
     thread->is_noted = true;
 }
 
-static void drop_ended(struct names *names, struct trace_writer *writer) {
-    for (size_t index = names->count; index-- > 0;) {
-        struct named_thread *thread = &names->items[index];
-        if (sys(SYS_tgkill, thread->latest.pid, thread->latest.tid, 0) == -ESRCH) {
-            if (!thread->is_noted) {
-                write_name(thread, writer);
-            }
-            VECTOR_REMOVE(names, index);
-        }
+static void write_if_held_back(struct named_thread *thread, struct trace_writer *writer) {
+    if (!thread->is_noted) {
+        write_name(thread, writer);
     }
 }
 
-static struct named_thread *find_or_add(struct names *names, struct trace_writer *writer, uint32_t tid) {
+static void drop_ended(struct names *names, struct trace_writer *writer) {
+    size_t kept = 0;
     VECTOR_EACH(thread, names) {
-        if (thread->latest.tid == tid) {
-            return thread;
+        if (sys(SYS_tgkill, thread->latest.pid, thread->latest.tid, 0) == -ESRCH) {
+            write_if_held_back(thread, writer);
+        } else {
+            names->items[kept++] = *thread;
         }
     }
+    names->count = kept;
+}
+
+/* They are in order of id, so a new thread usually goes last, and is placed at once. */
+static struct named_thread *find_or_add(struct names *names, struct trace_writer *writer, uint32_t tid) {
     if (names->count == names->capacity) {
         drop_ended(names, writer);
-        VECTOR_RESERVE(names, 2 * names->count + 1);
+        VECTOR_RESERVE(names, 2 * names->count + 2);
     }
-    VECTOR_PUSH(names, (struct named_thread){.is_noted = true});
-    return &names->items[names->count - 1];
+    size_t place = names->count;
+    while (place > 0 && names->items[place - 1].latest.tid >= tid) {
+        place--;
+    }
+    struct named_thread *thread = &names->items[place];
+    if (place == names->count || thread->latest.tid != tid) {
+        memmove(thread + 1, thread, (names->count++ - place) * sizeof *thread);
+        *thread = (struct named_thread){.is_noted = true};
+    }
+    return thread;
 }
 
 void names_note(struct names *names, struct trace_writer *writer, struct name_record name) {
@@ -61,6 +71,10 @@ void names_note(struct names *names, struct trace_writer *writer, struct name_re
     memset(name.name + length, 0, sizeof name.name - length);
     if (name.is_chosen && thread->latest.is_chosen && strcmp(name.name, thread->latest.name) == 0) {
         return;
+    }
+    if (!name.is_chosen) { /* it is a new thread with an old id */
+        write_if_held_back(thread, writer);
+        thread->name_count = 0;
     }
     thread->latest = name;
     thread->is_noted = false;
@@ -80,9 +94,7 @@ void names_restate(struct names *names, struct trace_writer *writer) {
 
 void names_close(struct names *names, struct trace_writer *writer) {
     VECTOR_EACH(thread, names) {
-        if (!thread->is_noted) {
-            write_name(thread, writer);
-        }
+        write_if_held_back(thread, writer);
     }
     free(names->items);
     *names = (struct names){0};
