@@ -8,7 +8,7 @@ function(add_debugged_program name source)
     set_target_properties(debugged_${name} PROPERTIES OUTPUT_NAME ${name})
 endfunction()
 
-foreach(name basics family heap laps long_life signals spin threads vectors watches)
+foreach(name basics family heap laps leftovers long_life signals spin threads vectors watches)
     add_debugged_program(${name} ${name}.c)
 endforeach()
 add_debugged_program(threads_static threads.c -static)

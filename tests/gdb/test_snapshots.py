@@ -77,6 +77,18 @@ class Snapshots(ComparingTest):
                 lambda client: [*self.look_at_threads(client), resume(client, "bs"), resume(client, "bc"),
                                 *self.look_at_threads(client)], "-g", self.event_of(text)))
 
+    def test_threads_keep_their_order_and_their_past(self) -> None:
+        self.run_command(REPRISE, "record", "--snapshot-interval=1h", "-o", self.trace, PROGRAMS / "leftovers")
+
+        def step_each_back(client: Client) -> list[str]:
+            seen = self.look_at_threads(client)
+            for thread in client.ask("qfThreadInfo")[1:].split(","):
+                client.ask(f"Hc{thread}")
+                seen += [resume(client, "bs"), client.command("when-moment")]
+            return seen
+
+        self.assertIn(SKIPPED, self.compare(step_each_back, "-e"))
+
     def test_from_a_crash_to_its_cause(self) -> None:
         self.record_with_snapshots("basics", "crash", status=-11)
         script = """

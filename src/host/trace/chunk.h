@@ -11,7 +11,8 @@
 #define VERSION_FILE "version"
 #define VERSION_PREFIX "reprise "
 
-#define CHUNK_MAGIC 0x6b6e6863 /* "chnk" */
+#define CHUNK_MAGIC 0x6b6e6863   /* "chnk" */
+#define COLUMNS_MAGIC 0x736c6f63 /* "cols": the frame is as columns.h describes. Since format 2 */
 #define CHUNK_MAX_BYTES (1 * MIB)
 #define CHUNK_MAX_PACKED_BYTES (2 * MIB)
 

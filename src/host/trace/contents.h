@@ -103,6 +103,7 @@ struct trace {
     VECTOR(struct trace_chunk) chunks;
     struct byte_buffer ledger;
     struct byte_buffer packed;
+    struct byte_buffer columns;
     const struct trace_chunk *chunk_ahead; /* whose contents are in `ahead`; or NULL */
     struct byte_buffer ahead;
     struct ZSTD_DCtx_s *decompressor;

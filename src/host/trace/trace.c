@@ -9,6 +9,7 @@
 #include "host/base/io.h"
 #include "host/trace/archive_reader.h"
 #include "host/trace/chunk.h"
+#include "host/trace/columns.h"
 #include "host/trace/file_store.h"
 #include "host/trace/ledger.h"
 #include "host/trace/segments.h"
@@ -79,9 +80,9 @@ static bool chunk_damaged(const struct trace *trace, const struct trace_chunk *c
 }
 
 static bool is_sound(const struct chunk_header *header) {
-    return header->magic == CHUNK_MAGIC && header->header_hash == chunk_header_hash(header) &&
-           header->size <= CHUNK_MAX_BYTES && header->size % 8 == 0 &&
-           header->packed_size <= CHUNK_MAX_PACKED_BYTES;
+    return (header->magic == CHUNK_MAGIC || header->magic == COLUMNS_MAGIC) &&
+           header->header_hash == chunk_header_hash(header) && header->size <= CHUNK_MAX_BYTES &&
+           header->size % 8 == 0 && header->packed_size <= CHUNK_MAX_PACKED_BYTES;
 }
 
 /* A last chunk that is not all there is left out. */
@@ -216,8 +217,20 @@ void trace_close(struct trace *trace) {
     free(trace->processes.items);
     free(trace->chunks.items);
     free(trace->packed.items);
+    free(trace->columns.items);
     free(trace->ahead.items);
     free(trace);
+}
+
+/* From `packed`. */
+static bool unpack(struct trace *trace, const struct chunk_header *header, size_t size, void *bytes) {
+    const bool is_in_columns = header->magic == COLUMNS_MAGIC;
+    void *stored = is_in_columns ? VECTOR_RESERVE(&trace->columns, size) : bytes;
+    const size_t stored_size =
+        ZSTD_decompressDCtx(trace->decompressor, stored, size, trace->packed.items, header->packed_size);
+    return is_in_columns ? !ZSTD_isError(stored_size) &&
+                               columns_restore(stored, stored_size, bytes, size / sizeof(uint64_t))
+                         : stored_size == size;
 }
 
 bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, struct byte_buffer *buffer) {
@@ -236,8 +249,7 @@ bool trace_read_chunk(struct trace *trace, const struct trace_chunk *chunk, stru
         return chunk_damaged(trace, chunk, "fails its checksum");
     }
     VECTOR_RESERVE(buffer, buffer->count + chunk->size);
-    if (ZSTD_decompressDCtx(trace->decompressor, buffer->items + buffer->count, chunk->size,
-                            trace->packed.items, header.packed_size) != chunk->size) {
+    if (!unpack(trace, &header, chunk->size, buffer->items + buffer->count)) {
         return chunk_damaged(trace, chunk, "does not decompress");
     }
     buffer->count += chunk->size;

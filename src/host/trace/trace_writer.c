@@ -12,6 +12,7 @@
 #include "core/base/sys.h"
 #include "host/base/io.h"
 #include "host/trace/chunk.h"
+#include "host/trace/columns.h"
 #include "host/trace/segments.h"
 
 #define USUAL_LEVEL 1
@@ -38,6 +39,7 @@ struct trace_writer {
     uint64_t room;
     uint64_t room_expiry;
     ZSTD_CCtx *compressor;
+    struct byte_buffer columns;
     struct byte_buffer chunk;
 };
 
@@ -96,9 +98,19 @@ struct trace_writer *trace_writer_open(int directory) {
 
 static void write_chunk(struct trace_writer *writer, struct segment *segment, struct chunk_header header,
                         const void *bytes, int level) {
-    size_t bound = ZSTD_compressBound(header.size);
+    const bool is_words = (as_address(bytes) | header.size) % sizeof(uint64_t) == 0;
+    uint8_t *columns = VECTOR_RESERVE(&writer->columns, header.size);
+    size_t size = is_words ? columns_store(bytes, header.size / sizeof(uint64_t), columns) : 0;
+    if (size != 0) {
+        header.magic = COLUMNS_MAGIC;
+        bytes = columns;
+        level = USUAL_LEVEL; /* so little is left that haste would save nothing */
+    } else {
+        size = header.size;
+    }
+    size_t bound = ZSTD_compressBound(size);
     uint8_t *packed = (uint8_t *)VECTOR_RESERVE(&writer->chunk, sizeof header + bound) + sizeof header;
-    size_t packed_size = ZSTD_compressCCtx(writer->compressor, packed, bound, bytes, header.size, level);
+    size_t packed_size = ZSTD_compressCCtx(writer->compressor, packed, bound, bytes, size, level);
     if (ZSTD_isError(packed_size)) {
         writer->error = ENOMEM;
         return;
@@ -252,6 +264,7 @@ bool trace_writer_close(struct trace_writer *writer) {
     int error = writer->error;
     ZSTD_freeCCtx(writer->compressor);
     free(writer->segments.items);
+    free(writer->columns.items);
     free(writer->chunk.items);
     free(writer);
     return error == 0 || failure("cannot write the trace: %s", strerror(error));

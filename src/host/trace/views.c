@@ -51,7 +51,7 @@ struct trace *trace_open_view(const struct trace *whole, size_t first, size_t en
     view->reads = -1;
     view->decompressor = ZSTD_createDCtx();
     view->chunk_ahead = NULL;
-    view->packed = view->ahead = (struct byte_buffer){0};
+    view->packed = view->columns = view->ahead = (struct byte_buffer){0};
     view->chunks = (typeof(view->chunks)){0};
     view->streams = (typeof(view->streams)){0};
     view->processes = (typeof(view->processes)){0};

@@ -93,7 +93,7 @@ static void adopt_mapping(const struct adopted_mapping *adopted) {
         mapping.kind = adopted->mapping.kind;
         mapping.id = adopted->mapping.id;
     }
-    remapping_add(&mapping, true);
+    remapping_add(&mapping, CONTENTS_BLANK);
 }
 
 static void adopt_memory(void) {

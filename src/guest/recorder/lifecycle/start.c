@@ -77,6 +77,7 @@ static _Noreturn void start_first_thread(void) {
     turn_begin();
     thread->has_started = true;
     thread_names_report_own(NAME_FROM_EXEC);
+    past_of(thread)->first_event = 1; /* the supervisor wrote it, and only its order matters */
     struct xstate state;
     events_capture_xstate(&state);
     event_begin(STOP_HERE, 0);

@@ -23,27 +23,12 @@ static void record_nonzero_pages(uint64_t start, uint64_t end) {
 /* Reading this much takes about as long as asking where the next data is. */
 #define DATA_STEP (256 * KIB)
 
-static struct {
-    bool is_known;
-    uint32_t descriptor;
-} sparse_file;
-
-void contents_note_sparse_file(uint32_t descriptor) {
-    sparse_file.descriptor = descriptor;
-    sparse_file.is_known = true;
-}
-
-void contents_forget_sparse_file(void) {
-    sparse_file.is_known = false;
-}
-
 /* Reading a hole would take a page of the cache. It is the supervisor that seeks, as here that would move the
  * program's offset, and closing a second descriptor would drop its locks. */
-static void record_file_data(const struct mapping *part) {
+static void record_file_data(const struct mapping *part, uint32_t descriptor) {
     for (uint64_t end = part->start; end < part->end;) {
         const uint64_t offset = part->offset + (end - part->start);
-        const int64_t hole =
-            MESSAGES_ASK(MESSAGE_MEASURE_HOLE, .value = sparse_file.descriptor, .detail = offset);
+        const int64_t hole = MESSAGES_ASK(MESSAGE_MEASURE_HOLE, .value = descriptor, .detail = offset);
         const uint64_t start = hole < 0 ? end : end + min_u64(page_down((uint64_t)hole), part->end - end);
         end = hole < 0 ? part->end : min_u64(start + DATA_STEP, part->end);
         record_nonzero_pages(start, end);
@@ -81,7 +66,7 @@ static void record_object_copy(const struct mapping *part) {
     residency_close();
 }
 
-static void record_contents(const struct mapping *part) {
+static void record_contents(const struct mapping *part, int sparse_file) {
     if (part->protection == PROT_NONE) {
         return; /* remapping_protect will */
     }
@@ -98,17 +83,21 @@ static void record_contents(const struct mapping *part) {
     if ((part->flags & MAPPING_IS_SPARSE) && (part->flags & MAPPING_IS_SHARED) &&
         part->huge_page_shift == 0) {
         residency_visit_shared(part, record_nonzero_pages);
-    } else if (sparse_file.is_known) {
-        record_file_data(part);
+    } else if (sparse_file != NO_SPARSE_FILE) {
+        record_file_data(part, (uint32_t)sparse_file);
     } else {
         record_nonzero_pages(part->start, part->end);
     }
 }
 
-void contents_record(const struct mapping *part) {
+void contents_record_new(const struct mapping *part, int sparse_file) {
     uint32_t rights = keys_exchange(0);
-    record_contents(part);
+    record_contents(part, sparse_file);
     keys_exchange(rights);
+}
+
+void contents_record(const struct mapping *part) {
+    contents_record_new(part, NO_SPARSE_FILE);
 }
 
 void contents_visit_own(const struct mapping *entry, range_visitor *visit) {

@@ -7,9 +7,9 @@
 /* Records all that can be read through `part` of a mapping. */
 void contents_record(const struct mapping *part);
 
-/* Between these two, that is asked only of a new mapping of this file, and skips its holes. */
-void contents_note_sparse_file(uint32_t descriptor);
-void contents_forget_sparse_file(void);
+/* The same for a mapping that has just been made. Given the descriptor of its file, it skips the holes. */
+#define NO_SPARSE_FILE (-1)
+void contents_record_new(const struct mapping *part, int sparse_file);
 
 /* Visits the pages of a mapping that its description does not account for, and makes them readable meanwhile.
  * Calls go between residency_open and residency_close. */

@@ -132,13 +132,17 @@ static void record_digests(enum record_type type, enum residency_extent extent) 
 }
 
 void page_digests_record_audit(void) {
+    residency_open();
     record_digests(RECORD_AUDIT_PAGES, WRITTEN_EVER);
+    residency_close();
 }
 
 uint64_t page_digests_record_fingerprint(void) {
     const uint64_t start = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+    const long pagemap = residency_open();
     record_digests(RECORD_STOP_PAGES, WRITTEN_LATELY);
-    const uint64_t new_pages = tracking_review(pass.tally);
+    const uint64_t new_pages = tracking_review(pagemap, pass.tally);
+    residency_close();
     const uint64_t cost = sys_clock(CLOCK_THREAD_CPUTIME_ID) - start;
     const uint64_t work = recorded.count + pass.gone / GONE_PER_HASH + 1;
     return cost - cost / work * (new_pages + pass.gone / GONE_PER_HASH);
@@ -160,7 +164,9 @@ static void report_nothing(struct page_hash page) {
 }
 
 void page_digests_remember(void) {
+    residency_open();
     hash_memory(&remembered, WRITTEN_EVER, report_nothing);
+    residency_close();
 }
 
 static void report_contents(struct page_hash page) {
@@ -170,5 +176,7 @@ static void report_contents(struct page_hash page) {
 }
 
 void page_digests_record_writes(void) {
+    residency_open();
     hash_memory(&remembered, WRITTEN_EVER, report_contents);
+    residency_close();
 }

@@ -144,8 +144,9 @@ void residency_visit_shared(const struct mapping *part, range_visitor *visit) {
     }
 }
 
-void residency_open(void) {
+long residency_open(void) {
     pagemap = own_files_open("/proc/thread-self/pagemap", O_RDONLY);
+    return pagemap;
 }
 
 void residency_close(void) {
@@ -154,7 +155,6 @@ void residency_close(void) {
 
 void residency_visit_writable(enum residency_extent extent, range_visitor *visit) {
     growth_catch_up();
-    residency_open();
     struct kernel_maps maps;
     bool minds_swap = mappings_have_flag(0, UINT64_MAX, MAPPING_IS_SPARSE) && is_swap_in_use() &&
                       kernel_maps_open(&maps, true);
@@ -176,5 +176,4 @@ void residency_visit_writable(enum residency_extent extent, range_visitor *visit
     if (minds_swap) {
         kernel_maps_close(&maps);
     }
-    residency_close();
 }

@@ -9,13 +9,15 @@ enum residency_extent {
     WRITTEN_LATELY, /* since the last event, at least */
 };
 
+/* The next two go between these. The first returns the descriptor of pagemap, or an error. */
+long residency_open(void);
+void residency_close(void);
+
 /* Visits, in order, at least every writable page that the program has written to. */
 void residency_visit_writable(enum residency_extent extent, range_visitor *visit);
 
-/* The same for one private mapping, whatever its protection. Calls go between the other two. */
-void residency_open(void);
+/* The same for one private mapping, whatever its protection. */
 void residency_visit_private(const struct mapping *entry, range_visitor *visit);
-void residency_close(void);
 
 /* Visits the pages of sparse shared memory that any process has used, some of them perhaps twice. */
 void residency_visit_shared(const struct mapping *part, range_visitor *visit);

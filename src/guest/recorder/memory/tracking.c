@@ -13,6 +13,7 @@
 #define FEATURE_PROTECTS_QUIETLY (1U << 15) /* UFFD_FEATURE_WP_ASYNC, of Linux 6.7 */
 #define SMALLEST_HEAP (8 * MIB)
 #define LARGE_GROWTH (64 * MIB)
+#define LOOK_INTERVAL (10 * MILLISECOND)
 #define SMALLEST_MAPPING (256 * KIB)
 #define LONGEST_BRIDGE (256 * KIB) /* scanning so much costs about as much as another call */
 
@@ -26,6 +27,7 @@
 static struct {
     enum { UNTRIED, TRACKING, UNAVAILABLE } state;
     uint64_t resident_pages; /* at the last fingerprint */
+    uint64_t next_look;      /* at the heap's size, on the arena's clock */
     /* Since pages were last protected. */
     uint64_t protection_time;
     uint64_t new_pages;
@@ -133,14 +135,13 @@ static void protect_range(uint64_t start, uint64_t end) {
     }
 }
 
-static void protect(void) {
-    protected_through = own_files_open("/proc/thread-self/pagemap", O_RDONLY);
+static void protect(long pagemap) {
+    protected_through = pagemap;
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
         if (tracking_covers(entry)) {
             tracking_narrow(protected_through, entry, protect_range);
         }
     }
-    sys(SYS_close, protected_through);
     tracker.protection_time = sys_clock(CLOCK_MONOTONIC);
     tracker.new_pages = tracker.idle_hashes = 0;
 }
@@ -156,7 +157,7 @@ static bool protection_pays(struct tracking_tally tally, uint64_t new_pages) {
            sys_clock(CLOCK_MONOTONIC) - tracker.protection_time >= faults * FAULT_TIME * PACE_OF_PROTECTION;
 }
 
-uint64_t tracking_review(struct tracking_tally tally) {
+uint64_t tracking_review(long pagemap, struct tracking_tally tally) {
     if ((tracker.state == UNTRIED && tally.hashed < SMALLEST_HEAP / PAGE_BYTES) || !is_tracking()) {
         return 0;
     }
@@ -168,15 +169,22 @@ uint64_t tracking_review(struct tracking_tally tally) {
     if (!is_first && !protection_pays(tally, new_pages)) {
         return 0;
     }
-    protect();
+    protect(pagemap);
     return is_first ? tally.hashed : new_pages;
 }
 
 void tracking_prepare(void) {
-    const uint64_t bytes = tracker.state == UNAVAILABLE ? 0 : tracking_private_bytes();
+    /* A heap takes a while to grow by so much, and some programs make threads by the thousand. */
+    if (tracker.state == UNAVAILABLE || ARENA->now < tracker.next_look) {
+        return;
+    }
+    tracker.next_look = ARENA->now + LOOK_INTERVAL;
+    const uint64_t bytes = tracking_private_bytes();
     if (bytes >= tracking_known_bytes() + LARGE_GROWTH && is_tracking()) {
+        const long pagemap = own_files_open("/proc/thread-self/pagemap", O_RDONLY);
         tracker.resident_pages = bytes / PAGE_BYTES;
-        protect();
+        protect(pagemap);
+        sys(SYS_close, pagemap);
     }
 }
 

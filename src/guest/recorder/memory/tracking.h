@@ -22,7 +22,7 @@ void tracking_narrow(long pagemap, const struct mapping *mapping, void (*visit)(
 
 /* After the hashing of a fingerprint: protects what has been written, if that is likely to pay. Returns how
  * many of the pages were hashed only for being new. */
-uint64_t tracking_review(struct tracking_tally tally);
+uint64_t tracking_review(long pagemap, struct tracking_tally tally);
 
 /* For a thread that is in a syscall, after which fingerprints are likely: spares the first of them a heap
  * that has just been filled. */

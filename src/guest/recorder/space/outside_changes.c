@@ -49,7 +49,7 @@ static void turn_copies_into_views(uint64_t change_count) {
             view.kind = view.flags & MAPPING_IS_SHARED ? MAPPING_OBJECT : MAPPING_OBJECT_COPY;
             view.id = objects_id(view.tag);
             view.flags &= (uint16_t)~MAPPING_IS_COPIED;
-            remapping_add(&view, false);
+            remapping_add(&view, CONTENTS_UNKNOWN);
             index = address_map_index(&mappings, view.start);
         }
     }

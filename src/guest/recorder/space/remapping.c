@@ -72,11 +72,11 @@ void remapping_adopt_launch(const struct launch *launch) {
     }
 }
 
-void remapping_add(const struct mapping *mapping, bool is_blank) {
+void remapping_add(const struct mapping *mapping, struct new_contents contents) {
     mapping_describe(mapping);
     forget(mapping->start, mapping->end, mapping->tag);
-    if (!is_blank && objects_has_unknown_contents(mapping)) {
-        contents_record(mapping);
+    if (!contents.is_blank && objects_has_unknown_contents(mapping)) {
+        contents_record_new(mapping, contents.is_sparse_file ? contents.descriptor : NO_SPARSE_FILE);
     }
     insert(mapping);
 }
@@ -197,7 +197,7 @@ void remapping_move(uint64_t start, uint64_t end, uint64_t destination, bool kee
         insert(&moved);
         if (keeps_source) {
             const struct mapping emptied = mapping_without_guard(&part);
-            remapping_add(&emptied, false);
+            remapping_add(&emptied, CONTENTS_UNKNOWN);
         }
     }
 }

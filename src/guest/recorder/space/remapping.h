@@ -4,11 +4,20 @@
 
 #include "guest/recorder/memory/mappings.h"
 
+/* What is known of a new mapping's contents. */
+struct new_contents {
+    bool is_blank;
+    bool is_sparse_file; /* whose holes can be found through the descriptor */
+    int descriptor;
+};
+
+#define CONTENTS_UNKNOWN ((struct new_contents){0})
+#define CONTENTS_BLANK ((struct new_contents){.is_blank = true})
+
 /* The supervisor has recorded these already; only their patches are added. */
 void remapping_adopt_launch(const struct launch *launch);
 
-/* `is_blank` says that the memory is known to be zeros. */
-void remapping_add(const struct mapping *mapping, bool is_blank);
+void remapping_add(const struct mapping *mapping, struct new_contents contents);
 void remapping_remove(uint64_t start, uint64_t end);
 void remapping_protect(uint64_t start, uint64_t end, uint8_t protection);
 void remapping_discard(uint64_t start, uint64_t end);

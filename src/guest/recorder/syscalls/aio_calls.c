@@ -22,7 +22,7 @@ static void record_view(struct aio_ring *kernel, uint64_t view) {
     const struct mapping mapping = {
         .start = view, .end = view + aio_ring_bytes(kernel), .protection = PROT_READ | PROT_WRITE};
     event_begin(STOP_SYSCALL_ENTRY, 0);
-    memory_record_mapping(&mapping, true);
+    memory_record_mapping(&mapping, CONTENTS_BLANK);
     event_store(view, kernel, sizeof *kernel);
     event_commit();
     if (!aio_add(kernel, view)) {

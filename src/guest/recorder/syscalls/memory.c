@@ -40,11 +40,11 @@ void memory_perform_mapping(struct call *call, uint64_t size) {
     }
 }
 
-void memory_record_mapping(const struct mapping *mapping, bool is_blank) {
+void memory_record_mapping(const struct mapping *mapping, struct new_contents contents) {
     if (!(mapping->flags & MAPPING_IS_DROPPABLE)) {
         locks_apply(mapping->start, mapping->end);
     }
-    remapping_add(mapping, is_blank);
+    remapping_add(mapping, contents);
     growth_record_gaps(mapping->start, mapping->end);
 }
 

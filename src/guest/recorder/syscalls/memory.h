@@ -2,6 +2,7 @@
 #pragma once
 
 #include "guest/recorder/memory/objects.h"
+#include "guest/recorder/space/remapping.h"
 #include "guest/recorder/syscalls/families.h"
 #include "guest/recorder/syscalls/personality.h"
 
@@ -34,7 +35,7 @@ bool memory_clear_the_way(struct call *call, uint64_t start, uint64_t end);
 
 /* Makes a call that maps `size` bytes as `call->mapping` describes, and then records that mapping. */
 void memory_perform_mapping(struct call *call, uint64_t size);
-void memory_record_mapping(const struct mapping *mapping, bool is_blank);
+void memory_record_mapping(const struct mapping *mapping, struct new_contents contents);
 
 void memory_describe_shared(struct mapping *mapping, struct inode_key key, enum object_use use);
 

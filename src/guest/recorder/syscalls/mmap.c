@@ -163,11 +163,9 @@ void record_mmap(struct call *call) {
     if ((mapping->flags & MAPPING_IS_COPIED) && mapping->tag == 0 && runtime_is_recording()) {
         messages_warn(WARNING_DEVICE_MAPPING, 0);
     }
-    if (call->maps_sparse_file) {
-        contents_note_sparse_file((uint32_t)call->argument[4]);
-    }
-    memory_record_mapping(mapping, objects_key(mapping->tag).device == DEVICE_ANONYMOUS);
-    contents_forget_sparse_file();
+    const bool is_blank = objects_key(mapping->tag).device == DEVICE_ANONYMOUS;
+    memory_record_mapping(mapping,
+                          (struct new_contents){is_blank, call->maps_sparse_file, (int)call->argument[4]});
     if (call->is_view_of_ring) {
         uring_calls_record_view(call);
     }
@@ -214,7 +212,7 @@ void record_remap_file_pages(struct call *call) {
         mapping.end = start + page_down(call->argument[1]);
         mapping.offset = call->argument[3] * PAGE_BYTES;
         mapping.flags &= (uint16_t)~MAPPING_DONT_FORK;
-        memory_record_mapping(&mapping, false);
+        memory_record_mapping(&mapping, CONTENTS_UNKNOWN);
     }
 }
 
@@ -243,7 +241,7 @@ void record_brk(struct call *call) {
     if (new_end > old_end) {
         const struct mapping heap = {
             .start = old_end, .end = new_end, .protection = memory_protection(PROT_READ | PROT_WRITE)};
-        memory_record_mapping(&heap, true);
+        memory_record_mapping(&heap, CONTENTS_BLANK);
     } else if (new_end < old_end) {
         remapping_remove(new_end, old_end);
         growth_record_gaps(new_end, old_end);

@@ -101,7 +101,7 @@ static void record_success(const struct remap *remap) {
         remapping_move(remap->start, kept_end, remap->destination, remap->keeps_source);
     }
     if (added.start < added.end) {
-        remapping_add(&added, false);
+        remapping_add(&added, CONTENTS_UNKNOWN);
     }
 }
 

@@ -50,7 +50,7 @@ void record_shmat(struct call *call) {
         mapping->end = mapping->start + align_up(mapping->end, mapping_page_bytes(mapping));
         mapping->protection = memory_protection(PROT_READ | (flags & SHM_RDONLY ? 0 : PROT_WRITE) |
                                                 (flags & SHM_EXEC ? PROT_EXEC : 0));
-        memory_record_mapping(mapping, false);
+        memory_record_mapping(mapping, CONTENTS_UNKNOWN);
     }
 }
 

@@ -10,17 +10,7 @@
 #include "host/base/io.h"
 #include "host/process/proc_maps.h"
 #include "host/process/proc_status.h"
-
-/* The kernel's own results, by which it knows to make a syscall again. */
-enum {
-    RESTART_IF_ALLOWED = -512,
-    RESTART_ALWAYS = -513,
-    RESTART_UNLESS_HANDLED = -514,
-    RESTART_BY_BLOCK = -516
-};
-
-#define NOT_IN_SYSCALL UINT64_MAX
-#define SYSCALL_STOP (SIGTRAP | 0x80)
+#include "host/record/tracing/tracees.h"
 
 static bool await_stop(pid_t tid, int *status) {
     pid_t found;
@@ -33,7 +23,7 @@ static bool await_stop(pid_t tid, int *status) {
 /* Some calls fail with EINTR at a mere stop. They are made to do so only if a handler runs, as they would
  * have. */
 static void hide_interruption(struct user_regs_struct *registers) {
-    if (registers->orig_rax != NOT_IN_SYSCALL && (int64_t)registers->rax == -EINTR &&
+    if (registers->orig_rax != (uint64_t)NOT_IN_SYSCALL && (int64_t)registers->rax == -EINTR &&
         registers->orig_rax != SYS_close && registers->orig_rax != SYS_connect) {
         registers->rax = (uint64_t)RESTART_UNLESS_HANDLED;
     }
@@ -139,13 +129,13 @@ bool freezing_step(struct frozen_thread *thread) {
 }
 
 enum adopted_call freezing_interrupted_call(const struct frozen_thread *thread) {
-    switch (thread->registers.orig_rax == NOT_IN_SYSCALL ? 0 : (int64_t)thread->registers.rax) {
+    switch (thread->registers.orig_rax == (uint64_t)NOT_IN_SYSCALL ? 0 : (int64_t)thread->registers.rax) {
     case RESTART_ALWAYS:
         return CALL_RESTARTS;
-    case RESTART_IF_ALLOWED:
+    case RESTART_IF_ASKED:
         return CALL_RESTARTS_IF_ASKED;
     case RESTART_UNLESS_HANDLED:
-    case RESTART_BY_BLOCK:
+    case RESUME_UNLESS_HANDLED:
         return CALL_FAILS;
     default:
         return CALL_NONE;
@@ -153,13 +143,14 @@ enum adopted_call freezing_interrupted_call(const struct frozen_thread *thread) 
 }
 
 bool freezing_can_resume(const struct frozen_thread *thread) {
-    return thread->registers.orig_rax != NOT_IN_SYSCALL && (int64_t)thread->registers.rax == RESTART_BY_BLOCK;
+    return thread->registers.orig_rax != (uint64_t)NOT_IN_SYSCALL &&
+           (int64_t)thread->registers.rax == RESUME_UNLESS_HANDLED;
 }
 
 void freezing_rewind_syscall(struct frozen_thread *thread) {
     thread->registers.rip -= SYSCALL_INSTRUCTION_BYTES;
     thread->registers.rax = thread->registers.orig_rax;
-    thread->registers.orig_rax = NOT_IN_SYSCALL;
+    thread->registers.orig_rax = (uint64_t)NOT_IN_SYSCALL;
 }
 
 static uint64_t find_syscall_instruction(const struct frozen_process *process) {
@@ -189,7 +180,7 @@ int64_t freezing_syscall(struct frozen_process *process, const uint64_t words[7]
     }
     struct frozen_thread *thread = process->threads.items;
     struct user_regs_struct call = thread->registers;
-    call.orig_rax = NOT_IN_SYSCALL;
+    call.orig_rax = (uint64_t)NOT_IN_SYSCALL;
     call.rip = process->syscall_instruction;
     unsigned long long *const places[7] = {&call.rax, &call.rdi, &call.rsi, &call.rdx,
                                            &call.r10, &call.r8,  &call.r9};

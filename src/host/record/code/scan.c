@@ -8,6 +8,7 @@
 #include "host/record/code/functions.h"
 
 #define NOT_A_SITE (-1)
+#define ESCAPE_BYTE 0x0f /* begins every two-byte opcode */
 #define SHORT_JUMP_REACH 127
 /* A prefix, the opcode, ModRM, SIB and a displacement. */
 #define LONGEST_MOVE_HEAD 8
@@ -239,9 +240,9 @@ static bool scan_function(struct scanner *scanner, struct code_range function, u
     return true;
 }
 
-static bool has_match(const uint8_t *file, uint64_t start, uint64_t end, bool (*matches)(const uint8_t *)) {
+static bool could_have_site(const uint8_t *file, uint64_t start, uint64_t end) {
     for (uint64_t offset = start; offset < end; offset++) {
-        if (matches(file + offset)) {
+        if (could_be_site(file + offset)) {
             return true;
         }
     }
@@ -249,8 +250,12 @@ static bool has_match(const uint8_t *file, uint64_t start, uint64_t end, bool (*
 }
 
 static void note_unexplained(struct scanner *scanner, uint64_t start, uint64_t end) {
-    scanner->result.may_hide_cpuid |= has_match(scanner->file, start, end, is_cpuid);
-    scanner->result.may_hide_rdtsc |= has_match(scanner->file, start, end, is_timestamp);
+    const uint8_t *limit = scanner->file + end;
+    for (const uint8_t *at = scanner->file + start;
+         at < limit && (at = memchr(at, ESCAPE_BYTE, (size_t)(limit - at))) != NULL; at++) {
+        scanner->result.may_hide_cpuid |= is_cpuid(at);
+        scanner->result.may_hide_rdtsc |= is_timestamp(at);
+    }
 }
 
 /* `code` stops two bytes short of the file's end, as far as a match looks ahead. */
@@ -262,7 +267,7 @@ static void scan_code(struct scanner *scanner, const struct code_layout *layout,
         }
         bool has_next = function + 1 < layout->functions.items + layout->functions.count;
         uint64_t gap_end = max_u64(function->end, has_next ? min_u64(function[1].start, code.end) : code.end);
-        if (!has_match(scanner->file, function->start, min_u64(function->end, code.end), could_be_site) ||
+        if (!could_have_site(scanner->file, function->start, min_u64(function->end, code.end)) ||
             scan_function(scanner, *function, gap_end)) {
             note_unexplained(scanner, accounted, function->start);
             accounted = function->end;

@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "core/channel/layout.h"
+#include "host/record/tracing/tracees.h"
 
 #define LIVENESS_INTERVAL (50 * MILLISECOND)
 
 /* Should we die during a stop, the kernel sends the thread its code as a signal. With TRACESYSGOOD that is
  * none. */
-#define SYSCALL_STOP (SIGTRAP | 0x80)
 
 /* The first process of a pid namespace is not seen to end until we have waited for the others that we trace
  * there. But its memory goes at once. */

@@ -78,7 +78,7 @@ int64_t registers_request(struct tracee *tracee, uint64_t request, uint64_t addr
 }
 
 static enum syscall_operation operation_of(const struct tracee *tracee) {
-    if (tracee->status >> 8 == (SIGTRAP | SYSCALL_STOP_MARK)) {
+    if (tracee->status >> 8 == SYSCALL_STOP) {
         return tracee->report.kind == REPORT_SYSCALL_ENTRY ? OPERATION_ENTRY : OPERATION_EXIT;
     }
     return tracee->status >> 16 == PTRACE_EVENT_SECCOMP ? OPERATION_SECCOMP : OPERATION_NONE;

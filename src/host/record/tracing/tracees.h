@@ -10,6 +10,7 @@
 
 /* Added to the SIGTRAP of a syscall stop, for a tracer that has asked. */
 #define SYSCALL_STOP_MARK 0x80
+#define SYSCALL_STOP (SIGTRAP | SYSCALL_STOP_MARK)
 
 struct thread_name {
     pid_t pid;
