@@ -220,10 +220,13 @@ const void *event_find(const struct event_record *event, enum record_type type) 
 void event_describe_registers(struct event_record *event, const struct registers *registers) {
     event->pc = registers->value[RIP];
     event->flags = (uint16_t)(registers->value[RFLAGS] & FLAGS_OF_EVENTS);
+    /* They are stored as words, since they are about to be copied as words. */
+    uint64_t words[GENERAL_REGISTER_COUNT / sizeof(uint64_t)] = {0};
 #pragma GCC unroll 16
     for (unsigned index = 0; index < GENERAL_REGISTER_COUNT; index++) {
-        event->digests[index] = digest_register(registers->value[index]);
+        words[index / 8] |= (uint64_t)digest_register(registers->value[index]) << index % 8 * 8;
     }
+    memcpy(event->digests, words, sizeof words);
 }
 
 uint32_t event_check_registers(const struct event_record *event, const struct registers *registers) {

@@ -25,15 +25,16 @@ static inline __attribute__((always_inline)) uint64_t begin(struct thread *threa
                                                             int64_t result) {
     messages_check_supervisor();
     bool is_syscall = stop == STOP_SYSCALL || stop == STOP_SYSCALL_ENTRY;
-    struct event_record event = {
-        .number = ++ARENA->last_event,
-        .time = ARENA->now,
-        .result = result,
-        .pid = thread->process->outer_pid,
-        .tid = thread->outer_tid,
-        .syscall = is_syscall ? (uint32_t)thread->registers.value[RAX] : 0,
-        .stop = (uint8_t)stop,
-    };
+    /* Each member is set by itself, as an initialiser would first clear them all by a slow instruction. */
+    struct event_record event;
+    event.number = ++ARENA->last_event;
+    event.time = ARENA->now;
+    event.result = result;
+    event.pid = thread->process->outer_pid;
+    event.tid = thread->outer_tid;
+    event.syscall = is_syscall ? (uint32_t)thread->registers.value[RAX] : 0;
+    event.stop = (uint8_t)stop;
+    event.is_legacy = false;
     if (is_syscall && thread->legacy_call != NULL) {
         event.is_legacy = true;
         event.syscall = thread->legacy_call->number;
@@ -93,10 +94,8 @@ void event_add_registers(enum record_type type, uint32_t mask) {
     registers_read_bases(registers);
     uint64_t values[REGISTER_COUNT];
     size_t count = 0;
-    for (unsigned index = 0; index < REGISTER_COUNT; index++) {
-        if (mask & REGISTER_BIT(index)) {
-            values[count++] = registers->value[index];
-        }
+    for (uint32_t left = mask; left != 0; left &= left - 1) {
+        values[count++] = registers->value[__builtin_ctz(left)];
     }
     struct registers_record record = {.mask = mask};
     event_add(type, &record, sizeof record, values, count * sizeof *values);
