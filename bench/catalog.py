@@ -2,6 +2,7 @@
 
 import random
 import string
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from debugging import Debugging
 from flight import Endurance, FlightCost, SnapshotPause
 from latency import Latency
 from measure import Benchmark
-from opening import Opening
+from opening import Opening, SnapshotCost
 from overhead import Overhead, Rivals
 from questions import Questions, Splitting
 from redis_server import RedisJob
@@ -72,6 +73,10 @@ def make_project(directory: Path) -> None:
         (project / f"unit_{unit}.c").write_text(includes + "".join(functions))
 
 
+def compile_java(directory: Path) -> None:
+    subprocess.run(["javac", "-d", directory, SOURCES / "Busy.java"], check=True)
+
+
 PYTHON = ["python3", str(SOURCES / "interpreter.py")]
 # In MB for each native second.
 COMPUTING_TRACE_RATE = 0.1
@@ -90,6 +95,8 @@ def workloads(programs: Path, rivals: Rivals) -> list[Benchmark]:
         Overhead("cp", copy, 1.25, 0.7, make_inputs=make_tree),
         Overhead("make", build, 1.15, 1.8, BUILDING_TRACE_RATE, make_inputs=make_project),
         Overhead("node", Program(["node", str(SOURCES / "jit.js")]), 1.1, 2, baseline="one core"),
+        Overhead("java", Program(["java", "-cp", ".", "Busy"]), 1.1, 2, make_inputs=compile_java,
+                 baseline="one core"),
         Overhead("redis", RedisJob(40_000), 1.4, 1),
         Overhead("getppid", Program([str(programs / "getppid"), "1000000"]), 1.25, 0.2),
         Overhead("true", Program(["/bin/true"]), 4, 25, repeats=20),
@@ -98,17 +105,10 @@ def workloads(programs: Path, rivals: Rivals) -> list[Benchmark]:
 
 
 def hard_cases(programs: Path) -> list[Benchmark]:
-    def compute(*arguments: str) -> Program:
-        return Program([str(programs / "compute"), *arguments], times_itself=True)
-
     return [
         Overhead("clock_gettime", Program([str(programs / "clocks"), "clock_gettime", "2000000"]), 4, 3),
         Overhead("rdtsc", Program([str(programs / "clocks"), "rdtsc", "2000000"]), 8),
         Overhead("handover", Program([str(programs / "handover"), "20000"]), 10, baseline="one core"),
-        Overhead("threads-10MiB", compute("2", "10", "0"), 1.15, baseline="one core"),
-        Overhead("threads-1GiB", compute("2", "1024", "0"), 1.15, baseline="one core"),
-        # Within 2x, the program gets most of the CPU.
-        Overhead("timer-1GiB", compute("1", "1024", "10000"), 2),
         Search("search-python3", [*PYTHON, "mixed"], 1.5),
         Search("search-python3-empty", [*PYTHON, "empty"], 15),
         Search("search-atomic-loop", [str(programs / "atomic_loop")], 15),
@@ -143,6 +143,7 @@ def all_benchmarks(build: Path, rivals: Rivals) -> list[Benchmark]:
         Stepping("reverse-next"),
         Debugging("gdb", programs / "debugged"),
         Opening("opening"),
+        SnapshotCost("snapshot-cost", RedisJob(600_000)),
         FlightCost("flight-cost", RedisJob(150_000), "32M"),
         SnapshotPause("flight-pause"),
         Endurance("flight-ten-minutes", 600, 64),

@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 from catalog import all_benchmarks
-from chart import CHARTED, draw_chart
+from chart import CHARTS, Results
 from measure import Benchmark, Figure, Readings
 from overhead import Rivals
 from runner import RunFailed, Runner
@@ -77,7 +77,7 @@ def main() -> int:
 
     print(f"{describe_machine()}; rounds: {arguments.rounds}\n")
     print(ROW.format("benchmark", "figure", "median", "", "spread", "target"), flush=True)
-    results: dict[str, dict[str, list[float]]] = {}
+    results: Results = {}
     for benchmark in benchmarks:
         try:
             rounds = run_benchmark(benchmark, build, arguments.rounds)
@@ -89,9 +89,10 @@ def main() -> int:
             if values := figure.values(rounds):
                 results[benchmark.name][figure.label] = values
                 print(format_row(benchmark.name, figure, values), flush=True)
-    if all(name in results for name in CHARTED):
-        (build / "performance.svg").write_text(draw_chart(results))
-        print(f"\nThe chart is in {build / 'performance.svg'}")
+    for chart in CHARTS:
+        if all(name in results for name in chart.rows):
+            (build / chart.file).write_text(chart.draw(results))
+            print(f"\nThere is a chart in {build / chart.file}")
     return 0 if len(results) == len(benchmarks) else 1
 
 

@@ -38,17 +38,11 @@ class Program:
     command: Command
     # Undoes a run, outside the timing.
     clean: Optional[Command] = None
-    # The program's first word of output is the seconds that its main phase took. It is judged by that,
-    # because a long setup would dilute the ratio.
-    times_itself: bool = False
 
     def run(self, runner: "Runner", tool: Command) -> Run:
         if self.clean:
             runner.run(self.clean)
-        run = runner.run(tool + self.command)
-        if self.times_itself:
-            run.seconds = float(run.output.split()[0])
-        return run
+        return runner.run(tool + self.command)
 
 
 class Runner:

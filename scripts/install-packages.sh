@@ -26,7 +26,7 @@ for job in "$@"; do
     real-slice) packages+=(g++ ninja-build nodejs python3 redis-server sqlite3 util-linux) ;;
     machines) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
-    bench) packages+=(gdb nodejs python3 redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
+    bench) packages+=(default-jdk-headless gdb nodejs python3 redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
     *)
         echo "$0: unknown job '$job'" >&2
