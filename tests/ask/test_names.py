@@ -7,6 +7,7 @@ from typing import Any
 from asking import REPRISE, AskingTest
 
 DECODER = '<de"coder\033>'
+ALL_NAMED = [DECODER, "first", "first", "uploader"]
 LAST = "the last of all"
 
 
@@ -28,7 +29,7 @@ class Names(AskingTest):
         self.assertTrue(lines[1].endswith(f"naming [name: {LAST}]"), lines)
         self.assertIn(' <de"coder?>\n', self.run_command(REPRISE, "ps", "--threads", self.trace).stdout)
 
-        for function, expected in ("main", ["naming"]), ("all_named", [DECODER, "first", "first", "uploader"]):
+        for function, expected in ("main", ["naming"]), ("all_named", ALL_NAMED):
             [call] = self.ask("calls", function)
             self.assertEqual(names(self.ask("stack", "--at", call["moment"])["threads"]), expected)
         self.need("gdb")
@@ -58,4 +59,4 @@ class Names(AskingTest):
                 running.kill()
         if "ptrace_scope" in done.stderr:
             self.skipTest("this user may not attach")
-        self.assertEqual(names(self.processes()[0]["threads"]), [DECODER, "first", "first", "uploader"])
+        self.assertEqual(names(self.processes()[0]["threads"]), ALL_NAMED)

@@ -9,11 +9,10 @@ from asking import AskingTest
 Row = dict[str, Any]
 
 # Their arguments are spelled whole, as strace does. Of other calls, only the names are compared.
-EXACT = {"accept4", "access", "bind", "chdir", "close", "close_range", "connect", "dup", "dup2", "dup3",
-         "epoll_create1", "epoll_ctl", "epoll_wait", "exit_group", "fchdir", "fcntl", "fsync", "listen", "lseek",
-         "mkdir", "mmap", "mprotect", "munmap", "newfstatat", "fstat", "openat", "pipe2", "pread64", "prlimit64",
-         "read", "readlink", "readv", "rename", "rt_sigprocmask", "sendmsg", "socket", "symlink", "unlinkat",
-         "rt_sigaction", "write", "writev", "execve"}
+EXACT = """accept4 access bind chdir close close_range connect dup dup2 dup3 epoll_create1 epoll_ctl
+    epoll_wait execve exit_group fchdir fcntl fstat fsync listen lseek mkdir mmap mprotect munmap newfstatat
+    openat pipe2 pread64 prlimit64 read readlink readv rename rt_sigaction rt_sigprocmask sendmsg socket
+    symlink unlinkat write writev""".split()
 
 # One depends on timing, and the recorder refuses the other.
 UNCOMPARED = {"futex", "rseq"}
@@ -34,6 +33,11 @@ def spell(row: Row) -> str:
     return steady(f"{row['name']}({', '.join(row['arguments'])}) = {'?' if result is None else result}")
 
 
+def without_identity(path: str) -> str:
+    """Pipes and sockets are told apart by events here, and by inodes in the kernel."""
+    return re.sub(r"^pipe:.*", "pipe", re.sub(r"^(TCP|UNIX|socket):.*", "socket", path))
+
+
 def by_thread(rows: list[Row]) -> list[list[Row]]:
     threads: dict[int, list[Row]] = {}
     for row in rows:
@@ -51,7 +55,8 @@ class Syscalls(AskingTest):
         self.need("strace")
         shutil.rmtree(self.work / "sub")
         (self.work / "data").unlink()
-        self.run_command("strace", "-ff", "-qq", "-a0", "-e", "signal=none", *flags, "-o", "log", self.program)
+        self.run_command("strace", "-ff", "-qq", "-a0", "-e", "signal=none", *flags, "-o", "log",
+                         self.program)
         logs = sorted(self.work.glob("log.*"), key=lambda log: int(log.suffix[1:]))
         first, *others = [log.read_text().splitlines() for log in logs]
         return [first[1:], *others]
@@ -64,7 +69,8 @@ class Syscalls(AskingTest):
         expected = []
         for lines in self.strace():
             calls = [(line.split("(")[0], steady(re.sub(r"( = .*?) \(.*\)$", r"\1", line))) for line in lines]
-            expected.append([text if name in EXACT else name for name, text in calls if name not in UNCOMPARED])
+            expected.append([text if name in EXACT else name
+                             for name, text in calls if name not in UNCOMPARED])
         self.maxDiff = None
         for ours, theirs in zip(found, expected):
             self.assertEqual(ours, theirs)
@@ -73,11 +79,13 @@ class Syscalls(AskingTest):
     def test_paths_are_those_that_the_kernel_gives(self) -> None:
         self.record_opening()
         rows = self.ask("syscalls", "--name", "fsync")
-        expected = [re.findall(r"^fsync\(\d+(?:<(.*)>)?\)", "\n".join(lines), re.M) for lines in self.strace("-y")]
+        expected = [re.findall(r"^fsync\(\d+(?:<(.*)>)?\)", "\n".join(lines), re.M)
+                    for lines in self.strace("-y")]
         for thread, paths in zip(by_thread(rows), [expected[-1], expected[0]]):
-            self.assertEqual([re.sub(r"^(TCP|UNIX)?:?(pipe|socket)?:\[.*", r"(\2)", row["path"] or "") for row in thread],
-                             [re.sub(r"^(?:socket|(pipe)):\[.*", r"(\1)", path) for path in paths])
-        self.assertEqual(self.ask("syscalls", "--name", "fsync", "-p", str(rows[0]["pid"])), by_thread(rows)[0])
+            self.assertEqual([without_identity(row["path"] or "") for row in thread],
+                             [without_identity(path) for path in paths])
+        child = by_thread(rows)[0]
+        self.assertEqual(self.ask("syscalls", "--name", "fsync", "-p", str(child[0]["pid"])), child)
         [accepted] = self.ask("syscalls", "--name", "recvmsg")
         self.assertRegex(accepted["path"], r"^TCP:\[127.0.0.1:\d+->127.0.0.1:\d+\]$")
         self.assertIn('iov_base="ping"', accepted["arguments"][1])
@@ -92,8 +100,10 @@ class Syscalls(AskingTest):
         self.assertEqual(self.ask("syscalls", "--path", "sub/inner"), inner)
         self.assertEqual(self.ask("syscalls", "--path", self.work / "sub/inner", "--limit", "2"), inner[:2])
         self.assertEqual(self.ask("syscalls", "--path", "nner"), [])
-        self.assertEqual([row["name"] for row in self.ask("syscalls", "--path", "sub/link")], ["rename", "unlinkat"])
-        self.assertEqual(self.ask("syscalls", "--from", rows[20]["moment"], "--to", rows[25]["moment"]), rows[20:26])
+        self.assertEqual([row["name"] for row in self.ask("syscalls", "--path", "sub/link")],
+                         ["rename", "unlinkat"])
+        self.assertEqual(self.ask("syscalls", "--from", rows[20]["moment"], "--to", rows[25]["moment"]),
+                         rows[20:26])
         self.assertEqual(self.ask("syscalls", "--name", "dup2,fsync", "--if", "$rdi == 20"),
                          [row for row in rows if row["name"] == "fsync" and row["arguments"] == ["20"]])
         self.assertEqual(self.ask("syscalls", "--name", "fsync", "--if", "phase == 2"),
@@ -104,7 +114,8 @@ class Syscalls(AskingTest):
                          ["CLOCK_MONOTONIC", "CLOCK_THREAD_CPUTIME_ID"])
         self.assertEqual(self.ask("print", "$rax", "--at", inner[0]["moment"])["value"], "257")
         self.assertIn(f"dup(5<{self.work}/sub/inner>) = 6\n", self.ask_text("syscalls").stdout)
-        self.assertIn("did you mean 'openat'", self.ask_text("syscalls", "--name", "read,opnat", status=2).stderr)
+        self.assertIn("did you mean 'openat'",
+                      self.ask_text("syscalls", "--name", "read,opnat", status=2).stderr)
         self.assertIn("did you mean `phase`", self.ask_text("syscalls", "--if", "phaze", status=2).stderr)
 
     def test_a_signal_before_a_call_adds_no_row(self) -> None:
@@ -118,7 +129,8 @@ class Syscalls(AskingTest):
 
     def test_a_flight_recorder_says_what_it_does_not_know(self) -> None:
         self.record("--keep-last", "100ms", self.compile("naming.c"), "-1200")
-        self.assertEqual([(row["result"], row["path"]) for row in self.ask("syscalls", "--name", "write")], [(5, None)])
+        self.assertEqual([(row["result"], row["path"]) for row in self.ask("syscalls", "--name", "write")],
+                         [(5, None)])
         self.assertIn("some descriptors have no path", self.ask_text("syscalls").stderr)
 
     def test_legacy_calls(self) -> None:

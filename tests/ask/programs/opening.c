@@ -22,6 +22,8 @@
 int phase;
 static int pipe_ends[2];
 
+/* NOLINTBEGIN(bugprone-unused-return-value): the test reads the results from the trace */
+
 static void use_all(void) {
     for (int descriptor = 3; descriptor <= LAST_DESCRIPTOR; descriptor++) {
         fsync(descriptor);
@@ -142,3 +144,5 @@ int main(int count, char **words) {
     use_all();
     return 0;
 }
+
+/* NOLINTEND(bugprone-unused-return-value) */
