@@ -38,6 +38,9 @@ read_source(gdb/script/reprise_commands.py python)
 string(REPLACE "@reprise_commands.py@\n" "${python}" script "${script}")
 embed_text(gdbinit "${script}")
 
+read_source(why/page.html page)
+embed_text(page.html "${page}")
+
 file(GLOB_RECURSE HOST_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/*.c)
 file(GLOB_RECURSE COMMAND_SOURCES CONFIGURE_DEPENDS ${SOURCES}/host/cli/*.c)
 list(REMOVE_ITEM HOST_SOURCES ${COMMAND_SOURCES})

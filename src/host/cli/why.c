@@ -6,8 +6,11 @@
 
 #include <getopt.h>
 
+enum { FLAG_HTML = FIRST_OWN_ASKING_FLAG };
+
 static const struct flag flags[] = {
     {ASKING_JSON, "json", NULL, "print one JSON object"},
+    {FLAG_HTML, "html", "FILE", "also write one page, with the source and values at each step"},
     {'p', "onprocess", "PID|COMMAND", "explain the end of that process (the one that failed)"},
     {'j', "jobs", "N", "use this many cores (all)"},
     {ASKING_NO_SAVED_STATES, "no-saved-states", NULL, "use no saved state or earlier answer, and keep none"},
@@ -23,7 +26,8 @@ static int run(int count, char **words, const struct global_options *global) {
     struct asking asking;
     bool is_valid = asking_begin(&asking);
     for (int flag; is_valid && (flag = flags_next(count, words)) != FLAGS_END;) {
-        is_valid = asking_take_flag(&asking, flag);
+        asking.question.page = flag == FLAG_HTML ? optarg : asking.question.page;
+        is_valid = flag == FLAG_HTML || asking_take_flag(&asking, flag);
     }
     return is_valid ? asking_ask(&asking, &why_verb, words + optind) : EXIT_USAGE;
 }
@@ -31,6 +35,7 @@ static int run(int count, char **words, const struct global_options *global) {
 static const struct example examples[] = {
     {"reprise why", "from the latest trace's crash, hang or exit status to its cause"},
     {"reprise why 'conn->peer'", "where that value came from"},
+    {"reprise why --html crash.html", "write a page to attach to a bug report"},
     {0},
 };
 

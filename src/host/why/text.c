@@ -142,6 +142,10 @@ static void add_steps(struct byte_buffer *text, const struct explanation *explan
     free(rows);
 }
 
+const char *explanation_summary(const struct explanation *explanation) {
+    return explanation->summary != NULL ? explanation->summary : "replay did not show the cause";
+}
+
 const struct step *explanation_best_step(const struct explanation *explanation) {
     VECTOR_EACH(step, &explanation->steps) {
         if (step->is_guilty) {
@@ -179,8 +183,7 @@ void explanation_print(const struct explanation *explanation, const struct inqui
         VECTOR_PUSH(&text, '\n');
         rows_add_coloured(inquiry, &text, COLOUR_RED, cause_name(explanation->cause));
         byte_buffer_append_text(&text, ": ");
-        rows_add_printable(&text, explanation->summary != NULL ? explanation->summary
-                                                               : "replay did not show the cause");
+        rows_add_printable(&text, explanation_summary(explanation));
         VECTOR_PUSH(&text, '\n');
         if (explanation->steps.count > 0) {
             add_steps(&text, explanation, inquiry);

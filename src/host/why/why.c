@@ -1,42 +1,110 @@
 #include "host/why/why.h"
 
-#include "host/base/names.h"
+#include "host/base/report.h"
+#include "host/session/start.h"
 #include "host/why/causes.h"
+#include "host/why/failure.h"
+#include "host/why/hang.h"
 #include "host/why/json.h"
+#include "host/why/page.h"
 #include "host/why/text.h"
 
-static void explain(struct visit *visit, struct explanation *explanation) {
-    const char *expression = visit->inquiry->question->subject;
-    const int status = session_exit_status(visit->session);
-    if (status == 0 && expression == NULL) {
+#include <stdlib.h>
+
+static bool find_process(struct inquiry *inquiry, const char *name, struct failed_process *failed) {
+    struct start start;
+    const enum start_outcome outcome =
+        start_find(inquiry->trace, &(struct start_request){.process = name}, &start);
+    if (outcome != START_FOUND) {
+        return inquiry_fail(inquiry, outcome == START_NOT_FOUND ? INQUIRY_BAD_QUESTION : INQUIRY_BAD_TRACE);
+    }
+    *failed = name != NULL ? failed_process_judge(inquiry->trace, start.debuggee.process)
+                           : failed_process_find(inquiry->trace);
+    return true;
+}
+
+static bool was_stopped(const struct explanation *explanation, const struct visit *visit,
+                        const struct trace_process *process) {
+    const siginfo_t *signal = &visit->thread.signal;
+    return explanation->kind == FAILURE_HANG ||
+           (explanation->kind == FAILURE_SIGNAL && explanation->signal != SIGPIPE &&
+            (signal->si_signo != explanation->signal || !process_raised(process, signal)));
+}
+
+static void explain_failure(struct explanation *explanation, struct visit *visit, const char *name) {
+    struct inquiry *inquiry = visit->inquiry;
+    struct failed_process failed;
+    if (!find_process(inquiry, name, &failed) || failed.sign == FAILED_NOT ||
+        !failure_go_to(explanation, visit, failed)) {
         return;
     }
-    explanation->kind = status < 0 ? FAILURE_SIGNAL : status > 0 ? FAILURE_EXIT : FAILURE_NONE;
-    explanation->signal = status < 0 ? -status : 0;
-    explanation->exit_code = status > 0 ? status : 0;
-    explanation->program = heap_format("%s", session_image(visit->session)->arguments);
-    explanation->failure.what = status < 0 ? heap_format("died of %s", signal_name(-status))
-                                           : heap_format("exited with status %d", status);
-    step_look(&explanation->failure, visit, visit->thread.tid);
-    if (expression != NULL) {
-        causes_explain_value(visit, expression, explanation);
-    } else {
+    if (name == NULL) {
+        failure_note_others(inquiry, failed.process);
+    }
+    if (was_stopped(explanation, visit, failed.process) && hang_explain(explanation, visit, failed.process)) {
+        return;
+    }
+    if (explanation->kind == FAILURE_HANG) {
+        inquiry_note(inquiry, "process %u was still running when the recording ended, and had not hung",
+                     failed.process->pid);
+        explanation_free(explanation);
+        *explanation = (struct explanation){0};
+    } else if (!inquiry->is_over) {
         causes_explain_failure(visit, explanation);
     }
 }
 
-static void answer(struct inquiry *inquiry) {
-    struct explanation explanation = {0};
-    struct visit visit;
-    if (visit_open(&visit, inquiry)) {
-        explain(&visit, &explanation);
-        explanation_complete(&explanation, &visit, false);
+static void explain_value(struct explanation *explanation, struct visit *visit, struct inquiry *inquiry) {
+    const struct question *question = inquiry->question;
+    const struct frame *frame;
+    struct binding *binding =
+        visit_open(visit, inquiry) ? visit_bind(visit, question->subject, &frame) : NULL;
+    if (binding == NULL) {
+        return;
     }
+    struct byte_buffer value = {0};
+    binding_print(binding, session_program(visit->session), frame, &value);
+    explanation->program = heap_format("%s", session_image(visit->session)->arguments);
+    explanation->failure.what =
+        heap_format("had %s = %.*s", question->subject, (int)min_u64(value.count, 200), (char *)value.items);
+    step_look(&explanation->failure, visit, visit->thread.tid);
+    binding_free(binding);
+    free(value.items);
+    causes_explain_value(visit, question->subject, explanation);
+}
+
+static void show(const struct explanation *explanation, struct inquiry *inquiry) {
+    if (inquiry->question->page != NULL && !page_write(explanation, inquiry->question->page)) {
+        inquiry_fail(inquiry, INQUIRY_CANNOT_WRITE);
+    } else if (inquiry_is_json(inquiry)) {
+        inquiry_print_object(inquiry, explanation_json(explanation));
+    } else {
+        explanation_print(explanation, inquiry);
+    }
+}
+
+/* -p chooses the failure. Its cause may lie in any process, so the walks are not to be narrowed. */
+static void answer(struct inquiry *inquiry) {
+    const struct question *asked = inquiry->question;
+    struct question wide = *asked;
+    struct explanation explanation = {0};
+    struct visit visit = {.inquiry = inquiry};
+    if (asked->subject != NULL) {
+        explain_value(&explanation, &visit, inquiry);
+    } else if (asked->at.pid != 0 || asked->thread != 0 || asked->has_frame) {
+        failure_note("--at, --thread and --frame say where an expression is meant; give one, as in `reprise "
+                     "why 'p->next'`");
+        inquiry_fail(inquiry, INQUIRY_BAD_QUESTION);
+    } else {
+        wide.process = NULL;
+        inquiry->question = &wide;
+        explain_failure(&explanation, &visit, asked->process);
+        inquiry->question = asked;
+    }
+    explanation_complete(&explanation, &visit, asked->page != NULL);
     visit_close(&visit);
-    if (!inquiry->is_over && inquiry_is_json(inquiry)) {
-        inquiry_print_object(inquiry, explanation_json(&explanation));
-    } else if (!inquiry->is_over) {
-        explanation_print(&explanation, inquiry);
+    if (!inquiry->is_over) {
+        show(&explanation, inquiry);
     }
     explanation_free(&explanation);
 }

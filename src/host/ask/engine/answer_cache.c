@@ -157,8 +157,8 @@ static void keep(const struct inquiry *inquiry, const struct state_key *key, con
 void answer_cache_ask(struct inquiry *inquiry, const struct verb *verb) {
     const uint64_t started = sys_clock(CLOCK_MONOTONIC);
     struct state_key key;
-    const bool has_key =
-        inquiry->question->saving.disk_limit != 0 && state_directories_key_of(inquiry->trace, &key);
+    const bool has_key = inquiry->question->saving.disk_limit != 0 && inquiry->question->page == NULL &&
+                         state_directories_key_of(inquiry->trace, &key);
     char *name = name_of(inquiry, verb);
     if (!has_key || !recall(inquiry, &key, name)) {
         verb->answer(inquiry);

@@ -21,6 +21,7 @@ struct question {
     bool has_frame;
     const char *name; /* of a syscall */
     const char *path;
+    const char *page; /* the file that `why --html` writes */
     bool wants_leaks;
     bool wants_system; /* the distribution's libraries too */
     enum answer_form form;

@@ -75,7 +75,7 @@ bool visit_move_to_end(struct visit *visit, const struct trace_process *process,
 bool visit_open(struct visit *visit, struct inquiry *inquiry) {
     const struct question *question = inquiry->question;
     const struct trace_process *failed = question->at.pid == 0 && question->process == NULL
-                                             ? failed_process_find(inquiry->trace).process
+                                             ? failed_process_to_visit(inquiry->trace).process
                                              : NULL;
     const struct start_request request = {
         .process = question->process, .at = question->at, .is_end = question->at.pid == 0};
