@@ -138,6 +138,22 @@ static bool go_to_panic(struct explanation *explanation, struct visit *visit, co
     return true;
 }
 
+/* Optimised code may give the call that throws the line of some inlined destructor. The exception's
+ * allocation then stands for it. */
+static bool go_to_throw(struct explanation *explanation, struct visit *visit, const struct last_acts *acts) {
+    set_failure(explanation, FAILURE_EXCEPTION, heap_format("died of an exception thrown"));
+    explanation->message = heap_format("%s", acts->uncaught.text);
+    if (!visit_move(visit, acts->uncaught_made, acts->uncaught.tid)) {
+        return false;
+    }
+    const struct place made_at = *stack_own_frame(&visit->frames)->place;
+    if (!visit_move(visit, acts->uncaught.moment, acts->uncaught.tid)) {
+        return false;
+    }
+    return stack_own_frame(&visit->frames)->place->instance == made_at.instance ||
+           visit_move(visit, acts->uncaught_made, acts->uncaught.tid);
+}
+
 static void add_act(struct explanation *explanation, const struct act *act, const char *before,
                     const char *after) {
     if (act->moment.pid != 0) {
@@ -162,9 +178,7 @@ static bool go_by_last_acts(struct explanation *explanation, struct visit *visit
     last_acts_find(&acts, visit->inquiry, process->pid, tid);
     bool is_there = !visit->inquiry->is_over;
     if (is_there && is_terminating && acts.uncaught.moment.pid != 0) {
-        set_failure(explanation, FAILURE_EXCEPTION, heap_format("died of an exception thrown"));
-        explanation->message = heap_format("%s", acts.uncaught.text);
-        is_there = visit_move(visit, acts.uncaught.moment, acts.uncaught.tid);
+        is_there = go_to_throw(explanation, visit, &acts);
     } else if (is_there && is_panicking && acts.panics.count > 0) {
         is_there = go_to_panic(explanation, visit, &acts);
     } else if (is_there) {
@@ -179,8 +193,8 @@ static bool go_by_last_acts(struct explanation *explanation, struct visit *visit
     return is_there;
 }
 
-bool failure_go_to(struct explanation *explanation, struct visit *visit, struct failed_process failed) {
-    const struct trace_process *process = failed.process;
+bool failure_go_to(struct explanation *explanation, struct visit *visit,
+                   const struct trace_process *process) {
     const int status = process->has_status ? process->status : 0;
     explanation->program = heap_format("%s", process_name(visit->inquiry->trace, process));
     explanation->signal = status < 0 ? -status : 0;

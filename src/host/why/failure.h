@@ -6,7 +6,7 @@
 
 /* Fills in the explanation's kind, signal, failure and message. The visit is left at the failure: a signal's
  * first delivery, a throw, a panic or the exit. Returns false if the inquiry has failed. */
-bool failure_go_to(struct explanation *explanation, struct visit *visit, struct failed_process failed);
+bool failure_go_to(struct explanation *explanation, struct visit *visit, const struct trace_process *process);
 
 /* Notes the crashes of other processes, which the explanation leaves out. */
 void failure_note_others(struct inquiry *inquiry, const struct trace_process *process);

@@ -2,6 +2,7 @@
 
 #include "host/base/names.h"
 #include "host/why/hang_graph.h"
+#include "host/why/hang_names.h"
 #include "host/why/hang_wakeups.h"
 #include "host/why/hang_words.h"
 
@@ -32,8 +33,17 @@ static struct phrase phrase(const char *format, ...) {
     return made;
 }
 
-/* `to->lock` may be another lock in each thread, so a name that is relative to a frame has its address too.
- */
+/* `to->lock` may be another lock in each thread. */
+static bool is_ambiguous(const struct hang *hang, const struct waiter *waiter) {
+    bool is_found = false;
+    VECTOR_EACH(other, &hang->waiters) {
+        is_found |=
+            other->name != NULL && strcmp(other->name, waiter->name) == 0 &&
+            other->word.address - waiter->word.address + WORDS_OF_ONE_OBJECT > 2 * WORDS_OF_ONE_OBJECT;
+    }
+    return is_found;
+}
+
 static struct phrase object_of(const struct hang *hang, const struct waiter *waiter) {
     static const char *const nouns[WAIT_FILE_LOCK + 1] = {[WAIT_LOOP] = "value",
                                                           [WAIT_FUTEX] = "futex",
@@ -44,14 +54,8 @@ static struct phrase object_of(const struct hang *hang, const struct waiter *wai
         return phrase("the %s at 0x%lx", nouns[waiter->kind] != NULL ? nouns[waiter->kind] : "lock",
                       waiter->word.address);
     }
-    bool is_ambiguous = false;
-    VECTOR_EACH(other, &hang->waiters) {
-        is_ambiguous |=
-            other->name != NULL && strcmp(other->name, waiter->name) == 0 &&
-            other->word.address - waiter->word.address + WORDS_OF_ONE_OBJECT > 2 * WORDS_OF_ONE_OBJECT;
-    }
-    return is_ambiguous ? phrase("%s (0x%lx)", waiter->name, waiter->word.address)
-                        : phrase("%s", waiter->name);
+    return is_ambiguous(hang, waiter) ? phrase("%s (0x%lx)", waiter->name, waiter->word.address)
+                                      : phrase("%s", waiter->name);
 }
 
 static struct phrase wait_of(const struct hang *hang, const struct waiter *waiter) {
@@ -101,20 +105,33 @@ static struct step *add_wait(struct explanation *explanation, const struct hang 
                                 "%s", wait_of(hang, waiter).text);
 }
 
+/* The holder may know it by another name. */
+static struct phrase held_object_of(const struct hang *hang, const struct link *link) {
+    const struct waiter *waiter = link->waiter;
+    const struct deed taken = link->hold->taken;
+    char *name = waiter->word.address != 0 && taken.moment.pid == waiter->process->pid &&
+                         visit_move(hang->visit, taken.moment, taken.tid)
+                     ? hang_name_of(hang->visit, waiter->word.address)
+                     : NULL;
+    struct phrase object = object_of(hang, waiter);
+    if (name != NULL && (waiter->name == NULL || strcmp(name, waiter->name) != 0)) {
+        object = waiter->name == NULL || is_ambiguous(hang, waiter)
+                     ? phrase("%s (0x%lx)", name, waiter->word.address)
+                     : phrase("%s (%s)", name, waiter->name);
+    }
+    free(name);
+    return object;
+}
+
 static struct step *add_hold(struct explanation *explanation, const struct hang *hang,
                              const struct link *link) {
-    const struct phrase object = object_of(hang, link->waiter);
-    switch (link->waiter->kind) {
-    case WAIT_READ:
-    case WAIT_WRITE:
-        return add_deed(explanation, link->hold->taken,
-                        phrase("made the %.*s", (int)strcspn(object.text, " "), object.text));
-    case WAIT_SEMAPHORE:
-        return add_deed(explanation, link->hold->taken, phrase("took %s", object.text));
-    default:
-        return add_deed(explanation, link->hold->taken,
-                        phrase("%s %s", link->hold->is_shared ? "read-locked" : "locked", object.text));
-    }
+    const struct phrase object = held_object_of(hang, link);
+    const enum wait_kind kind = link->waiter->kind;
+    const char *verb = kind == WAIT_SEMAPHORE ? "took" : link->hold->is_shared ? "read-locked" : "locked";
+    return add_deed(explanation, link->hold->taken,
+                    kind == WAIT_READ || kind == WAIT_WRITE
+                        ? phrase("made the %.*s", (int)strcspn(object.text, " "), object.text)
+                        : phrase("%s %s", verb, object.text));
 }
 
 static struct phrase holder_of(const struct link *link) {
@@ -267,15 +284,23 @@ static const struct waiter *tell_facts(struct explanation *explanation, const st
     return chief;
 }
 
-/* A process that works, or sleeps for a while, has only been interrupted. */
-static bool looks_hung(const struct hang *hang, const struct trace_process *process) {
-    bool is_any_looping = false;
+/* A process that works, or sleeps for a while, has only been interrupted. Nor is any other signal than these
+ * the way to end a hang. */
+static bool looks_hung(const struct hang *hang, const struct trace_process *process, int signal) {
+    bool is_any_held_up = false;
     bool is_all_blocked = true;
     VECTOR_EACH(waiter, &hang->waiters) {
-        is_any_looping |= waiter->process == process && waiter->kind == WAIT_LOOP;
+        const bool is_locked_out =
+            waiter->kind >= WAIT_LOCK && waiter->kind <= WAIT_WRITE_LOCK && waiter->holds.count > 0;
+        const struct waiter *holder =
+            is_locked_out ? hang_find(hang, waiter->holds.items->pid, waiter->holds.items->tid) : NULL;
+        is_any_held_up |= waiter->process == process &&
+                          (waiter->kind == WAIT_LOOP || (holder != NULL && holder->kind != WAIT_NONE));
         is_all_blocked &= waiter->process != process || waiter->kind >= WAIT_LOOP;
     }
-    return is_any_looping || is_all_blocked;
+    return (is_any_held_up || is_all_blocked) &&
+           (signal == 0 || signal == SIGTERM || signal == SIGINT || signal == SIGKILL || signal == SIGALRM ||
+            signal == SIGQUIT || signal == SIGXCPU);
 }
 
 /* Returns the thread that the headline is to name, or NULL if there is no hang. */
@@ -296,7 +321,9 @@ static const struct waiter *tell(struct explanation *explanation, struct hang *h
         return tell_chain(explanation, hang, &chain);
     }
     const bool has_timed_out = !process->has_status && hang->visit->inquiry->trace->has_seed;
-    return has_timed_out || looks_hung(hang, process) ? tell_facts(explanation, hang, process) : NULL;
+    return has_timed_out || looks_hung(hang, process, explanation->signal)
+               ? tell_facts(explanation, hang, process)
+               : NULL;
 }
 
 static void make_headline(struct explanation *explanation, const struct hang *hang, struct waiter *chief) {

@@ -262,7 +262,7 @@ static void resolve(struct hang_files *files, struct waiter *waiter) {
                                                         : "pipe %d",
                                    number);
     } else {
-        waiter->name = heap_format("%s", opening->path);
+        waiter->name = heap_format("\"%s\"", opening->path);
     }
     if (opening != NULL && opening->peer != NULL && waiter->kind != WAIT_FILE_LOCK) {
         add_holders(files, waiter, opening->peer, (struct hold){.taken = opening->made});

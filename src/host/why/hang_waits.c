@@ -227,17 +227,20 @@ static struct event_record next_event_of(struct trace *trace, const struct trace
     return ending.next;
 }
 
-static uint64_t first_stop(struct trace *trace, const struct event_record *stop) {
-    uint64_t first = stop->number;
+/* The first of the signals that stopped the run. `stop` is the process's own, if it got one. If not, the
+ * recording ended round it, some time after `last_event`. */
+static uint64_t first_stop(struct trace *trace, const struct event_record *stop, uint64_t last_event) {
+    uint64_t first = stop->number != 0 ? stop->number : UINT64_MAX;
     VECTOR_EACH(process, &trace->processes) {
         struct process_ending ending = {0};
         if (process->has_status && process->status < 0 && process->pid != stop->pid &&
             failed_process_judge(trace, process).sign == FAILED_BY_BEING_STOPPED &&
             ending_read(&ending, trace, process, first) && ending.signals.count > 0) {
             const struct noted_event *last = &ending.signals.items[ending.signals.count - 1];
-            const bool is_together = last->signal.si_signo == -process->status &&
-                                     last->event.time + STOPPED_TOGETHER >= stop->time;
-            first = is_together ? last->event.number : first;
+            const bool is_together = stop->number != 0
+                                         ? last->event.time + STOPPED_TOGETHER >= stop->time
+                                         : last->event.number > last_event || process->parent == 0;
+            first = is_together && last->signal.si_signo == -process->status ? last->event.number : first;
         }
         ending_free(&ending);
     }
@@ -252,9 +255,10 @@ static bool is_part_of_hang(struct trace *trace, const struct trace_process *pro
 
 bool hang_gather(struct hang *hang, struct visit *visit, const struct trace_process *process) {
     struct trace *trace = visit->inquiry->trace;
-    const struct event_record stop = next_event_of(trace, process, session_moment(visit->session).event + 1);
-    *hang = (struct hang){visit, .end = stop.number != 0 ? first_stop(trace, &stop) : UINT64_MAX};
-    bool is_sound = add_process(hang, process, stop.number == 0 || hang->end == stop.number);
+    const uint64_t last_event = session_moment(visit->session).event;
+    const struct event_record stop = next_event_of(trace, process, last_event + 1);
+    *hang = (struct hang){visit, .end = first_stop(trace, &stop, last_event)};
+    bool is_sound = add_process(hang, process, last_event < hang->end);
     unsigned count = 1;
     for (size_t index = trace->processes.count; is_sound && index-- > 0;) {
         const struct trace_process *other = &trace->processes.items[index];

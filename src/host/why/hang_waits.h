@@ -65,7 +65,8 @@ struct word {
     uint64_t value;
     struct deed last_change;
     struct deed notification; /* the last, by a function or a futex */
-    bool was_woken;           /* the thread has left a wait on it since */
+    uint64_t notification_count;
+    bool was_woken; /* the thread has left a wait on it since */
 };
 
 struct waiter {

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* How far before the notification its news is looked for, in instructions. */
-#define LOOKING_BACK 600
+#define LOOKING_BACK 3000
 #define MOST_STORES 16
 #define MOST_READS 256
 
@@ -25,6 +25,7 @@ struct stores {
     struct store *items;
     size_t count;
     size_t capacity;
+    bool are_all; /* the search reached the taking of a lock, or the start of the thread */
 };
 
 /* What these do to memory is no news. */
@@ -55,7 +56,10 @@ static void note_instruction(struct visit *visit, uint64_t stack_pointer, struct
     const struct placed_module code = modules_at(visit->inquiry->modules, program->mappings, pc);
     const struct place *place = places_at(code.module, pc - code.bias);
     const struct touch touch = touch_of(program, &visit->thread.registers);
-    stores->count = is_in(place, locking) ? 0 : stores->count;
+    if (is_in(place, locking)) {
+        stores->count = 0;
+        stores->are_all = true;
+    }
     if (touch.writes && touch.size > 0 && stack_pointer - touch.address - 1 >= DEAD_STACK &&
         (code.module == NULL || !module_is_of_system(code.module)) && !is_in(place, synchronising)) {
         VECTOR_PUSH(stores, (struct store){touch, session_moment(visit->session)});
@@ -69,6 +73,7 @@ static bool find_stores(struct visit *visit, const struct waiter *waiter, struct
     }
     const uint64_t end = visit->thread.ticks;
     const uint64_t stack_pointer = visit->thread.registers.value[RSP];
+    stores->are_all = end <= LOOKING_BACK;
     for (uint64_t ticks = end - min_u64(end, LOOKING_BACK) + 1; ticks < end; ticks++) {
         if (!seek(visit, GOAL_TICKS, notification.tid, ticks)) {
             return false;
@@ -97,7 +102,7 @@ static struct trap_set watch_reads(const struct stores *stores) {
     struct trap_set traps = {.passed_signals = UINT64_MAX};
     VECTOR_EACH(store, stores) {
         trap_set_add_watchpoint(&traps,
-                                (struct watchpoint){store->touch.address, store->touch.size, WATCH_ACCESS});
+                                (struct watchpoint){store->touch.address, store->touch.size, WATCH_READ});
     }
     return traps;
 }
@@ -143,17 +148,17 @@ bool wakeup_was_lost(struct hang *hang, const struct waiter *waiter, struct expl
         return false;
     }
     struct stores stores = {0};
-    bool is_lost = find_stores(visit, waiter, &stores);
+    bool is_lost =
+        find_stores(visit, waiter, &stores) && (stores.are_all || waiter->word.notification_count == 1);
     const uint64_t address = is_lost && stores.count > 0 ? go_to_last_look(visit, waiter, &stores) : 0;
     is_lost = is_lost && address != UINT64_MAX &&
               (address == 0 || !was_stored(&stores, address, session_moment(visit->session).time));
-    if (is_lost && address != 0) {
-        char *name = hang_name_of(visit, address);
-        explanation_add_here(explanation, visit, waiter->step.tid, "last looked at %s",
-                             name != NULL ? name : "its condition");
+    char *name = is_lost && address != 0 ? hang_name_of(visit, address) : NULL;
+    if (name != NULL) {
+        explanation_add_here(explanation, visit, waiter->step.tid, "last looked at %s", name);
         VECTOR_EACH(store, &stores) {
             if (address - store->touch.address < store->touch.size) {
-                add_store(visit, store, notification.tid, name != NULL ? name : "that", explanation);
+                add_store(visit, store, notification.tid, name, explanation);
             }
         }
         free(name);

@@ -223,6 +223,7 @@ static bool enter_function(struct walk *walk, struct tracked_call *call, const s
             release(&waiter->holds, deed.tid);
         } else if (function->waits == WAIT_NONE) {
             waiter->word.notification = deed;
+            waiter->word.notification_count++;
             waiter->word.was_woken = false;
         }
     }
@@ -281,6 +282,7 @@ static void note_futex(struct walk *walk, const struct event_record *event, cons
             word->was_woken |= event->tid == view->waiter->step.tid && event->result == 0;
         } else if (word->rule != HELD_BY_CALLS) {
             word->notification = present_deed(walk);
+            word->notification_count++;
             word->was_woken = false;
         }
     }
@@ -315,7 +317,7 @@ static void before_event(void *context, const struct event_record *event) {
         }
     }
     struct waiter *waiter = hang_find(search->hang, event->pid, event->tid);
-    if (waiter != NULL && event->stop == STOP_SYSCALL_ENTRY) {
+    if (waiter != NULL && event->stop == STOP_SYSCALL_ENTRY && !walk_position(walk)->thread->is_in_syscall) {
         waiter->began = present_deed(walk);
     }
     if (event->stop == STOP_SYSCALL && event->syscall == SYS_futex) {

@@ -183,6 +183,7 @@ static void describe_uncaught(struct last_acts *acts, const struct thrown *throw
     char *type = thrown_type_name(thrown);
     acts->uncaught = (struct act){thrown->moment, thrown->next_event, thrown->tid,
                                   heap_format("%s%s%s", type, *what != '\0' ? ": " : "", what)};
+    acts->uncaught_made = thrown->made;
     char *end = strchr(acts->uncaught.text, '\0');
     end[-1] = (char)(end[-1] == '\n' ? '\0' : end[-1]);
     free(type);

@@ -22,6 +22,7 @@ struct last_acts {
     struct byte_buffer output; /* the end of its stdout and stderr, with a NUL that is not counted */
     uint64_t output_dropped;
     struct act uncaught; /* the throw of what the given thread was handling at the end; its type and text */
+    struct moment_name uncaught_made;
     VECTOR(struct panic) panics;
 };
 

@@ -39,6 +39,14 @@ static void plan_live(struct walk *walk, struct tracked_function *function, stru
     plan->needs_live_process = true;
 }
 
+static bool enter_allocation(struct walk *walk, struct tracked_call *call, const struct sighting *sighting) {
+    (void)sighting;
+    struct throws *throws = call->function->data;
+    throws->made = walk_position(walk)->moment;
+    throws->maker = walk_position(walk)->thread->tid;
+    return false;
+}
+
 static bool enter_throw(struct walk *walk, struct tracked_call *call, const struct sighting *sighting) {
     struct throws *throws = call->function->data;
     const struct position *position = walk_position(walk);
@@ -47,7 +55,9 @@ static bool enter_throw(struct walk *walk, struct tracked_call *call, const stru
     const uint64_t type = sighting->frame.registers.value[RSI];
     struct thrown *thrown = table_find_number(&throws->by_object, object);
     thrown = thrown != NULL ? thrown : pool_allocate(&throws->pool, sizeof *thrown);
-    *thrown = (struct thrown){object, position->moment, position->next_event, .tid = position->thread->tid};
+    const struct moment_name made = throws->maker == position->thread->tid ? throws->made : position->moment;
+    *thrown =
+        (struct thrown){object, position->moment, made, position->next_event, .tid = position->thread->tid};
     table_put_numbered(&throws->by_object, thrown);
     read_text(program, program_word(program, type + TYPE_NAME_OFFSET), thrown->type);
     if (has_standard_text(program, type)) {
@@ -92,6 +102,8 @@ void throws_meet_code(struct throws *throws, struct walk *walk, struct code_grou
     static const struct call_kind catching = {
         .is_seen_at_entry = true, .plan = plan_live, .enter = enter_catch};
     static const struct call_kind leaving = {.is_seen_at_entry = true, .enter = leave_catch};
+    static const struct call_kind allocating = {.is_seen_at_entry = true, .enter = enter_allocation};
+    call_tracker_add_symbol(walk, group, "__cxa_allocate_exception", &allocating, throws);
     call_tracker_add_symbol(walk, group, "__cxa_throw", &throwing, throws);
     call_tracker_add_symbol(walk, group, "__cxa_begin_catch", &catching, throws);
     call_tracker_add_symbol(walk, group, "__cxa_end_catch", &leaving, throws);

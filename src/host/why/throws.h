@@ -10,6 +10,7 @@
 struct thrown {
     uint64_t object;
     struct moment_name moment;
+    struct moment_name made; /* where the same statement allocated it */
     uint64_t next_event;
     uint32_t tid;
     char type[THROWN_TEXT_BYTES]; /* mangled */
@@ -25,6 +26,8 @@ struct handling {
 struct throws {
     struct pool pool;
     struct table by_object;
+    struct moment_name made; /* the last allocation */
+    uint32_t maker;
     VECTOR(struct handling) handled;
 };
 

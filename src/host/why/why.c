@@ -31,26 +31,45 @@ static bool was_stopped(const struct explanation *explanation, const struct visi
             (signal->si_signo != explanation->signal || !process_raised(process, signal)));
 }
 
+/* Returns false for a process that was still running, and had not hung. */
+static bool explain_process(struct explanation *explanation, struct visit *visit,
+                            const struct trace_process *process) {
+    if (!failure_go_to(explanation, visit, process) ||
+        (was_stopped(explanation, visit, process) && hang_explain(explanation, visit, process))) {
+        return true;
+    }
+    if (explanation->kind == FAILURE_HANG) {
+        explanation_free(explanation);
+        *explanation = (struct explanation){0};
+        return false;
+    }
+    if (!visit->inquiry->is_over) {
+        causes_explain_failure(visit, explanation);
+    }
+    return true;
+}
+
 static void explain_failure(struct explanation *explanation, struct visit *visit, const char *name) {
     struct inquiry *inquiry = visit->inquiry;
-    struct failed_process failed;
-    if (!find_process(inquiry, name, &failed) || failed.sign == FAILED_NOT ||
-        !failure_go_to(explanation, visit, failed)) {
+    struct failed_process failed = {0};
+    if (!find_process(inquiry, name, &failed) || failed.sign == FAILED_NOT) {
         return;
     }
     if (name == NULL) {
         failure_note_others(inquiry, failed.process);
     }
-    if (was_stopped(explanation, visit, failed.process) && hang_explain(explanation, visit, failed.process)) {
+    if (explain_process(explanation, visit, failed.process)) {
         return;
     }
-    if (explanation->kind == FAILURE_HANG) {
+    const struct trace_process *forebear = name == NULL ? failed.process : NULL;
+    while (forebear != NULL && !forebear->has_status) {
+        forebear = process_parent(inquiry->trace, forebear);
+    }
+    if (forebear != NULL && forebear->status != 0) {
+        explain_process(explanation, visit, forebear);
+    } else {
         inquiry_note(inquiry, "process %u was still running when the recording ended, and had not hung",
                      failed.process->pid);
-        explanation_free(explanation);
-        *explanation = (struct explanation){0};
-    } else if (!inquiry->is_over) {
-        causes_explain_failure(visit, explanation);
     }
 }
 
