@@ -16,7 +16,7 @@ __attribute__((noinline)) static int find(const char *name) {
 
 int main(int count, char **words) {
     counts = calloc(3, sizeof(long));
-    counts[find(words[0])] += 5 + count;
+    counts[find(words[0])] += 5 + count; /* guilty */
     for (int i = 0; i < 3; i++)
         printf("%ld\n", counts[i]);
     free(counts);

@@ -4,12 +4,12 @@
 
 struct options {
     const char *name;
-    long level;
+    long level[5];
 };
 static struct options *volatile current;
 
 __attribute__((noinline)) static void configure(void) {
-    struct options options = {"default", 3};
+    struct options options = {"default", {3}};
     current = &options; /* guilty */
 }
 

@@ -49,6 +49,11 @@ static bool overruns(const struct misuse *misuse, struct spot variable) {
            misuse->referent.address - variable.address <= variable.size / 2;
 }
 
+static bool is_near_origin(struct past *past, const struct misuse *misuse) {
+    return misuse->bytes.address - misuse->referent.address + FARTHEST_OVERFLOW <= 2 * FARTHEST_OVERFLOW ||
+           is_part_of_run(past, misuse->at, misuse->bytes);
+}
+
 static void judge_stack(struct past *past, struct misuse *misuse) {
     const struct referent *referent = &misuse->referent;
     struct code_place place;
@@ -61,9 +66,7 @@ static void judge_stack(struct past *past, struct misuse *misuse) {
     }
     const bool has_variable = stack_variable_at(past, referent->made, referent->address, &misuse->variable);
     const bool is_in_frame = misuse->bytes.address + misuse->bytes.size <= owner->slot;
-    const bool is_near =
-        misuse->bytes.address - referent->address + FARTHEST_OVERFLOW <= 2 * FARTHEST_OVERFLOW ||
-        is_part_of_run(past, misuse->at, misuse->bytes);
+    const bool is_near = is_near_origin(past, misuse);
     if (is_in_frame && is_near && !activation_is_live(past, owner, misuse->at)) {
         misuse->kind = MISUSE_RETURNED_FRAME;
     } else if (has_variable && misuse->variable.may_overflow && is_near && !referent->is_doubtful) {
@@ -83,7 +86,9 @@ static void judge_global(struct past *past, struct misuse *misuse) {
     if (!misuse->referent.is_doubtful && past_global_at(past, misuse->referent.address, &symbol)) {
         misuse->variable =
             (struct stack_variable){symbol.name, spot_in_memory(symbol.offset, symbol.size), true};
-        misuse->kind = overruns(misuse, misuse->variable.bytes) ? MISUSE_OUTSIDE_GLOBAL : MISUSE_NONE;
+        misuse->kind = overruns(misuse, misuse->variable.bytes) && is_near_origin(past, misuse)
+                           ? MISUSE_OUTSIDE_GLOBAL
+                           : MISUSE_NONE;
     }
 }
 

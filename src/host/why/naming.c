@@ -33,9 +33,13 @@ const struct place *own_place_at(struct past *past, instant at, const char **cal
     *callee = NULL;
     for (unsigned count = 0; place == NULL && activation != NULL && count < MOST_CALLERS; count++) {
         *callee = function_symbol(inner);
-        inner = activation_call(past, activation);
+        at = activation_tail_call(past, activation, at);
+        inner = at != NEVER ? code_place_at(past, at) : activation_call(past, activation);
         place = own_place(inner);
-        activation = activation->caller;
+        if (at == NEVER) {
+            at = activation->called;
+            activation = activation->caller;
+        }
     }
     return place;
 }

@@ -8,7 +8,7 @@
 enum { COST_OF_OPERAND = 1, COST_OF_DECISION = 2, COST_OF_ADDRESS = 3, COST_OF_ALLOCATOR = 3 };
 #define NEAR_COST 4
 
-/* In a loop, only the last few rounds are shown, and the earlier ones cost more and more. */
+/* In a loop, only the last few rounds are shown, and only so many are judged. */
 #define SHOWN_ROUNDS 3
 #define CHEAP_ROUNDS 64
 #define JUDGED_ROUNDS 2048
@@ -26,7 +26,7 @@ struct slice slice_open(struct past *past) {
 }
 
 void slice_close(struct slice *slice) {
-    for (size_t cost = 0; cost <= MOST_COST; cost++) {
+    for (size_t cost = 0; cost < QUEUE_COUNT; cost++) {
         free(slice->leads[cost].items);
     }
     free(slice->links.items);
@@ -38,7 +38,7 @@ void slice_close(struct slice *slice) {
 
 void slice_add(struct slice *slice, struct lead lead) {
     if (lead.cost <= MOST_COST && instant_is_known(lead.at)) {
-        VECTOR_PUSH(&slice->leads[lead.cost], lead);
+        VECTOR_PUSH(&slice->leads[lead.cost + (lead.is_put_off ? PUT_OFF_BY : 0)], lead);
     }
 }
 
@@ -106,15 +106,17 @@ static unsigned choose_main(struct slice *slice, struct lead lead, const struct 
 
 void slice_add_sources(struct slice *slice, struct lead lead, const struct flow *flow) {
     const unsigned main = lead.is_main ? choose_main(slice, lead, flow) : 0;
-    const bool compares = lead.spot.holder == THE_FLAGS;
+    const bool are_equals =
+        lead.spot.holder == THE_FLAGS || (flow->kind == FLOW_SUM && !lead.is_pointer && lead.spot.size > 0);
     lead.is_blurred |= flow->kind == FLOW_BLURRED;
-    if (lead.is_main && (flow->kind == FLOW_COMPUTED || flow->kind == FLOW_BLURRED)) {
+    if (lead.is_main && (flow->kind == FLOW_COMPUTED || flow->kind == FLOW_BLURRED ||
+                         (flow->kind == FLOW_SUM && !lead.is_pointer))) {
         slice->is_computed = true;
     }
     lead.is_pointer &= !slice->is_computed;
     for (unsigned index = 0; index < flow->count; index++) {
         lead.spot = flow->sources[index];
-        slice_add(slice, index == main ? lead : aside(lead, compares ? 0 : COST_OF_OPERAND));
+        slice_add(slice, index == main ? lead : aside(lead, are_equals ? 0 : COST_OF_OPERAND));
     }
 }
 
@@ -307,7 +309,7 @@ static void follow_instruction(struct slice *slice, struct lead lead, uint64_t r
         settle_choice(slice, lead, &flow);
     }
     const enum link_kind kind = kind_of(&flow, lead.spot);
-    const bool is_copy = flow.kind == FLOW_COPY;
+
     if ((kind < LINK_COMPUTED && (lead.is_main || rounds < SHOWN_ROUNDS)) ||
         (!operation_saves_or_restores(operation) && rounds < SHOWN_ROUNDS)) {
         add_link(slice, lead,
@@ -318,8 +320,7 @@ static void follow_instruction(struct slice *slice, struct lead lead, uint64_t r
         slice_add(slice, aside((struct lead){lead.at, .cost = lead.cost, .is_hidden = lead.is_hidden},
                                COST_OF_DECISION));
     }
-    lead.cost = (uint8_t)(lead.cost + (!is_copy && (rounds == CHEAP_ROUNDS || rounds == JUDGED_ROUNDS)));
-    flow.count = rounds > JUDGED_ROUNDS && flow.count > 1 ? 1 : flow.count;
+    lead.is_put_off |= rounds >= CHEAP_ROUNDS && flow.kind != FLOW_COPY;
     slice_add_sources(slice, lead, &flow);
 }
 
@@ -337,6 +338,11 @@ static void add_rest(struct slice *slice, struct lead lead, struct spot written)
             slice_add(slice, rest);
         }
     }
+}
+
+static bool is_first_visit(struct slice *slice, instant at, struct spot spot) {
+    const uint64_t scatter = 0x9e3779b97f4a7c15UL;
+    return count(slice, &slice->followed, (at * scatter + spot.holder) * scatter + spot.address) == 0;
 }
 
 static void follow_value(struct slice *slice, struct lead lead) {
@@ -361,9 +367,7 @@ static void follow_value(struct slice *slice, struct lead lead) {
         add_link(slice, lead, (struct link){LINK_INITIAL, lead.at, .spot = spot});
     }
     if (slice->misuse.kind != MISUSE_NONE || !instant_is_known(at) ||
-        (rounds < JUDGED_ROUNDS &&
-         count(slice, &slice->followed, at * 61 + spot.holder + spot.address * 0x9e3779b97f4a7c15UL) > 0 &&
-         !lead.is_main) ||
+        (!is_saved && !is_first_visit(slice, at, spot) && !lead.is_main) ||
         follow_allocator(slice, lead, at, spot)) {
         return;
     }
@@ -378,7 +382,7 @@ static void follow_value(struct slice *slice, struct lead lead) {
 
 void slice_follow(struct slice *slice) {
     for (size_t cost = 0;
-         cost <= MOST_COST && slice->misuse.kind == MISUSE_NONE && past_spend(slice->past, 4);) {
+         cost < QUEUE_COUNT && slice->misuse.kind == MISUSE_NONE && past_spend(slice->past, 4);) {
         if (slice->taken[cost] == slice->leads[cost].count) {
             cost++;
             continue;

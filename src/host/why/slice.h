@@ -6,6 +6,8 @@
 #include "host/why/past/flow.h"
 
 #define MOST_COST 12
+#define PUT_OFF_BY 5
+#define QUEUE_COUNT (MOST_COST + PUT_OFF_BY + 1)
 
 /* A value to follow, as an instant reads it; or, if its size is 0, the branch that led to that instant. */
 struct lead {
@@ -15,6 +17,7 @@ struct lead {
     bool is_main;    /* it is that value itself, give or take what was added to it */
     bool is_pointer; /* of two that were added, only one is then the main one */
     bool is_hidden;  /* it is followed only in search of a misuse */
+    bool is_put_off; /* it is far into a loop, and waits for others that cost a little more */
     bool is_blurred; /* it may not have mattered */
 };
 
@@ -59,8 +62,8 @@ struct slice {
     bool is_shared;      /* a near value came from another thread */
     bool is_overlaid;    /* the allocator seems to have given some memory out twice */
 
-    VECTOR(struct lead) leads[MOST_COST + 1];
-    size_t taken[MOST_COST + 1];
+    VECTOR(struct lead) leads[QUEUE_COUNT];
+    size_t taken[QUEUE_COUNT];
     struct table followed;
     struct table counts; /* of the visits to each instruction */
     VECTOR(uint64_t) shared_addresses;

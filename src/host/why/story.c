@@ -2,7 +2,9 @@
 
 #include "host/base/names.h"
 
+#include <limits.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 
 #define MOST_FRAMES_OF_A_STEP 64
 #define WORST_RANK_SHOWN 10
@@ -77,9 +79,15 @@ static bool is_in_frame(struct past *past, const struct link *link) {
 
 static unsigned rank_of(struct past *past, const struct link *link) {
     static const unsigned weights[LINK_NONE] = {
-        [LINK_ADDRESS] = 2,  [LINK_ALLOCATION] = 2, [LINK_INITIAL] = 2, [LINK_COMPUTED] = 1,
-        [LINK_COMPARED] = 1, [LINK_STORED] = 1,     [LINK_LOADED] = 3,  [LINK_MOVED] = 6};
+        [LINK_CONSTANT] = 1, [LINK_ADDRESS] = 5,  [LINK_ALLOCATION] = 2,
+        [LINK_INITIAL] = 2,  [LINK_COMPUTED] = 1, [LINK_COMPARED] = 1,
+        [LINK_STORED] = 1,   [LINK_LOADED] = 3,   [LINK_MOVED] = 6};
     const bool is_local = (link->kind == LINK_STORED || link->kind == LINK_LOADED) && is_in_frame(past, link);
+    const struct mapping *mapping = address_map_find(past_mappings(past), link->spot.address);
+    if (!link->is_main && link->kind == LINK_INITIAL && mapping != NULL &&
+        !(mapping->protection & PROT_WRITE)) {
+        return UINT_MAX;
+    }
     return link->is_main && link->kind < LINK_COMPUTED
                ? 0
                : 1 + link->cost * 2U + weights[link->kind] + (is_local ? 3 : 0);
@@ -221,6 +229,18 @@ static void add_to_line(struct story *story, struct told_lines *lines, const str
     line->store = line->store == NULL && link->kind == LINK_STORED && callee == NULL ? link : line->store;
 }
 
+/* Where the value was made; for one that was computed, that is the last computation. */
+static const struct link *choose_guilty(const struct slice *slice, const struct told_lines *lines) {
+    const struct link *best = NULL;
+    VECTOR_EACH(line, lines) {
+        const struct link *link = line->best;
+        const bool computes = slice->is_computed && link->is_main && link->kind == LINK_COMPUTED;
+        best =
+            best == NULL || (computes && (best->kind != LINK_COMPUTED || link->at > best->at)) ? link : best;
+    }
+    return best;
+}
+
 void story_tell_links(struct story *story, const struct slice *slice, size_t most, const char *subject,
                       bool marks_origin) {
     struct told_lines lines = {0};
@@ -229,11 +249,13 @@ void story_tell_links(struct story *story, const struct slice *slice, size_t mos
         add_to_line(story, &lines, link);
     }
     VECTOR_SORT(&lines, compare_lines);
-    for (size_t index = 0; index < min_u64(lines.count, most); index++) {
+    lines.count = min_u64(lines.count, most);
+    const struct link *guilty = marks_origin ? choose_guilty(slice, &lines) : NULL;
+    for (size_t index = 0; index < lines.count; index++) {
         const struct link *link = lines.items[index].best;
         char *name = name_of_target(story, &lines.items[index]);
         char *what = describe(story, link, name, link->is_main ? subject : "a value");
-        story_tell(story, link->at, "%s", what)->is_guilty = marks_origin && index == 0;
+        story_tell(story, link->at, "%s", what)->is_guilty = link == guilty;
         free(what);
         free(name);
     }

@@ -3,6 +3,8 @@
 #include "host/why/past/store.h"
 
 #define RED_ZONE_BYTES 128
+#define MOST_BLOCKS_SINCE_TAIL_CALL 20000
+#define MOST_TAIL_CALLS 4
 #define NO_BLOCK UINT32_MAX
 
 /* Most calls return within their stretch, and are never made lasting. */
@@ -124,6 +126,43 @@ struct code_place activation_call(struct past *past, const struct activation *ac
     return (struct code_place){block->code, &block->operations[instant_instruction(activation->called)]};
 }
 
+static bool begins_function(struct past *past, instant at) {
+    const struct code_place place = code_place_at(past, at);
+    struct symbol symbol;
+    return place.code.module != NULL &&
+           places_symbol_at(place.code.module, place.operation->pc - place.code.bias, &symbol) &&
+           symbol.offset == place.operation->pc - place.code.bias && strstr(symbol.name, ".cold") == NULL;
+}
+
+/* The stubs of the PLT have no symbols, and are passed over. So are a library's own tail calls. */
+instant activation_tail_call(struct past *past, const struct activation *activation, instant inside) {
+    bool has_passed_start = false;
+    for (unsigned count = 0; count < MOST_BLOCKS_SINCE_TAIL_CALL && past_holds(past, inside); count++) {
+        const instant start = inside - instant_instruction(inside);
+        const union entry entry = entry_of(past, start);
+        inside = past_previous(past, start);
+        if (inside <= activation->called || !past_holds(past, inside)) {
+            break;
+        }
+        if (entry.block.kind != ENTRY_BLOCK || entry.block.stack_pointer != (uint32_t)activation->slot) {
+            continue;
+        }
+        const struct machine_operation *jump = past_operation(past, inside);
+        const struct placed_module code = past_code(past, inside);
+        struct symbol symbol;
+        const uint64_t target = past_operation(past, start)->pc;
+        has_passed_start = has_passed_start || past_is_in_system(past, start) || begins_function(past, start);
+        if (has_passed_start && jump != NULL && jump->class != CLASS_RETURN && code.module != NULL &&
+            !module_is_of_system(code.module) &&
+            places_symbol_at(code.module, jump->pc - code.bias, &symbol) &&
+            jump->pc - code.bias - symbol.offset < symbol.size &&
+            target - code.bias - symbol.offset >= symbol.size && strstr(symbol.name, ".cold") == NULL) {
+            return inside;
+        }
+    }
+    return NEVER;
+}
+
 struct code_place code_place_at(struct past *past, instant at) {
     while (past_holds(past, at) && past_event(past, at) != NULL) {
         at = past_previous(past, at);
@@ -203,7 +242,14 @@ void activations_frames(struct past *past, instant at, size_t most, struct frame
     frames->count = 0;
     bool goes_on = add_frames(code_place_at(past, at), false, frames);
     for (; goes_on && activation != NULL && frames->count < most; activation = activation->caller) {
-        goes_on = add_frames(activation_call(past, activation), activation->block != NO_BLOCK, frames);
+        for (unsigned count = 0; count < MOST_TAIL_CALLS && frames->count < most / 4 &&
+                                 (at = activation_tail_call(past, activation, at)) != NEVER;
+             count++) {
+            goes_on &= add_frames(code_place_at(past, at), true, frames);
+        }
+        goes_on =
+            goes_on && add_frames(activation_call(past, activation), activation->block != NO_BLOCK, frames);
+        at = activation->called;
     }
     frames->is_cut = goes_on && activation != NULL;
 }

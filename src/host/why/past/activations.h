@@ -37,6 +37,10 @@ const struct activation *activation_holding(struct past *past, instant at, uint6
 /* The call that began it. */
 struct code_place activation_call(struct past *past, const struct activation *activation);
 
+/* The jump by which the function that ran at `inside` was reached from another in the same activation, as a
+ * tail call is made; or NEVER. Only one that came shortly before is found. */
+instant activation_tail_call(struct past *past, const struct activation *activation, instant inside);
+
 /* For an event, the instruction before it. */
 struct code_place code_place_at(struct past *past, instant at);
 

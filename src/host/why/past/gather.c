@@ -47,7 +47,7 @@ struct gathering {
     uint64_t pinned_bytes;
     VECTOR(struct coming_event) coming;
     size_t coming_passed;
-    uint64_t last_event;
+
     struct allocation_calls allocation_calls;
 };
 
@@ -322,7 +322,8 @@ static struct coming_event describe_event(struct past *past, const struct event_
 static void add_event(struct walk *walk, struct coming_event coming) {
     struct gathering *gathering = walk->context;
     struct past *past = gathering->past;
-    gathering->last_event = coming.event.number;
+    gathering->is_done |=
+        walk_position(walk)->moment.pid == past->until.pid && coming.event.number > past->until.event;
     if (begin_entry(walk) == 0) {
         return;
     }
@@ -343,18 +344,20 @@ static void add_event(struct walk *walk, struct coming_event coming) {
 
 static bool wants_event(void *context, const struct event_record *event) {
     struct gathering *gathering = gathering_of(context);
-    VECTOR_PUSH(&gathering->coming, describe_event(gathering->past, event));
+    if (event->stop == STOP_SYSCALL || event->stop == STOP_INSTRUCTION) {
+        VECTOR_PUSH(&gathering->coming, describe_event(gathering->past, event));
+    }
     return false;
 }
 
 static void see_lone_instruction(void *context, uint64_t pc) {
     (void)pc;
     struct gathering *gathering = gathering_of(context);
-    const uint64_t number = walk_position(context)->next_event;
-    while (number != gathering->last_event && gathering->coming_passed < gathering->coming.count) {
+    while (gathering->coming_passed < gathering->coming.count) {
         const struct coming_event *coming = &gathering->coming.items[gathering->coming_passed++];
-        if (coming->event.number == number) {
+        if (coming->event.number > walk_position(context)->moment.event) {
             add_event(context, *coming);
+            return;
         }
     }
 }
