@@ -19,7 +19,8 @@ enum {
     FLAG_AUDIT,
     FLAG_TIME_SLICE,
     FLAG_COPY_FILES,
-    FLAG_COPY_READS
+    FLAG_COPY_READS,
+    FLAG_SYSCALL_BUFFER_SIZE
 };
 
 static const struct flag flags[] = {
@@ -38,8 +39,18 @@ static const struct flag flags[] = {
     {FLAG_TIME_SLICE, "time-slice", "MICROSECONDS", "how long a thread runs while others wait (4000)"},
     {FLAG_COPY_FILES, "no-file-cloning", NULL, "copy mapped files, even where their blocks could be shared"},
     {FLAG_COPY_READS, "no-read-cloning", NULL, "the same for large reads"},
+    {'c', "num-cpu-ticks", "N", "accepted for rr's sake, and has no effect; see --time-slice"},
+    {FLAG_SYSCALL_BUFFER_SIZE, "syscall-buffer-size", "KIB", "accepted for rr's sake, and has no effect"},
     {0},
 };
+
+static bool ignore_number(const char *flag, const char *reason) {
+    if (!flags_parse_number(flag, optarg, 1, INT64_MAX, &(uint64_t){0})) {
+        return false;
+    }
+    report("%s has no effect: %s", flag, reason);
+    return true;
+}
 
 static bool apply_flag(int flag, struct recording_options *options) {
     uint64_t number = 0;
@@ -90,6 +101,13 @@ static bool apply_flag(int flag, struct recording_options *options) {
         break;
     case FLAG_COPY_READS:
         options->copies_reads = true;
+        break;
+    case 'c':
+        is_valid =
+            ignore_number("-c", "nothing counts ticks while recording; --time-slice sets a thread's turn");
+        break;
+    case FLAG_SYSCALL_BUFFER_SIZE:
+        is_valid = ignore_number("--syscall-buffer-size", "syscalls go straight into a ring of fixed size");
         break;
     default:
         is_valid = recording_flags_apply(flag, options);

@@ -188,6 +188,8 @@ static int parse_and_replay(int count, char **words, struct replay_options *opti
     if (!check_combination(options)) {
         return failure_report(EXIT_USAGE);
     }
+    options->request.echo.speaks_mi = !options->is_autopilot && options->server.launches_debugger &&
+                                      launch_speaks_mi(&options->server.launch);
     struct trace *trace = locations_open_trace(options->trace);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);

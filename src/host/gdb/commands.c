@@ -2,9 +2,12 @@
 
 #include "core/base/sys.h"
 #include "host/gdb/calls.h"
+#include "host/gdb/inferiors.h"
+#include "host/gdb/line_steps.h"
 #include "host/gdb/reply.h"
 #include "host/gdb/threads.h"
 #include "host/session/bookmarks.h"
+#include "host/session/clock.h"
 #include "host/session/diversion.h"
 #include "host/session/inspect.h"
 #include "host/session/seek.h"
@@ -77,10 +80,41 @@ static bool run_when_tid(struct request *request) {
     return true;
 }
 
+static bool run_when_end(struct request *request) {
+    packet_add(&request->answer, "Event at end of recording: %lu", request->server->trace->last_event);
+    return true;
+}
+
+static bool tell_time(struct request *request, const char *kind, uint64_t origin) {
+    if (!leave_finished_call(request->server)) {
+        return false;
+    }
+    uint64_t time = 0;
+    server_set_activity(request->server, "Replaying to the next event");
+    const enum stop_reason reason = session_find_elapsed(request->server->session, &time);
+    server_set_activity(request->server, NULL);
+    time += origin;
+    packet_add(&request->answer, "%s Time (s): %lu.%06lu", kind, time / SECOND, time % SECOND / MICROSECOND);
+    return reason == STOPPED_AT_GOAL || (reason == STOPPED_BY_REQUEST && failure("interrupted"));
+}
+
 static bool run_elapsed_time(struct request *request) {
-    uint64_t elapsed = session_moment(request->server->session).elapsed;
-    packet_add(&request->answer, "Elapsed Time (s): %lu.%06lu", elapsed / SECOND,
-               elapsed % SECOND / MICROSECOND);
+    return tell_time(request, "Elapsed", 0);
+}
+
+static bool run_absolute_time(struct request *request) {
+    return tell_time(request, "Absolute", request->server->trace->header->start_time);
+}
+
+static bool run_check_writer(struct request *request) {
+    packet_add(&request->answer, "sound");
+    return request->server->client.writer.pid != 0 ||
+           failure("the last change that a watchpoint or `last` found was not another process's");
+}
+
+static bool run_catch_forks(struct request *request) {
+    request->server->client.wants_past_forks = strcmp(request->arguments.items[0], "1") == 0;
+    packet_add(&request->answer, "noted");
     return true;
 }
 
@@ -182,11 +216,10 @@ static bool run_forget_calls(struct request *request) {
     return is_in_call || calls_end(server);
 }
 
-/* With no arguments, says that the `reverse-next` is over. */
+/* With no arguments, says that the `next` or `reverse-next` is over. */
 static bool run_lines(struct request *request) {
     struct line_stepping *lines = &request->server->client.lines;
-    free(lines->bounds.items);
-    *lines = (struct line_stepping){0};
+    line_steps_forget(lines);
     uint64_t address = 0;
     VECTOR_EACH(argument, &request->arguments) {
         uint64_t distance;
@@ -200,6 +233,24 @@ static bool run_lines(struct request *request) {
     return true;
 }
 
+/* For `next`, after the ranges: the line of each. */
+static bool run_line_numbers(struct request *request) {
+    struct line_stepping *lines = &request->server->client.lines;
+    bool is_sound = request->arguments.count + 1 == lines->bounds.count ||
+                    failure("`line-numbers` takes one number for each range of `lines`");
+    lines->numbers.count = 0;
+    VECTOR_EACH(argument, &request->arguments) {
+        uint64_t number = 0;
+        is_sound = is_sound && packet_parse_decimal(*argument, &number);
+        VECTOR_PUSH(&lines->numbers, number);
+    }
+    if (!is_sound) {
+        line_steps_forget(lines);
+    }
+    packet_add(&request->answer, "noted");
+    return is_sound;
+}
+
 static const struct command {
     const char *name;
     size_t fewest_arguments;
@@ -211,6 +262,11 @@ static const struct command {
     {"check-moment", 1, run_check_moment},
     {"when-tid", 0, run_when_tid},
     {"elapsed-time", 0, run_elapsed_time},
+    {"absolute-time", 0, run_absolute_time},
+    {"when-end", 0, run_when_end},
+    {"check-writer", 0, run_check_writer},
+    {"catch-forks", 1, run_catch_forks},
+    {"line-numbers", 0, run_line_numbers},
     {"checkpoint", 0, run_checkpoint},
     {"delete checkpoint", 1, run_delete_checkpoint},
     {"info checkpoints", 0, run_info_checkpoints},
@@ -253,7 +309,8 @@ void handle_command(struct server *server, struct cursor *packet) {
         VECTOR_PUSH(&request.arguments, cursor_hex_text(packet));
         has_next = cursor_skip(packet, ":");
     }
-    if (cursor_finish(packet) && run_command(&request, name)) {
+    if (cursor_finish(packet) && inferiors_enter(server, threads_waiting_owner(server, request.tid)) &&
+        run_command(&request, name)) {
         packet_add_hex(&server->reply, request.answer.items, request.answer.count);
     } else {
         reply_failure(server);

@@ -4,7 +4,9 @@
 #include "host/gdb/calls.h"
 #include "host/gdb/commands.h"
 #include "host/gdb/file_service.h"
+#include "host/gdb/inferiors.h"
 #include "host/gdb/libraries.h"
+#include "host/gdb/line_steps.h"
 #include "host/gdb/lldb.h"
 #include "host/gdb/reply.h"
 #include "host/gdb/restart.h"
@@ -24,14 +26,18 @@ static void handle_supported(struct server *server, struct cursor *packet) {
         struct cursor feature = cursor_field(packet, ';');
         client->is_multiprocess |= cursor_equals(feature, "multiprocess+");
         client->follows_exec |= cursor_equals(feature, "exec-events+");
+        client->follows_forks |= cursor_equals(feature, "vfork-events+");
         client->knows_break_reasons |= cursor_equals(feature, "swbreak+");
         client->reads_xml |= cursor_skip(&feature, "xmlRegisters=");
     }
+    client->follows_forks &= client->follows_exec && client->is_multiprocess; /* only gdb has all three */
     packet_add(&server->reply,
-               "PacketSize=%lx;QStartNoAckMode+;QPassSignals+;ConditionalBreakpoints+;ReverseContinue+;"
+               "PacketSize=%lx;QStartNoAckMode+;QPassSignals+;QCatchSyscalls+;ConditionalBreakpoints+;"
+               "ReverseContinue+;"
                "ReverseStep+;swbreak+;hwbreak+;vContSupported+;qXfer:auxv:read+;qXfer:exec-file:read+;"
-               "qXfer:siginfo:read+;qXfer:siginfo:write+%s%s%s",
+               "qXfer:siginfo:read+;qXfer:siginfo:write+%s%s%s%s",
                PACKET_MAX_BYTES, client->is_multiprocess ? ";multiprocess+" : "",
+               client->follows_forks ? ";fork-events+;vfork-events+" : "",
                client->follows_exec ? ";exec-events+" : "",
                client->reads_xml ? ";qXfer:features:read+;qXfer:libraries-svr4:read+;qXfer:threads:read+"
                                  : "");
@@ -49,23 +55,21 @@ static void handle_pass_signals(struct server *server, struct cursor *packet) {
     reply_ok(server);
 }
 
+static void handle_catch_syscalls(struct server *server, struct cursor *packet) {
+    trap_packets_catch_syscalls(&server->client.catches, packet);
+    reply_ok(server);
+}
+
 static void handle_insert(struct server *server, struct cursor *packet) {
-    if (trap_packets_edit(&server->client.traps, true, packet)) {
+    if (trap_packets_edit(inferiors_traps(server), true, packet)) {
         reply_ok(server);
     }
 }
 
 static void handle_remove(struct server *server, struct cursor *packet) {
-    if (trap_packets_edit(&server->client.traps, false, packet)) {
+    if (trap_packets_edit(inferiors_traps(server), false, packet)) {
         reply_ok(server);
     }
-}
-
-/* `run` kills first, so the replay stays where it is until the client goes or says where to. */
-static void handle_kill(struct server *server, struct cursor *packet) {
-    (void)packet;
-    server->client.has_finished = true;
-    reply_ok(server);
 }
 
 static void handle_kill_and_leave(struct server *server, struct cursor *packet) {
@@ -101,7 +105,7 @@ static const struct route {
     {"bc", handle_reverse_continue, NULL},
     {"bs", handle_reverse_step, NULL},
     {"k", handle_kill_and_leave, NULL},
-    {"D", handle_kill, NULL},
+    {"D", handle_detach, NULL},
     {"vCont?", NULL, "vCont;c;C;s;S;r"},
     {"vCont", handle_resume_threads, NULL},
     {"vRun;", handle_run, NULL},
@@ -125,8 +129,33 @@ static const struct route {
     {"qRRCmd:", handle_command, NULL},
     {"qRcmd,", handle_monitor, NULL},
     {"QStartNoAckMode", handle_no_acknowledgements, NULL},
+    {"QCatchSyscalls:", handle_catch_syscalls, NULL},
     {"QPassSignals:", handle_pass_signals, NULL},
 };
+
+/* Whether the answer needs the replay of the process that the client is addressing. */
+static bool looks_into_process(struct cursor packet) {
+    static const char *const names[] = {"m",
+                                        "M",
+                                        "X",
+                                        "g",
+                                        "G",
+                                        "p",
+                                        "P",
+                                        "qGetTLSAddr",
+                                        "qXfer:auxv",
+                                        "qXfer:libraries",
+                                        "qXfer:siginfo",
+                                        "qXfer:exec-file",
+                                        "vFile:open",
+                                        "vFile:readlink"};
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        if (cursor_skip(&packet, names[index])) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static void answer(struct server *server, const struct cursor whole) {
     struct cursor packet = whole;
@@ -139,6 +168,11 @@ static void answer(struct server *server, const struct cursor whole) {
     }
     if (route->handle == NULL) {
         packet_add(&server->reply, "%s", route->reply);
+        return;
+    }
+    if (looks_into_process(whole) && !inferiors_enter(server, server->client.addressed_pid)) {
+        report("%s", failure_text());
+        packet_add(&server->reply, "E03");
         return;
     }
     route->handle(server, &packet);
@@ -157,7 +191,8 @@ static void forget_client(struct server *server) {
     session_forget_deferred_stop(server->session);
     file_service_close_all(client);
     trap_set_clear(&client->traps);
-    free(client->lines.bounds.items);
+    inferiors_forget_all(server);
+    line_steps_forget(&client->lines);
     free(client->executable);
     restart_forget(&client->restart);
     threads_pretend(server, NULL);

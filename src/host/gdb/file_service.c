@@ -5,6 +5,7 @@
 
 #include "host/base/text.h"
 #include "host/gdb/libraries.h"
+#include "host/gdb/proc_files.h"
 #include "host/session/inspect.h"
 
 /* The protocol's own numbers. */
@@ -27,56 +28,6 @@ static void answer_with(struct server *server, const void *bytes, size_t size) {
     byte_buffer_append(&server->reply, bytes, size);
 }
 
-static void add_mapping(const struct server *server, struct mapping mapping, const char *name,
-                        struct byte_buffer *text) {
-    bool is_file = mapping.kind == MAPPING_FILE && mapping.id - 1 < server->trace->files.count;
-    if (name == NULL) {
-        name = is_file ? server->trace->files.items[mapping.id - 1].record->path : "";
-    }
-    char *printable = text_make_printable(heap_format("%s", name));
-    packet_add(text, "%08lx-%08lx %c%c%c%c %08lx 00:00 %u %s\n", mapping.start, mapping.end,
-               mapping.protection & PROT_READ ? 'r' : '-', mapping.protection & PROT_WRITE ? 'w' : '-',
-               mapping.protection & PROT_EXEC ? 'x' : '-', mapping.kind == MAPPING_OBJECT ? 's' : 'p',
-               mapping.kind == MAPPING_ANONYMOUS ? 0 : mapping.offset, is_file ? mapping.id : 0, printable);
-    free(printable);
-}
-
-/* gdb finds the vDSO's symbols by looking here for a mapping that starts at its address. */
-static void describe_mappings(const struct server *server, struct byte_buffer *text) {
-    uint64_t vdso = program_auxiliary_value(session_program(server->session), AT_SYSINFO_EHDR);
-    uint64_t on_stack = program_auxiliary_value(session_program(server->session), AT_RANDOM);
-    FOR_EACH_MAPPING(mapping, session_program(server->session)->mappings, 0, UINT64_MAX) {
-        if (vdso < mapping->start || vdso >= mapping->end) {
-            bool is_stack = on_stack >= mapping->start && on_stack < mapping->end;
-            add_mapping(server, *mapping, is_stack ? "[stack]" : NULL, text);
-            continue;
-        }
-        if (vdso > mapping->start) {
-            add_mapping(server, mapping_clip(mapping, 0, vdso), NULL, text);
-        }
-        add_mapping(server, mapping_clip(mapping, vdso, UINT64_MAX), "[vdso]", text);
-    }
-}
-
-/* gdb prints them as they come. */
-static struct served_file describe_arguments(const struct image_record *image) {
-    size_t size = RECORD_TAIL_BYTES(image);
-    char *arguments = heap_copy(image->arguments, size);
-    for (size_t at = 0; at < size; at += strlen(arguments + at) + 1) {
-        text_make_printable(arguments + at);
-    }
-    return (struct served_file){(const uint8_t *)arguments, size, true};
-}
-
-static bool is_process_file(const struct server *server, const char *path, const char *name) {
-    uint32_t pid = session_moment(server->session).pid;
-    char of_process[64];
-    char of_leader[64];
-    snprintf(of_process, sizeof of_process, "/proc/%u/%s", pid, name);
-    snprintf(of_leader, sizeof of_leader, "/proc/%u/task/%u/%s", pid, pid, name);
-    return strcmp(path, of_process) == 0 || strcmp(path, of_leader) == 0;
-}
-
 /* A gdb with no XML parser reads the names of libraries from memory, and listing them is how we learn those.
  */
 static uint32_t resolve(struct server *server, const char *path) {
@@ -89,16 +40,13 @@ static uint32_t resolve(struct server *server, const char *path) {
 }
 
 static struct served_file find_contents(struct server *server, const char *path) {
-    const struct image_record *image = session_image(server->session);
-    if (is_process_file(server, path, "maps")) {
-        struct byte_buffer text = {0};
-        describe_mappings(server, &text);
+    struct byte_buffer text = {0};
+    if (proc_files_read(server, path, &text)) {
+        VECTOR_RESERVE(&text, 1);
         return (struct served_file){text.items, text.count, true};
     }
-    if (is_process_file(server, path, "cmdline")) {
-        return describe_arguments(image);
-    }
-    uint32_t id = is_process_file(server, path, "exe") ? image->executable : resolve(server, path);
+    uint32_t id = proc_files_is(server, path, "exe") ? session_image(server->session)->executable
+                                                     : resolve(server, path);
     if (id == 0) {
         struct file_view debug_file = packed_debug_resolve(&server->files.debug, path);
         return (struct served_file){debug_file.bytes, debug_file.size, false};
@@ -206,8 +154,8 @@ static void handle_close(struct server *server, struct cursor *packet) {
 
 static void handle_read_link(struct server *server, struct cursor *packet) {
     char *path = cursor_hex_text(packet);
-    if (cursor_finish(packet) && is_process_file(server, path, "exe")) {
-        char *target = server_client_path(server, session_image(server->session)->executable, NULL);
+    char *target = cursor_finish(packet) ? proc_files_read_link(server, path) : NULL;
+    if (target != NULL) {
         answer_with(server, target, strlen(target));
         free(target);
     } else {

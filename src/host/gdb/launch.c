@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "host/base/io.h"
+#include "host/base/names.h"
 #include "host/trace/debug_search.h"
 
 /* Seconds that gdb waits for a reply. A seek has no bound. */
@@ -47,6 +48,9 @@ static struct command_line compose(const struct launch_options *options, const s
     add(&line, "-ex");
     add(&line, target->serves_files ? "set sysroot target:" : "set sysroot /");
     if (script >= 0) {
+        /* A .gdbinit that says `run` must not start the real program. */
+        add(&line, "-iex");
+        add(&line, "set auto-connect-native-target off");
         add(&line, "-x");
         VECTOR_PUSH(&line.words, heap_format("/proc/self/fd/%d", script));
     }
@@ -54,6 +58,12 @@ static struct command_line compose(const struct launch_options *options, const s
     bool is_ipv6 = strchr(target->host, ':') != NULL;
     VECTOR_PUSH(&line.words, heap_format("target extended-remote %s%s%s:%u", is_ipv6 ? "[" : "", target->host,
                                          is_ipv6 ? "]" : "", target->port));
+    if (script >= 0 && target->fatal_signal != 0) {
+        add(&line, "-ex");
+        VECTOR_PUSH(&line.words,
+                    heap_format("echo Program received signal %s, %s.\\n", signal_name(target->fatal_signal),
+                                strsignal(target->fatal_signal)));
+    }
     VECTOR_EACH(argument, &options->arguments) {
         add(&line, *argument);
     }
@@ -67,6 +77,21 @@ static void discard(struct command_line *line) {
         free(*word);
     }
     free(line->words.items);
+}
+
+/* gdb takes any beginning of an option's name, after one dash or two. */
+bool launch_speaks_mi(const struct launch_options *options) {
+    bool speaks_mi = false;
+    for (size_t index = 0; index < options->arguments.count; index++) {
+        const char *word = options->arguments.items[index];
+        const char *name = word + strspn(word, "-");
+        const size_t length = strcspn(name, "=");
+        const char *next = index + 1 < options->arguments.count ? options->arguments.items[index + 1] : "";
+        if (name != word && length > 0 && strncmp(name, "interpreter", length) == 0) {
+            speaks_mi = strncmp(name[length] == '=' ? name + length + 1 : next, "mi", 2) == 0;
+        }
+    }
+    return speaks_mi;
 }
 
 bool launch_check(const struct launch_options *options) {

@@ -15,6 +15,7 @@ struct launch_target {
     uint16_t port;
     const char *executable;
     bool serves_files;
+    int fatal_signal;            /* that the program is about to die of, or 0 */
     const char *debug_directory; /* one more for gdb to search, or NULL */
 };
 
@@ -25,6 +26,9 @@ struct debugger {
 
 /* The script that gives gdb its extra commands. */
 const char *launch_script(void);
+
+/* Whether the arguments have gdb speak its machine interface. */
+bool launch_speaks_mi(const struct launch_options *options);
 
 /* Fails, with the remedy, unless the debugger is there to be started. */
 bool launch_check(const struct launch_options *options);

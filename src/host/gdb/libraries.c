@@ -42,11 +42,20 @@ static void make_list(struct server *server, const struct program *program, stru
  * if one goes while it has a probe in it, as `catch throw` does. */
 void libraries_list(struct server *server, struct byte_buffer *document) {
     struct byte_buffer *list = &server->client.libraries;
-    const struct program *program = session_program(server->session);
-    if (list->count == 0 || !link_maps_are_starting(program)) {
-        list->count = 0;
-        make_list(server, program, list);
+    struct program program = *session_program(server->session);
+    struct byte_buffer vector = {0};
+    if (link_maps_debug_slot(&program) == 0) {
+        const Elf64_auxv_t entry = {AT_RENDEZVOUS,
+                                    {rendezvous_find(&server->rendezvous, server->trace, &program)}};
+        byte_buffer_append(&vector, &entry, sizeof entry);
+        byte_buffer_append(&vector, program.auxiliary_vector->items, program.auxiliary_vector->count);
+        program.auxiliary_vector = &vector;
     }
+    if (list->count == 0 || !link_maps_are_starting(&program)) {
+        list->count = 0;
+        make_list(server, &program, list);
+    }
+    free(vector.items);
     byte_buffer_append(document, list->items, list->count);
 }
 

@@ -168,6 +168,10 @@ static uint32_t read_id(struct cursor *cursor) {
     return (uint32_t)id;
 }
 
+uint32_t cursor_peek_process(struct cursor cursor) {
+    return cursor_skip(&cursor, "p") ? read_id(&cursor) : 0;
+}
+
 uint32_t cursor_thread(struct cursor *cursor) {
     if (cursor_skip(cursor, "p")) {
         read_id(cursor);

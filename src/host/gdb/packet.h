@@ -61,6 +61,8 @@ uint64_t cursor_number(struct cursor *cursor);
 /* A thread id, with or without its process. Returns 0 for "any" and "all". */
 uint32_t cursor_thread(struct cursor *cursor);
 
+/* The process of the thread id that comes next, or 0 if that names none. */
+uint32_t cursor_peek_process(struct cursor cursor);
 /* Appends at most `limit` bytes, for as long as pairs of hexadecimal digits come. */
 void cursor_hex_bytes(struct cursor *cursor, size_t limit, struct byte_buffer *bytes);
 

@@ -3,10 +3,12 @@
 #include "core/base/sys.h"
 #include "host/gdb/calls.h"
 #include "host/gdb/commands.h"
+#include "host/gdb/inferiors.h"
 #include "host/gdb/libraries.h"
 #include "host/gdb/reply.h"
 #include "host/gdb/stops.h"
 #include "host/gdb/threads.h"
+#include "host/session/crossing.h"
 #include "host/session/inspect.h"
 #include "host/session/movement.h"
 
@@ -36,11 +38,15 @@ static bool parse_goal(const struct server *server, const char *text, struct goa
 
 /* STOPPED_AT_END comes with a failure note. */
 static struct run_result seek_goal(struct server *server, uint32_t tid, const char *text) {
+    if (strcmp(text, "writer") == 0 && server->client.writer.pid != 0) {
+        return session_go_to_writer(server->session, server->client.writer);
+    }
     struct goal goal = {.tid = tid};
     if (!parse_goal(server, text, &goal)) {
         return (struct run_result){.reason = STOPPED_AT_END};
     }
-    struct run_result result = session_seek(server->session, goal);
+    struct run_result result = goal.kind == GOAL_EVENT ? session_go_to_any_event(server->session, goal.number)
+                                                       : session_seek(server->session, goal);
     if (result.reason == STOPPED_AT_END && goal.kind == GOAL_TICKS) {
         failure_note("%s; `when-ticks` gives the present one", failure_text());
     }
@@ -101,7 +107,12 @@ static void begin(struct server *server, char *goal) {
         restart->program = describe_program(server);
     }
     trap_set_clear(&client->traps);
-    client->has_finished = client->has_seen_end = client->is_at_breakpoint = false;
+    const uint32_t pid = session_moment(server->session).pid;
+    inferiors_forget(server, pid);
+    client->history = (struct inferior_history){
+        .earliest_program = pid == restart->origin.pid ? client->history.earliest_program : 0};
+    client->catches = (struct catches){0};
+    client->has_finished = false;
     client->resumed_tid = 0;
     stops_report_plain(server, restart->result.tid, SIGTRAP);
 }

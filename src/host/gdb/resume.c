@@ -2,20 +2,20 @@
 
 #include "core/base/sys.h"
 #include "host/gdb/calls.h"
+#include "host/gdb/inferiors.h"
+#include "host/gdb/line_steps.h"
 #include "host/gdb/reply.h"
 #include "host/gdb/restart.h"
 #include "host/gdb/stops.h"
 #include "host/gdb/threads.h"
+#include "host/session/crossing.h"
 #include "host/session/diversion.h"
 #include "host/session/inspect.h"
-#include "host/session/lines.h"
 #include "host/session/movement.h"
-
-/* Most lines are done with sooner, and a skip costs as much. */
-#define STEPS_BEFORE_SKIP 16
 
 struct resumption {
     struct movement movement;
+    uint32_t pid;    /* or 0 for the one that the client is addressing */
     bool has_signal; /* the client passes one on; the trace decides that, so it matters only in a diversion */
 };
 
@@ -24,7 +24,7 @@ struct resumption {
 static void keep_to_thread(struct server *server, const struct movement *how, struct thread_view *before,
                            struct run_result *result) {
     bool is_stuck = how->is_reverse && how->is_step && result->reason == STOPPED_AT_END &&
-                    server->client.is_at_breakpoint;
+                    server->client.history.is_at_breakpoint;
     result->tid = how->tid;
     result->reason = is_stuck ? STOPPED_AT_GOAL : result->reason;
     struct thread_view now;
@@ -52,6 +52,7 @@ static void go_to_last_change(struct server *server) {
     server_set_activity(server, NULL);
     server->client.has_found_change = result.reason == STOPPED_BY_WATCHPOINT;
     if (server->client.has_found_change) {
+        stops_name_writer(server, result.writer);
         stops_report_plain(server, result.tid, 0);
     } else if (result.reason == STOPPED_AT_END) {
         reply_say(server, "that value has not changed since the program started");
@@ -61,52 +62,53 @@ static void go_to_last_change(struct server *server) {
     }
 }
 
-static uint64_t pc_of(struct server *server, uint32_t tid) {
-    struct thread_view view;
-    return session_find_thread(server->session, tid, &view) ? view.registers.value[RIP] : 0;
+/* gdb hears of every fork going forwards, as it does from a live process, and decides whom to follow. */
+static void choose_catches(struct client *client, struct movement how) {
+    client->catches.forks = client->follows_forks && (!how.is_reverse || client->wants_past_forks);
+    client->traps.catches = client->catches.forks || client->catches.has_syscalls ? &client->catches : NULL;
 }
 
-/* gdb goes back over a line by single steps, and does nothing with those that stay inside it. */
-static struct run_result skip_in_line(struct server *server, uint32_t tid) {
-    struct line_stepping *lines = &server->client.lines;
-    const uint64_t *bounds = lines->bounds.items;
-    const uint64_t pc = pc_of(server, tid);
-    for (size_t index = 1; index < lines->bounds.count; index++) {
-        if (pc > bounds[index - 1] && pc < bounds[index] && ++lines->step_count % STEPS_BEFORE_SKIP == 0) {
-            return session_skip_back_in_line(server->session, &server->client.traps, tid,
-                                             (struct line_code){bounds[index - 1], bounds[index], bounds[0],
-                                                                bounds[lines->bounds.count - 1]});
-        }
-    }
-    return (struct run_result){.reason = STOPPED_AT_GOAL};
+/* Going back into a program that the user has not seen is seldom meant, and a watchpoint means nothing there.
+ * So that takes a second command. */
+static bool may_cross_exec(struct server *server, struct movement how, bool was_at_beginning) {
+    const struct client *client = &server->client;
+    const bool has_seen_earlier = client->history.earliest_program < session_image(server->session)->stream;
+    return was_at_beginning || (has_seen_earlier && !how.is_step && client->traps.watchpoints.count == 0);
 }
 
-/* To step off a breakpoint gdb takes it out, and a skip would then miss it. */
-static struct run_result move_or_skip(struct server *server, struct movement how) {
-    struct client *client = &server->client;
-    const bool steps_back = how.is_reverse && how.is_step;
-    struct run_result result = {.reason = STOPPED_AT_GOAL};
-    if (steps_back && client->lines.is_in_stride) {
-        result = skip_in_line(server, how.tid);
+static struct run_result meet_exec(struct server *server, struct movement how, struct run_result end) {
+    if (!may_cross_exec(server, how, server->client.history.has_seen_beginning)) {
+        return end;
     }
-    result = result.reason == STOPPED_AT_GOAL ? move(server, how) : result;
-    client->lines.is_in_stride = steps_back && result.reason == STOPPED_AT_GOAL &&
-                                 trap_set_tag_at(&client->traps, pc_of(server, how.tid)) == NULL;
+    struct run_result result = session_go_before_exec(server->session);
+    if (result.reason == STOPPED_AT_GOAL) {
+        result.reason = STOPPED_AFTER_EXEC;
+        result.tid = session_moment(server->session).pid; /* gdb keeps only this thread */
+        server->client.history.owes_stop = how.is_step;
+    }
     return result;
 }
 
 static void move_and_report(struct server *server, struct movement how) {
     struct client *client = &server->client;
-    struct run_result result = move_or_skip(server, how);
+    choose_catches(client, how);
+    struct run_result result = line_steps_skip(server, how);
+    result = result.reason == STOPPED_AT_GOAL ? move(server, how) : result;
+    line_steps_note(server, how, result.reason);
+    if (how.is_reverse && result.reason == STOPPED_AT_END && client->follows_exec &&
+        session_is_after_exec(server->session)) {
+        result = meet_exec(server, how, result);
+    }
     server_set_activity(server, NULL);
     bool is_at_end = result.reason == STOPPED_AT_END && !how.is_reverse;
-    if (is_at_end && client->has_seen_end && !how.is_step) {
+    if (is_at_end && client->history.has_seen_end && !how.is_step) {
         stops_report_exit(server);
     } else {
         stops_report(server, &result, how.is_reverse);
     }
-    client->has_seen_end = is_at_end;
-    client->is_at_breakpoint = result.reason == STOPPED_AT_BREAKPOINT;
+    client->history.has_seen_end = is_at_end;
+    client->history.has_seen_beginning = result.reason == STOPPED_AT_END && how.is_reverse;
+    client->history.is_at_breakpoint = result.reason == STOPPED_AT_BREAKPOINT;
 }
 
 static void run_call(struct server *server, struct movement how) {
@@ -120,6 +122,10 @@ static void resume(struct server *server, struct resumption resumption) {
     struct client *client = &server->client;
     struct movement how = resumption.movement;
     struct thread_view view;
+    if (!inferiors_enter(server, resumption.pid != 0 ? resumption.pid : client->addressed_pid)) {
+        stops_report(server, &(struct run_result){.reason = STOPPED_BY_FAILURE}, false);
+        return;
+    }
     how.is_alone &= how.tid != 0;
     if (threads_find(server, how.tid, &view)) {
         how.tid = view.tid;
@@ -133,8 +139,13 @@ static void resume(struct server *server, struct resumption resumption) {
         run_call(server, how);
     } else if (!calls_end(server)) {
         stops_report(server, &(struct run_result){.reason = STOPPED_BY_FAILURE, .tid = how.tid}, false);
+    } else if (client->history.vforking_tid != 0) {
+        stops_report_vfork_done(server);
+    } else if (client->history.owes_stop) {
+        client->history.owes_stop = false;
+        stops_report_plain(server, 0, 0);
     } else if (client->sought.size > 0) {
-        client->has_seen_end = false;
+        client->history.has_seen_end = client->history.has_seen_beginning = false;
         server_set_activity(server, "Searching backwards");
         go_to_last_change(server);
     } else {
@@ -161,7 +172,10 @@ static struct resumption read_action(struct cursor *packet) {
     } else {
         cursor_expect(packet, "c");
     }
-    action.movement.tid = cursor_skip(packet, ":") ? cursor_thread(packet) : 0;
+    if (cursor_skip(packet, ":")) {
+        action.pid = cursor_peek_process(*packet);
+        action.movement.tid = cursor_thread(packet);
+    }
     return action;
 }
 
@@ -181,6 +195,7 @@ void handle_resume_threads(struct server *server, struct cursor *packet) {
 /* The older packets take their thread from the last Hc. */
 static void resume_selected(struct server *server, struct cursor *packet, struct resumption how) {
     how.movement.tid = server->client.resumed_tid;
+    how.pid = threads_waiting_owner(server, how.movement.tid);
     how.movement.is_alone = true;
     if (cursor_finish(packet)) {
         resume(server, how);

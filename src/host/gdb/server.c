@@ -5,6 +5,7 @@
 #include "core/base/sys.h"
 #include "host/base/progress.h"
 #include "host/gdb/dispatch.h"
+#include "host/gdb/stops.h"
 #include "host/session/session.h"
 #include "host/trace/ending.h"
 
@@ -30,7 +31,7 @@ static bool go_to_start(struct server *server, const struct start *start) {
     if (result.reason == STOPPED_BY_FAILURE) {
         report("%s", failure_text());
     }
-    server->client.has_seen_end = result.reason == STOPPED_AT_END;
+    server->client.history.has_seen_end = result.reason == STOPPED_AT_END;
     return start->at.pid == 0 || result.reason != STOPPED_AT_END;
 }
 
@@ -50,8 +51,9 @@ static void serve_clients(struct server *server, const struct server_options *op
 static int meet_debugger(struct server *server, const struct server_options *options) {
     struct connection *connection = server->connection;
     char *executable = server_local_executable(server);
-    struct launch_target target = {options->host, connection->port, executable, server->serves_files,
-                                   server->files.debug.tree.path};
+    struct launch_target target = {
+        options->host,        connection->port,           executable,
+        server->serves_files, stops_fatal_signal(server), server->files.debug.tree.path};
     struct debugger debugger = {.pidfd = -1};
     int status = 0;
     if (!options->launches_debugger) {

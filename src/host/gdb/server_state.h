@@ -5,6 +5,7 @@
 #include "host/gdb/register_set.h"
 #include "host/session/seek.h"
 #include "host/session/trap_set.h"
+#include "host/symbols/rendezvous.h"
 #include "host/symbols/symbol_files.h"
 #include "host/symbols/thread_locals.h"
 
@@ -25,33 +26,58 @@ struct served_file {
     bool is_owned;
 };
 
-/* What gdb has said of a `reverse-next` that it is carrying out. */
+/* What gdb has said of a `next` or `reverse-next` that it is carrying out. */
 struct line_stepping {
-    VECTOR(uint64_t) bounds; /* where each range of the function's line table starts, and then its end */
+    VECTOR(uint64_t) bounds;  /* where each range of the function's line table starts, and then its end */
+    VECTOR(uint64_t) numbers; /* the line of each range; none for `reverse-next` */
     uint64_t step_count;
     bool is_in_stride; /* the last movement was a plain step back, and not onto a breakpoint */
+};
+
+/* What the client has been told of one process. */
+struct inferior_history {
+    uint32_t earliest_program; /* the stream of the first in which it has stopped, or 0 */
+    uint32_t vforking_tid;     /* whose vfork has been reported, and not yet its end */
+    bool has_seen_end;
+    bool has_seen_beginning; /* of its present program, where it still is */
+    bool is_at_breakpoint;
+    bool owes_stop; /* a step went back over an exec, and gdb resumes after any exec */
+};
+
+/* A process that the client is attached to, and that the session is not in at present. */
+struct waiting_process {
+    struct moment_name at;
+    bool is_unborn; /* it is at its start, which the event in `at` made */
+    VECTOR(uint32_t) tids;
+    struct trap_set traps;
+    struct inferior_history history;
 };
 
 /* What is forgotten when a client goes. */
 struct client {
     bool is_multiprocess;
     bool follows_exec;
+    bool follows_forks;
+    bool wants_past_forks; /* it has a catchpoint for them */
     bool reads_xml;
     bool has_description; /* otherwise it knows only the registers that every x86-64 has */
     bool knows_break_reasons;
     bool has_finished; /* it has killed or left the process, or been told of its exit */
     bool has_left;     /* and expects us to hang up */
 
-    uint32_t general_tid; /* whose registers it means */
-    uint32_t resumed_tid; /* 0 for all */
+    uint32_t general_tid;   /* whose registers it means */
+    uint32_t resumed_tid;   /* 0 for all */
+    uint32_t addressed_pid; /* whose memory and breakpoints it means; 0 for the session's */
+    VECTOR(struct waiting_process) waiting;
+    struct inferior_history history;
     struct trap_set traps;
-    char *executable; /* the local path of the program whose symbols it has */
+    struct catches catches;
+    struct foreign_writer writer; /* the last that it was told of */
+    char *executable;             /* the local path of the program whose symbols it has */
     VECTOR(struct served_file) open_files;
 
     struct restart restart;
-    bool expects_call; /* it may be about to call a function */
-    bool has_seen_end;
-    bool is_at_breakpoint;
+    bool expects_call;           /* it may be about to call a function */
     struct watched_value sought; /* if it has a size, the next resumption is `last` */
     bool has_found_change;
     struct line_stepping lines;
@@ -67,6 +93,7 @@ struct server {
     struct register_set registers;
     struct symbol_files files;
     struct thread_locals_layout thread_locals;
+    struct rendezvous_cache rendezvous;
     bool serves_files;    /* the client fetches every file from us, under its recorded name */
     const char *activity; /* what the progress line calls the present work; or NULL for no line */
     uint64_t deadline;    /* if not 0, a movement stops when the clock reaches it */

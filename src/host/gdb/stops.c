@@ -1,5 +1,6 @@
 #include "host/gdb/stops.h"
 
+#include "host/gdb/inferiors.h"
 #include "host/gdb/reply.h"
 #include "host/gdb/signal_numbers.h"
 #include "host/gdb/threads.h"
@@ -14,7 +15,12 @@ static void begin_stop(struct server *server, uint32_t tid, int signal_number, s
         !session_thread_at(server->session, 0, view)) {
         *view = (struct thread_view){.tid = tid};
     }
+    struct inferior_history *history = &server->client.history;
+    const uint32_t program = session_image(server->session)->stream;
+    history->earliest_program =
+        history->earliest_program == 0 ? program : (uint32_t)min_u64(history->earliest_program, program);
     server->client.general_tid = view->tid;
+    server->client.addressed_pid = 0;
     packet_add(&server->reply, "T%02xthread:", gdb_signal_number(signal_number));
     threads_add_id(server, view->tid);
     packet_add(&server->reply, ";");
@@ -54,6 +60,38 @@ static void add_exec(struct server *server) {
     }
 }
 
+static void add_caught(struct server *server, struct caught caught, uint32_t tid) {
+    if (caught.kind == CAUGHT_ENTRY || caught.kind == CAUGHT_RETURN) {
+        packet_add(&server->reply, "syscall_%s:%x;", caught.kind == CAUGHT_ENTRY ? "entry" : "return",
+                   caught.syscall & ~LEGACY_SYSCALL_BIT);
+    } else if (inferiors_find_waiting(server, caught.child) == NULL) {
+        inferiors_add_child(server, caught);
+        server->client.history.vforking_tid = caught.kind == CAUGHT_VFORK ? tid : 0;
+        packet_add(&server->reply, "%s:p%x.%x;", caught.kind == CAUGHT_VFORK ? "vfork" : "fork", caught.child,
+                   caught.child);
+    }
+}
+
+/* The child has had its turn already, since a vfork is reported as it returns. */
+void stops_report_vfork_done(struct server *server) {
+    struct thread_view view;
+    begin_stop(server, server->client.history.vforking_tid, SIGTRAP, &view);
+    server->client.history.vforking_tid = 0;
+    packet_add(&server->reply, "vforkdone:;");
+    remember(server);
+}
+
+void stops_name_writer(struct server *server, struct foreign_writer writer) {
+    server->client.writer = writer;
+    if (writer.pid != 0) {
+        char *text = heap_format("process %u wrote this through shared memory, in thread %u and before its "
+                                 "event %lu; `seek-writer` goes to that instruction",
+                                 writer.pid, writer.tid, writer.event);
+        reply_say(server, text);
+        free(text);
+    }
+}
+
 static int signal_for(const struct run_result *result, bool is_reverse) {
     switch (result->reason) {
     case STOPPED_BY_FAILURE:
@@ -74,12 +112,17 @@ void stops_report(struct server *server, const struct run_result *result, bool i
         [WATCH_CHANGE] = "watch", [WATCH_READ] = "rwatch", [WATCH_ACCESS] = "awatch"};
     if (result->reason == STOPPED_BY_FAILURE) {
         reply_say(server, failure_text());
+    } else if (result->reason == STOPPED_BY_WATCHPOINT && result->caught.kind == CAUGHT_NOTHING) {
+        stops_name_writer(server, result->writer);
     }
     struct thread_view view;
     begin_stop(server, result->tid, signal_for(result, is_reverse), &view);
     const char *breakpoint = trap_packets_break_reason(&server->client.traps, view.registers.value[RIP]);
+    const bool is_trap = result->reason == STOPPED_AT_BREAKPOINT || result->reason == STOPPED_BY_WATCHPOINT;
     if (result->reason == STOPPED_AFTER_EXEC) {
         add_exec(server);
+    } else if (is_trap && result->caught.kind != CAUGHT_NOTHING) {
+        add_caught(server, result->caught, view.tid);
     } else if (result->reason == STOPPED_BY_WATCHPOINT) {
         packet_add(&server->reply, "%s:%lx;", watch_names[result->watch_kind], result->watch_address);
     } else if (result->reason == STOPPED_AT_BREAKPOINT && breakpoint != NULL &&
@@ -106,12 +149,21 @@ void stops_report_exit(struct server *server) {
     remember(server);
 }
 
+int stops_fatal_signal(struct server *server) {
+    struct thread_view view;
+    const bool is_dying = server->client.history.has_seen_end &&
+                          session_find_thread(server->session, session_moment(server->session).tid, &view) &&
+                          view.signal.si_signo == -session_exit_status(server->session);
+    return is_dying ? view.signal.si_signo : 0;
+}
+
 void handle_last_stop(struct server *server, struct cursor *packet) {
     if (!cursor_finish(packet)) {
         return;
     }
     if (server->client.last_stop.count == 0) {
-        stops_report_plain(server, session_moment(server->session).tid, SIGTRAP);
+        const int fatal = stops_fatal_signal(server);
+        stops_report_plain(server, session_moment(server->session).tid, fatal != 0 ? fatal : SIGTRAP);
     } else {
         byte_buffer_append(&server->reply, server->client.last_stop.items, server->client.last_stop.count);
     }

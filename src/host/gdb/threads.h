@@ -6,6 +6,8 @@
 /* A tid of 0 is the client's general thread. */
 bool threads_find(const struct server *server, uint32_t tid, struct thread_view *view);
 
+/* The pid of the waiting process that has a thread, or 0. */
+uint32_t threads_waiting_owner(const struct server *server, uint32_t tid);
 /* Makes threads_find give this view of a thread, even if it has ended. NULL stops that. */
 void threads_pretend(struct server *server, const struct thread_view *view);
 

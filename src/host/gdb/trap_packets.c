@@ -15,6 +15,20 @@ void trap_packets_pass_signals(struct trap_set *set, struct cursor *packet) {
     }
 }
 
+void trap_packets_catch_syscalls(struct catches *catches, struct cursor *packet) {
+    struct catches wanted = {.has_syscalls = cursor_number(packet) != 0};
+    wanted.has_all_syscalls = wanted.has_syscalls && !cursor_has_more(packet);
+    while (cursor_skip(packet, ";")) {
+        const uint64_t number = cursor_number(packet);
+        if (number < CATCHABLE_SYSCALLS) {
+            wanted.syscalls[number] = wanted.has_syscalls;
+        }
+    }
+    if (cursor_finish(packet)) {
+        *catches = wanted;
+    }
+}
+
 static void read_conditions(struct cursor *packet, struct byte_buffer *conditions) {
     while (cursor_skip(packet, ";X") || cursor_skip(packet, "X")) {
         uint64_t length = cursor_number(packet);

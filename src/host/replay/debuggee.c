@@ -60,6 +60,18 @@ bool debuggee_thread(const struct debuggee *debuggee, size_t index, struct threa
     return false;
 }
 
+/* The time of a completed syscall includes however long that blocked, so only a milestone says anything. */
+uint64_t debuggee_next_event(struct debuggee *debuggee, uint64_t *elapsed) {
+    struct stream_reader *reader = &debuggee->state.replay.kept->reader;
+    const struct event_record *event;
+    *elapsed = 0;
+    if (!stream_reader_peek(reader, &event) || event == NULL) {
+        return 0;
+    }
+    *elapsed = event->stop == STOP_SYSCALL ? reader->skipped_time : event->time;
+    return event->number;
+}
+
 size_t debuggee_read(struct debuggee *debuggee, uint64_t address, void *bytes, size_t size) {
     size = memory_read(debuggee->state.replay.kept, address, bytes, size);
     memory_undo_patches(debuggee->state.replay.kept, address, bytes, size);

@@ -32,6 +32,10 @@ struct moment debuggee_moment(const struct debuggee *debuggee);
  */
 bool debuggee_thread(const struct debuggee *debuggee, size_t index, struct thread_view *view);
 
+/* The event towards which it is running, and the latest time, as a moment's `elapsed`, at which it is known
+ * to have been on its way. Both are 0 if there is none. */
+uint64_t debuggee_next_event(struct debuggee *debuggee, uint64_t *elapsed);
+
 /* Returns how many bytes it could read. Code appears as it is in its file, without the recorder's patches. */
 size_t debuggee_read(struct debuggee *debuggee, uint64_t address, void *bytes, size_t size);
 

@@ -74,12 +74,47 @@ static void check_watches(struct run *run, uint32_t tid) {
 static void take_others_turn(struct run *run, const struct turn *turn) {
     struct advance advance = ADVANCE_UNLIMITED;
     observer_prepare(&run->observer, false, &advance);
+    if (run->request->watchpoint_count > 0 && turn->replica->may_share_memory) {
+        advance.horizon = 0; /* so that a write is known to come before this very event */
+    }
     enum advance_result result = advance_thread(turn, &advance);
     if (result == ADVANCE_FAILED || (result == ADVANCE_ARRIVED && !effects_apply(turn))) {
         stop(run, STOPPED_BY_FAILURE, now(run)->tid);
     }
     if (run->debuggee->state.replay.shows_progress) {
         count_turn(run);
+    }
+}
+
+/* Another process may have the same shared memory elsewhere. */
+static uint64_t address_in(const struct replica *other, const struct replica *own, uint64_t address) {
+    const struct mapping *ours = address_map_find(&own->map, address);
+    if (other == own || ours == NULL || !mapping_kind_has_object(ours->kind)) {
+        return address;
+    }
+    const uint64_t offset = ours->offset + (address - ours->start);
+    FOR_EACH_MAPPING(theirs, &other->map, 0, UINT64_MAX) {
+        if (theirs->kind == MAPPING_OBJECT && theirs->id == ours->id &&
+            offset - theirs->offset < theirs->end - theirs->start) {
+            return theirs->start + (offset - theirs->offset);
+        }
+    }
+    return address;
+}
+
+static void check_others_writes(struct run *run, const struct replica *other, struct foreign_writer writer) {
+    const bool was_over = run->is_over;
+    check_watches(run, now(run)->tid);
+    if (run->is_over && !was_over) {
+        writer.address = address_in(other, run->debuggee->state.replay.kept, run->result.watch_address);
+        run->result.writer = writer;
+    }
+}
+
+static void stop_if_caught(struct run *run, struct caught caught, uint32_t tid) {
+    if (!run->is_over && caught.kind != CAUGHT_NOTHING) {
+        run->result.caught = caught;
+        stop(run, caught.kind == CAUGHT_ENTRY ? STOPPED_AT_BREAKPOINT : STOPPED_BY_WATCHPOINT, tid);
     }
 }
 
@@ -104,6 +139,9 @@ static void check_before_event(struct run *run, const struct turn *turn) {
     if (executes && counts(run) && breakpoints_are_hit(&run->observer.breakpoints, turn->replica, task)) {
         stop(run, STOPPED_AT_BREAKPOINT, event->tid);
     }
+    if (counts(run) || run->debuggee->breakpoint_time == now(run)->time) {
+        stop_if_caught(run, catches_before(run->request->catches, task, event), event->tid);
+    }
     if (event_find(event, RECORD_PROCESS_EXIT) != NULL) {
         stop(run, STOPPED_AT_END, event->tid);
     }
@@ -125,6 +163,7 @@ static void pass_event(struct run *run, const struct turn *turn) {
     const struct event_record event = *turn->event;
     bool begins_image = turn->replica->reader.offset == 0 && turn->replica->reader.stream->image != NULL;
     bool enters_handler = event_find(turn->event, RECORD_SIGNAL) != NULL;
+    const struct caught caught = catches_after(run->request->catches, turn->replica, &event);
     if (!effects_apply(turn)) {
         stop(run, STOPPED_BY_FAILURE, event.tid);
         return;
@@ -146,6 +185,7 @@ static void pass_event(struct run *run, const struct turn *turn) {
         stop(run, STOPPED_AFTER_EXEC, event.tid);
     }
     check_watches(run, event.tid);
+    stop_if_caught(run, caught, event.tid);
     if (event.tid == run->request->tid &&
         ((enters_handler && run->request->stops_at_handler) || task == NULL)) {
         stop(run, STOPPED_AT_GOAL, event.tid);
@@ -161,6 +201,7 @@ static void take_own_turn(struct run *run, const struct turn *turn) {
     advance.step_limit = min_u64(advance.step_limit, saver_steps_left(&run->debuggee->saver));
     advance.step_limit =
         tid == request->tid ? min_u64(advance.step_limit, ticks_left(run)) : advance.step_limit;
+    advance.horizon = request->catches != NULL && request->catches->has_syscalls ? 0 : advance.horizon;
     observer_prepare(&run->observer, true, &advance);
     run->observer.channel->run.first_breakpoint_step = !counts(run);
     enum advance_result result = advance_thread(turn, &advance);
@@ -235,12 +276,13 @@ static bool find_own_turn(struct run *run, struct turn *turn) {
             return false;
         }
         bool may_write = turn->replica->may_share_memory || turn->replica == run->debuggee->state.replay.kept;
+        const struct foreign_writer writer = {turn->event->pid, turn->event->tid, turn->event->number, 0};
         take_others_turn(run, turn);
         if (run->is_over && run->result.reason == STOPPED_BY_FAILURE) {
             return false;
         }
         if (may_write && run->debuggee->state.replay.kept != NULL) {
-            check_watches(run, now(run)->tid);
+            check_others_writes(run, turn->replica, writer);
         }
     }
 }
@@ -307,6 +349,9 @@ struct run_result debuggee_run(struct debuggee *debuggee, const struct run_reque
     }
     observer_close(&run.observer);
     replay->common.engine.poll = NULL;
-    debuggee->breakpoint_time = run.result.reason == STOPPED_AT_BREAKPOINT ? now(&run)->time : TIME_NEVER;
+    debuggee->breakpoint_time =
+        run.result.reason == STOPPED_AT_BREAKPOINT && run.result.caught.kind == CAUGHT_NOTHING
+            ? now(&run)->time
+            : TIME_NEVER;
     return run.result;
 }

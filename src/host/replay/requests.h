@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "host/replay/apply/echo.h"
+#include "host/replay/catches.h"
 #include "host/replay/observe/traps.h"
 #include "host/replay/states/moment.h"
 #include "host/trace/trace.h"
@@ -31,7 +32,8 @@ struct run_request {
     size_t breakpoint_count;
     const struct watchpoint *watchpoints;
     size_t watchpoint_count;
-    uint64_t signals;  /* SIGNAL_BITs: stop at the moment before one of these is delivered */
+    const struct catches *catches; /* or NULL */
+    uint64_t signals;              /* SIGNAL_BITs: stop at the moment before one of these is delivered */
     bool checks_start; /* a breakpoint or signal at the starting moment counts; otherwise it is passed */
 
     bool echoes; /* the program's output is printed */
@@ -53,11 +55,21 @@ enum stop_reason {
     STOPPED_BY_REQUEST,
 };
 
+/* Another process, whose write to shared memory hit a watchpoint. */
+struct foreign_writer {
+    uint32_t pid; /* 0 if there is none */
+    uint32_t tid;
+    uint64_t event;   /* its next after the write */
+    uint64_t address; /* of a byte that changed, in its own memory */
+};
+
 struct run_result {
     enum stop_reason reason;
     uint32_t tid;           /* the thread that the reason is about */
     uint64_t watch_address; /* within the watchpoint that was hit */
     enum watch_kind watch_kind;
+    struct foreign_writer writer;
+    struct caught caught;
     siginfo_t signal;
 };
 

@@ -78,3 +78,70 @@ struct run_result session_skip_back_in_line(struct session *session, const struc
     free(outline.insides.items);
     return result;
 }
+
+static void add_exit(struct outline *outline, const struct line_code *pieces, size_t count, uint64_t pc) {
+    for (size_t index = 0; index < count; index++) {
+        if (is_inside(&pieces[index], pc)) {
+            return;
+        }
+    }
+    VECTOR_PUSH(&outline->borders, (struct breakpoint){.address = pc});
+}
+
+/* Its borders are the ways out of the line. */
+static bool outline_piece(struct session *session, struct outline *outline, const struct line_code *pieces,
+                          size_t count) {
+    struct instruction instruction;
+    for (uint64_t pc = outline->line.start; pc < outline->line.end; pc += instruction.length) {
+        uint8_t code[ZYDIS_MAX_INSTRUCTION_LENGTH];
+        if (outline->insides.count == MAX_BREAKPOINTS ||
+            !decode_instruction(pc, code, session_read(session, pc, code, sizeof code), &instruction) ||
+            instruction.length == 0) {
+            return false;
+        }
+        VECTOR_PUSH(&outline->insides, (struct breakpoint){.address = pc});
+        if (instruction.class >= CLASS_JUMP_IF && instruction.class <= CLASS_JUMP) {
+            add_exit(outline, pieces, count, instruction.target);
+        } else if (instruction.class == CLASS_JUMP_INDIRECT || instruction.class == CLASS_RETURN) {
+            VECTOR_PUSH(&outline->borders, (struct breakpoint){.address = pc});
+        }
+    }
+    add_exit(outline, pieces, count, outline->line.end);
+    return true;
+}
+
+static bool is_at_border(const struct session *session, uint32_t tid, const struct outline *outline) {
+    struct thread_view view;
+    bool is_at_one = !session_find_thread(session, tid, &view);
+    VECTOR_EACH(border, &outline->borders) {
+        is_at_one = is_at_one || border->address == view.registers.value[RIP];
+    }
+    return is_at_one;
+}
+
+/* It stops short of any further call of the function, so whatever runs the line's code is the same frame. */
+struct run_result session_skip_forwards_in_line(struct session *session, const struct trap_set *traps,
+                                                uint32_t tid, const struct line_code *pieces, size_t count) {
+    struct run_result result = {.reason = STOPPED_AT_GOAL, .tid = tid};
+    struct outline outline = {0};
+    VECTOR_EACH(breakpoint, &traps->breakpoints) {
+        VECTOR_PUSH(&outline.borders, *breakpoint);
+    }
+    VECTOR_PUSH(&outline.borders, (struct breakpoint){.address = pieces->function_start});
+    bool is_understood = !session->deferred.is_pending && !session_is_diverted(session);
+    for (size_t index = 0; is_understood && index < count; index++) {
+        outline.line = pieces[index];
+        is_understood = outline_piece(session, &outline, pieces, count);
+    }
+    if (is_understood && outline.borders.count <= MAX_BREAKPOINTS && !is_at_border(session, tid, &outline)) {
+        struct traps borders = trap_set_view(traps);
+        borders.breakpoints = outline.borders.items;
+        borders.breakpoint_count = outline.borders.count;
+        const struct traps landings = {.breakpoints = outline.insides.items,
+                                       .breakpoint_count = outline.insides.count};
+        result = timeline_skip_forwards(session->timeline, &borders, tid, &landings);
+    }
+    free(outline.borders.items);
+    free(outline.insides.items);
+    return result;
+}

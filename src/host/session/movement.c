@@ -25,6 +25,27 @@ static bool is_passed(const struct trap_set *set, const struct run_result *resul
            (set->passed_signals & SIGNAL_BIT(result->signal.si_signo)) != 0;
 }
 
+/* The timeline stops before the step that ends a syscall, but its return or its fork lies after that step. */
+static struct run_result reverse_continue(struct session *session, const struct traps *traps) {
+    const uint64_t origin = session_moment(session).time;
+    for (;;) {
+        struct run_result result = history_reverse_continue(session, traps);
+        if (result.reason != STOPPED_BY_WATCHPOINT || result.caught.kind == CAUGHT_NOTHING) {
+            return result;
+        }
+        const uint64_t time = session_moment(session).time;
+        if (time + 1 < origin) {
+            return leaps_to_time(session, time + 1, result);
+        }
+        if (result.caught.has_entry) {
+            result.reason = STOPPED_AT_BREAKPOINT;
+            result.caught.kind = CAUGHT_ENTRY;
+            timeline_set_reported(session->timeline, true);
+            return result;
+        }
+    }
+}
+
 static struct run_result move_once(const struct run *run) {
     struct timeline *timeline = run->session->timeline;
     const struct movement *how = &run->how;
@@ -33,7 +54,7 @@ static struct run_result move_once(const struct run *run) {
     }
     if (how->is_reverse) {
         return how->is_step ? history_reverse_step(run->session, &run->traps, how->tid)
-                            : history_reverse_continue(run->session, &run->traps);
+                            : reverse_continue(run->session, &run->traps);
     }
     return how->is_step ? timeline_step(timeline, &run->traps, how->tid)
                         : timeline_continue(timeline, &run->traps);
@@ -76,6 +97,7 @@ static bool goes_on(struct run *run, const struct run_result *result) {
 static struct run_result move(struct session *session, const struct trap_set *set, struct movement how) {
     struct run run = {session, set, trap_set_view(set), how};
     if (how.is_step) {
+        run.traps.catches = how.is_reverse ? NULL : run.traps.catches;
         run.traps.signals = UINT64_MAX; /* told of a signal, a front end can step over its handler */
     }
     struct run_result result;
@@ -86,6 +108,9 @@ static struct run_result move(struct session *session, const struct trap_set *se
 }
 
 static bool is_still_wanted(const struct trap_set *set, const struct deferred_stop *deferred) {
+    if (deferred->result.caught.kind != CAUGHT_NOTHING) {
+        return set->catches != NULL;
+    }
     if (deferred->result.reason == STOPPED_AT_BREAKPOINT) {
         return trap_set_tag_at(set, deferred->pc) != NULL;
     }

@@ -88,7 +88,7 @@ enum session_outcome session_open(struct session *session) {
     if (!start->avoids_snapshots) {
         session->snapshots = snapshots_list(session->trace, &start->debuggee);
     }
-    const enum session_outcome outcome = open_timeline(session, start->event, false);
+    const enum session_outcome outcome = open_timeline(session, start->event, start->debuggee.starts_quietly);
     if (outcome != SESSION_CREATED) {
         forget_snapshots(session);
     }
@@ -138,6 +138,7 @@ bool session_open_again(struct session *session, struct moment_name name) {
     }
     session_close(session);
     session->options.start = start;
+    session->options.start.debuggee.starts_quietly = true;
     if (session_open(session) == SESSION_CREATED) {
         return true;
     }

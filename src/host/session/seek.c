@@ -9,6 +9,9 @@
 #include "host/session/opening.h"
 #include "host/session/state.h"
 
+/* The usual vm.mmap_min_addr. */
+#define LOWEST_MAPPING (64 * KIB)
+
 static bool prepare(struct session *session) {
     session_forget_deferred_stop(session);
     return session_end_diversion(session);
@@ -113,9 +116,9 @@ struct run_result session_count_ticks(struct session *session) {
 }
 
 bool session_check_value(struct session *session, struct watched_value value) {
-    uint8_t byte;
     return (value.size > 0 && value.size <= UINT64_MAX - value.address &&
-            session_read(session, value.address, &byte, 1) == 1) ||
+            ((value.address >= LOWEST_MAPPING && value.address < USER_ADDRESS_END) ||
+             session_read(session, value.address, &(uint8_t){0}, 1) == 1)) ||
            failure("cannot watch %lu bytes at 0x%lx: no memory is there", value.size, value.address);
 }
 

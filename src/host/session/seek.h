@@ -37,7 +37,7 @@ struct watched_value {
     uint64_t mask; /* the bits of a bit-field, within the first eight bytes; or 0 for all */
 };
 
-/* Fails unless there is memory at the value's address now. */
+/* Fails unless there is memory at the value's address, or may have been. */
 bool session_check_value(struct session *session, struct watched_value value);
 
 /* Goes back to before the step that last changed a value, which has passed that check, and answers

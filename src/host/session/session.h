@@ -7,6 +7,8 @@
  *   movement.h   running and stepping, forwards and backwards
  *   lines.h      going back over a whole source line
  *   seek.h       going straight to an event, a tick or a bookmark
+ *   crossing.h   going back over an exec, or into another process
+ *   clock.h      when a moment came in the recording
  *   bookmarks.h  moments that the user wants to come back to
  *   diversion.h  changing a throwaway copy, to call a function
  *

@@ -65,5 +65,5 @@ bool trap_set_watches(const struct trap_set *set, uint64_t address) {
 
 struct traps trap_set_view(const struct trap_set *set) {
     return (struct traps){set->breakpoints.items, set->breakpoints.count, set->watchpoints.items,
-                          set->watchpoints.count, ~set->passed_signals};
+                          set->watchpoints.count, ~set->passed_signals,   set->catches};
 }

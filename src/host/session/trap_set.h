@@ -9,7 +9,8 @@ struct trap_set {
     VECTOR(struct breakpoint) breakpoints;
     VECTOR(uint32_t) tags; /* one for each breakpoint */
     VECTOR(struct watchpoint) watchpoints;
-    uint64_t passed_signals; /* SIGNAL_BITs that do not stop it */
+    const struct catches *catches; /* the front end's own, or NULL */
+    uint64_t passed_signals;       /* SIGNAL_BITs that do not stop it */
 };
 
 /* `tag` is the caller's own, and tells apart the breakpoints at one address. One with the same address and

@@ -27,7 +27,7 @@ uint64_t link_maps_debug_slot(const struct program *program) {
 
 static uint64_t first_namespace(const struct program *program) {
     uint64_t slot = link_maps_debug_slot(program);
-    return slot == 0 ? 0 : program_word(program, slot);
+    return slot == 0 ? program_auxiliary_value(program, AT_RENDEZVOUS) : program_word(program, slot);
 }
 
 static uint64_t next_namespace(const struct program *program, uint64_t namespace) {
@@ -47,6 +47,8 @@ uint64_t link_maps_executable(const struct program *program) {
 static void read_namespace(const struct program *program, uint64_t namespace,
                            struct loaded_libraries *loaded) {
     const uint64_t vdso = program_auxiliary_value(program, AT_SYSINFO_EHDR);
+    Elf64_Phdr own = {0};
+    program_find_segment(program, PT_DYNAMIC, &own);
     struct link_map map;
     uint64_t previous = 0;
     uint64_t address = first_map(program, namespace);
@@ -54,7 +56,11 @@ static void read_namespace(const struct program *program, uint64_t namespace,
            as_address(map.l_prev) == previous) {
         char name[PATH_MAX];
         program_path(program, as_address(map.l_name), name);
-        if (*name != '\0' && (vdso == 0 || map.l_addr != vdso)) {
+        /* A program that the dynamic linker was given to run has no name, and is a library to us. */
+        const bool is_executable =
+            as_address(map.l_ld) == own.p_vaddr ||
+            (*name == '\0' && (program_auxiliary_value(program, AT_RENDEZVOUS) == 0 || map.l_ld == NULL));
+        if (!is_executable && (vdso == 0 || map.l_addr != vdso)) {
             VECTOR_PUSH(&loaded->libraries,
                         (struct loaded_library){.name = heap_format("%s", name),
                                                 .file = program_file_at(program, as_address(map.l_ld)),

@@ -4,6 +4,10 @@
 
 #include "host/symbols/program.h"
 
+/* No kernel gives this. A caller that knows the address of the first r_debug, in a program with no DT_DEBUG,
+ * adds it to the auxiliary vector. */
+#define AT_RENDEZVOUS UINT64_MAX
+
 struct loaded_library {
     char *name;         /* as the program gave it */
     uint32_t file;      /* the trace's id, or 0 */

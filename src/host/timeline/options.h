@@ -19,10 +19,12 @@ struct traps {
     const struct watchpoint *watchpoints;
     size_t watchpoint_count;
     uint64_t signals;
+    const struct catches *catches;
 };
 
 static inline bool traps_are_empty(const struct traps *traps) {
-    return traps->breakpoint_count == 0 && traps->watchpoint_count == 0 && traps->signals == 0;
+    return traps->breakpoint_count == 0 && traps->watchpoint_count == 0 && traps->signals == 0 &&
+           traps->catches == NULL;
 }
 
 /* A run with no limit that stops for them. */
@@ -34,6 +36,7 @@ static inline struct run_request traps_request(const struct traps *traps) {
         .watchpoints = traps->watchpoints,
         .watchpoint_count = traps->watchpoint_count,
         .signals = traps->signals,
+        .catches = traps->catches,
     };
 }
 

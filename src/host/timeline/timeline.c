@@ -141,6 +141,30 @@ struct run_result timeline_skip_back(struct timeline *timeline, const struct tra
     return travel_finish(timeline, result);
 }
 
+/* The goal is found in silence, as the search overshoots it. */
+struct run_result timeline_skip_forwards(struct timeline *timeline, const struct traps *traps, uint32_t tid,
+                                         const struct traps *landings) {
+    const uint64_t origin = travel_now(timeline);
+    const struct run_result done = {.reason = STOPPED_AT_GOAL, .tid = tid};
+    struct run_result result = travel_run(timeline, traps_request(traps), PACE_DENSE);
+    for (bool has_landed = false;
+         !has_landed && result.reason != STOPPED_BY_FAILURE && result.reason != STOPPED_BY_REQUEST;) {
+        struct reverse_search search = reverse_search_begin(timeline, landings);
+        search.floor = origin;
+        result = reverse_search_run(&search, origin, done);
+        has_landed = result.tid == tid;
+    }
+    if (result.reason == STOPPED_BY_FAILURE || result.reason == STOPPED_BY_REQUEST) {
+        return travel_finish(timeline, result);
+    }
+    const uint64_t goal = travel_now(timeline);
+    result = seek_time(timeline, origin);
+    if (result.reason == STOPPED_AT_GOAL) {
+        result = run_forwards(timeline, (struct run_request){.limit = goal});
+    }
+    return travel_finish(timeline, result.reason == STOPPED_AT_GOAL ? done : result);
+}
+
 struct run_result timeline_last_change(struct timeline *timeline, uint64_t address, uint64_t size) {
     const struct watchpoint watchpoint = {address, size, WATCH_CHANGE};
     const struct traps traps = {.watchpoints = &watchpoint, .watchpoint_count = 1};

@@ -53,6 +53,11 @@ struct run_result timeline_reverse_step(struct timeline *timeline, const struct 
 struct run_result timeline_skip_back(struct timeline *timeline, const struct traps *traps, uint32_t tid,
                                      const struct traps *landings);
 
+/* Goes forwards, printing the program's output, to the last moment before any trap is hit at which a thread
+ * is at one of the `landings`. It is at one now. */
+struct run_result timeline_skip_forwards(struct timeline *timeline, const struct traps *traps, uint32_t tid,
+                                         const struct traps *landings);
+
 /* To before the step that last changed these bytes. If none has, the answer is STOPPED_AT_END and nothing
  * moves. */
 struct run_result timeline_last_change(struct timeline *timeline, uint64_t address, uint64_t size);

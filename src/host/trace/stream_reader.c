@@ -161,6 +161,7 @@ bool stream_reader_peek(struct stream_reader *reader, const struct event_record 
             stream_reader_advance(reader);
             is_read = peek_any(reader, event);
         } else if (event_is_milestone(*event)) {
+            reader->skipped_time = (*event)->time;
             is_read = pass_milestone(reader, event, &is_settled);
         } else {
             is_settled = true;

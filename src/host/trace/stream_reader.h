@@ -15,6 +15,7 @@ struct stream_reader {
     size_t next_chunk;
     uint64_t checked_offset;
     size_t checked_size;
+    uint64_t skipped_time;     /* of the latest milestone */
     uint32_t skipped_snapshot; /* the segment number of the latest */
 };
 

@@ -100,6 +100,8 @@ class EventRegistry(Generic[_Listener]):
 class _Events:
     before_prompt: EventRegistry[Callable[[], None]]
     inferior_call: EventRegistry[Callable[[object], None]]
+    breakpoint_created: EventRegistry[Callable[[Breakpoint], None]]
+    breakpoint_modified: EventRegistry[Callable[[Breakpoint], None]]
     stop: EventRegistry[Callable[[object], None]]
 
 events: _Events

@@ -12,6 +12,9 @@ end
 define hookpost-call
 python Reprise.forget_calls()
 end
+define hook-next
+python Reprise.tell_lines(numbered=True)
+end
 define hook-reverse-next
 python Reprise.tell_lines()
 end

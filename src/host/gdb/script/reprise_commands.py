@@ -15,6 +15,7 @@ class Reprise:
     confirmed = False
     calls_running = 0
     has_told_lines = False
+    catches_forks = False
     most_lines = 1500
     with open("/proc/self/cmdline", errors="replace") as words:
         speaks_mi = bool(re.search(r"\0--?i\w*[=\0]mi", words.read()))
@@ -145,13 +146,23 @@ class Reprise:
         return bounds
 
     @staticmethod
-    def tell_lines() -> None:
+    def line_numbers(starts: list[int]) -> list[int]:
+        """Numbers that are equal for the ranges of one line of one file."""
+        places = [gdb.find_pc_line(start) for start in starts]
+        seen: dict[object, int] = {}
+        return [seen.setdefault((place.symtab and place.symtab.filename, place.line), len(seen))
+                for place in places]
+
+    @staticmethod
+    def tell_lines(numbered: bool = False) -> None:
         """Lets the server skip the steps that stay within a line. A software watchpoint needs them all."""
         try:
             if all(point.type != gdb.BP_WATCHPOINT for point in gdb.breakpoints() if point.enabled):
                 bounds = Reprise.line_bounds()
                 Reprise.ask("lines", *(end - start for start, end in zip([0, *bounds], bounds)))
                 Reprise.has_told_lines = True
+                if numbered and bounds:
+                    Reprise.ask("line-numbers", *Reprise.line_numbers(bounds[:-1]))
         except (RuntimeError, gdb.GdbError):
             pass
 
@@ -162,6 +173,20 @@ class Reprise:
                 Reprise.ask("lines")
                 Reprise.has_told_lines = False
         except (gdb.error, gdb.GdbError):
+            pass
+
+    @staticmethod
+    def tell_catchpoints(event: object) -> None:
+        """The protocol does not say whether forks are to stop the program, which matters going backwards."""
+        try:
+            numbers = [str(point.number) for point in gdb.breakpoints()
+                       if point.enabled and point.type == getattr(gdb, "BP_CATCHPOINT", None)]
+            wanted = bool(numbers and re.search(r"(?m)^\d+ +catchpoint +\w+ +y +v?fork", gdb.execute(
+                "info breakpoints " + " ".join(numbers), to_string=True)))
+            if wanted != Reprise.catches_forks:
+                Reprise.ask("catch-forks", int(wanted))
+                Reprise.catches_forks = wanted
+        except (RuntimeError, gdb.GdbError):
             pass
 
     @staticmethod
@@ -189,7 +214,9 @@ Reprise.query("when", "Show the number of the last event that the process has co
 Reprise.query("when-ticks", "Show how many instructions the current thread has run.")
 Reprise.query("when-moment", "Show the name of the present moment, for `seek`, `replay --at` and `ask`.")
 Reprise.query("when-tid", "Show the id that the current thread had when it was recorded.")
-Reprise.query("elapsed-time", "Show how far into the recording the last event came.")
+Reprise.query("elapsed-time", "Show how far into the recording the present moment came.")
+Reprise.query("absolute-time", "Show when the present moment came, in seconds since 1970.")
+Reprise.query("when-end", "Show the number of the last event of the recording.")
 Reprise.query("info checkpoints", "List the checkpoints.")
 Reprise.query("info timeline", "Show the memory that going backwards takes.")
 
@@ -232,6 +259,13 @@ def _(text: str) -> None:
     gdb.execute(f"run m{text}")
 
 
+@Reprise.command("seek-writer", gdb.COMMAND_RUNNING)
+def _(text: str) -> None:
+    """Go to the other process whose write to shared memory a watchpoint or `last` has just found."""
+    Reprise.ask("check-writer")
+    gdb.execute("run writer")
+
+
 @Reprise.command("last", gdb.COMMAND_RUNNING, gdb.COMPLETE_EXPRESSION)
 def _(text: str) -> None:
     """Go back to where a value last changed, ignoring breakpoints.\nUsage: last EXPRESSION"""
@@ -239,15 +273,18 @@ def _(text: str) -> None:
         raise gdb.GdbError("Argument required (an expression).")
     address, size, mask, read = Reprise.locate(text)
     Reprise.ask("last", address, size, mask)
-    after = str(read())
+
+    def show() -> str:
+        try:
+            return str(read())
+        except gdb.MemoryError:
+            return "unmapped memory"
+
+    after = show()
     gdb.execute("continue" if gdb.parameter("exec-direction") == "reverse" else "reverse-continue")
     Reprise.refresh_watchpoints()
     if Reprise.ask("last-outcome") == "found":
-        try:
-            before = str(read())
-        except gdb.MemoryError:
-            before = "unmapped memory"
-        print(f"{text} is about to change from {before} to {after}")
+        print(f"{text} is about to change from {show()} to {after}")
 
 
 # Without XML, gdb cannot be told to read a library from elsewhere, so it must fetch every one.
@@ -255,8 +292,21 @@ if "--without-expat" in gdb.execute("show configuration", to_string=True):
     gdb.execute("set sysroot target:")
 gdb.events.inferior_call.connect(Reprise.note_call)
 gdb.events.before_prompt.connect(Reprise.forget_calls)
+gdb.events.before_prompt.connect(Reprise.forget_lines)
 gdb.events.stop.connect(Reprise.forget_lines)
+gdb.events.stop.connect(Reprise.tell_catchpoints)
+gdb.events.breakpoint_created.connect(Reprise.tell_catchpoints)
+gdb.events.breakpoint_modified.connect(Reprise.tell_catchpoints)
 try:
     gdb.execute("set unwind-on-signal on")
 except gdb.error:
     gdb.execute("set unwindonsignal on")
+
+# A .gdbinit may have chosen these for live programs. Some cannot be changed once gdb has connected.
+for _setting in ("set non-stop off", "maintenance set target-non-stop auto", "set displaced-stepping off",
+                 "set remotetimeout 10000", "set args", "set cwd"):
+    try:
+        gdb.execute(_setting, to_string=True)
+    except gdb.error:
+        pass
+del _setting

@@ -288,6 +288,7 @@ static bool account_for(struct attempt *attempt, struct run_report *report) {
     attempt->advance->passed_steps = min_u64(CHANNEL_READ_ONCE(state->steps_at_event), report->steps);
     attempt->task->ticks_at_event = attempt->task->ticks;
     attempt->task->time_at_event = last->time;
+    attempt->task->entered_tick = last->stop == STOP_SYSCALL_ENTRY ? attempt->task->ticks + 1 : 0;
     attempt->is_bounded = false;
     attempt->replica->reader.offset += used;
     return true;

@@ -1,4 +1,5 @@
 #include "host/replay/apply/batch.h"
+#include <sys/syscall.h>
 
 /* The stub takes long enough over this much for the next chunk to be unpacked meanwhile. */
 #define LARGE_BATCH_BYTES (16 * KIB)
@@ -36,10 +37,15 @@ static bool is_simple_effect(const struct replica *replica, const struct record 
            ((const struct registers_record *)record)->mask < REGISTER_BIT(RFLAGS);
 }
 
+bool batch_may_fork(const struct event_record *event) {
+    return event->stop == STOP_SYSCALL && (event->syscall == SYS_clone || event->syscall == SYS_clone3 ||
+                                           event->syscall == SYS_fork || event->syscall == SYS_vfork);
+}
+
 static bool is_simple(const struct replica *replica, const struct event_record *event) {
     const struct run_listener *listener = replica->common->engine.listener;
     if ((listener != NULL && listener->wants_event(listener->context, event)) ||
-        event->stop < STOP_SYSCALL_ENTRY || event->stop > STOP_INSTRUCTION ||
+        event->stop < STOP_SYSCALL_ENTRY || event->stop > STOP_INSTRUCTION || batch_may_fork(event) ||
         has_breakpoint(replica->common->engine.channel, event->pc)) {
         return false;
     }

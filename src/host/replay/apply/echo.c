@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -38,17 +39,46 @@ static bool write_as_text(int descriptor, const void *bytes, size_t size) {
     return is_written;
 }
 
+/* Each is one write, which a pipe does not mix with gdb's own. */
+static bool write_as_records(const uint8_t *bytes, size_t size) {
+    bool is_written = true;
+    for (size_t at = 0; is_written && at < size;) {
+        char record[PIPE_BUF];
+        char *end = stpcpy(record, "@\"");
+        for (; at < size && end < record + sizeof record - sizeof "\\000\"\n"; at++) {
+            if (bytes[at] == '\n' || bytes[at] == '"' || bytes[at] == '\\') {
+                *end++ = '\\';
+                *end++ = (char)(bytes[at] == '\n' ? 'n' : bytes[at]);
+            } else {
+                end += sprintf(end, bytes[at] >= ' ' && bytes[at] <= '~' ? "%c" : "\\%03o", bytes[at]);
+            }
+        }
+        end = stpcpy(end, "\"\n");
+        is_written = io_write_all(STDOUT_FILENO, record, (size_t)(end - record));
+    }
+    return is_written;
+}
+
+static bool write_output(const struct echo_options *options, int stream, const void *bytes, size_t size) {
+    if (options->speaks_mi) {
+        return write_as_records(bytes, size);
+    }
+    int descriptor = stream == OUTPUT_TERMINAL ? terminal_descriptor() : stream;
+    return (descriptor > STDERR_FILENO ? write_as_text : io_write_all)(descriptor, bytes, size);
+}
+
 void echo_output(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
                  size_t size, bool is_start) {
     const struct echo_options *options = context;
     if (errors[stream - 1] != 0) {
         return;
     }
-    int descriptor = stream == OUTPUT_TERMINAL ? terminal_descriptor() : stream;
-    if (options->marks_output && is_start) {
-        dprintf(descriptor, "[rr %u %lu]", event->pid, event->number);
+    if (options->marks_output && is_start && event != NULL) {
+        char *mark = heap_format("[rr %u %lu]", event->pid, event->number);
+        write_output(options, stream, mark, strlen(mark));
+        free(mark);
     }
-    if (!(descriptor > STDERR_FILENO ? write_as_text : io_write_all)(descriptor, bytes, size)) {
+    if (!write_output(options, stream, bytes, size)) {
         errors[stream - 1] = errno;
     }
 }

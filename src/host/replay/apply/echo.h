@@ -10,6 +10,7 @@ typedef void output_sink(void *context, const struct event_record *event, int st
 
 struct echo_options {
     bool is_quiet;     /* the program's output is dropped */
+    bool speaks_mi;    /* stdout is gdb's machine interface, and the output goes there as its records */
     bool marks_output; /* each write is prefixed with its process and event */
 };
 

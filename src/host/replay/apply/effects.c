@@ -233,6 +233,8 @@ static bool reach(struct application *application) {
         registers_complete_syscall(registers, event->result);
     }
     application->task->ticks += event->stop == STOP_SYSCALL || event->stop == STOP_INSTRUCTION;
+    application->task->entered_tick =
+        event->stop == STOP_SYSCALL_ENTRY ? application->task->ticks + 1 : application->task->entered_tick;
     application->task->ticks_at_event = application->task->ticks;
     application->task->time_at_event = event->time;
     return true;

@@ -42,6 +42,7 @@ struct task {
     uint64_t ticks_at_event; /* as of its last one */
     uint64_t time_at_event;
     uint64_t reached_event;        /* the number of an event that it is known to stand at */
+    uint64_t entered_tick;         /* ticks + 1 while it is inside a syscall */
     uint64_t previous_instruction; /* a time, for a debugger */
     siginfo_t signal;
 };

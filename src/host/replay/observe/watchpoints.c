@@ -5,15 +5,25 @@
 #define MAX_WATCHED_BYTES (256 * MIB)
 #define NO_WATCHPOINT UINT32_MAX
 
-/* Returns the address of the first byte that has changed, or 0. Bytes that cannot be read keep their last
- * values. */
+static size_t count_pages(const struct watchpoint *watchpoint) {
+    return (watchpoint->address % PAGE_BYTES + watchpoint->size - 1) / PAGE_BYTES + 1;
+}
+
+/* Returns the address of the first byte that has changed or been unmapped, or 0. What is unmapped counts as
+ * zeros from then on. Other bytes that cannot be read keep their last values. */
 static uint64_t update_value(const struct replica *replica, const struct watchpoint *watchpoint,
-                             uint8_t *value) {
+                             uint8_t *value, uint8_t *mapped) {
     uint8_t present[PAGE_BYTES];
     uint64_t changed = 0;
-    for (uint64_t done = 0, size; done < watchpoint->size; done += size) {
+    for (uint64_t done = 0, size; done < watchpoint->size; done += size, mapped++) {
         uint64_t address = watchpoint->address + done;
         size = min_u64(watchpoint->size - done, PAGE_BYTES - address % PAGE_BYTES);
+        const bool was_mapped = *mapped;
+        *mapped = address_map_find(&replica->map, address) != NULL;
+        if (was_mapped && !*mapped) {
+            changed = changed != 0 ? changed : address;
+            memset(value + done, 0, size);
+        }
         if (memory_read(replica, address, present, size) != size ||
             memcmp(present, value + done, size) == 0) {
             continue;
@@ -32,16 +42,19 @@ bool watchpoints_are_hit(struct watchpoints *watchpoints, const struct replica *
     uint32_t touched = channel->run.watchpoint_hit;
     channel->run.watchpoint_hit = NO_WATCHPOINT;
     uint8_t *value = watchpoints->values.items;
+    uint8_t *mapped = watchpoints->mapped.items;
     bool is_hit = false;
     for (size_t index = 0; index < watchpoints->count; index++) {
         const struct watchpoint *watchpoint = &watchpoints->items[index];
-        uint64_t changed = watchpoint->kind == WATCH_READ ? 0 : update_value(replica, watchpoint, value);
+        uint64_t changed =
+            watchpoint->kind == WATCH_READ ? 0 : update_value(replica, watchpoint, value, mapped);
         if (!is_hit && (changed != 0 || index == touched)) {
             is_hit = true;
             *address = changed != 0 ? changed : watchpoint->address;
             *kind = watchpoint->kind;
         }
         value += watchpoint->size;
+        mapped += count_pages(watchpoint);
     }
     return is_hit;
 }
@@ -99,9 +112,13 @@ bool watchpoints_place(struct watchpoints *watchpoints, struct replay_channel *c
             is_touch || watchpoints->mode == WATCH_EVERYTHING ? WATCH_EVERYTHING : WATCH_WRITES;
         VECTOR_RESERVE(&watchpoints->values, watchpoints->values.count + watchpoint->size);
         memset(watchpoints->values.items + watchpoints->values.count, 0, watchpoint->size);
+        VECTOR_RESERVE(&watchpoints->mapped, watchpoints->mapped.count + count_pages(watchpoint));
+        memset(watchpoints->mapped.items + watchpoints->mapped.count, 0, count_pages(watchpoint));
         if (watchpoint->kind != WATCH_READ) {
-            update_value(replica, watchpoint, watchpoints->values.items + watchpoints->values.count);
+            update_value(replica, watchpoint, watchpoints->values.items + watchpoints->values.count,
+                         watchpoints->mapped.items + watchpoints->mapped.count);
         }
+        watchpoints->mapped.count += count_pages(watchpoint);
         watchpoints->values.count += watchpoint->size;
     }
     return true;
@@ -109,4 +126,5 @@ bool watchpoints_place(struct watchpoints *watchpoints, struct replay_channel *c
 
 void watchpoints_free(struct watchpoints *watchpoints) {
     free(watchpoints->values.items);
+    free(watchpoints->mapped.items);
 }

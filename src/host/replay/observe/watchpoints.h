@@ -12,6 +12,7 @@ struct watchpoints {
     size_t count;
     enum watch_mode mode;      /* in which the code must be translated */
     struct byte_buffer values; /* of them all, end to end */
+    struct byte_buffer mapped; /* a flag for each page of each of them */
 };
 
 /* Puts them in the channel, and copies their values from `replica`, which may be NULL if there are none. The

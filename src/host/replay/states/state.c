@@ -81,7 +81,8 @@ static bool visit_reader(struct state_visitor *visitor, void *owner, const struc
         *reader = stream_reader_open(visitor->state->replay.common.trace, stream);
     }
     return (stream != NULL || is_malformed()) &&
-           state_visit_bytes(visitor, &reader->offset, sizeof reader->offset);
+           state_visit_bytes(visitor, &reader->offset, sizeof reader->offset) &&
+           state_visit_bytes(visitor, &reader->skipped_time, sizeof reader->skipped_time);
 }
 
 static bool visit_image(struct state_visitor *visitor, void *owner, const struct state_member *member) {
