@@ -72,7 +72,8 @@ class Questions:
                 readings[f"memory {key}"] = run.footprint.tree
             runner.samples_memory = False
         if index == 0 and shutil.which("valgrind"):
-            readings["callgrind"] = runner.run(["valgrind", "-q", "--tool=callgrind", *self.command()]).seconds
+            callgrind = runner.run(["valgrind", "-q", "--tool=callgrind", *self.command()])
+            readings["callgrind"] = callgrind.seconds
         return readings
 
 

@@ -78,7 +78,7 @@ class AskingTest(unittest.TestCase):
     def ask(self, *words: Word) -> Any:
         return json.loads(self.ask_text(*words, "--json").stdout)
 
-    def debug(self, *commands: str, flags: Sequence[str] = ()) -> str:
+    def in_gdb(self, *commands: str, flags: Sequence[str] = ()) -> str:
         """What gdb prints for those commands, in a replay with those flags."""
         return self.run_command(REPRISE, "replay", "-q", *flags, self.trace, "--", "-nx", "-batch",
                                 "-iex", "set debuginfod enabled off",

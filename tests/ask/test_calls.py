@@ -35,14 +35,15 @@ class CallsTest(AskingTest):
     def test_gdb_finds_the_same_calls_at_the_same_moments(self) -> None:
         self.record_calling("-O0")
         rows = self.ask("calls", "callee")
-        output = self.debug("handle SIGUSR1 nostop", "break callee",
-                            *["continue", "when-moment", "backtrace 2"] * len(rows))
-        seen = re.findall(r"^(\d+:[\d.]+)\n#0  callee \(value=(\d+)\).*\n#1 .* in (\w+) .*:(\d+)$", output, re.M)
+        output = self.in_gdb("handle SIGUSR1 nostop", "break callee",
+                             *["continue", "when-moment", "backtrace 2"] * len(rows))
+        seen = re.findall(r"^(\d+:[\d.]+)\n#0  callee \(value=(\d+)\).*\n#1 .* in (\w+) .*:(\d+)$",
+                          output, re.M)
         self.assertEqual(seen, [(row["moment"], row["arguments"]["value"], row["caller"]["function"],
                                  str(row["caller"]["line"])) for row in rows])
         self.assertNotEqual(rows[0]["tid"], rows[2]["tid"])
-        output = self.debug("print $eax", f"seek {rows[0]['moment']}", "print value",
-                            flags=["--at", rows[2]["return_moment"]])
+        output = self.in_gdb("print $eax", f"seek {rows[0]['moment']}", "print value",
+                             flags=["--at", rows[2]["return_moment"]])
         self.assertEqual(re.findall(r"^\$\d = (.*)$", output, re.M), ["501", "20"])
 
     def test_rows_can_be_narrowed(self) -> None:

@@ -24,7 +24,8 @@ class CountsTest(AskingTest):
 
     def test_lines_ran_as_often_as_gcov_says(self) -> None:
         self.run_command(self.compile("counting.c", "--coverage"), str(LAPS), "timer")
-        [described] = json.loads(self.run_command("gcov", "--json-format", "--stdout", "counting.gcda").stdout)["files"]
+        report = self.run_command("gcov", "--json-format", "--stdout", "counting.gcda").stdout
+        [described] = json.loads(report)["files"]
         expected = {line["line_number"]: line["count"] for line in described["lines"]
                     if line["function_name"] != "on_tick"}
         self.record(self.compile("counting.c"), str(LAPS), "timer")
@@ -47,7 +48,7 @@ class CountsTest(AskingTest):
         for stack in ("main;work", "main;work;leaf"):
             self.assertEqual(stacks[stack], calm[stack])
         self.assertTrue(any(re.fullmatch("main;.*;on_tick", stack) for stack in stacks))
-        ticks = re.search(r"Current tick: (\d+)", self.debug("when-ticks", flags=["-e"]))
+        ticks = re.search(r"Current tick: (\d+)", self.in_gdb("when-ticks", flags=["-e"]))
         self.assertEqual(str(sum(stacks.values())), ticks and ticks[1])
 
     def test_viewers(self) -> None:

@@ -49,12 +49,15 @@ class McpTest(AskingTest):
         self.connect()
         pages = [self.call("calls", trace=trace, function="leaf", limit=1000)]
         while "nextCursor" in pages[-1]:
-            pages.append(self.call("calls", trace=trace, function="leaf", limit=1000, cursor=pages[-1]["nextCursor"]))
+            pages.append(self.call("calls", trace=trace, function="leaf", limit=1000,
+                                   cursor=pages[-1]["nextCursor"]))
         rows = [row for page in pages for row in page["rows"]]
         self.assertGreater(len(pages), 1)
         self.assertEqual(rows, self.ask("calls", "leaf"))
-        self.assertEqual(self.call("print", trace=trace, expression="-lap", at=rows[9]["moment"])["value"], "-9")
-        [logged] = self.call("log", trace=trace, location="leaf", expressions=["lap"], condition="lap == 4")["rows"]
+        printed = self.call("print", trace=trace, expression="-lap", at=rows[9]["moment"])
+        self.assertEqual(printed["value"], "-9")
+        [logged] = self.call("log", trace=trace, location="leaf", expressions=["lap"],
+                             condition="lap == 4")["rows"]
         self.assertEqual(logged["values"], {"lap": "4"})
         self.assertEqual(self.call("list_processes", trace=trace)["rows"][0]["pid"], rows[0]["pid"])
         self.assertIn("did you mean 'leaf'", self.call("calls", trace=trace, function="leef"))

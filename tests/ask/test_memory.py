@@ -2,7 +2,7 @@
 
 import re
 
-from asking import REPRISE, AskingTest, functions, line_of
+from asking import AskingTest, functions, line_of
 
 
 class WritesTest(AskingTest):
@@ -21,7 +21,7 @@ class WritesTest(AskingTest):
         self.assertEqual([functions(row["stack"]) for row in rows[:2]], [["set", "main"]] * 2)
         self.assertEqual(rows[1]["stack"][0]["line"], line_of("changing.c", "set"))
         self.assertIn("in_thread", functions(rows[3]["stack"]))
-        output = self.debug("print counter", "stepi", "print counter", flags=["--at", rows[1]["moment"]])
+        output = self.in_gdb("print counter", "stepi", "print counter", flags=["--at", rows[1]["moment"]])
         self.assertEqual(re.findall(r"^\$\d = (.*)$", output, re.M), ["1", "2"])
         self.assertEqual(self.changes("counter", "-p", "changing", "--if", "counter > 50"),
                          [("2", "77", "syscall")])
@@ -41,20 +41,22 @@ class WritesTest(AskingTest):
         self.assertEqual([self.ask("print", "depth + 1")[key] for key in ("value", "type")], ["43", "int"])
         self.assertRegex(self.ask("print", "ends", "--frame", "1")["value"], r"^\{\d+, \d+\}$")
         self.assertIn("no frame 7", self.ask_text("print", "1", "--frame", "7", status=2).stderr)
-        output = self.debug(f"seek {stack['moment']}", "backtrace", "when-moment")
+        output = self.in_gdb(f"seek {stack['moment']}", "backtrace", "when-moment")
         self.assertRegex(output, rf"#0 .*crash \(pointer=0x0, depth=42\)(.*\n)+{stack['moment']}\n")
-        late = self.run_command(REPRISE, "ask", "stack", "--at", stack["moment"] + "000", self.trace, status=2)
+        late = self.ask_text("stack", "--at", stack["moment"] + "000", status=2)
         self.assertIn("there is no moment", late.stderr)
 
 
 class HeapTest(AskingTest):
     def lost(self) -> list[tuple[str, int, int]]:
-        return [(row["stack"][0]["function"], row["bytes"], row["blocks"]) for row in self.ask("heap", "--leaks")]
+        return [(row["stack"][0]["function"], row["bytes"], row["blocks"])
+                for row in self.ask("heap", "--leaks")]
 
     def test_blocks(self) -> None:
         self.record(self.compile("leaking.c"))
         block = self.ask("heap", "stale")
-        self.assertEqual((block["address"], block["size"]), (self.ask("print", "(void *)stale")["value"], 200))
+        self.assertEqual((block["address"], block["size"]),
+                         (self.ask("print", "(void *)stale")["value"], 200))
         self.assertEqual([(functions(block[key]["stack"]), block[key]["stack"][0]["line"])
                           for key in ("allocated", "freed")],
                          [([name, "main"], line_of("leaking.c", name)) for name in ("make", "drop")])
@@ -65,8 +67,8 @@ class HeapTest(AskingTest):
     def test_leaks_are_those_that_valgrind_finds(self) -> None:
         expected = [("lose_large", 1 << 20, 1), ("lose_last", 1000, 1), ("lose_in_thread", 100, 1),
                     ("lose_list", 72, 3)]
-        for flags in (["-static"], []):
-            program = self.compile("leaking.c", *flags)
+        for linking in ("-static", "-pie"):
+            program = self.compile("leaking.c", linking)
             self.record(program)
             self.assertEqual(self.lost(), expected)
         self.need("valgrind")

@@ -33,7 +33,7 @@ class Names(AskingTest):
             [call] = self.ask("calls", function)
             self.assertEqual(names(self.ask("stack", "--at", call["moment"])["threads"]), expected)
         self.need("gdb")
-        shown = self.debug("break all_named", "continue", "info threads")
+        shown = self.in_gdb("break all_named", "continue", "info threads")
         for name in '<de"coder?>', "first", "uploader":
             self.assertIn(f' "{name}" ', shown)
 

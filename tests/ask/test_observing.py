@@ -16,7 +16,7 @@ class ObservingTest(AskingTest):
                 self.record(sorted((BUILD / "tests" / "programs").glob(name + "*"))[0])
                 first = json.loads(self.run_command(REPRISE, "ps", "--json", self.trace).stdout)[0]["pid"]
                 counted = sum(row["instructions"] for row in self.ask("profile", "-p", str(first)))
-                ticks = re.findall(r"tick: (\d+)", self.debug("when-ticks", flags=["-e"]))
+                ticks = re.findall(r"tick: (\d+)", self.in_gdb("when-ticks", flags=["-e"]))
                 if not name.startswith("thread"):
                     self.assertEqual([str(counted)], ticks)
                 [main] = self.ask("calls", "*", "-p", str(first), "--if", "1", "--limit", "1")

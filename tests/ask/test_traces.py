@@ -19,8 +19,8 @@ class TracesTest(AskingTest):
         return alone
 
     def serve(self, *launcher: Word) -> "subprocess.Popen[str]":
-        return subprocess.Popen([*launcher, self.compile("serving.c")], env=self.environment, text=True, bufsize=1,
-                                stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return subprocess.Popen([*launcher, self.compile("serving.c")], env=self.environment, text=True,
+                                bufsize=1, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def request(self, server: "subprocess.Popen[str]", line: str) -> None:
         assert server.stdin and server.stdout
@@ -35,7 +35,8 @@ class TracesTest(AskingTest):
                 self.request(server, f"{count}\n")
         rows = self.check_any_number_of_cores("calls", "serve")
         self.assertEqual([int(row["result"]) for row in rows], list(range(1, count + 1)))
-        self.assertEqual(self.ask("calls", "serve", "--from", rows[-2]["moment"], "--limit", "1"), rows[-2:-1])
+        self.assertEqual(self.ask("calls", "serve", "--from", rows[-2]["moment"], "--limit", "1"),
+                         rows[-2:-1])
         self.assertEqual(self.ask("print", "served", "--at", rows[-1]["moment"])["value"], str(count - 1))
         self.assertEqual([row["result"] for row in self.check_any_number_of_cores("calls", "main")], ["0"])
         self.assertEqual(len(self.check_any_number_of_cores("writes", "served")), count)
@@ -55,7 +56,7 @@ class TracesTest(AskingTest):
 
     def test_many_programs(self) -> None:
         program = self.compile("counting.c")
-        self.record("sh", "-c", f"for n in 1 2 3 4 5 6 7 8; do {program} $n; {program} 1; done; exec {program} 2")
+        self.record("sh", "-c", "for n in 1 2 3 4 5 6 7 8; do $0 $n; $0 1; done; exec $0 2", program)
         rows = self.check_any_number_of_cores("calls", "work")
         self.assertEqual([row["arguments"]["laps"] for row in rows], list("1121314151617181" "2"))
         self.assertEqual(self.laps("-p", str(rows[4]["pid"])), [0, 1, 2])

@@ -23,7 +23,7 @@ class ValuesTest(AskingTest):
             moment, values = rows[-1]["moment"], rows[-1]["values"]
             for text in EXPRESSIONS:
                 self.assertEqual(self.ask("print", text, "--at", moment)["value"], values[text])
-            printed = self.debug(*(f"print {text}" for text in EXPRESSIONS), flags=["--at", moment])
+            printed = self.in_gdb(*(f"print {text}" for text in EXPRESSIONS), flags=["--at", moment])
             self.assertEqual(re.findall(r"^\$\d+ = (.*)$", printed, re.MULTILINE), list(values.values()))
 
     def test_a_library_has_its_thread_locals_and_the_executable_its_copied_variables(self) -> None:

@@ -133,8 +133,8 @@ static void count_lone(void *context, uint64_t pc) {
 }
 
 static void adopt_frames(struct chains *chains, struct shadow_stack *stack, const struct frames *frames) {
-    for (size_t index = frames->count; index-- > 0;) {
-        const struct frame *frame = &frames->items[index];
+    for (const struct frame *frame = frames->items + frames->count;
+         frames->items != NULL && frame-- > frames->items;) {
         if (frame->place->outer == NULL && !frame->is_tail_caller) {
             stack->last_kind = SITE_CALLING_BLOCK;
             shadow_stack_follow(stack, (uint32_t)(frame->cfa - sizeof(uint64_t)));

@@ -27,7 +27,8 @@ static int compare_starts(const void *left, const void *right) {
 }
 
 static void reach(struct marking *marking, uint64_t address) {
-    const size_t count = address < PAGE_BYTES ? 0 : SORTED_COUNT_UP_TO(&marking->spans, address);
+    const size_t count =
+        address < PAGE_BYTES || marking->spans.count == 0 ? 0 : SORTED_COUNT_UP_TO(&marking->spans, address);
     struct heap_block *block = count == 0 ? NULL : marking->spans.items[count - 1].block;
     if (block == NULL || block->is_reached || address - block->address >= max_u64(block->size, 1)) {
         return;

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LARGEST_MESSAGE MIB
+#define LARGEST_MESSAGE_MIB 1UL
 #define MOST_JOBS 64
 #define MOST_RUNNING 4
 #define POLL_MILLISECONDS 10
@@ -159,12 +159,12 @@ static void read_input(struct server *server) {
     for (ssize_t index = 0; index < size; index++) {
         if (bytes[index] == '\n') {
             take_line(server);
-        } else if (server->line.count < LARGEST_MESSAGE) {
+        } else if (server->line.count < LARGEST_MESSAGE_MIB * MIB) {
             VECTOR_PUSH(&server->line, bytes[index]);
         } else if (!server->is_skipping) {
             server->is_skipping = true;
             failure_note("a message may have at most %lu MiB, and this one has been dropped",
-                         LARGEST_MESSAGE / MIB);
+                         LARGEST_MESSAGE_MIB);
             send_error(NULL, INVALID_REQUEST);
         }
     }

@@ -39,8 +39,9 @@ size_t sorted_count_up_to(const void *items, size_t count, size_t item_size, uin
     sorted_count_up_to((vector)->items, (vector)->count, sizeof *(vector)->items, key)
 
 #define VECTOR_SORT(vector, compare)                                                                         \
-    ((vector)->count > 1 ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)         \
-                         : (void)0)
+    ((vector)->count > 1                                                                                     \
+         ? qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare)            \
+         : (void)0)
 
 static inline int compare_numbers(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);

@@ -58,7 +58,7 @@ struct point *points_add_watch(struct walk *walk, const struct point_kind *kind,
 void points_plan_again(struct walk *walk, const struct point *point);
 
 /* An observer's `hit`; and what its walk's `finish` must call. */
-void points_hit(void *context, const struct hit *hit);
+void points_hit(void *context, const struct hit *shown);
 void points_close(struct walk *walk);
 
 /* Has all be collected that evaluating a binding reads; or the bytes at an address; or those that a register

@@ -116,7 +116,7 @@ struct binding *visit_bind(const struct visit *visit, const char *text, const st
     struct binding *binding = NULL;
     char *error = NULL;
     for (size_t tried = 0; expression != NULL && binding == NULL && tried < 2 * count; tried++) {
-        *frame = first + tried % count;
+        *frame = first + (tried < count ? tried : tried - count);
         const bool is_own = (*frame)->code.module != NULL && !module_is_of_system((*frame)->code.module);
         if ((is_own || strchr(text, '$') != NULL) == (tried < count)) {
             const struct scope scope =

@@ -66,7 +66,7 @@ static int compare_weights(const void *left, const void *right) {
 static void print_folded(struct inquiry *inquiry, const struct outline *outline) {
     struct byte_buffer row = {0};
     VECTOR_EACH(branch, &outline->branches) {
-        const char *names[DEEPEST_CONTEXT];
+        static const char *names[DEEPEST_CONTEXT];
         if (branch->context->instructions == 0 || inquiry->is_over) {
             continue;
         }
