@@ -32,13 +32,18 @@ static bool is_from_itself(const struct trace *trace, const siginfo_t *info, uin
 static void note_signal(struct trace *trace, const struct event_record *event,
                         const struct explanation *explanation, struct signals_seen *seen) {
     const struct signal_record *record = event_find(event, RECORD_SIGNAL);
+    /* A tracer's stop or a snapshot may come between a fault and its signal. */
+    const bool is_own = event->tid == explanation->failure.tid;
+    const bool is_fault =
+        event->stop == STOP_FAULT || (is_own && event->stop == STOP_HERE && seen->is_at_fault);
+    seen->is_at_fault = is_own ? is_fault && record == NULL : seen->is_at_fault;
     siginfo_t info;
     if (record == NULL) {
         return;
     }
     memcpy(&info, record->info, sizeof info);
-    seen->ends_in_fault = event->stop == STOP_FAULT && event_find(event, RECORD_PROCESS_EXIT) != NULL;
-    if (event->stop == STOP_FAULT && event->tid == explanation->failure.tid) {
+    seen->ends_in_fault = is_fault && event_find(event, RECORD_PROCESS_EXIT) != NULL;
+    if (is_fault && is_own) {
         seen->fault = info;
     }
     if (info.si_signo == explanation->signal &&

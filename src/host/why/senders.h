@@ -9,6 +9,7 @@ struct signals_seen {
     siginfo_t fatal; /* as it first came, if a handler raised it again; zeros for SIGKILL */
     siginfo_t fault; /* the last that one of the failing thread's instructions raised, or zeros */
     bool ends_in_fault;
+    bool is_at_fault;                    /* the failing thread, as far as events have been read */
     VECTOR(struct moment_name) sendings; /* just after each syscall, in any process, that sent a signal */
     struct moment_name timer;            /* and after the process's last that set one */
 };
