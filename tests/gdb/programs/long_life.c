@@ -13,6 +13,7 @@
 #define ROUNDS 40
 #define LAPS 10000
 #define PAGE 4096
+#define SHARED_BYTES (1L << 20) // too large for any hole that the loader has left
 #define SPARSE_BYTES (16L << 30)
 
 struct {
@@ -72,7 +73,7 @@ void begin_round(long round) {
 int main(int count, char **words) {
     int wake[2];
     int input[2];
-    shared = (long *)map(PAGE, MAP_SHARED | MAP_ANONYMOUS, -1);
+    shared = (long *)map(SHARED_BYTES, MAP_SHARED | MAP_ANONYMOUS, -1);
     if (pipe2(wake, O_CLOEXEC) == 0 && fork() == 0) {
         close(wake[1]);
         count_in_child(wake[0]);
