@@ -40,6 +40,14 @@ struct logged_access {
     uint64_t address;     /* without any segment's base */
 };
 
+#define LOGGED_REGISTERS 3
+
+struct logged_registers {
+    uint32_t site;
+    uint32_t stack_pointer; /* its low half */
+    uint64_t values[LOGGED_REGISTERS];
+};
+
 /* Steps are counted from the start of the run. */
 
 /* The stub has applied an event. Or the controller has entered the code afresh, perhaps leaving a block

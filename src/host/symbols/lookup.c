@@ -75,14 +75,15 @@ static void add_inlined_copy(struct search *search, struct function_scope *scope
 }
 
 /* The choices of an indirect function are the code whose address its resolver takes. */
-static void add_choices(struct search *search, const struct elf_symbol *resolver) {
-    struct file_view code = module_bytes_at(search->module, resolver->offset);
+static void each_choice(struct module *module, const struct elf_symbol *resolver, entry_visitor *visit,
+                        void *context) {
+    struct file_view code = module_bytes_at(module, resolver->offset);
     code.size = min_u64(code.size, resolver->size);
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    const bool is_fixed = elf64_getehdr(search->module->file.elf)->e_type == ET_EXEC;
+    const bool is_fixed = elf64_getehdr(module->file.elf)->e_type == ET_EXEC;
     for (size_t at = 0;
          at < code.size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes + at, code.size - at,
                                                                &instruction, operands));
@@ -94,8 +95,23 @@ static void add_choices(struct search *search, const struct elf_symbol *resolver
                    operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
             choice = operands[1].imm.value.u;
         }
-        if (module_has_code_at(search->module, choice)) {
-            add_function(search, choice, NULL);
+        if (module_has_code_at(module, choice)) {
+            visit(context, resolver->name, choice, 0);
+        }
+    }
+}
+
+static void add_choice(void *search, const char *name, uint64_t offset, uint64_t size) {
+    (void)name, (void)size;
+    add_function(search, offset, NULL);
+}
+
+void lookup_each_entry(struct module *module, entry_visitor *visit, void *context) {
+    VECTOR_EACH(symbol, &symbol_table_own(module)->symbols) {
+        if (symbol->type == STT_GNU_IFUNC) {
+            each_choice(module, symbol, visit, context);
+        } else if (elf_symbol_is_function(module, symbol)) {
+            visit(context, symbol->name, symbol->offset, symbol->size);
         }
     }
 }
@@ -141,7 +157,7 @@ void lookup_functions(struct module *module, const char *pattern, struct code_po
     VECTOR_EACH(symbol, &table->symbols) {
         if (symbol->type == STT_GNU_IFUNC && is_wanted_symbol(module, &search.pattern, symbol) &&
             is_new_entry(&search, symbol->offset)) {
-            add_choices(&search, symbol);
+            each_choice(module, symbol, add_choice, &search);
         }
     }
     VECTOR_EACH(unit, &units_of(module)->listed) {

@@ -32,6 +32,11 @@ struct code_points {
  * choices of an indirect function count; cold parts and entries of the PLT do not. */
 void lookup_functions(struct module *module, const char *pattern, struct code_points *found);
 
+/* Every function in the file's own symbol table, by the linker's name. An indirect one comes once for each of
+ * its choices, with a size of 0. */
+typedef void entry_visitor(void *context, const char *name, uint64_t offset, uint64_t size);
+void lookup_each_entry(struct module *module, entry_visitor *visit, void *context);
+
 /* Whether the file's own symbol table has such a function. It opens no debug information. */
 bool lookup_has_symbol(struct module *module, const char *pattern);
 

@@ -346,7 +346,7 @@ struct block_result block_translate(const struct block_request *request, uint64_
         checks_emit_hook(&block, pc, listing.hook.id);
     }
     const enum trail trail = request->instrumentation != NULL ? request->instrumentation->trail : TRAIL_NONE;
-    if (trail != TRAIL_NONE && listing.run_count > 0) {
+    if ((trail == TRAIL_BLOCKS || trail == TRAIL_ACCESSES) && listing.run_count > 0) {
         trail_emit_block(&block, listing.items, listing.run_count);
     }
     unsigned place = is_limited || listing.run_count == 0 ? listing.count : counting_place(&listing);
@@ -354,7 +354,7 @@ struct block_result block_translate(const struct block_request *request, uint64_
         if (request->mode != WATCH_NOTHING) {
             checks_emit_watches(&block, &listing.items[index]);
         }
-        if (trail == TRAIL_ACCESSES) {
+        if (trail >= TRAIL_ACCESSES) {
             trail_emit_accesses(&block, &listing.items[index], index);
         }
         result.end = index == place ? emit_counted(&block, &listing.items[index], listing.run_count)

@@ -49,10 +49,16 @@ struct fault_site {
 };
 
 /* What translated code notes in the log as it runs. */
-enum trail { TRAIL_NONE, TRAIL_BLOCKS, TRAIL_ACCESSES /* and blocks */ };
+enum trail {
+    TRAIL_NONE,
+    TRAIL_BLOCKS,
+    TRAIL_ACCESSES,      /* and blocks */
+    TRAIL_BARE_ACCESSES, /* without blocks, which is quicker but tells no moments */
+};
 
 enum site_kind {
     SITE_ACCESS,
+    SITE_REGISTERS, /* some registers, as they are before an instruction */
     /* Blocks, by how they end. */
     SITE_BLOCK,
     SITE_CALLING_BLOCK,
@@ -70,12 +76,15 @@ struct trail_site {
     uint16_t access;      /* its size and ACCESS flags */
     bool is_atomic;       /* it has a lock prefix, or is an xchg */
     bool is_push_or_pop;  /* or the same by a call or a return */
+    bool is_call;
 };
 
 struct hook_place {
     uint64_t pc; /* UINT64_MAX if there is none */
     uint32_t id;
 };
+
+struct instruction;
 
 /* What goes into every translation, beside the program's own work. */
 struct instrumentation {
@@ -84,5 +93,9 @@ struct instrumentation {
     enum trail trail;
     /* Returns the site's tag; or, to leave an access out, 0. */
     uint32_t (*add_site)(void *context, uint32_t region, const struct trail_site *site);
+    /* In a trail of accesses: the general registers to note in place of an instruction's accesses. It returns
+     * how many, up to LOGGED_REGISTERS. May be NULL. */
+    unsigned (*choose_registers)(void *context, uint32_t region, const struct instruction *instruction,
+                                 uint8_t *registers);
     void *context;
 };

@@ -68,7 +68,41 @@ static void emit_access(const struct block *block, const struct instruction *ins
     end_entry(out, RAX, sizeof(struct logged_access));
 }
 
+_Static_assert(sizeof(struct logged_registers) <= 2 * sizeof(struct logged_access), "it takes their room");
+
+static bool emit_registers(const struct block *block, const struct instruction *instruction, unsigned index) {
+    const struct instrumentation *wanted = block->request->instrumentation;
+    uint8_t registers[LOGGED_REGISTERS];
+    const unsigned count =
+        wanted->choose_registers == NULL
+            ? 0
+            : wanted->choose_registers(wanted->context, block->request->region.id, instruction, registers);
+    if (count == 0) {
+        return false;
+    }
+    unsigned cursor = RAX;
+    while (memchr(registers, (int)cursor, count) != NULL) {
+        cursor++;
+    }
+    const struct trail_site site = {.pc = instruction->pc,
+                                    .kind = SITE_REGISTERS,
+                                    .instructions = (uint8_t)index,
+                                    .bytes = instruction->length};
+    begin_entry(block->out, cursor, add_site(block, &site));
+    emit_store_to(block->out, at_register(cursor, offsetof(struct logged_registers, stack_pointer)), RSP,
+                  sizeof(uint32_t));
+    for (unsigned place = 0; place < count; place++) {
+        const size_t offset = offsetof(struct logged_registers, values) + place * sizeof(uint64_t);
+        emit_store_to(block->out, at_register(cursor, (int32_t)offset), registers[place], sizeof(uint64_t));
+    }
+    end_entry(block->out, cursor, sizeof(struct logged_registers));
+    return true;
+}
+
 void trail_emit_accesses(const struct block *block, const struct instruction *instruction, unsigned index) {
+    if (emit_registers(block, instruction, index)) {
+        return;
+    }
     struct operands operands;
     decode_operands(instruction, &operands);
     for (const ZydisDecodedOperand *operand = operands.items; operand < operands.items + operands.count;
@@ -85,7 +119,8 @@ void trail_emit_accesses(const struct block *block, const struct instruction *in
                                         .is_atomic =
                                             (instruction->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
                                             instruction->decoded.mnemonic == ZYDIS_MNEMONIC_XCHG,
-                                        .is_push_or_pop = decode_is_push_or_pop(operand)};
+                                        .is_push_or_pop = decode_is_push_or_pop(operand),
+                                        .is_call = kind_of_block(instruction) == SITE_CALLING_BLOCK};
         const uint32_t tag = add_site(block, &site);
         if (tag != 0) {
             emit_access(block, instruction, operand, access, tag);

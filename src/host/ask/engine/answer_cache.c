@@ -36,8 +36,8 @@ static char *name_of(const struct inquiry *inquiry, const struct verb *verb) {
     struct stat debug = {0};
     stat(DEBUG_SYSTEM_ROOT "/.build-id", &debug);
     const char *const texts[] = {
-        verb->name,     question->subject, question->condition,      question->process,
-        question->name, question->path,    getenv("DEBUGINFOD_URLS")};
+        verb->name,     question->subject, question->condition,    question->process,
+        question->name, question->path,    question->suppressions, getenv("DEBUGINFOD_URLS")};
     for (size_t index = 0; index < COUNT_OF(texts); index++) {
         add_text(&key, texts[index]);
     }

@@ -22,6 +22,7 @@ struct question {
     const char *name; /* of a syscall */
     const char *path;
     const char *page; /* the file that `why --html` writes */
+    const char *suppressions; /* of races: the text of their file */
     bool wants_leaks;
     bool wants_system; /* the distribution's libraries too */
     enum answer_form form;

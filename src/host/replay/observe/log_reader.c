@@ -144,8 +144,10 @@ static void read_access(const struct log_reader *reader, struct site *site,
 
 static const uint8_t *skip_trail(const struct log_reader *reader, const uint8_t *at, const uint8_t *end) {
     for (size_t index; at < end && (index = load_u32(at) - (size_t)LOG_FIRST_SITE) < reader->sites.count;) {
-        at += reader->sites.items[index]->code.kind == SITE_ACCESS ? sizeof(struct logged_access)
-                                                                   : sizeof(struct logged_block);
+        const uint8_t kind = reader->sites.items[index]->code.kind;
+        at += kind == SITE_ACCESS      ? sizeof(struct logged_access)
+              : kind == SITE_REGISTERS ? sizeof(struct logged_registers)
+                                       : sizeof(struct logged_block);
     }
     return at;
 }
@@ -165,6 +167,11 @@ static const uint8_t *read_trail(struct log_reader *reader, const uint8_t *at, c
         if (site->code.kind == SITE_ACCESS) {
             read_access(reader, site, (const void *)at);
             at += sizeof(struct logged_access);
+            continue;
+        }
+        if (site->code.kind == SITE_REGISTERS) {
+            reader->calls->registers(reader->context, site, (const void *)at);
+            at += sizeof(struct logged_registers);
             continue;
         }
         block = site;

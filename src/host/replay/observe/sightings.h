@@ -78,6 +78,11 @@ struct observer_calls {
     /* Its moment is the block's, plus the site's `instructions`. An instruction that is cut off may be shown
      * again. `size` is 0 if it is not known. */
     void (*access)(void *context, struct site *site, uint64_t address, uint64_t size);
+    /* The first is asked as an instruction is translated; see struct instrumentation. The second is shown
+     * like an access. */
+    unsigned (*choose_registers)(void *context, struct code_group *group,
+                                 const struct instruction *instruction, uint8_t *registers);
+    void (*registers)(void *context, struct site *site, const struct logged_registers *logged);
 
     /* The process has stopped, for whatever reason, and all that it did has been shown. */
     void (*after_run)(void *context);

@@ -1,5 +1,7 @@
 #include "host/replay/observe/tour.h"
 
+#include "host/translate/decode.h"
+
 #include "core/base/sys.h"
 #include "host/replay/apply/advance.h"
 #include "host/replay/apply/effects.h"
@@ -34,6 +36,16 @@ static struct hook_place next_hook(void *context, uint32_t region, uint64_t pc) 
 static uint32_t add_site(void *context, uint32_t region, const struct trail_site *site) {
     struct tour *tour = context;
     return log_reader_add_site(&tour->log, hooks_group_at(&tour->hooks, region, site->pc), site);
+}
+
+static unsigned choose_registers(void *context, uint32_t region, const struct instruction *instruction,
+                                 uint8_t *registers) {
+    struct tour *tour = context;
+    return tour->calls->choose_registers == NULL
+               ? 0
+               : tour->calls->choose_registers(tour->context,
+                                               hooks_group_at(&tour->hooks, region, instruction->pc),
+                                               instruction, registers);
 }
 
 static void tick(struct tour *tour) {
@@ -103,7 +115,7 @@ bool tour_open(struct tour *tour, struct trace *trace, enum trail trail, const s
                void *context) {
     *tour = (struct tour){.calls = calls,
                           .context = context,
-                          .instrumentation = {next_hook, trail, add_site, tour},
+                          .instrumentation = {next_hook, trail, add_site, choose_registers, tour},
                           .listener = {resume, turn_log, show_live_hit, wants_event, tour},
                           .layouts = heap_allocate(trace->streams.count * sizeof *tour->layouts)};
     if (!replay_open(&tour->replay, trace)) {
