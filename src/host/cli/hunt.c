@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include "core/channel/tables.h"
+#include "host/cli/explaining.h"
 #include "host/cli/recording_flags.h"
 #include "host/hunt/findings.h"
 #include "host/process/dying.h"
@@ -15,7 +16,7 @@
 #define SHORTEST_TIME_LIMIT_SECONDS 0.001
 #define LONGEST_TIME_LIMIT_SECONDS 1e7
 
-enum { FLAG_RUNS = FIRST_OWN_FLAG, FLAG_SEEDS, FLAG_TIMEOUT, FLAG_FAIL_ON, FLAG_JSON };
+enum { FLAG_RUNS = FIRST_OWN_FLAG, FLAG_SEEDS, FLAG_TIMEOUT, FLAG_FAIL_ON, FLAG_NO_WHY, FLAG_JSON };
 
 static const struct flag flags[] = {
     {FLAG_RUNS, "runs", "N", "give up after N runs (1000, or one for each of --seeds)"},
@@ -24,6 +25,7 @@ static const struct flag flags[] = {
     {FLAG_TIMEOUT, "timeout", "SECONDS", "a run that lasts so long has failed (60)"},
     {FLAG_FAIL_ON, "fail-on", "REGEX", "so has one that prints a line which matches; may be repeated"},
     {'o', "output-trace-dir", "DIR", "put the failing run's trace in DIR, which must not exist"},
+    {FLAG_NO_WHY, "no-why", NULL, "do not trace the failure to its cause, as `reprise why` does"},
     {FLAG_JSON, "json", NULL, "print the result as JSON"},
     RECORDING_FLAGS,
     {0},
@@ -33,6 +35,7 @@ struct request {
     struct hunt_options hunt;
     uint64_t seed_count; /* 0 without --seeds */
     bool prints_json;
+    bool omits_why;
 };
 
 static bool parse_seed(const char *text, const char *stop, uint64_t *seed) {
@@ -103,6 +106,9 @@ static bool apply_flag(int flag, struct request *request) {
     case 'o':
         hunt->output = optarg;
         return true;
+    case FLAG_NO_WHY:
+        request->omits_why = true;
+        return true;
     case FLAG_JSON:
         request->prints_json = true;
         return true;
@@ -142,7 +148,8 @@ static int parse_and_hunt(int count, char **words, struct request *request) {
     if (status != 0) {
         return status;
     }
-    (request->prints_json ? findings_print_json : findings_print)(&request->hunt, &result);
+    (request->prints_json ? findings_print_json : findings_print)(
+        &request->hunt, &result, request->omits_why || result.interruption != 0 ? NULL : explaining_ask);
     fflush(stdout);
     status = result.trace == NULL ? 0 : EXIT_RUN_FAILED;
     free(result.trace);

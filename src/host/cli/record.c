@@ -1,4 +1,5 @@
 #include "core/channel/tables.h"
+#include "host/cli/explaining.h"
 #include "host/cli/quantities.h"
 #include "host/cli/recording_flags.h"
 #include "host/process/dying.h"
@@ -169,6 +170,7 @@ static int run(int count, char **words, const struct global_options *global) {
     (void)global;
     struct recording_options options = recording_defaults();
     options.seed = NO_SEED;
+    options.tell_of_failure = explaining_suggest;
     int status = parse_and_record(count, words, &options);
     free(options.environment.items);
     return status;

@@ -10,6 +10,7 @@
 #include "host/base/json.h"
 #include "host/base/names.h"
 #include "host/base/text.h"
+#include "host/trace/failed_process.h"
 #include "host/trace/trace.h"
 
 #define SHOWN_LINES 20
@@ -54,43 +55,52 @@ static void append_word(struct byte_buffer *line, const char *word) {
     byte_buffer_append(line, "'", is_plain ? 0 : 1);
 }
 
-static bool has_crashed(const struct trace_process *process) {
-    int number = -process->status;
-    return process->has_status && (number == SIGABRT || number == SIGSEGV || number == SIGBUS ||
-                                   number == SIGILL || number == SIGFPE || number == SIGTRAP);
-}
-
-/* A script or a test runner only passes a failure on. The process to look at is the first that crashed, or in
- * a hang the youngest that was still there. Returns 0 for the root. */
+/* A script or a test runner only passes a crash or a hang on. Returns 0 for the root. */
 static uint32_t find_culprit(const struct hunt_result *result) {
     struct trace *trace = trace_open(result->trace);
     if (trace == NULL) {
         return 0;
     }
-    const struct trace_process *culprit = NULL;
-    VECTOR_EACH(process, &trace->processes) {
-        if (result->failure.verdict == RUN_TIMED_OUT ? !process->has_status
-                                                     : culprit == NULL && has_crashed(process)) {
-            culprit = process;
-        }
-    }
+    const struct trace_process *culprit = failed_process_to_visit(trace).process;
     uint32_t pid = culprit == NULL || culprit == trace->processes.items ? 0 : culprit->pid;
     trace_close(trace);
     return pid;
 }
 
+char *findings_command(const char *start, const char *trace) {
+    struct byte_buffer line = {0};
+    byte_buffer_append_text(&line, start);
+    if (trace != NULL) {
+        char *path = heap_format("%s%s", *trace == '-' ? "./" : "", trace);
+        append_word(&line, path);
+        free(path);
+    }
+    VECTOR_PUSH(&line, '\0');
+    return (char *)line.items;
+}
+
 /* The command that starts a debugger at the failure. */
 static char *replay_command(const struct hunt_result *result) {
-    struct byte_buffer line = {0};
     uint32_t pid = result->failure.verdict == RUN_MATCHED ? 0 : find_culprit(result);
     char *start = pid == 0 ? heap_format("reprise replay -e") : heap_format("reprise replay -e -f %u", pid);
-    char *path = heap_format("%s%s", *result->trace == '-' ? "./" : "", result->trace);
-    byte_buffer_append(&line, start, strlen(start));
-    append_word(&line, path);
-    VECTOR_PUSH(&line, '\0');
-    free(path);
+    char *command = findings_command(start, result->trace);
     free(start);
-    return (char *)line.items;
+    return command;
+}
+
+/* A run that only printed the wrong thing has no failure that its trace shows. */
+static char *explanation_of(const struct hunt_result *result, explainer *explain, bool as_json) {
+    return explain != NULL && result->failure.verdict != RUN_MATCHED ? explain(result->trace, as_json) : NULL;
+}
+
+/* Its closing advice is left out, as scripts look for the hunt's one `reprise replay`. */
+static void print_explanation(const struct hunt_result *result, explainer *explain) {
+    char *text = explanation_of(result, explain, false);
+    const char *advice = text != NULL ? strstr(text, "\nTo debug ") : NULL;
+    if (advice != NULL) {
+        printf("%.*s\n", (int)(advice - text), text);
+    }
+    free(text);
 }
 
 static void print_last_output(const struct hunt_result *result) {
@@ -126,10 +136,12 @@ static void print_cause(const struct hunt_options *options, const struct hunt_re
     }
 }
 
-void findings_print(const struct hunt_options *options, const struct hunt_result *result) {
+void findings_print(const struct hunt_options *options, const struct hunt_result *result,
+                    explainer *explain) {
     if (result->trace != NULL) {
         print_cause(options, result);
         print_last_output(result);
+        print_explanation(result, explain);
     } else if (result->interruption != 0) {
         puts("Interrupted before any run failed.");
     } else {
@@ -145,7 +157,7 @@ void findings_print(const struct hunt_options *options, const struct hunt_result
     }
 }
 
-static json_t *describe_failure(const struct hunt_result *result) {
+static json_t *describe_failure(const struct hunt_result *result, explainer *explain) {
     static const char *const reasons[] = {[RUN_EXITED] = "exit",
                                           [RUN_SIGNALLED] = "signal",
                                           [RUN_TIMED_OUT] = "timeout",
@@ -161,16 +173,21 @@ static json_t *describe_failure(const struct hunt_result *result) {
                   outcome->verdict == RUN_SIGNALLED ? signal_name(-outcome->status) : NULL, "line",
                   line == NULL ? NULL : json_text(line), "trace", json_text(result->trace), "output",
                   json_text(output), "replay", json_text(command));
+    char *why = explanation_of(result, explain, true);
+    json_t *explanation = why != NULL ? json_loads(why, 0, NULL) : NULL;
+    json_object_set_new(failure, "why", explanation != NULL ? explanation : json_null());
+    free(why);
     free(line);
     free(output);
     free(command);
     return failure;
 }
 
-void findings_print_json(const struct hunt_options *options, const struct hunt_result *result) {
+void findings_print_json(const struct hunt_options *options, const struct hunt_result *result,
+                         explainer *explain) {
     json_print_document(json_pack(
         "{sI sf sf sI sI sb so?}", "runs", (json_int_t)result->runs, "seconds", seconds(result->nanoseconds),
         "runs_per_second", hunt_runs_per_second(result), "jobs", (json_int_t)options->jobs, "first_seed",
         (json_int_t)options->first_seed, "interrupted", result->interruption != 0, "failure",
-        result->trace == NULL ? NULL : describe_failure(result)));
+        result->trace == NULL ? NULL : describe_failure(result, explain)));
 }

@@ -216,6 +216,9 @@ static struct recording_result record_into(const struct recording_options *optio
                                                                             : -WTERMSIG(root.wait_status),
                                       .is_complete = recorder_close(&recorder)};
     keep_or_remove(options, path, result.status);
+    if (options->tell_of_failure != NULL && result.status != 0 && options->attach_to == 0) {
+        options->tell_of_failure(path, options->output == NULL);
+    }
     if (options->attach_to != 0) {
         result.status = result.is_complete ? 0 : EX_IOERR;
     }

@@ -39,5 +39,6 @@ struct recording_options {
     uint64_t time_slice;
     /* These two are for chaos scheduling. A time-out leaves the processes halted, for the caller to kill. */
     uint64_t seed;
-    uint64_t time_limit; /* or 0 */
+    uint64_t time_limit;                                        /* or 0 */
+    void (*tell_of_failure)(const char *trace, bool is_latest); /* once the trace is complete; may be NULL */
 };
