@@ -32,7 +32,7 @@ class Failures(WhyTest):
         self.assertEqual(lines[:3], [f"process {failure['pid']} (./failures) died of SIGSEGV in crash, failures.c:{line}",
                                      f"{line:6} |     return *nowhere; /* crashes */", ""])
         self.assertRegex(lines[-1], r"^To debug at .*:  reprise replay --at \d+:[\d.]+$")
-        self.assertIn("#0  crash ()", self.debug("backtrace", flags=["--at", failure["moment"]]))
+        self.assertIn("crash () at", self.debug("backtrace", flags=["--at", failure["moment"]]))
 
     def test_handlers_only_pass_a_fault_on(self) -> None:
         for how, what in [("raise", "died of SIGSEGV"), ("raise_at_once", "died of SIGSEGV"),

@@ -1,7 +1,9 @@
 #include "host/why/hang_names.h"
 
+#include "host/symbols/sources.h"
 #include "host/values/parts.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -128,23 +130,45 @@ static char *name_by_symbol(struct naming *naming) {
     return NULL;
 }
 
+static bool has_word(const char *line, const char *word) {
+    for (const char *at = line; at != NULL && *word != '\0' && (at = strstr(at, word)) != NULL; at++) {
+        const char sides[] = {(char)(at == line ? ' ' : at[-1]), at[strlen(word)]};
+        if (!isalnum((uint8_t)sides[0]) && !isalnum((uint8_t)sides[1]) &&
+            memchr(sides, '_', sizeof sides) == NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Several variables may lead to it. One that the line mentions is best. */
+static char *name_in_frame(const struct naming *naming) {
+    struct named_bindings variables = bindings_of_variables(&naming->scope, true);
+    char *line = sources_line(naming->frame->code.module, naming->frame->place);
+    char *name = NULL;
+    VECTOR_EACH(variable, &variables) {
+        name = name == NULL && has_word(line, variable->name) ? name_by_variable(naming, variable) : name;
+    }
+    VECTOR_EACH(variable, &variables) {
+        name = name == NULL ? name_by_variable(naming, variable) : name;
+        binding_free(variable->binding);
+    }
+    free(variables.items);
+    free(line);
+    return name;
+}
+
 char *hang_name_of(const struct visit *visit, uint64_t address) {
     struct naming naming = {session_program(visit->session), .address = address};
     char *name = NULL;
     unsigned tried = 0;
     VECTOR_EACH(frame, &visit->frames) {
-        if (name != NULL || !frame_is_own(frame) || tried++ >= MOST_FRAMES_TRIED) {
-            continue;
+        if (name == NULL && frame_is_own(frame) && tried++ < MOST_FRAMES_TRIED) {
+            naming.frame = frame;
+            naming.scope = scope_of_frame(visit->inquiry->modules, naming.program->mappings, frame);
+            name = name_by_symbol(&naming);
+            name = name != NULL ? name : name_in_frame(&naming);
         }
-        naming.frame = frame;
-        naming.scope = scope_of_frame(visit->inquiry->modules, naming.program->mappings, frame);
-        name = name_by_symbol(&naming);
-        struct named_bindings variables = bindings_of_variables(&naming.scope, true);
-        VECTOR_EACH(variable, &variables) {
-            name = name != NULL ? name : name_by_variable(&naming, variable);
-            binding_free(variable->binding);
-        }
-        free(variables.items);
     }
     return name;
 }

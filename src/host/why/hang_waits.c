@@ -146,14 +146,19 @@ static enum wait_kind classify_call(struct waiter *waiter, const struct visit *v
     }
 }
 
-/* A signal turns a thread out of its syscall just before it is delivered. */
+/* A signal turns a thread out of its syscall just before it is delivered. A write then returns what it has
+ * done. */
+static bool was_cut_short(const struct event_record *event, const uint64_t *value) {
+    return event->stop == STOP_SYSCALL && value[RIP] == event->pc + SYSCALL_INSTRUCTION_BYTES &&
+           (event->result == -EINTR || (event->syscall == SYS_write && (uint64_t)event->result < value[RDX]));
+}
+
 static const struct event_record *syscall_of(const struct process_ending *ending,
                                              const struct thread_view *thread) {
+    const uint64_t *value = thread->registers.value;
     VECTOR_EACH(event, &ending->threads) {
-        const uint64_t pc = thread->registers.value[RIP];
-        if (event->tid == thread->tid && ((event->stop == STOP_SYSCALL_ENTRY && pc == event->pc) ||
-                                          (event->stop == STOP_SYSCALL && event->result == -EINTR &&
-                                           pc == event->pc + SYSCALL_INSTRUCTION_BYTES))) {
+        if (event->tid == thread->tid &&
+            ((event->stop == STOP_SYSCALL_ENTRY && value[RIP] == event->pc) || was_cut_short(event, value))) {
             return event;
         }
     }

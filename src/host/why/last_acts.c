@@ -15,6 +15,7 @@
 #define MOST_PARTS 64
 #define LONGEST_LINE 200
 #define PANICS_KEPT 64
+#define PANIC_HEADING "panicked at "
 
 struct search {
     struct last_acts *acts;
@@ -232,6 +233,17 @@ static bool names_frame(const char *heading, const struct frames *stack) {
     return is_found;
 }
 
+/* Before Rust 1.73 it was `panicked at 'MESSAGE', FILE:LINE:COLUMN`. */
+static char *quoted_message(const char *text) {
+    for (const char *end = text; (end = strstr(end, "', ")) != NULL; end++) {
+        const size_t place = strlen("', ") + strcspn(end + strlen("', "), " \n");
+        if (end[place] == '\n' && memmem(end, place, ".rs:", strlen(".rs:")) != NULL) {
+            return heap_format("%.*s", (int)(end - text), text);
+        }
+    }
+    return NULL;
+}
+
 /* A test harness holds messages back, and prints those of all its failures at the end. */
 char *last_acts_panic_message(const struct last_acts *acts, const struct panic *panic,
                               const struct frames *stack) {
@@ -241,8 +253,11 @@ char *last_acts_panic_message(const struct last_acts *acts, const struct panic *
         return NULL;
     }
     for (const char *at = (char *)acts->output.items + (panic->output_offset - acts->output_dropped);
-         (at = strstr(at, "panicked at ")) != NULL; at++) {
+         (at = strstr(at, PANIC_HEADING)) != NULL; at++) {
         heading = heading == NULL || (!names_frame(heading, stack) && names_frame(at, stack)) ? at : heading;
+    }
+    if (heading != NULL && heading[strlen(PANIC_HEADING)] == '\'') {
+        return quoted_message(heading + strlen(PANIC_HEADING) + 1);
     }
     const char *text = heading != NULL ? strchr(heading, '\n') : NULL;
     if (text == NULL) {
