@@ -2,7 +2,8 @@
 # Usage: demo.sh REPRISE EXAMPLES
 #
 # Shows that a program prints something new on each run, and that a replay prints what was recorded. Then
-# records a program that crashes at random, and goes back in gdb from the crash to its cause.
+# records a program that crashes at random, and goes back from the crash to its cause: in gdb, and then
+# with `reprise why`.
 set -euo pipefail
 
 reprise=$1
@@ -65,4 +66,6 @@ record_a_crash
 debug continue 'watch -l message->text' reverse-continue backtrace
 echo
 grep -q '^#0 .*touch ' "$work/session" || fail "gdb did not reach the line that corrupted the pointer."
-echo "That line corrupted the pointer, by writing to a freed session. docs/tutorial.md finds who freed it."
+echo "That line corrupted the pointer, by writing to a freed session. One command finds that, and who freed it."
+show why "$reprise" why
+grep -q '^use-after-free: ' "$work/why" || fail "The cause was not found."

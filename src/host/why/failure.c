@@ -95,6 +95,7 @@ static bool go_to_original_signal(struct explanation *explanation, struct visit 
         }
         explanation->signal = number;
         is_sound = ending_go_before(visit, process, &original->event);
+        visit->thread.signal = original->signal;
     }
     ending_free(&ending);
     return is_sound;
