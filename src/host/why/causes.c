@@ -1,9 +1,7 @@
 #include "host/why/causes.h"
 
-#include "core/base/sys.h"
-#include "host/session/movement.h"
 #include "host/why/channels.h"
-#include "host/why/past/probe.h"
+#include "host/why/past/decisions.h"
 #include "host/why/recursion.h"
 #include "host/why/senders.h"
 #include "host/why/symptom.h"
@@ -11,7 +9,8 @@
 #include <sys/syscall.h>
 
 #define MOST_STEPS 10
-#define MOST_STEPS_BEHIND_A_MISUSE 5
+#define MOST_STEPS_BEHIND_A_MISUSE 6
+#define MOST_BOUNDS 3
 #define MOST_GATHERINGS 3
 #define MOST_CHANNELS_CROSSED 4
 /* A null pointer, with the offset of a member or an element. */
@@ -79,7 +78,7 @@ static void search(struct inquest *inquest) {
     struct past *past = inquest->story.past;
     struct slice *slice = &inquest->slice;
     struct symptom *symptom = &inquest->symptom;
-    *slice = slice_open(past);
+    *slice = slice_open(past, SLICE_THOROUGH);
     *symptom = inquest->asked.size > 0 ? asked_value(inquest)
                                        : symptom_find(past, inquest->explanation, inquest->fault);
     if (symptom->kind == SYMPTOM_FULL_STACK) {
@@ -99,13 +98,30 @@ static void search(struct inquest *inquest) {
                 (slice->is_overlaid || (is_in_allocator && !inquest->is_bad_release))
             ? heap_first_double_release(past, past_end(past))
             : NULL;
-    past_renew_allowance(past);
+    past_renew_allowance(past, ALLOWANCE_FULL);
     slice->misuse = earlier_misuse(past, twice != NULL ? misuse_of_release(past, twice) : slice->misuse);
 }
 
 static bool is_overflow(const struct misuse *misuse) {
     return misuse->kind == MISUSE_OUTSIDE_BLOCK || misuse->kind == MISUSE_OUTSIDE_VARIABLE ||
            misuse->kind == MISUSE_OUTSIDE_GLOBAL;
+}
+
+/* The tests that let an access go ahead, in a library's function and in the program's own. */
+static void add_bounds(struct slice *slice, instant access) {
+    instant at = own_instant(slice->past, access);
+    if (at != access) {
+        slice_add(slice, (struct lead){access, .cost = 0});
+    }
+    const struct activation *call = past_holds(slice->past, at) ? activation_at(slice->past, at) : NULL;
+    for (uint8_t cost = 0; cost < MOST_BOUNDS && past_holds(slice->past, at); cost++) {
+        at = decision_before(slice->past, at, MOST_BOUNDS);
+        if (at == NEVER && call != NULL && past_holds(slice->past, call->called)) {
+            at = decision_before(slice->past, call->called, MOST_BOUNDS);
+            call = call->caller;
+        }
+        slice_add(slice, (struct lead){at, spot_in_register(THE_FLAGS, 1), .cost = cost});
+    }
 }
 
 /* For an overflow, the fault may be in the index, the loop's bound, the length of a copy or the size that was
@@ -124,13 +140,17 @@ static void add_leads_behind(struct slice *slice, const struct misuse *misuse) {
     if (misuse->kind == MISUSE_FREED || misuse->kind == MISUSE_FREED_AGAIN) {
         const struct activation *call =
             past_holds(past, misuse->other) ? activation_at(past, misuse->other) : NULL;
-        for (uint8_t cost = 1; call != NULL && cost <= 3; cost++, call = call->caller) {
-            slice_add(slice,
-                      (struct lead){past_holds(past, call->called) ? call->called : NEVER, .cost = cost});
+        instant at = call != NULL ? call->called : NEVER;
+        for (uint8_t cost = 1; cost <= MOST_BOUNDS && past_holds(past, at) && call != NULL;
+             call = call->caller) {
+            const instant decision = decision_before(past, call->called, MOST_BOUNDS);
+            slice_add(slice, (struct lead){decision, spot_in_register(THE_FLAGS, 1), .cost = cost});
+            cost = (uint8_t)(cost + (decision != NEVER));
+            at = call->caller != NULL ? call->caller->called : NEVER;
         }
     }
     if (is_overflow(misuse)) {
-        slice_add(slice, (struct lead){misuse->at, .cost = 0});
+        add_bounds(slice, misuse->at);
     }
     if (is_overflow(misuse) && block != NULL && past_holds(past, block->entered)) {
         const bool is_second = strstr(block->function, "alloc") != NULL && !heap_call_is_by(block, "malloc");
@@ -144,7 +164,7 @@ static void add_leads_behind(struct slice *slice, const struct misuse *misuse) {
 /* An index may have been out of bounds only because it had itself been overwritten, or never written. */
 static void tell_misuse(struct inquest *inquest) {
     const struct misuse misuse = inquest->slice.misuse;
-    struct slice behind = slice_open(inquest->story.past);
+    struct slice behind = slice_open(inquest->story.past, SLICE_SHORT);
     story_tell_misuse(&inquest->story, &misuse);
     add_leads_behind(&behind, &misuse);
     slice_follow(&behind);
@@ -230,7 +250,7 @@ static void tell_value(struct inquest *inquest) {
         return;
     }
     char *symptom = describe_symptom(inquest);
-    char *source = origin->kind != LINK_NONE      ? story_origin(&inquest->story, origin)
+    char *source = origin->kind != LINK_NONE      ? story_origin(&inquest->story, &inquest->slice)
                    : inquest->symptom.is_absolute ? heap_format("was known to the compiler")
                                                   : heap_format("could not be followed to where it was made");
     explanation_conclude(inquest->explanation, plain_cause(inquest), "%s %s", symptom, source);
@@ -326,36 +346,14 @@ static bool hold_inquest(struct inquest *inquest) {
     return true;
 }
 
-/* A handler that reports a fault and then gives up is not where to look. */
-static bool go_back_to_fault(struct visit *visit, const siginfo_t *fault) {
-    bool is_in_handler = false;
-    VECTOR_EACH(frame, &visit->frames) {
-        is_in_handler |= frame->is_signal;
-    }
-    if (!is_in_handler || fault->si_signo == 0) {
-        return false;
-    }
-    const uint32_t tid = visit->thread.tid;
-    const struct moment_name failure = moment_name_of(session_moment(visit->session));
-    const struct trap_set traps = {.passed_signals = ~SIGNAL_BIT(fault->si_signo)};
-    const struct run_result result =
-        session_move(visit->session, &traps, (struct movement){.is_reverse = true});
-    const bool is_there = result.reason == STOPPED_BEFORE_SIGNAL && result.tid == tid;
-    return visit_move(visit, is_there ? moment_name_of(session_moment(visit->session)) : failure, tid) &&
-           is_there;
-}
-
 void causes_explain_failure(struct visit *visit, struct explanation *explanation) {
-    struct signals_seen seen = senders_look(visit->inquiry->trace, explanation);
-    struct inquest inquest = {visit, explanation, .subject = "it"};
     const bool is_signal = explanation->kind == FAILURE_SIGNAL;
-    if (!is_signal || !senders_explain(visit, &seen, explanation)) {
-        inquest.fault =
-            (is_signal && seen.ends_in_fault) || go_back_to_fault(visit, &seen.fault) ? &seen.fault : NULL;
-        while (!visit->inquiry->is_over && hold_inquest(&inquest)) {
-        }
+    const siginfo_t signal = is_signal ? senders_find_signal(visit, explanation) : (siginfo_t){0};
+    struct inquest inquest = {visit, explanation, signal.si_code > 0 ? &signal : NULL, .subject = "it"};
+    bool goes_on = !is_signal || !senders_explain(visit, &signal, explanation);
+    while (goes_on) {
+        goes_on = hold_inquest(&inquest);
     }
-    free(seen.sendings.items);
 }
 
 /* A caller's register may be anywhere by now, so it is followed from that caller's last instruction. */

@@ -79,8 +79,7 @@ struct misuse interleaving_after_check(struct past *past, instant read, instant 
     const instant check = last_check(past, read, bytes);
     const bool is_stale = check != NEVER && check < written && !past_operation(past, read)->is_atomic &&
                           !expects_change(past, check, read);
-    const char *callee;
-    if (!is_stale || own_place_at(past, check, &callee) == own_place_at(past, read, &callee)) {
+    if (!is_stale || own_place_at(past, check) == own_place_at(past, read)) {
         return (struct misuse){0};
     }
     return (struct misuse){MISUSE_STALE_CHECK, read, false, bytes, .other = written, .earlier = check};

@@ -1,18 +1,29 @@
 #include "host/why/misuse.h"
 
 #include "host/why/past/flow.h"
+#include "host/why/past/probe.h"
 
 /* An access that is farther than this from its block is put down to a bad index, and not to an overflow. */
 #define FARTHEST_OVERFLOW (64 * KIB)
 #define FARTHEST_DOUBTFUL_OVERFLOW 256
 #define BLOCKS_OF_A_RUN 256
 
+/* A library's function, such as memcpy, that was given a good pointer and too great a length. */
+static bool was_given(struct past *past, instant at, struct spot whole) {
+    const struct activation *call = past_is_in_system(past, at) ? activation_at(past, at) : NULL;
+    struct registers registers;
+    return call != NULL && at == past_end(past) && past_holds(past, call->called) &&
+           probe_registers(past, call->called, &registers) &&
+           (registers.value[RDI] - whole.address <= whole.size ||
+            registers.value[RSI] - whole.address <= whole.size);
+}
+
 /* Whether the thread had only just touched the memory beside these bytes, as a loop or a copy does. */
-static bool is_part_of_run(struct past *past, instant at, struct spot bytes) {
+static bool is_part_of_run(struct past *past, instant at, struct spot bytes, struct spot whole) {
     const struct machine_operation *operation = past_operation(past, at);
     const struct spot around = spot_in_memory(bytes.address - PAGE_BYTES, 2 * PAGE_BYTES);
-    return operation == NULL || operation->is_repeated ||
-           past_last_touch(past, at, at, around, BLOCKS_OF_A_RUN) != NEVER;
+    return (operation != NULL && operation->is_repeated) ||
+           past_last_touch(past, at, at, around, BLOCKS_OF_A_RUN) != NEVER || was_given(past, at, whole);
 }
 
 static void judge_heap(struct past *past, struct misuse *misuse) {
@@ -33,7 +44,8 @@ static void judge_heap(struct past *past, struct misuse *misuse) {
         misuse->other = next->at;
     } else if (misuse->is_write ? inside.size < bytes.size : inside.size == 0) {
         const bool is_certain =
-            is_near || (!misuse->referent.is_doubtful && is_part_of_run(past, misuse->at, bytes));
+            is_near || (!misuse->referent.is_doubtful &&
+                        is_part_of_run(past, misuse->at, bytes, spot_in_memory(block->address, block->size)));
         misuse->kind = is_certain ? MISUSE_OUTSIDE_BLOCK : MISUSE_NONE;
         misuse->is_suspect = misuse->at != past_end(past);
     } else {
@@ -51,7 +63,7 @@ static bool overruns(const struct misuse *misuse, struct spot variable) {
 
 static bool is_near_origin(struct past *past, const struct misuse *misuse) {
     return misuse->bytes.address - misuse->referent.address + FARTHEST_OVERFLOW <= 2 * FARTHEST_OVERFLOW ||
-           is_part_of_run(past, misuse->at, misuse->bytes);
+           is_part_of_run(past, misuse->at, misuse->bytes, misuse->variable.bytes);
 }
 
 static void judge_stack(struct past *past, struct misuse *misuse) {
@@ -64,7 +76,7 @@ static void judge_stack(struct past *past, struct misuse *misuse) {
     if (owner == NULL || place.code.module == NULL || module_is_of_system(place.code.module)) {
         return;
     }
-    const bool has_variable = stack_variable_at(past, referent->made, referent->address, &misuse->variable);
+    const bool has_variable = stack_variable_at(past, owner, place, referent->address, &misuse->variable);
     const bool is_in_frame = misuse->bytes.address + misuse->bytes.size <= owner->slot;
     const bool is_near = is_near_origin(past, misuse);
     if (is_in_frame && is_near && !activation_is_live(past, owner, misuse->at)) {

@@ -26,22 +26,26 @@ const struct place *own_place(struct code_place at) {
                : NULL;
 }
 
-const struct place *own_place_at(struct past *past, instant at, const char **callee) {
-    struct code_place inner = code_place_at(past, at);
-    const struct place *place = own_place(inner);
-    const struct activation *activation = place == NULL ? activation_at(past, at) : NULL;
-    *callee = NULL;
+static const struct place *find_own(struct past *past, instant *at) {
+    const struct place *place = own_place(code_place_at(past, *at));
+    const struct activation *activation = place == NULL ? activation_at(past, *at) : NULL;
     for (unsigned count = 0; place == NULL && activation != NULL && count < MOST_CALLERS; count++) {
-        *callee = function_symbol(inner);
-        at = activation_tail_call(past, activation, at);
-        inner = at != NEVER ? code_place_at(past, at) : activation_call(past, activation);
-        place = own_place(inner);
-        if (at == NEVER) {
-            at = activation->called;
+        *at = activation_tail_call(past, activation, *at);
+        place = own_place(*at != NEVER ? code_place_at(past, *at) : activation_call(past, activation));
+        if (*at == NEVER) {
+            *at = activation->called;
             activation = activation->caller;
         }
     }
     return place;
+}
+
+instant own_instant(struct past *past, instant at) {
+    return find_own(past, &at) != NULL ? at : NEVER;
+}
+
+const struct place *own_place_at(struct past *past, instant at) {
+    return find_own(past, &at);
 }
 
 static struct scope scope_at(const struct past *past, struct code_place at, const struct place *place) {
@@ -140,17 +144,32 @@ static struct found_variable find_variable(struct past *past, const struct activ
     return found;
 }
 
-static struct found_variable find_on_stack(struct past *past, instant at, struct spot bytes, bool is_own) {
+static char *name_on_stack(struct past *past, instant at, struct spot bytes) {
     struct code_place place;
     const struct activation *activation = activation_holding(past, at, bytes.address, &place);
-    return activation != NULL ? find_variable(past, activation, place, bytes, is_own)
-                              : (struct found_variable){0};
+    return activation != NULL ? find_variable(past, activation, place, bytes, true).name : NULL;
 }
 
-bool stack_variable_at(struct past *past, instant at, uint64_t address, struct stack_variable *variable) {
-    const struct found_variable found = find_on_stack(past, at, spot_in_memory(address, 1), false);
-    free(found.name);
-    *variable = found.variable;
+/* Its address is relative to the frame's return address. */
+struct known_variable {
+    uint64_t key;
+    struct stack_variable variable;
+};
+
+bool stack_variable_at(struct past *past, const struct activation *owner, struct code_place place,
+                       uint64_t address, struct stack_variable *variable) {
+    const uint64_t key = place.operation->pc * 0x9e3779b97f4a7c15UL + (owner->slot - address);
+    bool is_new;
+    struct known_variable *known = past_note(past, key, sizeof *known, &is_new);
+    if (is_new) {
+        const struct found_variable found =
+            find_variable(past, owner, place, spot_in_memory(address, 1), false);
+        free(found.name);
+        known->variable = found.variable;
+        known->variable.bytes.address -= owner->slot;
+    }
+    *variable = known->variable;
+    variable->bytes.address += owner->slot;
     return variable->name != NULL;
 }
 
@@ -192,7 +211,7 @@ static char *name_of_bytes(struct past *past, instant at, bool is_write, struct 
         free(plain);
         return name;
     }
-    char *name = find_on_stack(past, at, bytes, true).name;
+    char *name = name_on_stack(past, at, bytes);
     const struct machine_operation *operation = past_operation(past, at);
     const struct operand *operand = operation != NULL ? operation_memory(operation, is_write) : NULL;
     if (name != NULL || operand == NULL || operand->base == NO_REGISTER || operand->index != NO_REGISTER) {

@@ -18,12 +18,15 @@ struct stack_variable {
     bool may_overflow; /* it is an array, or a structure of a language that checks no bounds */
 };
 
-/* The largest variable round an address on the stack of an instant's thread. */
-bool stack_variable_at(struct past *past, instant at, uint64_t address, struct stack_variable *variable);
+/* The largest variable round an address in an activation's frame, as that stood at a place. */
+bool stack_variable_at(struct past *past, const struct activation *owner, struct code_place place,
+                       uint64_t address, struct stack_variable *variable);
 
 /* The innermost place there that is the program's own, or NULL. */
 const struct place *own_place(struct code_place place);
 
-/* The same at an instant, or else in its callers. *callee is set to the name of the function that is called
- * from there, or to NULL. */
-const struct place *own_place_at(struct past *past, instant at, const char **callee);
+/* An instant itself if it has such a place, or else the call that led to it from one; or NEVER. */
+instant own_instant(struct past *past, instant at);
+
+/* The place of that instant, which is known even if the call was not kept; or NULL. */
+const struct place *own_place_at(struct past *past, instant at);

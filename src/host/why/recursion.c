@@ -51,7 +51,7 @@ static void explain_large_frame(struct story *story) {
         below = call->slot;
         inside = call->called;
     }
-    struct slice slice = slice_open(past);
+    struct slice slice = slice_open(past, SLICE_SHORT);
     instant at = largest;
     for (unsigned count = 0; count < MOST_SITES && past_holds(past, at) &&
                              past_holds(past, at = past_last_register_write(past, at, RSP));
@@ -76,7 +76,7 @@ static void explain_large_frame(struct story *story) {
 
 /* The tests that did not end it, and the values that they were given. */
 static void tell_decisions(struct story *story, const struct call_site *sites, size_t count) {
-    struct slice slice = slice_open(story->past);
+    struct slice slice = slice_open(story->past, SLICE_SHORT);
     for (const struct call_site *site = sites; site < sites + count; site++) {
         instant at = site->count >= LEAST_RUNAWAY_CALLS ? site->innermost->called : NEVER;
         for (uint8_t cost = 0; cost < 3 && past_holds(story->past, at); cost++) {

@@ -2,6 +2,8 @@
 
 #include "host/base/names.h"
 #include "host/trace/event_merge.h"
+#include "host/trace/failed_process.h"
+#include "host/why/endings.h"
 
 #include <sys/syscall.h>
 
@@ -18,60 +20,51 @@ static bool is_sent(const siginfo_t *info) {
     return info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE;
 }
 
-/* A process in a pid namespace knows itself by another number. */
-static bool is_from_itself(const struct trace *trace, const siginfo_t *info, uint32_t pid) {
-    uint32_t own = pid;
-    VECTOR_EACH(process, &trace->processes) {
-        const struct inner_pids_record *inner = process->pid == pid ? process->inner_pids : NULL;
-        const size_t count = inner != NULL ? RECORD_TAIL_BYTES(inner) / sizeof *inner->inner : 0;
-        own = count > 0 ? inner->inner[count - 1] : own;
-    }
-    return is_sent(info) && (uint32_t)info->si_pid == own;
-}
+struct signals_seen {
+    siginfo_t fatal;                     /* zeros for SIGKILL */
+    VECTOR(struct moment_name) sendings; /* just after each syscall, in any process, that sent a signal */
+    struct moment_name timer;            /* and after the process's last that set one */
+};
 
-static void note_signal(struct trace *trace, const struct event_record *event,
-                        const struct explanation *explanation, struct signals_seen *seen) {
-    const struct signal_record *record = event_find(event, RECORD_SIGNAL);
-    /* A tracer's stop or a snapshot may come between a fault and its signal. */
-    const bool is_own = event->tid == explanation->failure.tid;
-    const bool is_fault =
-        event->stop == STOP_FAULT || (is_own && event->stop == STOP_HERE && seen->is_at_fault);
-    seen->is_at_fault = is_own ? is_fault && record == NULL : seen->is_at_fault;
-    siginfo_t info;
-    if (record == NULL) {
-        return;
-    }
-    memcpy(&info, record->info, sizeof info);
-    seen->ends_in_fault = is_fault && event_find(event, RECORD_PROCESS_EXIT) != NULL;
-    if (is_fault && is_own) {
-        seen->fault = info;
-    }
-    if (info.si_signo == explanation->signal &&
-        (seen->fatal.si_signo == 0 || !is_from_itself(trace, &info, event->pid))) {
-        seen->fatal = info;
-    }
-}
-
-struct signals_seen senders_look(struct trace *trace, const struct explanation *explanation) {
-    struct signals_seen seen = {0};
+static void look_through(struct trace *trace, uint32_t pid, struct signals_seen *seen) {
     struct event_merge merge = {.trace = trace};
-    const uint32_t pid = explanation->failure.moment.pid;
     for (const struct event_record *event; event_merge_next(&merge, &event) && event != NULL;) {
         const struct moment_name after = {event->pid, event->number, 0};
         if (sends_signal(event)) {
-            VECTOR_PUSH(&seen.sendings, after);
+            VECTOR_PUSH(&seen->sendings, after);
         }
         if (event->pid == pid && event->stop == STOP_SYSCALL &&
             (event->syscall == SYS_alarm || event->syscall == SYS_setitimer ||
              event->syscall == SYS_timer_settime)) {
-            seen.timer = after;
-        }
-        if (event->pid == pid) {
-            note_signal(trace, event, explanation, &seen);
+            seen->timer = after;
         }
     }
     event_merge_close(&merge);
-    return seen;
+}
+
+/* An id can be used again. */
+static const struct trace_process *process_at(const struct trace *trace, struct moment_name moment) {
+    const struct trace_process *found = NULL;
+    VECTOR_EACH(process, &trace->processes) {
+        found = process->pid == moment.pid && (found == NULL || process->born_after < moment.event) ? process
+                                                                                                    : found;
+    }
+    return found;
+}
+
+siginfo_t senders_find_signal(const struct visit *visit, const struct explanation *explanation) {
+    const struct moment_name now = moment_name_of(session_moment(visit->session));
+    struct process_ending ending = {0};
+    siginfo_t found = {0};
+    ending_read(&ending, visit->inquiry->trace, process_at(visit->inquiry->trace, now), UINT64_MAX);
+    VECTOR_EACH(noted, &ending.signals) {
+        if (found.si_signo == 0 && noted->event.number > now.event &&
+            noted->signal.si_signo == explanation->signal) {
+            found = noted->signal;
+        }
+    }
+    ending_free(&ending);
+    return found;
 }
 
 /* The arguments are still in their registers. Three of the calls take a thread too. */
@@ -125,31 +118,35 @@ static void explain_sender(struct visit *visit, const struct signals_seen *seen,
     free(name);
 }
 
-bool senders_explain(struct visit *visit, const struct signals_seen *seen, struct explanation *explanation) {
+bool senders_explain(struct visit *visit, const siginfo_t *fatal, struct explanation *explanation) {
     const int signal = explanation->signal;
-    const bool is_own = is_from_itself(visit->inquiry->trace, &seen->fatal, explanation->failure.moment.pid);
-    if (seen->ends_in_fault || (seen->fatal.si_signo == 0 && signal != SIGKILL) ||
-        (is_own && signal != SIGPIPE)) {
+    const uint32_t pid = explanation->failure.moment.pid;
+    struct signals_seen seen = {.fatal = *fatal};
+    const bool is_own = seen.fatal.si_signo != 0 &&
+                        process_raised(process_at(visit->inquiry->trace, explanation->failure.moment), fatal);
+    if ((seen.fatal.si_signo == 0 && signal != SIGKILL) || (is_own && signal != SIGPIPE)) {
         return false;
     }
+    look_through(visit->inquiry->trace, pid, &seen);
     if (is_own) {
         explanation_add_here(explanation, visit, explanation->failure.tid, "wrote to it");
         explanation_conclude(explanation, CAUSE_UNKNOWN,
                              "nothing had the other end of a pipe or socket open any more");
-    } else if (is_sent(&seen->fatal)) {
-        explain_sender(visit, seen, explanation);
+    } else if (is_sent(&seen.fatal)) {
+        explain_sender(visit, &seen, explanation);
     } else if (signal == SIGINT || signal == SIGQUIT || signal == SIGHUP) {
         explanation_conclude(explanation, CAUSE_SIGNAL_FROM_OUTSIDE, "the terminal sent %s",
                              signal_name(signal));
     } else if (signal == SIGALRM || signal == SIGVTALRM || signal == SIGPROF ||
-               seen->fatal.si_code == SI_TIMER) {
-        if (seen->timer.pid != 0 && visit_move(visit, seen->timer, 0)) {
+               seen.fatal.si_code == SI_TIMER) {
+        if (seen.timer.pid != 0 && visit_move(visit, seen.timer, 0)) {
             explanation_add_here(explanation, visit, 0, "last set a timer")->is_guilty = true;
         }
         explanation_conclude(explanation, CAUSE_UNKNOWN, "a timer ran out, and nothing handled %s",
                              signal_name(signal));
     } else {
-        return false;
+        explanation_conclude(explanation, CAUSE_UNKNOWN, "the kernel sent %s", signal_name(signal));
     }
+    free(seen.sendings.items);
     return true;
 }

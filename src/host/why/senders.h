@@ -5,17 +5,9 @@
 
 #include <signal.h>
 
-struct signals_seen {
-    siginfo_t fatal; /* as it first came, if a handler raised it again; zeros for SIGKILL */
-    siginfo_t fault; /* the last that one of the failing thread's instructions raised, or zeros */
-    bool ends_in_fault;
-    bool is_at_fault;                    /* the failing thread, as far as events have been read */
-    VECTOR(struct moment_name) sendings; /* just after each syscall, in any process, that sent a signal */
-    struct moment_name timer;            /* and after the process's last that set one */
-};
+/* The signal at whose delivery the visit stands; zeros for SIGKILL. */
+siginfo_t senders_find_signal(const struct visit *visit, const struct explanation *explanation);
 
-/* The caller frees `sendings`. */
-struct signals_seen senders_look(struct trace *trace, const struct explanation *explanation);
-
-/* Returns false, with the session where it was, if the process brought the signal on itself. */
-bool senders_explain(struct visit *visit, const struct signals_seen *seen, struct explanation *explanation);
+/* The visit stands at the signal's delivery. Returns false, and leaves it there, if the process brought the
+ * signal on itself. */
+bool senders_explain(struct visit *visit, const siginfo_t *fatal, struct explanation *explanation);

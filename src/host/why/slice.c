@@ -12,6 +12,7 @@ enum { COST_OF_OPERAND = 1, COST_OF_DECISION = 2, COST_OF_ADDRESS = 3, COST_OF_A
 #define SHOWN_ROUNDS 3
 #define CHEAP_ROUNDS 64
 #define JUDGED_ROUNDS 2048
+#define MOST_JUDGED 20000
 #define MOST_LINKS 4000
 #define MOST_INDEX_HOPS 4
 
@@ -20,9 +21,13 @@ struct count {
     uint64_t visits;
 };
 
-struct slice slice_open(struct past *past) {
-    past_renew_allowance(past);
-    return (struct slice){.past = past, .origin.kind = LINK_NONE, .input.kind = LINK_NONE};
+struct slice slice_open(struct past *past, enum slice_reach reach) {
+    past_renew_allowance(past, reach == SLICE_SHORT ? ALLOWANCE_SMALL : ALLOWANCE_FULL);
+    return (struct slice){.past = past,
+                          .reach = reach,
+                          .origin.kind = LINK_NONE,
+                          .computation.kind = LINK_NONE,
+                          .input.kind = LINK_NONE};
 }
 
 void slice_close(struct slice *slice) {
@@ -37,7 +42,7 @@ void slice_close(struct slice *slice) {
 }
 
 void slice_add(struct slice *slice, struct lead lead) {
-    if (lead.cost <= MOST_COST && instant_is_known(lead.at)) {
+    if (lead.cost <= (slice->reach == SLICE_SHORT ? NEAR_COST : MOST_COST) && instant_is_known(lead.at)) {
         VECTOR_PUSH(&slice->leads[lead.cost + (lead.is_put_off ? PUT_OFF_BY : 0)], lead);
     }
 }
@@ -136,6 +141,10 @@ static void add_link(struct slice *slice, struct lead lead, struct link link) {
     if (lead.is_main && link.kind < LINK_COMPUTED) {
         slice->origin = link;
     }
+    if (lead.is_main && link.kind == LINK_COMPUTED && !lead.is_pointer &&
+        slice->computation.kind == LINK_NONE && !past_is_in_system(slice->past, link.at)) {
+        slice->computation = link;
+    }
     if (!lead.is_hidden && link.kind == LINK_INPUT && slice->input.kind == LINK_NONE) {
         slice->input = link;
     }
@@ -163,13 +172,12 @@ static bool is_first_sight(struct slice *slice, uint64_t address) {
 
 static void judge_sharing(struct slice *slice, struct lead lead, instant written) {
     struct past *past = slice->past;
-    const char *callee;
     const bool is_other = past_thread_of(past, written) != past_thread_of(past, lead.at) &&
                           (past_process_of(past, written) == past_process_of(past, lead.at) ||
                            !past_descends(past, lead.at, written));
     if (!is_other || lead.cost > NEAR_COST || lead.is_blurred || past_event(past, written) != NULL ||
         past_is_in_allocator(past, written) || past_is_in_system(past, lead.at) ||
-        own_place_at(past, written, &callee) == NULL) {
+        own_place_at(past, written) == NULL) {
         return;
     }
     slice->is_shared = true;
@@ -302,6 +310,17 @@ static void settle_choice(struct slice *slice, struct lead lead, struct flow *fl
     }
 }
 
+/* A small function that changes a count, say, is of interest once for each place that calls it. */
+static uint64_t caller_of_write(struct past *past, instant at, struct spot spot) {
+    const struct operand *target =
+        spot.holder == IN_MEMORY ? operation_memory(past_operation(past, at), true) : NULL;
+    const struct activation *call = target != NULL && flow_of_address(past, at, target).kind != FLOW_STACK
+                                        ? activation_at(past, at)
+                                        : NULL;
+    const struct machine_operation *operation = call != NULL ? activation_call(past, call).operation : NULL;
+    return operation != NULL ? operation->pc : 0;
+}
+
 static void follow_instruction(struct slice *slice, struct lead lead, uint64_t rounds) {
     const struct machine_operation *operation = past_operation(slice->past, lead.at);
     struct flow flow = flow_of(slice->past, lead.at, lead.spot);
@@ -310,11 +329,14 @@ static void follow_instruction(struct slice *slice, struct lead lead, uint64_t r
     }
     const enum link_kind kind = kind_of(&flow, lead.spot);
 
-    if ((kind < LINK_COMPUTED && (lead.is_main || rounds < SHOWN_ROUNDS)) ||
-        (!operation_saves_or_restores(operation) && rounds < SHOWN_ROUNDS)) {
+    const uint64_t caller = lead.is_hidden ? 0 : caller_of_write(slice->past, lead.at, lead.spot);
+    const bool is_new =
+        rounds < SHOWN_ROUNDS ||
+        (caller != 0 && count(slice, &slice->counts, operation->pc ^ caller << 32 ^ 1UL << 63) == 0);
+    if (kind < LINK_COMPUTED ? is_new || lead.is_main : is_new && !operation_saves_or_restores(operation)) {
         add_link(slice, lead,
                  (struct link){kind, lead.at, kind == LINK_LOADED ? flow.sources[0] : lead.spot,
-                               .constant = flow.constant});
+                               .constant = flow.constant, .caller = caller});
     }
     if (kind == LINK_CONSTANT && lead.cost < NEAR_COST && !past_is_in_system(slice->past, lead.at)) {
         slice_add(slice, aside((struct lead){lead.at, .cost = lead.cost, .is_hidden = lead.is_hidden},
@@ -354,7 +376,8 @@ static void follow_value(struct slice *slice, struct lead lead) {
     const uint64_t rounds = writer != NULL ? count(slice, &slice->counts, writer->pc) : 0;
     const bool is_saved =
         writer != NULL && writer->mnemonic == ZYDIS_MNEMONIC_PUSH && operation_saves_or_restores(reader);
-    if (spot.holder == IN_MEMORY && rounds < JUDGED_ROUNDS && !is_saved) {
+    if (spot.holder == IN_MEMORY && rounds < JUDGED_ROUNDS && !is_saved &&
+        (slice->judged++ < MOST_JUDGED || lead.is_main || rounds < SHOWN_ROUNDS)) {
         judge(slice, lead, at, spot);
         slice->is_misuse_main = lead.is_main;
         add_rest(slice, lead, spot);
@@ -373,7 +396,8 @@ static void follow_value(struct slice *slice, struct lead lead) {
     }
     if (writer == NULL) {
         follow_event(slice, lead, at, spot);
-    } else if (rounds < JUDGED_ROUNDS || lead.is_main || lead.cost < NEAR_COST) {
+    } else if (rounds < (lead.is_hidden ? CHEAP_ROUNDS : JUDGED_ROUNDS) || lead.cost < COST_OF_DECISION ||
+               lead.is_main) {
         lead.at = at;
         lead.spot = spot;
         follow_instruction(slice, lead, rounds);

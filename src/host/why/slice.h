@@ -44,15 +44,19 @@ struct link {
     instant at;
     struct spot spot; /* that it wrote; for LINK_LOADED and LINK_INITIAL, that it read */
     uint64_t constant;
+    uint64_t caller; /* for a write outside the stack, the pc of the call that led to it; or 0 */
     uint8_t cost;
     bool is_main;
 };
 
-/* Begin with slice_open. */
+/* A short one is only for showing the lines near a value. */
+enum slice_reach { SLICE_SHORT, SLICE_THOROUGH };
+
 struct slice {
     struct past *past;
     VECTOR(struct link) links; /* those that are not hidden, and only a few for each instruction */
     struct link origin;        /* of the main value; LINK_NONE if it was lost */
+    struct link computation;   /* the last that made it, other than by adding to a pointer; or LINK_NONE */
     struct link input;         /* the nearest LINK_INPUT, or LINK_NONE */
     struct misuse misuse;
     bool is_misuse_main; /* it was on the way of the main value */
@@ -62,6 +66,8 @@ struct slice {
     bool is_shared;      /* a near value came from another thread */
     bool is_overlaid;    /* the allocator seems to have given some memory out twice */
 
+    enum slice_reach reach;
+    size_t judged; /* accesses */
     VECTOR(struct lead) leads[QUEUE_COUNT];
     size_t taken[QUEUE_COUNT];
     struct table followed;
@@ -70,7 +76,7 @@ struct slice {
     struct pool pool;
 };
 
-struct slice slice_open(struct past *past);
+struct slice slice_open(struct past *past, enum slice_reach reach);
 void slice_close(struct slice *slice);
 
 void slice_add(struct slice *slice, struct lead lead);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #define MOST_FRAMES_OF_A_STEP 64
+#define MOST_CALLERS_OF_A_LINE 4
 #define WORST_RANK_SHOWN 10
 
 static bool is_same_line(const struct place *first, const struct place *second) {
@@ -25,8 +26,7 @@ struct step *story_tell(struct story *story, instant at, const char *format, ...
     struct frames frames = {0};
     const struct past_time time = past_time_of(story->past, at);
     if (past_holds(story->past, at)) {
-        const char *callee;
-        const struct place *place = own_place_at(story->past, at, &callee);
+        const struct place *place = own_place_at(story->past, at);
         if (place != NULL) {
             VECTOR_PUSH(&story->told, place);
         }
@@ -41,8 +41,7 @@ struct step *story_tell(struct story *story, instant at, const char *format, ...
 }
 
 const char *story_function(struct story *story, instant at) {
-    const char *callee;
-    const struct place *place = past_holds(story->past, at) ? own_place_at(story->past, at, &callee) : NULL;
+    const struct place *place = past_holds(story->past, at) ? own_place_at(story->past, at) : NULL;
     return place != NULL && place->function != NULL ? place->function : "a library";
 }
 
@@ -53,7 +52,7 @@ char *story_name(struct story *story, instant at, bool is_write, struct spot byt
         return name;
     }
     if (activation_holding(story->past, at, bytes.address, &place) != NULL) {
-        return heap_format("the stack");
+        return heap_format("a word of the stack");
     }
     const struct heap_call *block = heap_block_holding(story->past, bytes.address, at);
     return block != NULL
@@ -68,6 +67,7 @@ struct told_line {
     const struct link *store; /* by which the line kept the value, or NULL */
     unsigned rank;
     size_t order;
+    uint64_t caller;
 };
 
 static bool is_in_frame(struct past *past, const struct link *link) {
@@ -206,45 +206,64 @@ struct told_lines {
     size_t capacity;
 };
 
+/* Of the things that one line did, what it computed or tested says more than the operands that went in. */
+static bool says_more(const struct link *link, const struct link *best, bool ranks_better) {
+    const bool is_result = link->kind == LINK_COMPUTED || link->kind == LINK_COMPARED;
+    const bool is_best_result = best->kind == LINK_COMPUTED || best->kind == LINK_COMPARED;
+    if (is_best_result && best->cost <= link->cost) {
+        return link->kind == LINK_INPUT || link->kind == LINK_RESULT || link->kind == LINK_ALLOCATION;
+    }
+    return ranks_better || (is_result && link->cost <= best->cost &&
+                            (best->kind == LINK_STORED || best->kind == LINK_LOADED));
+}
+
 static void add_to_line(struct story *story, struct told_lines *lines, const struct link *link) {
     const unsigned rank = past_holds(story->past, link->at) ? rank_of(story->past, link) : UINT_MAX;
-    const char *callee;
-    const struct place *place =
-        rank <= WORST_RANK_SHOWN ? own_place_at(story->past, link->at, &callee) : NULL;
+    const struct place *place = rank <= WORST_RANK_SHOWN ? own_place_at(story->past, link->at) : NULL;
     if (place == NULL || is_told(story, place) || keeps_argument(story->past, link)) {
         return;
     }
     struct told_line *line = lines->items;
-    while (line < lines->items + lines->count && !is_same_line(line->place, place)) {
+    const uint64_t caller =
+        link->cost <= 1 && own_instant(story->past, link->at) == link->at ? link->caller : 0;
+    unsigned callers = 0;
+    while (
+        line < lines->items + lines->count &&
+        !(is_same_line(line->place, place) && (caller == 0 || line->caller == 0 || line->caller == caller ||
+                                               ++callers == MOST_CALLERS_OF_A_LINE))) {
         line++;
     }
     if (line == lines->items + lines->count) {
-        VECTOR_PUSH(lines, (struct told_line){place, link, NULL, rank, lines->count});
+        VECTOR_PUSH(lines, (struct told_line){place, link, NULL, rank + callers, lines->count, caller});
         line = &lines->items[lines->count - 1];
     }
-    if (rank < line->rank) {
+    if (says_more(link, line->best, rank < line->rank)) {
         line->best = link;
-        line->rank = rank;
     }
-    line->store = line->store == NULL && link->kind == LINK_STORED && callee == NULL ? link : line->store;
+    line->rank = rank + callers < line->rank ? rank + callers : line->rank;
+    line->caller = line->caller != 0 ? line->caller : caller;
+    line->store = line->store == NULL && link->kind == LINK_STORED &&
+                          own_place(code_place_at(story->past, link->at)) != NULL
+                      ? link
+                      : line->store;
 }
 
 /* Where the value was made; for one that was computed, that is the last computation. */
 static const struct link *choose_guilty(const struct slice *slice, const struct told_lines *lines) {
-    const struct link *best = NULL;
+    const struct place *place =
+        slice->computation.kind != LINK_NONE ? own_place_at(slice->past, slice->computation.at) : NULL;
     VECTOR_EACH(line, lines) {
-        const struct link *link = line->best;
-        const bool computes = slice->is_computed && link->is_main && link->kind == LINK_COMPUTED;
-        best =
-            best == NULL || (computes && (best->kind != LINK_COMPUTED || link->at > best->at)) ? link : best;
+        if (place != NULL && is_same_line(line->place, place)) {
+            return line->best;
+        }
     }
-    return best;
+    return lines->count > 0 ? lines->items->best : NULL;
 }
 
 void story_tell_links(struct story *story, const struct slice *slice, size_t most, const char *subject,
                       bool marks_origin) {
     struct told_lines lines = {0};
-    past_renew_allowance(story->past);
+    past_renew_allowance(story->past, ALLOWANCE_FULL);
     VECTOR_EACH(link, &slice->links) {
         add_to_line(story, &lines, link);
     }
@@ -262,8 +281,12 @@ void story_tell_links(struct story *story, const struct slice *slice, size_t mos
     free(lines.items);
 }
 
-char *story_origin(struct story *story, const struct link *origin) {
+char *story_origin(struct story *story, const struct slice *slice) {
+    const struct link *origin = slice->computation.kind != LINK_NONE ? &slice->computation : &slice->origin;
     const char *function = story_function(story, origin->at);
+    if (origin->kind == LINK_COMPUTED) {
+        return heap_format("was computed in %s", function);
+    }
     if (origin->kind == LINK_INITIAL) {
         char *name = story_name(story, origin->at, false, origin->spot);
         char *text = heap_format("came from %s, which nothing had written", name);

@@ -19,8 +19,8 @@ struct step *story_tell(struct story *story, instant at, const char *format, ...
 void story_tell_links(struct story *story, const struct slice *slice, size_t most, const char *subject,
                       bool marks_origin);
 
-/* Where a value was made, as in "the value was made ...". It is the caller's to free. */
-char *story_origin(struct story *story, const struct link *origin);
+/* Where the main value was made, to go on from its name. It is the caller's to free. */
+char *story_origin(struct story *story, const struct slice *slice);
 
 /* The steps of a misuse, and the cause that it shows. */
 void story_tell_misuse(struct story *story, const struct misuse *misuse);

@@ -213,7 +213,7 @@ static void tell(struct telling *telling) {
 void story_tell_misuse(struct story *story, const struct misuse *misuse) {
     struct telling telling = {story, story->past, misuse, misuse->referent.block,
                               .verb = misuse->is_write ? "wrote" : "read"};
-    past_renew_allowance(story->past);
+    past_renew_allowance(story->past, ALLOWANCE_FULL);
     if (misuse->kind == MISUSE_FREED) {
         telling.name = name_of_memory(story->past, misuse->at, misuse->is_write, misuse->bytes);
     }

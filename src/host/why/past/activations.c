@@ -7,6 +7,14 @@
 #define MOST_TAIL_CALLS 4
 #define NO_BLOCK UINT32_MAX
 
+#define ENTRIES_BETWEEN_MARKS 128
+
+/* The stack just before an entry. */
+struct stack_mark {
+    size_t entry;
+    const struct activation *stack;
+};
+
 /* Most calls return within their stretch, and are never made lasting. */
 struct growing_stack {
     const struct activation *base;
@@ -53,12 +61,12 @@ static void end_block(struct past *past, struct growing_stack *stack, instant la
     }
 }
 
-static const struct activation *follow(struct past *past, size_t number, size_t end) {
+static const struct activation *follow(struct past *past, size_t number, struct stack_mark from, size_t end) {
     const struct stretch *stretch = &past->has.stretches.items[number];
-    struct growing_stack stack = {.base = stretch->stack};
+    struct growing_stack stack = {.base = from.stack};
     union entry block = {0};
     size_t start = 0;
-    for (size_t index = 0; index < end; index++) {
+    for (size_t index = from.entry; index < end; index++) {
         const union entry entry = stretch->entries[index];
         if (entry.block.kind == ENTRY_BLOCK) {
             block = entry;
@@ -79,12 +87,32 @@ static const struct activation *follow(struct past *past, size_t number, size_t 
 }
 
 const struct activation *activation_after(struct past *past, size_t stretch) {
-    return follow(past, stretch, past->has.stretches.items[stretch].count);
+    const struct stretch *whole = &past->has.stretches.items[stretch];
+    return follow(past, stretch, (struct stack_mark){0, whole->stack}, whole->count);
+}
+
+static void make_marks(struct past *past, size_t number) {
+    struct stretch *stretch = &past->has.stretches.items[number];
+    struct stack_mark mark = {0, stretch->stack};
+    stretch->marks =
+        pool_allocate(&past->has.pool, (stretch->count / ENTRIES_BETWEEN_MARKS + 1) * sizeof mark);
+    for (size_t index = 0; index * ENTRIES_BETWEEN_MARKS < stretch->count; index++) {
+        size_t entry = index * ENTRIES_BETWEEN_MARKS;
+        while (entry_is_access(stretch->entries[entry])) {
+            entry--;
+        }
+        mark = stretch->marks[index] = (struct stack_mark){entry, follow(past, number, mark, entry)};
+    }
 }
 
 const struct activation *activation_at(struct past *past, instant at) {
-    past_spend(past, instant_entry(at) / 64);
-    return follow(past, instant_stretch(at), instant_entry(at) + 1);
+    const struct stretch *stretch = stretch_of(past, at);
+    if (stretch->marks == NULL) {
+        make_marks(past, instant_stretch(at));
+    }
+    past_spend(past, 2);
+    return follow(past, instant_stretch(at), stretch->marks[instant_entry(at) / ENTRIES_BETWEEN_MARKS],
+                  instant_entry(at) + 1);
 }
 
 bool activations_are_sound(const struct past *past, instant at) {
@@ -175,9 +203,6 @@ struct code_place code_place_at(struct past *past, instant at) {
  * as the instructions of that block can have taken it. */
 static bool is_above_stack_pointer(struct past *past, instant at, uint64_t slot, uint64_t address) {
     const union entry entry = entry_of(past, at);
-    if (entry.block.kind != ENTRY_BLOCK) {
-        return false;
-    }
     uint64_t lowest = slot - (uint32_t)((uint32_t)slot - entry.block.stack_pointer) - RED_ZONE_BYTES;
     const struct machine_operation *operation = past_operation(past, at) - instant_instruction(at);
     for (unsigned left = instant_instruction(at); left-- > 0; operation++) {
@@ -191,12 +216,16 @@ static bool is_above_stack_pointer(struct past *past, instant at, uint64_t slot,
 
 const struct activation *activation_holding(struct past *past, instant at, uint64_t address,
                                             struct code_place *place) {
+    while (past_holds(past, at) && past_event(past, at) != NULL) {
+        at = past_previous(past, at);
+    }
+    if (!past_holds(past, at)) {
+        return NULL;
+    }
     /* No stack is so large, and this spares most callers the rest. */
     const uint32_t height = (uint32_t)address - entry_of(past, at).block.stack_pointer + 64 * MIB;
     const struct activation *activation =
-        past_event(past, at) == NULL && height < GIB && activations_are_sound(past, at)
-            ? activation_at(past, at)
-            : NULL;
+        height < GIB && activations_are_sound(past, at) ? activation_at(past, at) : NULL;
     if (activation == NULL || !is_above_stack_pointer(past, at, activation->slot, address)) {
         return NULL;
     }

@@ -501,7 +501,8 @@ static bool add_end(struct gathering *gathering) {
     struct stretch stretch = {.tid = past->thread.tid,
                               .stream = past->has.stretches.items[last].stream,
                               .start = past->until,
-                              .next_event = past->until.event + 1,
+                              .next_event =
+                                  max_u64(past->until.event + 1, past->has.stretches.items[last].next_event),
                               .clock = gathering->clock,
                               .stack = known->stack};
     const uint64_t pc = registers->value[RIP];
@@ -570,6 +571,7 @@ static void empty(struct past_contents *contents) {
         free(arrays[index]);
     }
     table_free(&contents->threads);
+    table_free(&contents->notes);
     table_free(&contents->pointers);
     table_free(&contents->spaces_by_stream);
     table_free(&contents->forgotten_pages);
@@ -584,6 +586,7 @@ struct past *past_gather(struct visit *visit) {
     const uint64_t pc = visit->thread.registers.value[RIP];
     const struct mapping *code = address_map_find(mappings, pc);
     past->visit = visit;
+    past->allowance = ALLOWANCE_FULL;
     past->modules = visit->inquiry->modules;
     past->until = moment_name_of(session_moment(visit->session));
     past->thread = visit->thread;

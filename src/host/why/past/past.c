@@ -1,7 +1,5 @@
 #include "host/why/past/store.h"
 
-/* A unit is about what it takes to follow a value through one instruction. */
-#define ALLOWANCE 4000000
 /* What is wanted of one stretch nearly always comes from those just before it. */
 #define STRETCHES_WANTED_BEFORE 32
 
@@ -41,13 +39,24 @@ instant past_start_of_turn(instant at) {
     return instant_at(instant_stretch(at), 0, 0);
 }
 
-bool past_spend(struct past *past, uint64_t work) {
-    past->has.work += work;
-    return past->has.work < ALLOWANCE && !past->visit->inquiry->is_over;
+void *past_note(struct past *past, uint64_t key, size_t size, bool *is_new) {
+    uint64_t *note = table_find_number(&past->has.notes, key);
+    *is_new = note == NULL;
+    if (note == NULL) {
+        note = pool_allocate(&past->has.pool, size);
+        *note = key;
+        table_put_numbered(&past->has.notes, note);
+    }
+    return note;
 }
 
-void past_renew_allowance(struct past *past) {
-    past->has.work = 0;
+bool past_spend(struct past *past, uint64_t work) {
+    past->allowance -= min_u64(work, past->allowance);
+    return past->allowance > 0 && !past->visit->inquiry->is_over;
+}
+
+void past_renew_allowance(struct past *past, enum allowance allowance) {
+    past->allowance = allowance;
 }
 
 void past_want(struct past *past, size_t stretch) {
@@ -80,10 +89,15 @@ struct past_time past_time_of(const struct past *past, instant at) {
         } else if (entry.block.kind == ENTRY_EVENT) {
             time.moment.event = past->has.events.items[entry.block.stack_pointer].number;
             time.moment.steps = 0;
-            time.next_event = time.moment.event + 1;
         }
     }
     time.moment.steps += instant_instruction(at);
+    const struct past_event *end = past->has.events.items + past->has.events.count;
+    const struct past_event *next = past->has.events.items + SORTED_COUNT_UP_TO(&past->has.events, at - 1);
+    while (next < end && past_process_of(past, next->at) != time.moment.pid) {
+        next++;
+    }
+    time.next_event = next < end ? next->number : time.next_event;
     return time;
 }
 

@@ -122,9 +122,20 @@ struct past_write past_last_write(struct past *past, instant at, struct spot byt
  * so many blocks. */
 instant past_last_touch(struct past *past, instant thread, instant before, struct spot bytes, size_t blocks);
 
+/* Shows the last few accesses of each instruction at each depth of the stack, the latest first, until the
+ * visitor returns false. It leaves out the allocator's, and those of other processes. */
+typedef bool access_visitor(void *context, instant at, bool is_write, struct spot bytes);
+void past_sample_accesses(struct past *past, access_visitor *visit, void *context);
+
 /* The first instant of the unbroken turn, or the part of one, that holds `at`. */
 instant past_start_of_turn(instant at);
 
-/* Counts a unit of work, and returns false once a fixed amount has been done. */
+/* Memory that lasts as long as the instants do, and begins with its key. It is zeroed if it is new. */
+void *past_note(struct past *past, uint64_t key, size_t size, bool *is_new);
+
+/* Counts units of work, and returns false once the allowance is spent. */
 bool past_spend(struct past *past, uint64_t work);
-void past_renew_allowance(struct past *past);
+
+/* A unit is about a quarter of what it takes to follow a value through one instruction. */
+enum allowance { ALLOWANCE_SMALL = 400000, ALLOWANCE_FULL = 6000000 };
+void past_renew_allowance(struct past *past, enum allowance allowance);

@@ -7,7 +7,10 @@
 
 /* Looking at so many entries, or stretches, is a unit of work. */
 #define ENTRIES_IN_A_UNIT 64
-#define STRETCHES_IN_A_UNIT 16
+#define STRETCHES_IN_A_UNIT 8
+
+#define SAMPLE_BITS 20
+#define SAMPLES_OF_A_BLOCK 4
 
 /* The last instant of the block or event before that of `at`, in its thread. */
 static instant previous_block(struct past *past, instant at) {
@@ -226,4 +229,42 @@ instant past_last_touch(struct past *past, instant thread, instant before, struc
         }
     }
     return NEVER;
+}
+
+static bool sample_stretch(struct past *past, size_t number, uint8_t *samples, access_visitor *visit,
+                           void *context) {
+    const struct stretch *stretch = &past->has.stretches.items[number];
+    size_t end = stretch->count;
+    for (size_t index = end; index-- > 0;) {
+        const union entry block = stretch->entries[index];
+        if (entry_is_access(block)) {
+            continue;
+        }
+        uint8_t *count = &samples[block.word * 0x9e3779b97f4a7c15UL >> (64 - SAMPLE_BITS)];
+        const bool is_sampled = !block.block.is_in_allocator && *count < SAMPLES_OF_A_BLOCK;
+        *count = (uint8_t)(*count + is_sampled);
+        while (is_sampled && --end > index) {
+            const union entry entry = stretch->entries[end];
+            if (!visit(context, instant_at(number, index, entry.access.instruction), entry.access.writes,
+                       entry_bytes(past, entry))) {
+                return false;
+            }
+        }
+        end = index;
+    }
+    return true;
+}
+
+void past_sample_accesses(struct past *past, access_visitor *visit, void *context) {
+    uint8_t *samples = heap_allocate(1UL << SAMPLE_BITS);
+    const size_t wanted = past->wanted.count;
+    bool goes_on = true;
+    for (size_t number = instant_stretch(past_end(past)); goes_on && --number > 0;) {
+        if (past->has.stretches.items[number].entries != NULL &&
+            past_descends(past, past_end(past), instant_at(number, 0, 0))) {
+            goes_on = sample_stretch(past, number, samples, visit, context);
+        }
+    }
+    past->wanted.count = wanted;
+    free(samples);
 }

@@ -63,6 +63,7 @@ struct stretch {
     uint64_t next_event;
     uint64_t clock;                 /* how many instants came before it */
     const struct activation *stack; /* as it begins */
+    struct stack_mark *marks;       /* of later stacks, once any has been wanted */
     uint64_t filter[FILTER_WORDS];  /* a bit, chosen by a hash, for each line that it wrote to */
 };
 
@@ -89,6 +90,7 @@ struct past {
     size_t last_code_size;
     struct address_map mappings;
     VECTOR(struct clock_range) wanted;
+    uint64_t allowance;
     size_t wanted_before; /* how many of those this gathering knew of */
 
     struct past_contents {
@@ -101,6 +103,7 @@ struct past {
         VECTOR(struct past_space *) spaces;
         struct table spaces_by_stream;
         struct table threads;
+        struct table notes;
         struct table pointers;        /* that have been followed */
         struct table forgotten_pages; /* see forgetting.c */
         VECTOR(struct heap_call *) heap_calls;
@@ -108,7 +111,7 @@ struct past {
         VECTOR(struct probe_answer) answers;
         instant end;
         instant first_stack_switch; /* or NEVER */
-        uint64_t work;
+
     } has;
 };
 
