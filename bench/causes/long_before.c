@@ -16,7 +16,7 @@ int main(void) {
     plan->title = "done";
     free(plan); /* guilty */
     long *volatile sums = malloc(4 * sizeof(long));
-    sums[3] = 17;
+    ((volatile long *)sums)[3] = 17;
     for (unsigned i = 0; i < 60000000; i++)
         table[i * 2654435761U >> 16] += i;
     puts(plan->title);

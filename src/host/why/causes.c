@@ -4,6 +4,7 @@
 #include "host/why/past/decisions.h"
 #include "host/why/recursion.h"
 #include "host/why/senders.h"
+#include "host/why/sweep.h"
 #include "host/why/symptom.h"
 
 #include <sys/syscall.h>
@@ -107,14 +108,14 @@ static bool is_overflow(const struct misuse *misuse) {
            misuse->kind == MISUSE_OUTSIDE_GLOBAL;
 }
 
-/* The tests that let an access go ahead, in a library's function and in the program's own. */
-static void add_bounds(struct slice *slice, instant access) {
-    instant at = own_instant(slice->past, access);
-    if (at != access) {
-        slice_add(slice, (struct lead){access, .cost = 0});
+/* The tests that let an access or a release go ahead, in a library's function and in the program's own. */
+static void add_bounds(struct slice *slice, instant access, uint8_t least_cost) {
+    instant at = past_holds(slice->past, access) ? own_instant(slice->past, access) : NEVER;
+    if (at != access && at != NEVER) {
+        slice_add(slice, (struct lead){access, .cost = least_cost});
     }
     const struct activation *call = past_holds(slice->past, at) ? activation_at(slice->past, at) : NULL;
-    for (uint8_t cost = 0; cost < MOST_BOUNDS && past_holds(slice->past, at); cost++) {
+    for (uint8_t cost = least_cost; cost < MOST_BOUNDS && past_holds(slice->past, at); cost++) {
         at = decision_before(slice->past, at, MOST_BOUNDS);
         if (at == NEVER && call != NULL && past_holds(slice->past, call->called)) {
             at = decision_before(slice->past, call->called, MOST_BOUNDS);
@@ -138,19 +139,10 @@ static void add_leads_behind(struct slice *slice, const struct misuse *misuse) {
                           misuse->is_write);
     }
     if (misuse->kind == MISUSE_FREED || misuse->kind == MISUSE_FREED_AGAIN) {
-        const struct activation *call =
-            past_holds(past, misuse->other) ? activation_at(past, misuse->other) : NULL;
-        instant at = call != NULL ? call->called : NEVER;
-        for (uint8_t cost = 1; cost <= MOST_BOUNDS && past_holds(past, at) && call != NULL;
-             call = call->caller) {
-            const instant decision = decision_before(past, call->called, MOST_BOUNDS);
-            slice_add(slice, (struct lead){decision, spot_in_register(THE_FLAGS, 1), .cost = cost});
-            cost = (uint8_t)(cost + (decision != NEVER));
-            at = call->caller != NULL ? call->caller->called : NEVER;
-        }
+        add_bounds(slice, misuse->other, 1);
     }
     if (is_overflow(misuse)) {
-        add_bounds(slice, misuse->at);
+        add_bounds(slice, misuse->at, 0);
     }
     if (is_overflow(misuse) && block != NULL && past_holds(past, block->entered)) {
         const bool is_second = strstr(block->function, "alloc") != NULL && !heap_call_is_by(block, "malloc");
@@ -243,8 +235,24 @@ static enum cause plain_cause(const struct inquest *inquest) {
                : CAUSE_UNKNOWN;
 }
 
+static bool tell_stray_misuse(struct inquest *inquest) {
+    const struct misuse misuse = sweep_for_misuse(inquest->story.past);
+    if (misuse.kind == MISUSE_NONE) {
+        return false;
+    }
+    story_tell_misuse(&inquest->story, &misuse);
+    story_tell_links(&inquest->story, &inquest->slice, MOST_STEPS, inquest->subject, false);
+    explanation_conclude(inquest->explanation, CAUSE_UNKNOWN,
+                         "%s, but replay did not show that the failure came of that",
+                         inquest->explanation->summary);
+    return true;
+}
+
 static void tell_value(struct inquest *inquest) {
     const struct link *origin = &inquest->slice.origin;
+    if (inquest->asked.size == 0 && tell_stray_misuse(inquest)) {
+        return;
+    }
     story_tell_links(&inquest->story, &inquest->slice, MOST_STEPS, inquest->subject, true);
     if (inquest->channels_crossed > 0) {
         return;

@@ -362,6 +362,28 @@ static void add_rest(struct slice *slice, struct lead lead, struct spot written)
     }
 }
 
+/* A value may be bad because it was taken from the wrong element, above all from one that was never set. */
+static void add_index(struct slice *slice, struct lead lead, bool was_never_set) {
+    struct past *past = slice->past;
+    const struct machine_operation *reader = past_operation(past, lead.at);
+    const struct operand *operand =
+        reader != NULL && !past_is_in_system(past, lead.at) ? operation_memory(reader, false) : NULL;
+    struct flow flow = operand != NULL ? flow_of_address(past, lead.at, operand) : (struct flow){0};
+    if (flow.kind == FLOW_SUM && flow.count == 1 && flow.factors[0] == 1) {
+        lead.at = flow_last_write(past, lead.at, flow.sources);
+        flow = instant_is_known(lead.at) && past_event(past, lead.at) == NULL
+                   ? flow_of(past, lead.at, flow.sources[0])
+                   : (struct flow){0};
+    }
+    for (unsigned index = 0; index < flow.count && (flow.kind == FLOW_SUM || flow.kind == FLOW_STACK);
+         index++) {
+        lead.spot = flow.sources[index];
+        if (flow.factors[index] > 1 || is_index(past, lead.at, lead.spot)) {
+            slice_add(slice, aside(lead, was_never_set ? COST_OF_OPERAND : COST_OF_DECISION));
+        }
+    }
+}
+
 static bool is_first_visit(struct slice *slice, instant at, struct spot spot) {
     const uint64_t scatter = 0x9e3779b97f4a7c15UL;
     return count(slice, &slice->followed, (at * scatter + spot.holder) * scatter + spot.address) == 0;
@@ -381,6 +403,9 @@ static void follow_value(struct slice *slice, struct lead lead) {
         judge(slice, lead, at, spot);
         slice->is_misuse_main = lead.is_main;
         add_rest(slice, lead, spot);
+        if (!lead.is_hidden && lead.cost == 0) {
+            add_index(slice, lead, writer == NULL || past_is_in_allocator(past, at));
+        }
         slice_add_address(slice, hidden(lead, lead.at, COST_OF_ADDRESS), false);
         if (writer != NULL) {
             slice_add_address(slice, hidden(lead, at, COST_OF_ADDRESS + 1), true);
