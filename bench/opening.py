@@ -48,7 +48,7 @@ class Opening:
             Figure("the first replay -g", "middle", None, TARGET_SECONDS, "s"),
             Figure("replay -a", "forward", unit="s"),
             Figure("reverse-continue, to -a", "reverse", "forward", 0.5),
-            mebibytes("its checkpoints", "checkpoints", 1024),
+            mebibytes("checkpoints after it", "checkpoints", 1024),
         ]
 
     def prepare(self, runner: Runner) -> None:
