@@ -71,6 +71,7 @@ soak: packages-test packages-soak everything
 
 test-real: packages-real everything
 	tests/run-real.sh $(BUILD) '$(RUNS)' '$(ONLY)'
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -R '^ask_why_page$$'
 
 test-faults: packages-test everything
 	tests/faults/run.sh $(BUILD)

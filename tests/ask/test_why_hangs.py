@@ -48,6 +48,11 @@ class Hangs(WhyTest):
                 self.assertEqual(sorted(step["what"].partition(" (")[0] for step in answer["steps"]),
                                  ["locked from->lock"] * 2 + ["waits for to->lock"] * 2)
 
+    def test_without_symbols(self) -> None:
+        self.record_hang(self.compile("hangs.c", "-static", "-s"), "opposite_orders")
+        answer = self.why()
+        self.assertEqual((answer["cause"], len(answer["steps"])), ("deadlock", 4))
+
     def test_lost_wakeup(self) -> None:
         self.compile("hangs.c", "-O2")
         self.expect("hangs.c", "stale_check", "lost-wakeup", ("last looked at ready", "checks ready"),

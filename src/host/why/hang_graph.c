@@ -60,7 +60,9 @@ static void drop_fellow_waiters(const struct hang *hang, struct waiter *waiter) 
 /* A mutex names its owner even if the trace begins after it was taken, or the kernel handed it on. */
 static void complete_holds(struct hang *hang, struct waiter *waiter) {
     const uint32_t pid = waiter->process->pid;
-    if ((waiter->kind == WAIT_FUTEX || waiter->kind == WAIT_LOOP) && is_homemade_lock(hang, waiter)) {
+    const bool names_its_taker = waiter->holds.count == 1 && waiter->holds.items->tid == waiter->may_be_owner;
+    if ((waiter->kind == WAIT_FUTEX || waiter->kind == WAIT_LOOP) &&
+        (names_its_taker || is_homemade_lock(hang, waiter))) {
         waiter->kind = WAIT_LOCK;
     }
     if (waiter->kind < WAIT_SEMAPHORE) {

@@ -21,6 +21,9 @@
 #define THREAD_DESCRIPTOR_BYTES 0x900
 #define OWNER_OFFSET 8
 
+/* The value of a mutex that threads wait for. */
+#define CONTENDED 2
+
 bool stack_mentions(const struct frames *stack, const char *const *parts) {
     const struct frame *own = stack_own_frame(stack);
     VECTOR_EACH(frame, stack) {
@@ -83,14 +86,13 @@ static enum wait_kind classify_futex(struct waiter *waiter, const struct visit *
         waiter->word.rule = HELD_BY_COUNT;
         return is_writer ? WAIT_WRITE_LOCK : WAIT_READ_LOCK;
     }
-    if (inherits || stack_mentions(stack, mutexes)) {
-        waiter->owner = (uint32_t)program_word(session_program(visit->session), value[RDI] + OWNER_OFFSET);
-        return WAIT_LOCK;
+    const uint32_t joined = joined_thread(waiter, visit);
+    const uint32_t owner = (uint32_t)program_word(session_program(visit->session), value[RDI] + OWNER_OFFSET);
+    if (inherits || stack_mentions(stack, mutexes) || joined != 0) {
+        waiter->owner = joined != 0 ? joined : owner;
+        return joined != 0 ? WAIT_JOIN : WAIT_LOCK;
     }
-    waiter->owner = joined_thread(waiter, visit);
-    if (waiter->owner != 0) {
-        return WAIT_JOIN;
-    }
+    waiter->may_be_owner = waiter->word.value == CONTENDED ? owner : 0;
     return stack_mentions(stack, locks)        ? WAIT_LOCK
            : stack_mentions(stack, conditions) ? WAIT_CONDITION
                                                : WAIT_FUTEX;

@@ -78,8 +78,9 @@ struct waiter {
     enum wait_kind kind;
     struct registers registers; /* of its syscall */
     struct word word;
-    uint32_t owner; /* as a pthread mutex says, or the thread that it joins */
-    char *name;     /* of what it waits for; may be NULL */
+    uint32_t owner;        /* as a pthread mutex says, or the thread that it joins */
+    uint32_t may_be_owner; /* the same, if it is a mutex whose functions have no symbols */
+    char *name;            /* of what it waits for; may be NULL */
     bool is_in_syscall;
     struct holds holds;
     bool is_stuck;
