@@ -144,3 +144,9 @@ class Exceptions(WhyTest):
                 self.assertEqual((failure["kind"], failure["message"]),
                                  ("exception", f"index out of bounds: the len is 3 but the index is {len(how)}"))
                 self.assert_at(failure, "giving_up.rs", "indexes")
+
+    def test_expected_panics(self) -> None:
+        self.record(self.compile("giving_up.rs", "--test"), "--test-threads=1", status=101)
+        failure = self.why()["failure"]
+        self.assertEqual(failure["message"], "index out of bounds: the len is 3 but the index is 7")
+        self.assert_at(failure, "giving_up.rs", "indexes")

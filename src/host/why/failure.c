@@ -122,21 +122,28 @@ static bool follows_from_panic(const char *message) {
     return follows;
 }
 
+/* The last that was reported, as a test harness keeps quiet about those that it expects; or else the last. */
 static bool go_to_panic(struct explanation *explanation, struct visit *visit, const struct last_acts *acts) {
-    for (size_t index = acts->panics.count; index-- > 0;) {
+    const struct panic *chosen = &acts->panics.items[acts->panics.count - 1];
+    for (size_t index = acts->panics.count;
+         index-- > 0 && (explanation->message == NULL || follows_from_panic(explanation->message));) {
         const struct panic *panic = &acts->panics.items[index];
         if (!visit_move(visit, panic->act.moment, panic->act.tid)) {
             return false;
         }
-        free(explanation->message);
-        explanation->message = last_acts_panic_message(acts, panic, &visit->frames);
-        if (index == 0 || !follows_from_panic(explanation->message)) {
-            break;
+        char *message = last_acts_panic_message(acts, panic, &visit->frames);
+        if (message != NULL && explanation->message != NULL) {
+            explanation_add_seen(explanation, chosen->act.moment, chosen->act.next_event, chosen->act.tid,
+                                 NULL, "panicked in turn");
         }
-        explanation_add_here(explanation, visit, panic->act.tid, "panicked in turn");
+        if (message != NULL) {
+            free(explanation->message);
+            explanation->message = message;
+            chosen = panic;
+        }
     }
     set_failure(explanation, FAILURE_EXCEPTION, heap_format("panicked"));
-    return true;
+    return visit_move(visit, chosen->act.moment, chosen->act.tid);
 }
 
 /* Optimised code may give the call that throws the line of some inlined destructor. The exception's

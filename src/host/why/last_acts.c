@@ -2,6 +2,7 @@
 
 #include "host/ask/engine/pieces.h"
 #include "host/base/names.h"
+#include "host/base/path.h"
 #include "host/why/throws.h"
 
 #include <errno.h>
@@ -222,51 +223,60 @@ void last_acts_free(struct last_acts *acts) {
     free(acts->panics.items);
 }
 
-/* The heading is `panicked at FILE:LINE:COLUMN:`. */
-static bool names_frame(const char *heading, const struct frames *stack) {
-    bool is_found = false;
-    VECTOR_EACH(frame, stack) {
-        char *line = heap_format(".rs:%u:", frame->place->line);
-        is_found |= memmem(heading, strcspn(heading, "\n"), line, strlen(line)) != NULL;
-        free(line);
-    }
-    return is_found;
-}
+/* Since Rust 1.73 a report is `FILE:LINE:COLUMN:` and then the message, on lines of its own. Before, it was
+ * `'MESSAGE', FILE:LINE:COLUMN`. */
+struct report {
+    const char *place;
+    const char *message;
+    size_t length;
+};
 
-/* Before Rust 1.73 it was `panicked at 'MESSAGE', FILE:LINE:COLUMN`. */
-static char *quoted_message(const char *text) {
-    for (const char *end = text; (end = strstr(end, "', ")) != NULL; end++) {
-        const size_t place = strlen("', ") + strcspn(end + strlen("', "), " \n");
-        if (end[place] == '\n' && memmem(end, place, ".rs:", strlen(".rs:")) != NULL) {
-            return heap_format("%.*s", (int)(end - text), text);
+static struct report read_report(const char *text) {
+    static const char *const ends[] = {"\nnote: ", "\nstack backtrace:", "\n\n", "\nthread '"};
+    for (const char *end = text + 1; *text == '\'' && (end = strstr(end, "', ")) != NULL; end++) {
+        const char *place = end + strlen("', ");
+        if (memmem(place, strcspn(place, "\n"), ".rs:", strlen(".rs:")) != NULL) {
+            return (struct report){place, text + 1, (size_t)(end - text - 1)};
         }
     }
-    return NULL;
+    const char *message = text + strcspn(text, "\n");
+    message += *message != '\0';
+    size_t length = strlen(message);
+    for (size_t index = 0; index < COUNT_OF(ends); index++) {
+        const char *end = strstr(message, ends[index]);
+        length = end != NULL ? min_u64(length, (size_t)(end - message)) : length;
+    }
+    return (struct report){text, message, length - (length > 0 && message[length - 1] == '\n')};
+}
+
+/* Without debug information, any report may be its own. */
+static bool may_be_of(const struct report *report, const struct frames *stack) {
+    const struct frame *own = stack_own_frame(stack);
+    bool may_be = own == NULL || own->place->file == NULL || !frame_is_own(own);
+    VECTOR_EACH(frame, stack) {
+        char *place =
+            heap_format("%s:%u:", path_last_component(frame->place->file != NULL ? frame->place->file : "?"),
+                        frame->place->line);
+        may_be |= memmem(report->place, strcspn(report->place, "\n"), place, strlen(place)) != NULL;
+        free(place);
+    }
+    return may_be;
 }
 
 /* A test harness holds messages back, and prints those of all its failures at the end. */
 char *last_acts_panic_message(const struct last_acts *acts, const struct panic *panic,
                               const struct frames *stack) {
-    static const char *const ends[] = {"\nnote: ", "\nstack backtrace:", "\n\n", "\nthread '"};
-    const char *heading = NULL;
-    if (acts->output.count == 0 || panic->output_offset < acts->output_dropped) {
+    if (acts->output.count == 0) {
         return NULL;
     }
-    for (const char *at = (char *)acts->output.items + (panic->output_offset - acts->output_dropped);
-         (at = strstr(at, PANIC_HEADING)) != NULL; at++) {
-        heading = heading == NULL || (!names_frame(heading, stack) && names_frame(at, stack)) ? at : heading;
+    const char *at = (char *)acts->output.items + panic->output_offset -
+                     min_u64(panic->output_offset, acts->output_dropped);
+    while ((at = strstr(at, PANIC_HEADING)) != NULL) {
+        at += strlen(PANIC_HEADING);
+        const struct report report = read_report(at);
+        if (may_be_of(&report, stack)) {
+            return heap_format("%.*s", (int)report.length, report.message);
+        }
     }
-    if (heading != NULL && heading[strlen(PANIC_HEADING)] == '\'') {
-        return quoted_message(heading + strlen(PANIC_HEADING) + 1);
-    }
-    const char *text = heading != NULL ? strchr(heading, '\n') : NULL;
-    if (text == NULL) {
-        return NULL;
-    }
-    size_t length = strlen(++text);
-    for (size_t index = 0; index < COUNT_OF(ends); index++) {
-        const char *end = strstr(text, ends[index]);
-        length = end != NULL ? min_u64(length, (size_t)(end - text)) : length;
-    }
-    return heap_format("%.*s", (int)(length - (length > 0 && text[length - 1] == '\n')), text);
+    return NULL;
 }

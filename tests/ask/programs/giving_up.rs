@@ -35,6 +35,17 @@ fn late_wait() {
     drop(changed.wait(ready.lock().unwrap())); /* waits late */
 }
 
+#[test]
+fn fails() {
+    pick(7);
+}
+
+#[test]
+#[should_panic]
+fn is_meant_to_panic() {
+    panic!("as expected");
+}
+
 fn main() {
     let how = std::env::args().nth(1).unwrap();
     let _ = std::panic::catch_unwind(|| panic!("survived"));
