@@ -1,0 +1,41 @@
+/* CPython's threads and frames. A *frame* here is the address of the interpreter's record of one. A
+ * generator's or coroutine's frame is on the stack of whoever has resumed it. */
+#pragma once
+
+#include "host/languages/python_code.h"
+#include "host/symbols/frames.h"
+
+/* The state of the thread with this thread pointer, or 0. */
+uint64_t python_thread(const struct python *python, uint64_t fs_base);
+
+/* The innermost frame, and the one that called a frame; or 0. The shims between C and Python are left out. */
+uint64_t python_thread_frame(const struct python *python, uint64_t thread);
+uint64_t python_frame_caller(const struct python *python, uint64_t frame);
+
+uint64_t python_frame_code(const struct python *python, uint64_t frame);
+
+/* A frame's instruction pointer is stored as each instruction begins. In 3.10 it is an index of 32 bits, and
+ * later an address. The second turns a value of it into an index of the code's `lines`. */
+uint64_t python_frame_pointer(const struct python *python, uint64_t frame, size_t *size);
+uint32_t python_unit_of_pointer(const struct python *python, const struct python_code *code, uint64_t value);
+
+#define PYTHON_STORED_UNIT UINT32_MAX
+
+/* A frame at some unit of its code, or at the one that it has stored. It lasts as long as `python`. */
+struct frame python_describe_frame(struct python *python, uint64_t frame, uint32_t unit);
+
+/* Appends a thread's frames, the innermost being at `unit`. Each one's `cfa` is an address within the C frame
+ * that runs it. */
+void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit, size_t most, struct frames *frames);
+
+enum python_variables { PYTHON_ARGUMENTS, PYTHON_BOUND_VARIABLES };
+
+/* Appends them. Those of a module or a class body leave out names such as __doc__. */
+void python_frame_variables(const struct python *python, uint64_t frame, enum python_variables which,
+                            struct named_objects *variables);
+
+/* The slot of a local, bound or not, or else of a global or a built-in. 0 if there is none. */
+uint64_t python_frame_find(const struct python *python, uint64_t frame, const char *name);
+
+/* The slot at the bottom of a frame's stack of values, which holds what it is about to return. */
+uint64_t python_frame_stack(const struct python *python, uint64_t frame);

@@ -1,0 +1,57 @@
+/* Where each version of CPython keeps what differs between versions. A field that a version lacks is 0.
+ * scripts/python_layouts.py says which member each one is. */
+#pragma once
+
+#include <stdint.h>
+
+#define PYTHON_OPCODES 256
+
+/* What an opcode does, as far as that matters here. A specialised opcode has the role of its family. */
+enum python_role {
+    ROLE_PLAIN = '.',
+    ROLE_RESUME = 's',
+    ROLE_RETURN = 'r',
+    ROLE_RETURN_CONSTANT = 'k',
+    ROLE_YIELD = 'y',
+    ROLE_YIELD_FROM = 'Y',
+    ROLE_EXTEND = 'x',
+    ROLE_POP = 'p',
+    ROLE_BEGIN_HANDLER = 'h',
+    ROLE_MATCH = 'm',
+    ROLE_JUMP_UNLESS_MATCH = 'M',
+    ROLE_EXIT_WITH = 'w',
+    ROLE_RAISE = 'R',
+    ROLE_IMPORT = 'i',
+    ROLE_NOT_TAKEN = 'n',
+    ROLE_END_ASYNC_FOR = 'e',
+    ROLE_END_LOOP = 'E', /* never begins a line, and may be skipped */
+    ROLE_SEND = 'S',
+    ROLE_ITERATE = 'F',
+    ROLE_JUMP_FORWARD = 'f',
+    ROLE_JUMP_BACKWARD = 'b',
+    ROLE_JUMP_TO_SEND = 'B',
+    ROLE_JUMP_ABSOLUTE = 'a',
+    ROLE_PAIR = '2',   /* it runs the next instruction too, which is then not dispatched */
+    ROLE_HIDDEN = '!', /* a tracer or the JIT has put it in the place of another */
+};
+
+struct python_layout {
+    unsigned minor;
+    uint32_t runtime_interpreters, interpreter_next, interpreter_threads;
+    uint32_t told_interpreter_next, told_interpreter_threads; /* where _Py_DebugOffsets has those two */
+    uint32_t thread_next, thread_id, thread_cframe, thread_frame, thread_raised, thread_handled;
+    uint32_t handled_value, handled_previous;
+    uint32_t cframe_frame, cframe_previous;
+    uint32_t frame_previous, frame_code, frame_globals, frame_builtins, frame_namespace, frame_instruction;
+    uint32_t frame_is_entry, frame_owner, first_shim_owner, frame_slots;
+    uint32_t code_flags, code_argument_count, code_keyword_count, code_first_line, code_constants, code_file;
+    uint32_t code_name, code_lines, code_handlers, code_units;
+    uint32_t code_slot_names, code_slot_kinds, code_cell_names, code_free_names;
+    uint32_t function_name, type_name, type_keys, tuple_items, ascii_bytes, compact_bytes;
+    uint32_t exception_arguments, exception_traceback;
+    const char *roles;  /* a python_role for each opcode */
+    const char *caches; /* a digit for each: how many units of cache follow it */
+};
+
+/* It ends with one whose `minor` is 0. */
+extern const struct python_layout python_layouts[];

@@ -1,0 +1,463 @@
+#include "host/languages/python_repr.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_DEPTH 6
+#define MOST_SHOWN 100
+#define MOST_CHARACTERS 1000
+#define MOST_DIGITS 480 /* of 30 bits: about the 4,300 decimal ones at which repr() gives up */
+#define ENOUGH_BYTES 4096
+
+struct printer {
+    const struct python *python;
+    struct byte_buffer *text;
+    size_t end; /* past which no container goes on */
+    uint64_t open[MOST_DEPTH];
+    unsigned depth;
+    bool is_in_plain_object;
+};
+
+static void print(struct printer *printer, uint64_t object);
+
+static void put(const struct printer *printer, const char *text) {
+    byte_buffer_append_text(printer->text, text);
+}
+
+static void put_name(const struct printer *printer, char *name) {
+    put(printer, text_make_printable(name));
+    free(name);
+}
+
+static void put_type(const struct printer *printer, uint64_t object, bool has_module) {
+    put_name(printer, python_type_name(printer->python, python_type_of(printer->python, object), has_module));
+}
+
+/* The fewest digits that read back as the same number. */
+static void put_real(struct byte_buffer *text, double real, bool needs_point) {
+    char digits[32];
+    int precision = 0;
+    if (!isfinite(real)) {
+        byte_buffer_append_text(text, isnan(real) ? "nan" : real < 0 ? "-inf" : "inf");
+        return;
+    }
+    for (;; precision++) {
+        snprintf(digits, sizeof digits, "%.*e", precision, real);
+        if (precision == 16 || strtod(digits, NULL) == real) {
+            break;
+        }
+    }
+    const int exponent = (int)strtol(strchr(digits, 'e') + 1, NULL, 10);
+    if (exponent < -4 || exponent >= 16) {
+        byte_buffer_append_text(text, digits);
+    } else {
+        byte_buffer_format(text, "%.*f", precision > exponent ? precision - exponent : needs_point, real);
+    }
+}
+
+static void print_complex(const struct printer *printer, uint64_t object) {
+    const double real = python_real(printer->python, object + PYTHON_OBJECT_BODY);
+    const double imaginary = python_real(printer->python, object + PYTHON_OBJECT_BODY + sizeof real);
+    const bool has_real = real != 0 || signbit(real);
+    if (has_real) {
+        put(printer, "(");
+        put_real(printer->text, real, false);
+        put(printer, signbit(imaginary) && !isnan(imaginary) ? "" : "+");
+    }
+    put_real(printer->text, imaginary, false);
+    put(printer, has_real ? "j)" : "j");
+}
+
+static void print_int(const struct printer *printer, uint64_t object) {
+    const int64_t count = python_digit_count(printer->python, object);
+    if (count < -MOST_DIGITS || count > MOST_DIGITS) {
+        put(printer, "<int too long to show>");
+        return;
+    }
+    uint32_t billions[2 * MOST_DIGITS];
+    size_t used = 1;
+    billions[0] = 0;
+    for (uint64_t index = (uint64_t)labs(count); index-- > 0;) {
+        uint64_t carry = python_digit(printer->python, object, index);
+        for (size_t place = 0; place < used || carry != 0; place++) {
+            carry += place < used ? (uint64_t)billions[place] << 30 : 0;
+            billions[place] = (uint32_t)(carry % 1000000000);
+            carry /= 1000000000;
+            used = max_u64(used, place + 1);
+        }
+    }
+    byte_buffer_format(printer->text, "%s%u", count < 0 ? "-" : "", billions[--used]);
+    while (used-- > 0) {
+        byte_buffer_format(printer->text, "%09u", billions[used]);
+    }
+}
+
+/* Controls, separators, formats, surrogates and private ones. What is merely unassigned is not known. */
+static bool is_printable(uint32_t character) {
+    static const uint32_t hidden[][2] = {{0, 0x1f}, {0x7f, 0xa0}, {0xad, 0xad}, {0x600, 0x605}, {0x61c, 0x61c},
+        {0x1680, 0x1680}, {0x180e, 0x180e}, {0x2000, 0x200f}, {0x2028, 0x202f}, {0x205f, 0x206f}, {0x3000, 0x3000},
+        {0xd800, 0xf8ff}, {0xfeff, 0xfeff}, {0xfff0, 0xfffb}, {0xfffe, 0xffff}, {0xe0000, 0xe00ff}, {0xe01f0, UINT32_MAX}};
+    size_t index = 0;
+    while (character > hidden[index][1]) {
+        index++;
+    }
+    return character < hidden[index][0];
+}
+
+static void put_quoted(const struct printer *printer, const uint32_t *characters, int64_t length, bool is_bytes) {
+    const size_t count = length < 0 ? 0 : min_u64((uint64_t)length, MOST_CHARACTERS);
+    bool has_single = false;
+    bool has_double = false;
+    for (size_t index = 0; index < count; index++) {
+        has_single |= characters[index] == '\'';
+        has_double |= characters[index] == '"';
+    }
+    const uint8_t quote = has_single && !has_double ? '"' : '\'';
+    VECTOR_PUSH(printer->text, quote);
+    for (size_t index = 0; index < count; index++) {
+        const uint32_t each = characters[index];
+        if (each == quote || each == '\\') {
+            byte_buffer_format(printer->text, "\\%c", (int)each);
+        } else if (each == '\n' || each == '\r' || each == '\t') {
+            put(printer, each == '\n' ? "\\n" : each == '\r' ? "\\r" : "\\t");
+        } else if (is_printable(each) && (!is_bytes || each < 0x80)) {
+            python_append_character(printer->text, each);
+        } else {
+            byte_buffer_format(printer->text, each < 0x100 ? "\\x%02x" : each < 0x10000 ? "\\u%04x" : "\\U%08x", each);
+        }
+    }
+    VECTOR_PUSH(printer->text, quote);
+    put(printer, length < 0 ? "<unreadable>" : length > MOST_CHARACTERS ? "..." : "");
+}
+
+static void print_string(const struct printer *printer, uint64_t object, enum python_kind kind) {
+    uint32_t characters[MOST_CHARACTERS] = {0};
+    struct byte_buffer bytes = {0};
+    const int64_t length = kind == PYTHON_STR
+                               ? python_characters(printer->python, object, characters, MOST_CHARACTERS)
+                               : python_bytes(printer->python, object, MOST_CHARACTERS, &bytes);
+    for (size_t index = 0; index < bytes.count; index++) {
+        characters[index] = bytes.items[index];
+    }
+    put(printer, kind == PYTHON_BYTEARRAY ? "bytearray(b" : kind == PYTHON_BYTES ? "b" : "");
+    put_quoted(printer, characters, length, kind != PYTHON_STR);
+    put(printer, kind == PYTHON_BYTEARRAY ? ")" : "");
+    free(bytes.items);
+}
+
+/* Begins an item, or else ends the list with an ellipsis. */
+static bool has_room(const struct printer *printer, size_t index) {
+    const bool is_full = index == MOST_SHOWN || printer->text->count > printer->end;
+    put(printer, index > 0 ? ", " : "");
+    put(printer, is_full ? "..." : "");
+    return !is_full;
+}
+
+static bool enter(struct printer *printer, uint64_t object) {
+    bool may_enter = printer->depth < MOST_DEPTH;
+    for (unsigned index = 0; index < printer->depth; index++) {
+        may_enter &= printer->open[index] != object;
+    }
+    if (may_enter) {
+        printer->open[printer->depth++] = object;
+    } else {
+        put(printer, "...");
+    }
+    return may_enter;
+}
+
+/* `names` is a tuple of the items' names, or 0. */
+static void print_items(struct printer *printer, uint64_t object, const char *brackets, uint64_t names) {
+    const struct python *python = printer->python;
+    const struct python_entries entries = python_entries_of(python, object, MOST_SHOWN + 1);
+    VECTOR_PUSH(printer->text, (uint8_t)brackets[0]);
+    if (entries.count > 0 && enter(printer, object)) {
+        for (size_t index = 0; index < entries.count && has_room(printer, index); index++) {
+            if (names != 0) {
+                put_name(printer, python_text(python, python_word(python, python_item_slot(python, names, index))));
+                put(printer, "=");
+            } else if (entries.items[index].key != 0) {
+                print(printer, entries.items[index].key);
+                put(printer, ": ");
+            }
+            print(printer, entries.items[index].value);
+        }
+        printer->depth--;
+    }
+    put(printer, brackets + 1);
+    free(entries.items);
+}
+
+static uint64_t attribute_of(const struct python *python, uint64_t object, const char *name) {
+    return python_word(python, python_find_attribute(python, object, name));
+}
+
+static uint64_t in_class_of(const struct python *python, uint64_t object, const char *name) {
+    return python_word(python, python_find_in_class(python, python_type_of(python, object), name));
+}
+
+static void print_tuple(struct printer *printer, uint64_t object) {
+    const uint64_t names = in_class_of(printer->python, object, "_fields");
+    const int64_t length = python_length(printer->python, object);
+    if (names != 0 && python_length(printer->python, names) == length) {
+        put_type(printer, object, false);
+        print_items(printer, object, "()", names);
+    } else {
+        print_items(printer, object, length == 1 ? "(,)" : "()", 0);
+    }
+}
+
+/* A type other than the plain one is named, as in frozenset({1}) and Counter({'a': 1}). */
+static void print_braced(struct printer *printer, uint64_t object, bool is_set) {
+    char *name = python_type_name(printer->python, python_type_of(printer->python, object), false);
+    const bool is_empty_set = is_set && python_length(printer->python, object) == 0;
+    const bool is_named = is_empty_set || strcmp(name, is_set ? "set" : "dict") != 0;
+    if (is_named) {
+        byte_buffer_format(printer->text, "%s(", text_make_printable(name));
+    }
+    if (!is_empty_set) {
+        print_items(printer, object, "{}", 0);
+    }
+    put(printer, is_named ? ")" : "");
+    free(name);
+}
+
+static void print_range(struct printer *printer, uint64_t object) {
+    int64_t step = 0;
+    put(printer, "range(");
+    for (size_t index = 0; index < 3; index++) {
+        const uint64_t part = python_word(printer->python, object + PYTHON_OBJECT_BODY + index * sizeof part);
+        if (index < 2 || !python_integer(printer->python, part, &step) || step != 1) {
+            put(printer, index > 0 ? ", " : "");
+            print_int(printer, part);
+        }
+    }
+    put(printer, ")");
+}
+
+/* Frees them. */
+static void print_attributes(struct printer *printer, uint64_t object, struct named_objects *attributes) {
+    if (attributes->count > 0 && enter(printer, object)) {
+        for (size_t index = 0; index < attributes->count && has_room(printer, index); index++) {
+            byte_buffer_format(printer->text, "%s=", text_make_printable(attributes->items[index].name));
+            print(printer, attributes->items[index].object.address);
+        }
+        printer->depth--;
+    }
+    named_objects_free(attributes);
+}
+
+static void print_dataclass(struct printer *printer, uint64_t object, uint64_t fields) {
+    const struct python *python = printer->python;
+    const struct python_entries entries = python_entries_of(python, fields, MOST_SHOWN + 1);
+    struct named_objects shown = {0};
+    VECTOR_EACH(field, &entries) {
+        const uint64_t sort = attribute_of(python, attribute_of(python, field->value, "_field_type"), "name");
+        char *name = python_text(python, field->key);
+        const uint64_t slot = python_find_attribute(python, object, name);
+        if (slot != 0 && python_text_is(python, sort, "_FIELD") &&
+            python_digit_count(python, attribute_of(python, field->value, "repr")) != 0) {
+            named_objects_add(&shown, name, python_object_in(python, slot));
+        } else {
+            free(name);
+        }
+    }
+    put_type(printer, object, false);
+    put(printer, "(");
+    print_attributes(printer, object, &shown);
+    put(printer, ")");
+    free(entries.items);
+}
+
+/* Plain objects lead to all the others, so one within another is only named. */
+static void print_instance(struct printer *printer, uint64_t object) {
+    const uint64_t fields = in_class_of(printer->python, object, "__dataclass_fields__");
+    const bool was_in_plain_object = printer->is_in_plain_object;
+    struct named_objects attributes = {0};
+    if (fields != 0) {
+        print_dataclass(printer, object, fields);
+        return;
+    }
+    if (!was_in_plain_object) {
+        python_attributes(printer->python, object, &attributes);
+    }
+    put(printer, "<");
+    put_type(printer, object, true);
+    byte_buffer_format(printer->text, " object at 0x%lx%s", object, attributes.count > 0 ? ": " : "");
+    printer->is_in_plain_object = true;
+    print_attributes(printer, object, &attributes);
+    printer->is_in_plain_object = was_in_plain_object;
+    put(printer, ">");
+}
+
+static bool print_enumerator(struct printer *printer, uint64_t object) {
+    const struct python *python = printer->python;
+    const uint64_t name = in_class_of(python, object, "_member_map_") != 0 ? attribute_of(python, object, "_name_") : 0;
+    if (python_kind_of(python, name) != PYTHON_STR) {
+        return false;
+    }
+    put(printer, "<");
+    put_type(printer, object, false);
+    put(printer, ".");
+    put_name(printer, python_text(python, name));
+    put(printer, ": ");
+    if (enter(printer, object)) {
+        print(printer, attribute_of(python, object, "_value_"));
+        printer->depth--;
+    }
+    put(printer, ">");
+    return true;
+}
+
+static void print_named(struct printer *printer, uint64_t object, enum python_kind kind) {
+    const struct python *python = printer->python;
+    const uint64_t body = python_word(python, object + PYTHON_OBJECT_BODY);
+    if (kind == PYTHON_TYPE || kind == PYTHON_MODULE) {
+        put(printer, kind == PYTHON_TYPE ? "<class '" : "<module '");
+        put_name(printer, kind == PYTHON_TYPE ? python_type_name(python, object, true)
+                                              : python_text(python, attribute_of(python, object, "__name__")));
+        put(printer, "'>");
+    } else if (kind == PYTHON_BUILTIN) {
+        put(printer, "<built-in function ");
+        put_name(printer, python_c_text(python, python_word(python, body)));
+        put(printer, ">");
+    } else if (kind == PYTHON_FUNCTION) {
+        put(printer, "<function ");
+        put_name(printer, python_text(python, python_word(python, object + python->layout->function_name)));
+        byte_buffer_format(printer->text, " at 0x%lx>", object);
+    } else {
+        put(printer, "<bound method ");
+        put_name(printer, python_text(python, python_word(python, body + python->layout->function_name)));
+        put(printer, " of ");
+        if (enter(printer, object)) {
+            print(printer, python_word(python, object + PYTHON_OBJECT_BODY + sizeof body));
+            printer->depth--;
+        }
+        put(printer, ">");
+    }
+}
+
+static void print(struct printer *printer, uint64_t object) {
+    const struct python *python = printer->python;
+    const enum python_kind kind = python_kind_of(python, object);
+    if (print_enumerator(printer, object)) {
+        return;
+    }
+    switch (kind) {
+    case PYTHON_UNREADABLE:
+        byte_buffer_format(printer->text, object == 0 ? "<unbound>" : "<unreadable object at 0x%lx>", object);
+        break;
+    case PYTHON_NONE:
+    case PYTHON_ELLIPSIS:
+        put(printer, kind == PYTHON_NONE ? "None" : "Ellipsis");
+        break;
+    case PYTHON_BOOL:
+        put(printer, python_digit_count(python, object) != 0 ? "True" : "False");
+        break;
+    case PYTHON_INT:
+        print_int(printer, object);
+        break;
+    case PYTHON_FLOAT:
+        put_real(printer->text, python_real(python, object + PYTHON_OBJECT_BODY), true);
+        break;
+    case PYTHON_COMPLEX:
+        print_complex(printer, object);
+        break;
+    case PYTHON_STR:
+    case PYTHON_BYTES:
+    case PYTHON_BYTEARRAY:
+        print_string(printer, object, kind);
+        break;
+    case PYTHON_TUPLE:
+        print_tuple(printer, object);
+        break;
+    case PYTHON_LIST:
+        print_items(printer, object, "[]", 0);
+        break;
+    case PYTHON_DICT:
+    case PYTHON_SET:
+        print_braced(printer, object, kind == PYTHON_SET);
+        break;
+    case PYTHON_RANGE:
+        print_range(printer, object);
+        break;
+    case PYTHON_EXCEPTION:
+        put_type(printer, object, false);
+        print_items(printer, python_word(python, object + python->layout->exception_arguments), "()", 0);
+        break;
+    case PYTHON_TYPE:
+    case PYTHON_MODULE:
+    case PYTHON_BUILTIN:
+    case PYTHON_FUNCTION:
+    case PYTHON_METHOD:
+        print_named(printer, object, kind);
+        break;
+    default:
+        print_instance(printer, object);
+    }
+}
+
+void python_repr(const struct python *python, struct language_object object, struct byte_buffer *text) {
+    struct printer printer = {.python = python, .text = text, .end = text->count + ENOUGH_BYTES};
+    if (object.kind == OBJECT_IN_MEMORY) {
+        print(&printer, object.address);
+    } else if (object.kind == OBJECT_INTEGER) {
+        byte_buffer_format(text, "%ld", object.integer);
+    } else if (object.kind == OBJECT_REAL) {
+        put_real(text, object.real, true);
+    } else if (object.kind == OBJECT_TEXT) {
+        put_name(&printer, heap_format("'%s'", object.text));
+    } else {
+        put(&printer, object.kind == OBJECT_NOTHING ? "None" : object.integer != 0 ? "True" : "False");
+    }
+}
+
+static void put_str(struct printer *printer, uint64_t object) {
+    if (python_kind_of(printer->python, object) != PYTHON_STR) {
+        print(printer, object);
+        return;
+    }
+    char *text = python_text(printer->python, object);
+    put(printer, text);
+    free(text);
+}
+
+static bool put_system_error(struct printer *printer, uint64_t exception) {
+    const struct python *python = printer->python;
+    const uint64_t number = attribute_of(python, exception, "errno");
+    const uint64_t reason = attribute_of(python, exception, "strerror");
+    if (python_kind_of(python, number) != PYTHON_INT || python_kind_of(python, reason) != PYTHON_STR) {
+        return false;
+    }
+    put(printer, "[Errno ");
+    print(printer, number);
+    put(printer, "] ");
+    put_str(printer, reason);
+    for (unsigned is_second = 0; is_second < 2; is_second++) {
+        const uint64_t file = attribute_of(python, exception, is_second ? "filename2" : "filename");
+        if (file != 0) {
+            put(printer, is_second ? " -> " : ": ");
+            print(printer, file);
+        }
+    }
+    return true;
+}
+
+char *python_exception_message(const struct python *python, uint64_t type, uint64_t value) {
+    struct byte_buffer text = {0};
+    struct printer printer = {.python = python, .text = &text, .end = ENOUGH_BYTES};
+    const enum python_kind kind = python_kind_of(python, value);
+    const uint64_t arguments =
+        kind == PYTHON_EXCEPTION ? python_word(python, value + python->layout->exception_arguments) : value;
+    const bool is_tuple = python_kind_of(python, arguments) == PYTHON_TUPLE;
+    const int64_t count = is_tuple ? python_length(python, arguments) : value != 0 && kind != PYTHON_NONE;
+    if (count != 0 && (kind != PYTHON_EXCEPTION || !put_system_error(&printer, value))) {
+        const uint64_t shown =
+            is_tuple && count == 1 ? python_word(python, python_item_slot(python, arguments, 0)) : arguments;
+        (type == python_word(python, python_symbol(python, "PyExc_KeyError")) ? print : put_str)(&printer, shown);
+    }
+    VECTOR_PUSH(&text, 0);
+    return (char *)text.items;
+}
