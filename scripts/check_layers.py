@@ -18,8 +18,8 @@ HOST = CORE + ["host/base", "host/process", "host/pages", "host/trace", "host/li
 RECORD = ["record/code", "record/channel", "record/tracing",
           "record/supervisor", "record/attach", "record", "hunt", "doctor"]
 REPLAY = ["translate", "replay/engine", "replay/apply", "replay/observe", "replay/states", "replay",
-          "timeline", "symbols", "values", "session", "ask/engine", "ask/profile", "ask/syscalls",
-          "ask", "why/past", "why", "races", "gdb"]
+          "timeline", "symbols", "values", "languages", "session", "ask/engine", "ask/profile",
+          "ask/syscalls", "ask/python", "ask", "why/past", "why", "races", "gdb"]
 
 # Each stack lists layers from the lowest up. A layer may use those below it in some stack, and no others. So
 # guest and host meet only in core, and record and replay only in the trace.
@@ -36,6 +36,7 @@ STACKS = [
 APART = {
     "host/translate": ["core/format", "host/pages", "host/trace", "host/library"],
     "host/symbols": [f"host/{name}" for name in REPLAY[:REPLAY.index("symbols")]],
+    "host/languages": [f"host/{name}" for name in REPLAY[:REPLAY.index("symbols")]],
     "host/values": [f"host/{name}" for name in REPLAY[:REPLAY.index("symbols")]],
 }
 

@@ -1,4 +1,5 @@
 /* `ask stack`: every thread's frames and their variables, at one moment. */
+#include "host/ask/engine/interpreted.h"
 #include "host/ask/engine/rows.h"
 #include "host/ask/engine/targets.h"
 #include "host/ask/engine/verb.h"
@@ -9,8 +10,24 @@
 
 #define LONGEST_VALUE_IN_TEXT 160
 
+static json_t *describe_interpreted(const struct visit *visit, const struct frame *frame) {
+    struct named_objects objects = {0};
+    json_t *variables = json_object();
+    interpreter_variables(visit->interpreter, frame, &objects);
+    VECTOR_EACH(variable, &objects) {
+        char *value = interpreted_spelling(visit, variable->object);
+        json_object_set_new(variables, text_make_printable(variable->name), json_text(value));
+        free(value);
+    }
+    named_objects_free(&objects);
+    return variables;
+}
+
 /* Of two with one name, the inner one comes first and stays. */
 static json_t *describe_variables(const struct visit *visit, const struct frame *frame) {
+    if (frame->activation != 0) {
+        return describe_interpreted(visit, frame);
+    }
     const struct program *program = session_program(visit->session);
     const struct scope scope = scope_of_frame(visit->inquiry->modules, program->mappings, frame);
     struct named_bindings bindings = bindings_of_variables(&scope, true);
@@ -37,8 +54,8 @@ static void add_frame_text(const struct visit *visit, const struct frame *frame,
     byte_buffer_format(text, "  #%-3zu", number);
     rows_add_frame_text(text, frame);
     byte_buffer_append_text(text, frame->is_tail_caller ? " (left by a tail call)\n" : "\n");
-    if (frame->code.module == NULL ||
-        (module_is_of_system(frame->code.module) && !visit->inquiry->question->wants_system)) {
+    if ((frame->code.module == NULL && frame->activation == 0) ||
+        (interpreted_is_of_system(frame) && !visit->inquiry->question->wants_system)) {
         return;
     }
     json_t *variables = describe_variables(visit, frame);
@@ -87,8 +104,7 @@ static void add_thread(const struct visit *visit, const struct thread_view *thre
     const struct moment moment = session_moment(visit->session);
     const char *name = trace_thread_name(inquiry->trace, moment.pid, thread->tid, moment.event);
     struct frames frames = {0};
-    frames_unwind(inquiry->modules, session_program(visit->session), &thread->registers, &thread->xstate,
-                  most, &frames);
+    interpreted_unwind(visit, thread, most, &frames);
     if (frames.is_cut && inquiry->question->limit == 0) {
         inquiry_note(inquiry, "thread %u has more than the %lu frames that are shown; raise --limit",
                      thread->tid, most);
@@ -133,10 +149,11 @@ static void show(const struct visit *visit) {
 static void answer(struct inquiry *inquiry) {
     struct visit visit;
     if (visit_open(&visit, inquiry)) {
+        interpreted_open(&visit);
         show(&visit);
     }
     visit_close(&visit);
 }
 
-const struct verb stack_verb = {"stack", NULL,
-                                TAKES_PROCESS | TAKES_AT | TAKES_LIMIT | TAKES_SYSTEM | TAKES_JSON, answer};
+const struct verb stack_verb = {
+    "stack", NULL, TAKES_PROCESS | TAKES_AT | TAKES_LIMIT | TAKES_SYSTEM | TAKES_NATIVE | TAKES_JSON, answer};

@@ -17,6 +17,7 @@ static const struct flag flags[] = {
     {'j', "jobs", "N", "use this many cores (all)"},
     {ASKING_NO_SAVED_STATES, "no-saved-states", NULL, "use no saved state or earlier answer, and keep none"},
     {ASKING_SYSTEM, "system", NULL, "look into the distribution's libraries too"},
+    {ASKING_NATIVE, "native", NULL, "ask about a Python interpreter's C, and not the Python that it runs"},
     FLAG_HEADING("Which rows"),
     {'p', "onprocess", "PID|COMMAND", "only those of that process"},
     {ASKING_FROM, "from", "MOMENT", "none before that moment"},

@@ -93,6 +93,9 @@ bool asking_take_flag(struct asking *asking, int flag) {
     case ASKING_SYSTEM:
         question->wants_system = true;
         return give(asking, TAKES_SYSTEM, "--system");
+    case ASKING_NATIVE:
+        question->wants_native = true;
+        return give(asking, TAKES_NATIVE, "--native");
     case ASKING_NO_SAVED_STATES:
         question->saving.disk_limit = 0;
         return true;

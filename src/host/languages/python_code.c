@@ -43,7 +43,7 @@ static void decode_pairs(struct python_code *code, const struct byte_buffer *tab
     uint32_t unit = 0;
     for (size_t index = 0; index + 1 < table->count; index += 2) {
         const bool has_line = table->items[index + 1] != 0x80;
-        line += has_line ? (uint32_t)(int8_t)table->items[index + 1] : 0;
+        line += has_line ? table->items[index + 1] - (table->items[index + 1] & 0x80U) * 2 : 0;
         fill(code, &unit, table->items[index] / PYTHON_UNIT_BYTES, has_line ? line : 0);
     }
 }
@@ -56,7 +56,7 @@ static uint32_t signed_number_at(const struct byte_buffer *table, size_t index) 
             break;
         }
     }
-    return number % 2 != 0 ? -(number / 2) : number / 2;
+    return number % 2 != 0 ? 0U - (number >> 1) : number / 2;
 }
 
 /* Only the first byte of an entry has its top bit set. */
@@ -81,7 +81,8 @@ void python_code_read_lines(const struct python *python, struct python_code *cod
         return;
     }
     struct byte_buffer table = {0};
-    python_bytes(python, python_word(python, code->address + python->layout->code_lines), 4UL * MOST_UNITS, &table);
+    python_bytes(python, python_word(python, code->address + python->layout->code_lines), 4UL * MOST_UNITS,
+                 &table);
     code->lines = heap_allocate((code->unit_count + 1UL) * sizeof *code->lines);
     (python->layout->minor == 10 ? decode_pairs : decode_locations)(code, &table);
     free(table.items);

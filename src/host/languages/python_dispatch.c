@@ -20,7 +20,8 @@ struct search {
 static bool scan(struct python *python, const struct search *search, const struct mapping *mapping) {
     const size_t size = min_u64(mapping->end - mapping->start, MOST_SCANNED_BYTES);
     uint64_t *words = heap_allocate(size);
-    const size_t count = python->program->read(python->program->context, mapping->start, words, size) / sizeof *words;
+    const size_t count =
+        python->program->read(python->program->context, mapping->start, words, size) / sizeof *words;
     size_t run = 0;
     size_t within = 0;
     bool is_found = false;
@@ -48,19 +49,22 @@ bool python_find_handlers(struct python *python) {
         search.text = address_map_find(mappings, search.loop_start);
     }
     for (size_t index = mappings->count; search.text != NULL && index-- > 0;) {
-        const struct mapping *mapping = &mappings->items[index];
-        if (mapping->kind == MAPPING_FILE && mapping->id == search.text->id && scan(python, &search, mapping)) {
+        const struct mapping *mapping = &mappings->entries[index];
+        if (mapping->kind == MAPPING_FILE && mapping->id == search.text->id &&
+            scan(python, &search, mapping)) {
             return true;
         }
     }
-    return failure("the interpreter's loop in %s has no table of jumps that Reprise knows, as one built with tail "
-                   "calls or without computed gotos has not; use another build, or ask with --native",
-                   module_path(python->code.module));
+    return failure(
+        "the interpreter's loop in %s has no table of jumps that Reprise knows, as one built with tail "
+        "calls or without computed gotos has not; use another build, or ask with --native",
+        module_path(python->code.module));
 }
 
 uint64_t python_home_value(const struct python *python, const struct registers *registers, unsigned home) {
-    return home < PYTHON_FIRST_STACK_HOME ? registers->value[home]
-                                          : python_word(python, registers->value[RSP] + python_home_offset(home));
+    return home < PYTHON_FIRST_STACK_HOME
+               ? registers->value[home]
+               : python_word(python, registers->value[RSP] + python_home_offset(home));
 }
 
 uint32_t python_unit_in_home(const struct python *python, uint64_t frame, const struct registers *registers,
@@ -75,8 +79,10 @@ uint32_t python_unit_in_home(const struct python *python, uint64_t frame, const 
                : PYTHON_STORED_UNIT;
 }
 
-/* Calls preserve the loop's pointer. Another home may still hold the last instruction's, as the frame does. */
-uint32_t python_unit_being_dispatched(const struct python *python, uint64_t frame, const struct registers *registers) {
+/* Calls preserve the loop's pointer. Another home may still hold the last instruction's, as the frame does.
+ */
+uint32_t python_unit_being_dispatched(const struct python *python, uint64_t frame,
+                                      const struct registers *registers) {
     const uint32_t preserved = 1U << RBX | 1U << RBP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15;
     const uint64_t stored = python_word(python, frame + python->layout->frame_instruction);
     for (unsigned home = 0; python->layout->minor > 10 && home < PYTHON_HOMES; home++) {

@@ -18,6 +18,7 @@ struct frame {
     bool is_tail_caller;         /* it has left the stack, and debug information shows that it was there */
     bool is_signal;              /* the kernel made it, to call a handler; its caller was interrupted */
     const struct frame *caller;  /* the next in its stack, or NULL */
+    uint64_t activation;         /* if an interpreter runs it: its own record of it; see host/languages */
 };
 
 /* How to get from an instruction to its caller, where that is as simple as it nearly always is. */

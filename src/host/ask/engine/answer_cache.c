@@ -44,12 +44,25 @@ static char *name_of(const struct inquiry *inquiry, const struct verb *verb) {
     VECTOR_EACH(expression, &question->expressions) {
         add_text(&key, *expression);
     }
-    const uint64_t numbers[] = {question->at.event,   question->at.steps,    question->at.pid,
-                                question->from.event, question->from.steps,  question->from.pid,
-                                question->to.event,   question->to.steps,    question->to.pid,
-                                question->limit,      question->thread,      question->frame,
-                                question->has_frame,  question->wants_leaks, question->wants_system,
-                                question->form,       inquiry->has_colour,   sys_nanoseconds(debug.st_mtim)};
+    const uint64_t numbers[] = {question->at.event,
+                                question->at.steps,
+                                question->at.pid,
+                                question->from.event,
+                                question->from.steps,
+                                question->from.pid,
+                                question->to.event,
+                                question->to.steps,
+                                question->to.pid,
+                                question->limit,
+                                question->thread,
+                                question->frame,
+                                question->has_frame,
+                                question->wants_leaks,
+                                question->wants_system,
+                                question->wants_native,
+                                question->form,
+                                inquiry->has_colour,
+                                sys_nanoseconds(debug.st_mtim)};
     byte_buffer_append(&key, numbers, sizeof numbers);
     const XXH128_hash_t hash = XXH3_128bits(key.items, key.count);
     free(key.items);

@@ -21,10 +21,11 @@ struct question {
     bool has_frame;
     const char *name; /* of a syscall */
     const char *path;
-    const char *page; /* the file that `why --html` writes */
+    const char *page;         /* the file that `why --html` writes */
     const char *suppressions; /* of races: the text of their file */
     bool wants_leaks;
     bool wants_system; /* the distribution's libraries too */
+    bool wants_native; /* an interpreter is only a program in C */
     enum answer_form form;
     uint64_t jobs; /* or 0, for as many as there are cores */
     struct saving_options saving;

@@ -18,6 +18,7 @@ enum verb_takes {
     TAKES_SYSTEM = 1 << 10,
     TAKES_JSON = 1 << 11,
     TAKES_PATH = 1 << 12,
+    TAKES_NATIVE = 1 << 13,
     TAKES_ROWS = TAKES_PROCESS | TAKES_RANGE | TAKES_LIMIT | TAKES_JSON,
 };
 

@@ -93,6 +93,7 @@ void visit_leave(struct visit *visit) {
 
 void visit_close(struct visit *visit) {
     visit_leave(visit);
+    interpreter_close(visit->interpreter);
     free(visit->frames.items);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/ask/engine/inquiry.h"
+#include "host/languages/interpreter.h"
 #include "host/session/inspect.h"
 #include "host/values/expression.h"
 
@@ -9,9 +10,10 @@
 
 struct visit {
     struct inquiry *inquiry;
-    struct session *session;   /* NULL if it could not be opened */
-    struct thread_view thread; /* that of --thread, or else the one that runs next */
-    struct frames frames;      /* its stack, whose first frame points at `thread` */
+    struct session *session;         /* NULL if it could not be opened */
+    struct thread_view thread;       /* that of --thread, or else the one that runs next */
+    struct frames frames;            /* its stack, whose first frame points at `thread` */
+    struct interpreter *interpreter; /* NULL until interpreted_open finds one */
 };
 
 /* Those that return false or NULL have failed the inquiry. The caller closes a visit either way, and does not
