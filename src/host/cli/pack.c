@@ -1,24 +1,28 @@
 #include "host/library/pack.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "host/cli/commands.h"
 #include "host/library/locations.h"
 #include "host/library/verify.h"
+#include "host/symbols/build_gathering.h"
 
-enum { FLAG_DEBUG_DIRECTORY = FIRST_LONG_FLAG };
+enum { FLAG_DEBUG_DIRECTORY = FIRST_LONG_FLAG, FLAG_NO_SOURCES };
 
 static const struct flag flags[] = {
     {'o', "output", "FILE.tar.zst",
      "write one file, which every command accepts, and leave the trace as it is"},
     {FLAG_DEBUG_DIRECTORY, "debug-dir", "DIR", "look for debug files here as well as in " DEBUG_SYSTEM_ROOT},
+    {FLAG_NO_SOURCES, "no-sources", NULL, "add no source files"},
     {0},
 };
 
 struct pack_options {
     const char *output;
     struct name_list roots;
+    bool leaves_out_sources;
 };
 
 static bool check_trace(struct trace *trace, const struct pack_options *options) {
@@ -38,13 +42,19 @@ static bool check_trace(struct trace *trace, const struct pack_options *options)
     return true;
 }
 
-static int write_pack(const struct pack *pack, const char *output) {
+static int write_pack(struct pack *pack, const struct gathered_files *gathered, const char *output) {
+    pack->build_files = (struct file_view){gathered->whole.items, gathered->whole.count};
     if (!(output == NULL ? pack_write_in_place(pack) : pack_write_archive(pack, output))) {
         return failure_report(EX_CANTCREAT);
     }
     size_t count = pack->debug.files.count;
     report("packed %s, with %zu separate debug file%s", output != NULL ? output : pack->trace->path, count,
            count == 1 ? "" : "s");
+    if (gathered->source_count + gathered->split_count > 0) {
+        report("it has %zu source file%s and %zu .dwo file%s", gathered->source_count,
+               gathered->source_count == 1 ? "" : "s", gathered->split_count,
+               gathered->split_count == 1 ? "" : "s");
+    }
     report("it holds the program's secrets: its environment, and all that it read or mapped; share it with "
            "care");
     return 0;
@@ -56,9 +66,12 @@ static int pack_trace(const char *name, const struct pack_options *options) {
         return failure_report(EX_DATAERR);
     }
     struct pack pack = {0};
-    int status = check_trace(trace, options) && pack_open(&pack, trace, &options->roots)
-                     ? write_pack(&pack, options->output)
+    struct gathered_files gathered = {0};
+    int status = check_trace(trace, options) && pack_open(&pack, trace, &options->roots) &&
+                         build_gathering_run(trace, &options->roots, !options->leaves_out_sources, &gathered)
+                     ? write_pack(&pack, &gathered, options->output)
                      : failure_report(EX_DATAERR);
+    free(gathered.whole.items);
     pack_close(&pack);
     trace_close(trace);
     return status;
@@ -79,6 +92,8 @@ static bool parse_flags(int count, char **words, struct pack_options *options) {
         }
         if (flag == 'o') {
             options->output = optarg;
+        } else if (flag == FLAG_NO_SOURCES) {
+            options->leaves_out_sources = true;
         } else {
             VECTOR_PUSH(&options->roots, heap_format("%s", optarg));
         }
@@ -103,6 +118,7 @@ static const struct example examples[] = {
 COMMAND("pack", .rank = 80, .operands = "[TRACE]", .summary = "ready a trace for another machine",
         .description =
             "A trace already holds the programs and libraries that it needs. This checks it, and adds "
-            "their separate debug files, found by build-id and debuglink. A trace holds the program's "
+            "their separate debug files, found by build-id and debuglink, their .dwo files and their "
+            "sources. A trace holds the program's "
             "secrets: its environment, and all that it read or mapped.",
         .flags = flags, .examples = examples, .run = run);

@@ -33,6 +33,34 @@ static void add(struct command_line *line, const char *word) {
     VECTOR_PUSH(&line->words, heap_format("%s", word));
 }
 
+/* Takes the command, which gdb runs before it reads any symbols. */
+static void add_early_command(struct command_line *line, char *command) {
+    add(line, "-iex");
+    VECTOR_PUSH(&line->words, command);
+}
+
+static void add_search_paths(struct command_line *line, const struct launch_target *target) {
+    const struct build_tree *tree = target->build_tree;
+    const char *const roots[] = {target->debug_directory, tree->splits};
+    struct byte_buffer list = {0};
+    for (size_t index = 0; index < COUNT_OF(roots); index++) {
+        if (roots[index] != NULL) {
+            byte_buffer_format(&list, "%s:", roots[index]);
+        }
+    }
+    if (list.count > 0) {
+        add_early_command(line, heap_format("set debug-file-directory %.*s" DEBUG_SYSTEM_ROOT,
+                                            (int)list.count, (const char *)list.items));
+    }
+    free(list.items);
+    if (tree->sources != NULL) {
+        add_early_command(line, heap_format("directory \"%s\"", tree->sources));
+    }
+    if (tree->sources != NULL && tree->has_rival) {
+        add_early_command(line, heap_format("set substitute-path / \"%s\"", tree->sources));
+    }
+}
+
 /* `script` is a descriptor that the debugger inherits, or -1. */
 static struct command_line compose(const struct launch_options *options, const struct launch_target *target,
                                    int script) {
@@ -40,17 +68,12 @@ static struct command_line compose(const struct launch_options *options, const s
     add(&line, options->debugger);
     add(&line, "-l");
     add(&line, REPLY_TIMEOUT);
-    if (target->debug_directory != NULL) {
-        add(&line, "-iex");
-        VECTOR_PUSH(&line.words,
-                    heap_format("set debug-file-directory %s:" DEBUG_SYSTEM_ROOT, target->debug_directory));
-    }
+    add_search_paths(&line, target);
     add(&line, "-ex");
     add(&line, target->serves_files ? "set sysroot target:" : "set sysroot /");
     if (script >= 0) {
         /* A .gdbinit that says `run` must not start the real program. */
-        add(&line, "-iex");
-        add(&line, "set auto-connect-native-target off");
+        add_early_command(&line, heap_format("set auto-connect-native-target off"));
         add(&line, "-x");
         VECTOR_PUSH(&line.words, heap_format("/proc/self/fd/%d", script));
     }

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "host/base/heap.h"
+#include "host/gdb/build_tree.h"
 
 struct launch_options {
     const char *debugger;
@@ -17,6 +18,7 @@ struct launch_target {
     bool serves_files;
     int fatal_signal;            /* that the program is about to die of, or 0 */
     const char *debug_directory; /* one more for gdb to search, or NULL */
+    const struct build_tree *build_tree;
 };
 
 struct debugger {

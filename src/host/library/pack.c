@@ -8,6 +8,7 @@
 #include "host/base/progress.h"
 #include "host/trace/archive_reader.h"
 #include "host/trace/archive_writer.h"
+#include "host/trace/build_files.h"
 #include "host/trace/chunk.h"
 #include "host/trace/file_store.h"
 
@@ -19,7 +20,7 @@ static bool begins_with(const char *text, const char *prefix) {
 
 static bool is_reserved_name(const char *name) {
     return *name == '.' || strcmp(name, VERSION_FILE) == 0 || strcmp(name, DEBUG_INDEX_FILE) == 0 ||
-           begins_with(name, UNIQUE_NAME_PREFIX "-");
+           strcmp(name, BUILD_FILES_NAME) == 0 || begins_with(name, UNIQUE_NAME_PREFIX "-");
 }
 
 /* A file that is there already may be this one, from a `pack` that was interrupted. */
@@ -133,7 +134,7 @@ static bool write_additions(const struct pack *pack, file_sink *write, void *con
     bool is_written = pack->debug.files.count == pack->first_new ||
                       write(context, DEBUG_INDEX_FILE, (struct file_view){index.items, index.count});
     free(index.items);
-    return is_written;
+    return is_written && (pack->build_files.size == 0 || write(context, BUILD_FILES_NAME, pack->build_files));
 }
 
 static bool write_to_trace(void *context, const char *name, struct file_view contents) {
@@ -163,7 +164,7 @@ static bool is_superseded(const struct pack *pack, const char *name) {
             return true;
         }
     }
-    return false;
+    return pack->build_files.size > 0 && strcmp(name, BUILD_FILES_NAME) == 0;
 }
 
 /* A link in somebody else's trace could lead to any file of ours. */
@@ -189,7 +190,8 @@ static bool archive_file(const struct pack *pack, struct archive_writer *writer,
 /* The version file goes first, so that it is quick to find. */
 static bool archive_directory(const struct pack *pack, struct archive_writer *writer) {
     struct name_list names = directory_list(pack->trace->directory);
-    const size_t count = names.count + (pack->debug.files.count - pack->first_new) + 1; /* with their index */
+    const size_t count =
+        names.count + (pack->debug.files.count - pack->first_new) + 2; /* the index, and the sources */
     bool is_written = count <= ARCHIVE_MAX_FILES
                           ? archive_file(pack, writer, VERSION_FILE)
                           : failure("%s has more than the %lu files that a packed trace may hold; pack it "
@@ -205,7 +207,7 @@ static bool archive_directory(const struct pack *pack, struct archive_writer *wr
 }
 
 bool pack_write_archive(const struct pack *pack, const char *path) {
-    uint64_t total_bytes = directory_bytes(pack->trace->directory);
+    uint64_t total_bytes = directory_bytes(pack->trace->directory) + pack->build_files.size;
     for (size_t index = pack->first_new; index < pack->debug.files.count; index++) {
         total_bytes += pack->debug.files.items[index].view.size;
     }

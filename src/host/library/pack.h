@@ -7,7 +7,8 @@
 struct pack {
     struct trace *trace;
     struct debug_files debug;
-    size_t first_new; /* of the debug files; those before are in the trace already */
+    size_t first_new;             /* of the debug files; those before are in the trace already */
+    struct file_view build_files; /* the caller's, to take the place of the trace's unless it is empty */
 };
 
 /* `roots` are further directories of debug files. Close it even if this fails. */

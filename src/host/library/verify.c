@@ -2,6 +2,7 @@
 
 #include "core/channel/layout.h"
 #include "host/base/progress.h"
+#include "host/trace/build_files.h"
 #include "host/trace/cloned_reads.h"
 #include "host/trace/debug_files.h"
 #include "host/trace/snapshot_pages.h"
@@ -121,6 +122,9 @@ static bool check_files(struct verifier *verifier) {
     bool is_sound = debug_files_load(verifier->trace, &debug);
     verifier->found->debug_file_count = debug.files.count;
     debug_files_free(&debug);
+    struct build_files built = {0};
+    is_sound = is_sound && build_files_load(verifier->trace, &built);
+    build_files_free(&built);
     return is_sound;
 }
 

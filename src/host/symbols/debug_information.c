@@ -62,7 +62,7 @@ Elf *module_separate_file(struct module *module) {
     struct found_file found;
     debug_links_read(elf_contents(module->file.elf), &links);
     if (!open_packed(module, &module->hash, links.build_id, &module->separate) &&
-        !(debug_search(&links, module->file.path, &(struct name_list){0}, &found) &&
+        !(debug_search(&links, module->file.path, &module->modules->debug_roots, &found) &&
           open_found(module, &found, &module->separate))) {
         open_served(module, links.build_id, &module->separate);
     }
@@ -102,7 +102,7 @@ static bool attach_common_part(struct module *module, const struct elf_file *fil
         return true;
     }
     if (!open_packed(module, NULL, links.common_build_id, &module->common) &&
-        !(debug_search_common(&links, file->path, &(struct name_list){0}, &found) &&
+        !(debug_search_common(&links, file->path, &module->modules->debug_roots, &found) &&
           open_found(module, &found, &module->common)) &&
         !open_served(module, links.common_build_id, &module->common)) {
         module_complain(module, "needs %s, which is missing; install it, or run `reprise pack` where it is",

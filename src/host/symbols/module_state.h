@@ -5,6 +5,7 @@
 #include "host/symbols/dwarf_access.h"
 #include "host/symbols/elf_file.h"
 #include "host/symbols/tables.h"
+#include "host/trace/build_files.h"
 #include "host/trace/debug_files.h"
 
 struct modules {
@@ -18,6 +19,9 @@ struct modules {
     VECTOR(char *) complaints;
     bool has_tried_packed;
     struct debug_files packed;
+    bool has_tried_built;
+    struct build_files built;
+    struct name_list debug_roots; /* searched before the system's; borrowed */
 };
 
 struct module {

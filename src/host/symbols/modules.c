@@ -44,6 +44,7 @@ void modules_close(struct modules *modules) {
         free(*complaint);
     }
     debug_files_free(&modules->packed);
+    build_files_free(&modules->built);
     free(modules->all.items);
     free(modules->by_id.items);
     free(modules->complaints.items);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "host/symbols/build_paths.h"
 #include "host/symbols/debuginfod_client.h"
 #include "host/symbols/module_state.h"
 
@@ -39,7 +40,13 @@ char *sources_line(struct module *module, const struct place *place) {
     if (module == NULL || place->file == NULL || place->line == 0) {
         return NULL;
     }
-    char *text = read_line(place->file, place->line);
+    const struct build_file *packed = build_paths_packed(module, BUILD_SOURCE, place->file);
+    if (packed != NULL) {
+        return line_of(packed->contents, place->line);
+    }
+    char *local = build_paths_local(module, place->file);
+    char *text = read_line(local, place->line);
+    free(local);
     if (text == NULL && *place->file == '/') {
         char *fetched = debuginfod_client_fetch(module->build_id, place->file);
         text = read_line(fetched, place->line);

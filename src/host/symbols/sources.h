@@ -3,7 +3,7 @@
 
 #include "host/symbols/places.h"
 
-/* The line that a place is at, without its end, from this machine or else from debuginfod. It is the caller's
- * to free, and may hold any bytes. NULL if it cannot be had. The file here may have been edited since the
- * build. */
+/* The line that a place is at, without its end, from a packed trace, this machine or else from debuginfod. It
+ * is the caller's to free, and may hold any bytes. NULL if it cannot be had. The file here may have been
+ * edited since the build. */
 char *sources_line(struct module *module, const struct place *place);

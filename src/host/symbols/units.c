@@ -1,8 +1,8 @@
 #include "host/symbols/units.h"
 
 #include <dwarf.h>
-#include <sys/stat.h>
 
+#include "host/symbols/build_paths.h"
 #include "host/symbols/debug_information.h"
 
 #define MOST_RANGES_PER_BYTE 4
@@ -162,25 +162,11 @@ struct unit *units_holding(struct module *module, Dwarf_Die *die) {
     return unit;
 }
 
-static char *path_of_split_file(Dwarf_Die *skeleton) {
-    Dwarf_Attribute value;
-    const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &value));
-    name = name != NULL ? name : dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &value));
-    const char *directory = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &value));
-    if (name == NULL || *name == '/' || directory == NULL) {
-        return heap_format("%s", name != NULL ? name : "a .dwo file");
-    }
-    return heap_format("%s/%s", directory, name);
-}
-
-/* libdw opens the file itself, and would wait for ever on a pipe. */
 static void resolve_split_unit(struct unit *unit) {
-    char *path = path_of_split_file(&unit->skeleton);
-    struct stat status;
+    const char *name;
+    char *path = build_paths_of_split(&unit->skeleton, &name);
     Dwarf_Die split;
-    if ((stat(path, &status) != 0 || S_ISREG(status.st_mode)) &&
-        dwarf_cu_info(unit->skeleton.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-        split.addr != NULL) {
+    if (build_paths_open_split(unit, &split)) {
         unit->die = split;
         add_key(unit, &split);
     } else {

@@ -55,9 +55,10 @@ struct parent_entry {
 
 struct unit {
     struct module *module;
-    uint32_t number;    /* from 1; 0 for one that only others refer to */
-    Dwarf_Die skeleton; /* has the lines and ranges */
-    Dwarf_Die die;      /* has the children; the same, unless the unit is split */
+    uint32_t number;        /* from 1; 0 for one that only others refer to */
+    Dwarf_Die skeleton;     /* has the lines and ranges */
+    Dwarf_Die die;          /* has the children; the same, unless the unit is split */
+    const char *split_path; /* where its .dwo file was found, if on this machine */
     bool has_code, is_resolved, is_indexed, has_rows, has_files;
     struct function_scope *scopes;
     VECTOR(struct scope_range) functions; /* sorted */

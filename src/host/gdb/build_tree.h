@@ -1,0 +1,18 @@
+/* Lays out the sources and .dwo files of a packed trace in a temporary directory, for gdb to search. The
+ * paths are the trace's, so none is allowed to lead out of it. */
+#pragma once
+
+#include "host/base/scratch.h"
+#include "host/trace/contents.h"
+
+/* Paths are NULL where there is nothing to search. */
+struct build_tree {
+    struct scratch scratch;
+    char *sources;  /* each is at its whole path below this */
+    char *splits;   /* each is at its name, which is relative to a directory of compilation */
+    bool has_rival; /* this machine has another file at the path of some source */
+};
+
+/* Reports any trouble, since a replay can do without. */
+void build_tree_open(struct build_tree *tree, const struct trace *trace);
+void build_tree_close(struct build_tree *tree);
