@@ -22,6 +22,8 @@ PROGRAMS = (BUILD / "tests" / "gdb").resolve()
 GDB = os.environ.get("GDB", "gdb")
 QUIET_GDB = ["-nx", "-q", "-iex", "set debuginfod enabled off", "-iex", "set style enabled off"]
 
+# Flags of `replay` that leave out the C library's debug information, which is slow to read.
+QUICK = ["-o", "-iex", "-o", "set debug-file-directory"]
 # conda-forge's gdb has no XML parser, and so takes neither a target description nor a list of libraries.
 READS_XML = "--with-expat" in subprocess.check_output([GDB, "--configuration"], text=True)
 

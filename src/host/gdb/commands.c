@@ -112,6 +112,15 @@ static bool run_check_writer(struct request *request) {
            failure("the last change that a watchpoint or `last` found was not another process's");
 }
 
+/* gdb has breakpoints of its own, and the protocol does not tell them apart. */
+static bool run_note_breakpoint(struct request *request) {
+    uint32_t *earliest = &request->server->client.history.earliest_program;
+    const uint32_t program = session_image(request->server->session)->stream;
+    *earliest = *earliest == 0 || program < *earliest ? program : *earliest;
+    packet_add(&request->answer, "noted");
+    return true;
+}
+
 static bool run_catch_forks(struct request *request) {
     request->server->client.wants_past_forks = strcmp(request->arguments.items[0], "1") == 0;
     packet_add(&request->answer, "noted");
@@ -265,6 +274,7 @@ static const struct command {
     {"absolute-time", 0, run_absolute_time},
     {"when-end", 0, run_when_end},
     {"check-writer", 0, run_check_writer},
+    {"note-breakpoint", 0, run_note_breakpoint},
     {"catch-forks", 1, run_catch_forks},
     {"line-numbers", 0, run_line_numbers},
     {"checkpoint", 0, run_checkpoint},

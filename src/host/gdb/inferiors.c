@@ -77,6 +77,7 @@ bool inferiors_enter(struct server *server, uint32_t pid) {
         free(cause);
         return false;
     }
+    client->home = client->home.pid != 0 ? client->home : left.at;
     left.traps = client->traps;
     client->traps = wanted->traps;
     client->traps.passed_signals = left.traps.passed_signals;

@@ -34,8 +34,8 @@ static struct run_result skip_forwards(struct server *server, uint32_t tid, uint
 /* To step off a breakpoint gdb takes it out, and a skip would then miss it. Forwards, that step has no range.
  */
 static bool may_skip(const struct line_stepping *lines, struct movement how) {
-    return how.is_step && (how.is_reverse ? lines->is_in_stride && lines->numbers.count == 0
-                                          : how.range_end != 0 && lines->numbers.count > 0);
+    return how.is_step &&
+           (how.is_reverse ? lines->is_in_stride : how.range_end != 0 && lines->numbers.count > 0);
 }
 
 struct run_result line_steps_skip(struct server *server, struct movement how) {

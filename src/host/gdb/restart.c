@@ -41,6 +41,10 @@ static struct run_result seek_goal(struct server *server, uint32_t tid, const ch
     if (strcmp(text, "writer") == 0 && server->client.writer.pid != 0) {
         return session_go_to_writer(server->session, server->client.writer);
     }
+    const struct moment_name home = server->client.home;
+    if (*text == '\0' && home.pid != 0 && home.pid != session_moment(server->session).pid) {
+        return session_go_to_birth(server->session, home.pid, home.event);
+    }
     struct goal goal = {.tid = tid};
     if (!parse_goal(server, text, &goal)) {
         return (struct run_result){.reason = STOPPED_AT_END};

@@ -68,11 +68,12 @@ static void choose_catches(struct client *client, struct movement how) {
     client->traps.catches = client->catches.forks || client->catches.has_syscalls ? &client->catches : NULL;
 }
 
-/* Going back into a program that the user has not seen is seldom meant, and a watchpoint means nothing there.
- * So that takes a second command. */
+/* Going back into a program that the user has not been debugging is seldom meant, and a watchpoint means
+ * nothing there. So that takes a second command. */
 static bool may_cross_exec(struct server *server, struct movement how, bool was_at_beginning) {
     const struct client *client = &server->client;
-    const bool has_seen_earlier = client->history.earliest_program < session_image(server->session)->stream;
+    const bool has_seen_earlier = client->history.earliest_program != 0 &&
+                                  client->history.earliest_program < session_image(server->session)->stream;
     return was_at_beginning || (has_seen_earlier && !how.is_step && client->traps.watchpoints.count == 0);
 }
 
@@ -91,6 +92,10 @@ static struct run_result meet_exec(struct server *server, struct movement how, s
 
 static void move_and_report(struct server *server, struct movement how) {
     struct client *client = &server->client;
+    if (client->history.has_reported_end && !how.is_reverse && !how.is_step) {
+        stops_report_exit(server);
+        return;
+    }
     choose_catches(client, how);
     struct run_result result = line_steps_skip(server, how);
     result = result.reason == STOPPED_AT_GOAL ? move(server, how) : result;
@@ -106,9 +111,16 @@ static void move_and_report(struct server *server, struct movement how) {
     } else {
         stops_report(server, &result, how.is_reverse);
     }
-    client->history.has_seen_end = is_at_end;
+    client->history.has_seen_end = client->history.has_reported_end = is_at_end;
     client->history.has_seen_beginning = result.reason == STOPPED_AT_END && how.is_reverse;
     client->history.is_at_breakpoint = result.reason == STOPPED_AT_BREAKPOINT;
+}
+
+/* A call is given up by passing on its own fault. The signal of a crash in another thread says nothing. */
+static bool abandons_call(const struct server *server, struct resumption resumption) {
+    const uint32_t tid = resumption.movement.tid;
+    return resumption.movement.is_reverse ||
+           (resumption.has_signal && (tid == 0 || tid == session_calling_thread(server->session)));
 }
 
 static void run_call(struct server *server, struct movement how) {
@@ -135,7 +147,7 @@ static void resume(struct server *server, struct resumption resumption) {
     threads_pretend(server, NULL);
     if (client->restart.goal != NULL) {
         restart_finish(server);
-    } else if (session_is_in_call(server->session) && !how.is_reverse && !resumption.has_signal) {
+    } else if (session_is_in_call(server->session) && !abandons_call(server, resumption)) {
         run_call(server, how);
     } else if (!calls_end(server)) {
         stops_report(server, &(struct run_result){.reason = STOPPED_BY_FAILURE, .tid = how.tid}, false);
@@ -145,7 +157,8 @@ static void resume(struct server *server, struct resumption resumption) {
         client->history.owes_stop = false;
         stops_report_plain(server, 0, 0);
     } else if (client->sought.size > 0) {
-        client->history.has_seen_end = client->history.has_seen_beginning = false;
+        client->history.has_seen_end = client->history.has_reported_end = client->history.has_seen_beginning =
+            false;
         server_set_activity(server, "Searching backwards");
         go_to_last_change(server);
     } else {

@@ -36,9 +36,10 @@ struct line_stepping {
 
 /* What the client has been told of one process. */
 struct inferior_history {
-    uint32_t earliest_program; /* the stream of the first in which it has stopped, or 0 */
+    uint32_t earliest_program; /* the stream of the first in which a user's breakpoint has stopped it, or 0 */
     uint32_t vforking_tid;     /* whose vfork has been reported, and not yet its end */
     bool has_seen_end;
+    bool has_reported_end; /* as a stop; a session that opens there may have a fatal signal to report first */
     bool has_seen_beginning; /* of its present program, where it still is */
     bool is_at_breakpoint;
     bool owes_stop; /* a step went back over an exec, and gdb resumes after any exec */
@@ -69,6 +70,7 @@ struct client {
     uint32_t resumed_tid;   /* 0 for all */
     uint32_t addressed_pid; /* whose memory and breakpoints it means; 0 for the session's */
     VECTOR(struct waiting_process) waiting;
+    struct moment_name home; /* where it first left a process for a child; `run` goes back to that process */
     struct inferior_history history;
     struct trap_set traps;
     struct catches catches;

@@ -15,10 +15,6 @@ static void begin_stop(struct server *server, uint32_t tid, int signal_number, s
         !session_thread_at(server->session, 0, view)) {
         *view = (struct thread_view){.tid = tid};
     }
-    struct inferior_history *history = &server->client.history;
-    const uint32_t program = session_image(server->session)->stream;
-    history->earliest_program =
-        history->earliest_program == 0 ? program : (uint32_t)min_u64(history->earliest_program, program);
     server->client.general_tid = view->tid;
     server->client.addressed_pid = 0;
     packet_add(&server->reply, "T%02xthread:", gdb_signal_number(signal_number));

@@ -28,7 +28,9 @@ struct run_result session_go_before_exec(struct session *session) {
 
 /* A child of vfork begins in the middle of its parent's stream. Returns 0 if it has no event. */
 static uint64_t first_event_of(struct trace *trace, const struct trace_process *process) {
-    const struct trace_stream *stream = trace_find_stream(trace, process->stream);
+    const struct trace_stream *stream = trace_find_stream(
+        trace, process->stream == 0 && process->first_image != NULL ? process->first_image->stream
+                                                                    : process->stream);
     if (stream == NULL) {
         return 0;
     }

@@ -33,6 +33,13 @@ define hookpost-start
 python Reprise.after_run()
 continue
 end
+define hook-starti
+python Reprise.before_run()
+end
+define hookpost-starti
+python Reprise.after_run()
+continue
+end
 define hook-quit
 set confirm off
 end

@@ -16,6 +16,7 @@ class Reprise:
     calls_running = 0
     has_told_lines = False
     catches_forks = False
+    enabled: set[int] = set()
     most_lines = 1500
     with open("/proc/self/cmdline", errors="replace") as words:
         speaks_mi = bool(re.search(r"\0--?i\w*[=\0]mi", words.read()))
@@ -190,6 +191,29 @@ class Reprise:
             pass
 
     @staticmethod
+    def note_stop(event: object) -> None:
+        try:
+            if isinstance(event, gdb.BreakpointEvent):
+                Reprise.ask("note-breakpoint")
+        except (gdb.error, gdb.GdbError):
+            pass
+
+    @staticmethod
+    def note_breakpoint(point: gdb.Breakpoint) -> None:
+        if point.enabled:
+            Reprise.enabled.add(point.number)
+        elif not point.pending:
+            Reprise.enabled.discard(point.number)
+
+    @staticmethod
+    def revive_breakpoints(event: gdb.NewObjFileEvent) -> None:
+        """gdb silently disables those that a new program lacks, and the replay can come back to theirs."""
+        if event.new_objfile.filename == gdb.current_progspace().filename:
+            for point in gdb.breakpoints():
+                if point.number in Reprise.enabled and point.type == gdb.BP_BREAKPOINT and not point.enabled:
+                    point.enabled = True
+
+    @staticmethod
     def before_run() -> None:
         # Nothing is lost by starting again, so there is nothing to confirm.
         Reprise.confirmed = Reprise.confirmed or bool(gdb.parameter("confirm"))
@@ -295,6 +319,10 @@ gdb.events.before_prompt.connect(Reprise.forget_calls)
 gdb.events.before_prompt.connect(Reprise.forget_lines)
 gdb.events.stop.connect(Reprise.forget_lines)
 gdb.events.stop.connect(Reprise.tell_catchpoints)
+gdb.events.stop.connect(Reprise.note_stop)
+gdb.events.new_objfile.connect(Reprise.revive_breakpoints)
+gdb.events.breakpoint_created.connect(Reprise.note_breakpoint)
+gdb.events.breakpoint_modified.connect(Reprise.note_breakpoint)
 gdb.events.breakpoint_created.connect(Reprise.tell_catchpoints)
 gdb.events.breakpoint_modified.connect(Reprise.tell_catchpoints)
 try:
@@ -304,7 +332,7 @@ except gdb.error:
 
 # A .gdbinit may have chosen these for live programs. Some cannot be changed once gdb has connected.
 for _setting in ("set non-stop off", "maintenance set target-non-stop auto", "set displaced-stepping off",
-                 "set remotetimeout 10000", "set args", "set cwd"):
+                 "set remotetimeout 10000", "set args", "set cwd", "set exec-file-mismatch off"):
     try:
         gdb.execute(_setting, to_string=True)
     except gdb.error:
