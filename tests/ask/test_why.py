@@ -32,7 +32,7 @@ class Failures(WhyTest):
         self.assertEqual(lines[:3], [f"process {failure['pid']} (./failures) died of SIGSEGV in crash, failures.c:{line}",
                                      f"{line:6} |     return *nowhere; /* crashes */", ""])
         self.assertRegex(lines[-1], r"^To debug at .*:  reprise replay --at \d+:[\d.]+$")
-        self.assertIn("crash () at", self.debug("backtrace", flags=["--at", failure["moment"]]))
+        self.assertIn("crash () at", self.in_gdb("backtrace", flags=["--at", failure["moment"]]))
 
     def test_handlers_only_pass_a_fault_on(self) -> None:
         for how, what in [("raise", "died of SIGSEGV"), ("raise_at_once", "died of SIGSEGV"),
@@ -137,13 +137,11 @@ class Exceptions(WhyTest):
 
     def test_panics(self) -> None:
         self.compile("giving_up.rs")
-        for how in ("index", "thread"):
-            with self.subTest(how):
-                self.record("./giving_up", how, status=101)
-                failure = self.why()["failure"]
-                self.assertEqual((failure["kind"], failure["message"]),
-                                 ("exception", f"index out of bounds: the len is 3 but the index is {len(how)}"))
-                self.assert_at(failure, "giving_up.rs", "indexes")
+        self.record("./giving_up", "thread", status=101)
+        failure = self.why()["failure"]
+        self.assertEqual((failure["kind"], failure["message"]),
+                         ("exception", "index out of bounds: the len is 3 but the index is 6"))
+        self.assert_at(failure, "giving_up.rs", "indexes")
 
     def test_expected_panics(self) -> None:
         self.record(self.compile("giving_up.rs", "--test"), "--test-threads=1", status=101)

@@ -28,40 +28,45 @@ struct stores {
     bool are_all; /* the search reached the taking of a lock, or the start of the thread */
 };
 
-/* What these do to memory is no news. */
-static const char *const synchronising[] = {"pthread_", "Mutex::", "Condvar::", "poison::Flag", NULL};
-
 static bool seek(struct visit *visit, enum goal_kind kind, uint32_t tid, uint64_t number) {
     return session_seek(visit->session, (struct goal){kind, tid, .number = number}).reason ==
                STOPPED_AT_GOAL &&
            session_find_thread(visit->session, tid, &visit->thread);
 }
 
-static bool is_in(const struct place *place, const char *const *parts) {
+static bool is_locking(const struct place *place) {
     for (; place != NULL && place->function != NULL; place = place->outer) {
-        for (const char *const *part = parts; *part != NULL; part++) {
-            if (strstr(place->function, *part) != NULL) {
-                return true;
-            }
+        const char *mutex = strstr(place->function, "::Mutex");
+        if (strstr(place->function, "pthread_mutex_lock") != NULL ||
+            (mutex != NULL && strstr(mutex, "::lock") != NULL)) {
+            return true;
         }
     }
     return false;
 }
 
+/* What such functions do to memory is no news. */
+static bool is_synchronising(struct visit *visit, uint32_t tid) {
+    static const char *const parts[] = {"pthread_mutex", "pthread_cond",   "::Mutex",
+                                        "::Condvar",     "::poison::Flag", NULL};
+    return visit_look(visit, tid) && stack_mentions(&visit->frames, parts);
+}
+
 /* What was written before the notifier took its lock is no part of the news. */
 static void note_instruction(struct visit *visit, uint64_t stack_pointer, struct stores *stores) {
-    static const char *const locking[] = {"pthread_mutex_lock", "Mutex::lock", NULL};
+
     const struct program *program = session_program(visit->session);
     const uint64_t pc = visit->thread.registers.value[RIP];
     const struct placed_module code = modules_at(visit->inquiry->modules, program->mappings, pc);
     const struct place *place = places_at(code.module, pc - code.bias);
     const struct touch touch = touch_of(program, &visit->thread.registers);
-    if (is_in(place, locking)) {
+    if (is_locking(place)) {
         stores->count = 0;
         stores->are_all = true;
     }
     if (touch.writes && touch.size > 0 && stack_pointer - touch.address - 1 >= DEAD_STACK &&
-        (code.module == NULL || !module_is_of_system(code.module)) && !is_in(place, synchronising)) {
+        (code.module == NULL || !module_is_of_system(code.module)) &&
+        !is_synchronising(visit, visit->thread.tid)) {
         VECTOR_PUSH(stores, (struct store){touch, session_moment(visit->session)});
     }
 }
@@ -119,8 +124,7 @@ static uint64_t go_to_last_look(struct visit *visit, const struct waiter *waiter
             session_move(visit->session, &traps, (struct movement){.is_reverse = true});
         goes_on = result.reason == STOPPED_BY_WATCHPOINT;
         address = result.reason == STOPPED_AT_END ? 0 : address;
-        if (goes_on && result.tid == waiter->step.tid && visit_look(visit, result.tid) &&
-            !is_in(visit->frames.items->place, synchronising)) {
+        if (goes_on && result.tid == waiter->step.tid && !is_synchronising(visit, result.tid)) {
             address = result.watch_address;
             goes_on = false;
         }

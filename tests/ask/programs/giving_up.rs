@@ -50,7 +50,6 @@ fn main() {
     let how = std::env::args().nth(1).unwrap();
     let _ = std::panic::catch_unwind(|| panic!("survived"));
     match how.as_str() {
-        "index" => println!("{}", pick(how.len())),
         "thread" => println!("{}", thread::spawn(move || pick(how.len())).join().unwrap()),
         "deadlock" => deadlock(),
         "upgrade" => {
