@@ -107,7 +107,7 @@ bench: packages-bench reprise $(WORKLOADS)
 	$(PYTHON) -B bench/run.py --build $(BUILD) --rounds $(ROUNDS) --only '$(ONLY)' \
 	    $(if $(RECORDER),--recorder '$(RECORDER)')
 
-bench-chaos: packages-bench reprise
+bench-chaos: packages-bench-chaos reprise
 	$(PYTHON) -B bench/chaos.py --build $(BUILD) --only '$(ONLY)'
 
 # clang-tidy needs the headers that the build generates.

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|deb|demo|test|mcp-client|soak|real|real-slice|machines|test-install|fuzz|bench|lint]...
+# Usage: install-packages.sh [build|deb|demo|test|mcp-client|soak|real|real-slice|machines|test-install|fuzz|bench|bench-chaos|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -27,6 +27,7 @@ for job in "$@"; do
     machines) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
     bench) packages+=(default-jdk-headless gdb nodejs python3 redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
+    bench-chaos) packages+=(cargo g++ libgtest-dev util-linux valgrind) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
     *)
         echo "$0: unknown job '$job'" >&2

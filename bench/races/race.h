@@ -48,6 +48,17 @@ static inline void run_pair(void *(*first)(void *), void *(*second)(void *)) {
     pthread_join(threads[1], NULL);
 }
 
+/* Runs many threads that are alike, and then an odd one that has more work to do first. */
+static inline void run_crowd(unsigned count, void *(*alike)(void *), void *(*odd)(void *)) {
+    pthread_t threads[100];
+    for (unsigned index = 0; index < count; index++) {
+        threads[index] = index + 1 < count ? start(alike, 100 + 3000 * (index % 8)) : start(odd, 90000);
+    }
+    for (unsigned index = 0; index < count; index++) {
+        pthread_join(threads[index], NULL);
+    }
+}
+
 static inline void work_as_told(const void *argument) {
     work((unsigned)(uintptr_t)argument);
 }

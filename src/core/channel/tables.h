@@ -2,6 +2,7 @@
  * Readers take no lock: an entry is complete before anything leads to it. */
 #pragma once
 
+#include "core/channel/aims.h"
 #include "core/channel/file_identity.h"
 #include "core/channel/layout.h"
 #include "core/channel/sites.h"
@@ -108,6 +109,8 @@ struct tables {
     struct site sites[MAX_SITES];
     _Atomic uint32_t stretch_count;
     struct code_stretch stretches[MAX_STRETCHES];
+    struct aim_plan plan;
+    _Atomic uint32_t aimed_files[MAX_AIMS]; /* the id of each aim's, once it is stored */
 };
 
 _Static_assert(sizeof(struct tables) <= ARENA_START - TABLES_START, "the tables fit before the arena");

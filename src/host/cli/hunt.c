@@ -1,7 +1,9 @@
 #include <errno.h>
 #include <sched.h>
+#include <sysexits.h>
 
 #include "core/channel/tables.h"
+#include "host/aim/aimer.h"
 #include "host/cli/explaining.h"
 #include "host/cli/recording_flags.h"
 #include "host/hunt/findings.h"
@@ -16,7 +18,17 @@
 #define SHORTEST_TIME_LIMIT_SECONDS 0.001
 #define LONGEST_TIME_LIMIT_SECONDS 1e7
 
-enum { FLAG_RUNS = FIRST_OWN_FLAG, FLAG_SEEDS, FLAG_TIMEOUT, FLAG_FAIL_ON, FLAG_NO_WHY, FLAG_JSON };
+enum {
+    FLAG_RUNS = FIRST_OWN_FLAG,
+    FLAG_SEEDS,
+    FLAG_TIMEOUT,
+    FLAG_FAIL_ON,
+    FLAG_MINIMIZE,
+    FLAG_AIM,
+    FLAG_NO_AIM,
+    FLAG_NO_WHY,
+    FLAG_JSON
+};
 
 static const struct flag flags[] = {
     {FLAG_RUNS, "runs", "N", "give up after N runs (1000, or one for each of --seeds)"},
@@ -24,6 +36,9 @@ static const struct flag flags[] = {
     {'j', "jobs", "J", "have J runs going at once (one for each core)"},
     {FLAG_TIMEOUT, "timeout", "SECONDS", "a run that lasts so long has failed (60)"},
     {FLAG_FAIL_ON, "fail-on", "REGEX", "so has one that prints a line which matches; may be repeated"},
+    {FLAG_MINIMIZE, "minimize", NULL, "reduce the failure to its fewest forced switches, and print them"},
+    {FLAG_AIM, "aim", "FILE:LINE", "hold threads at this line before all others; may be repeated"},
+    {FLAG_NO_AIM, "no-aim", NULL, "learn nothing from earlier runs, and leave each to chaos"},
     {'o', "output-trace-dir", "DIR", "put the failing run's trace in DIR, which must not exist"},
     {FLAG_NO_WHY, "no-why", NULL, "do not trace the failure to its cause, as `reprise why` does"},
     {FLAG_JSON, "json", NULL, "print the result as JSON"},
@@ -36,20 +51,22 @@ struct request {
     uint64_t seed_count; /* 0 without --seeds */
     bool prints_json;
     bool omits_why;
+    bool is_unaimed;
+    struct asked_lines asked;
 };
 
-static bool parse_seed(const char *text, const char *stop, uint64_t *seed) {
+static bool parse_digits(const char *text, const char *stop, uint64_t *number) {
     char *end;
     errno = 0;
-    *seed = strtoul(text, &end, 10);
-    return *text >= '0' && *text <= '9' && end == stop && errno == 0 && *seed <= LARGEST_SEED;
+    *number = strtoul(text, &end, 10);
+    return *text >= '0' && *text <= '9' && end == stop && errno == 0 && *number <= LARGEST_SEED;
 }
 
 static bool parse_seeds(const char *text, struct request *request) {
     const char *dots = strstr(text, "..");
     uint64_t last = 0;
-    if (dots == NULL || !parse_seed(text, dots, &request->hunt.first_seed) ||
-        !parse_seed(dots + strlen(".."), text + strlen(text), &last) || last < request->hunt.first_seed) {
+    if (dots == NULL || !parse_digits(text, dots, &request->hunt.first_seed) ||
+        !parse_digits(dots + strlen(".."), text + strlen(text), &last) || last < request->hunt.first_seed) {
         report("--seeds takes a range such as 1..500, which does not run backwards or beyond %lu, not '%s'",
                LARGEST_SEED, text);
         return false;
@@ -86,6 +103,23 @@ static bool add_pattern(const char *text, struct run_plan *plan) {
     return *text != '\0';
 }
 
+static bool add_line(const char *text, struct asked_lines *asked) {
+    const char *colon = strrchr(text, ':');
+    uint64_t line = 0;
+    if (colon == NULL || colon == text || !parse_digits(colon + 1, text + strlen(text), &line) || line == 0 ||
+        line > UINT32_MAX) {
+        report("--aim takes a place such as queue.c:42, not '%s'", text);
+        return false;
+    }
+    if (asked->count == MAX_ASKED_LINES) {
+        report("--aim can be given %d times at most", MAX_ASKED_LINES);
+        return false;
+    }
+    asked->items[asked->count++] =
+        (struct source_line){heap_format("%.*s", (int)(colon - text), text), (uint32_t)line};
+    return true;
+}
+
 static bool apply_flag(int flag, struct request *request) {
     struct hunt_options *hunt = &request->hunt;
     uint64_t number = 0;
@@ -108,6 +142,14 @@ static bool apply_flag(int flag, struct request *request) {
         return true;
     case FLAG_NO_WHY:
         request->omits_why = true;
+        return true;
+    case FLAG_MINIMIZE:
+        hunt->minimizes = true;
+        return true;
+    case FLAG_AIM:
+        return add_line(optarg, &request->asked);
+    case FLAG_NO_AIM:
+        request->is_unaimed = true;
         return true;
     case FLAG_JSON:
         request->prints_json = true;
@@ -133,18 +175,41 @@ static void fill_in_defaults(struct request *request) {
     hunt->jobs = hunt->jobs == 0 ? count_cores() : hunt->jobs;
 }
 
+static bool check_aiming(struct request *request) {
+    request->is_unaimed |= (request->hunt.plan.recording.runtime_options & OPTION_NO_BREAKPOINTS) != 0;
+    if (request->is_unaimed && (request->hunt.minimizes || request->asked.count > 0)) {
+        report("--minimize and --aim need aimed runs; leave out --no-aim and --without breakpoints");
+        return false;
+    }
+    return true;
+}
+
+static int hunt_with_guide(const struct request *request, struct hunt_result *result) {
+    struct aimer *aimer = aimer_open(&request->asked);
+    if (aimer == NULL) {
+        return failure_report(EX_OSERR);
+    }
+    const struct guide guide = {aimer, aimer_study, aimer_adopt, aimer_plan, aimer_locate};
+    struct hunt_options options = request->hunt;
+    options.guide = request->is_unaimed ? NULL : &guide;
+    const int status = hunt_run(&options, result);
+    aimer_close(aimer);
+    return status;
+}
+
 static int parse_and_hunt(int count, char **words, struct request *request) {
     for (int flag; (flag = flags_next(count, words)) != FLAGS_END;) {
         if (!apply_flag(flag, request)) {
             return EXIT_USAGE;
         }
     }
-    if (!recording_flags_take_command(count, words, &request->hunt.plan.recording)) {
+    if (!recording_flags_take_command(count, words, &request->hunt.plan.recording) ||
+        !check_aiming(request)) {
         return EXIT_USAGE;
     }
     fill_in_defaults(request);
     struct hunt_result result;
-    int status = hunt_run(&request->hunt, &result);
+    int status = hunt_with_guide(request, &result);
     if (status != 0) {
         return status;
     }
@@ -153,6 +218,7 @@ static int parse_and_hunt(int count, char **words, struct request *request) {
     fflush(stdout);
     status = result.trace == NULL ? 0 : EXIT_RUN_FAILED;
     free(result.trace);
+    schedule_free(&result.schedule);
     return result.interruption == 0 ? status : dying_of_signal(result.interruption);
 }
 
@@ -166,6 +232,9 @@ static int run(int count, char **words, const struct global_options *global) {
     VECTOR_EACH(pattern, &plan->patterns) {
         regfree(pattern);
     }
+    for (size_t index = 0; index < request.asked.count; index++) {
+        free(request.asked.items[index].file);
+    }
     free(plan->patterns.items);
     free(plan->recording.environment.items);
     return status;
@@ -174,6 +243,8 @@ static int run(int count, char **words, const struct global_options *global) {
 static const struct example examples[] = {
     {"reprise hunt ./flaky-test", "record a test until it fails, and keep that trace"},
     {"reprise hunt --timeout 5 --fail-on '^ERROR' ./server-test", "count a hang or an error message too"},
+    {"reprise hunt --minimize ./flaky-test", "also print the switches of threads that make it fail"},
+    {"reprise hunt --aim queue.c:42 ./flaky-test", "check a fix, by holding threads where the bug was"},
     {"reprise hunt --seeds 1..500 -o failure ./flaky-test", "do one machine's share of a larger hunt"},
     {0},
 };
@@ -183,5 +254,6 @@ COMMAND("hunt", .rank = 30, .operands = "COMMAND [ARGUMENT...]",
         .description =
             "Records a command again and again under chaos scheduling, until a run exits with a status\n"
             "other than 0, dies of a signal, times out or prints a given pattern. Keeps that run's trace\n"
-            "alone. Exits with 0 if no run failed, and with 1 if one did.",
+            "alone. It studies the runs that pass, and aims later ones at where their threads conflict.\n"
+            "Exits with 0 if no run failed, and with 1 if one did.",
         .flags = flags, .examples = examples, .order = OPERANDS_END_FLAGS, .run = run);

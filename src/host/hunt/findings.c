@@ -127,6 +127,8 @@ static void print_cause(const struct hunt_options *options, const struct hunt_re
         printf("it exited with status %d.\n", failure->status);
     } else if (failure->verdict == RUN_SIGNALLED) {
         printf("it died of %s.\n", signal_name(-failure->status));
+    } else if (failure->is_deadlocked) {
+        puts("it deadlocked.");
     } else if (failure->verdict == RUN_TIMED_OUT) {
         printf("it timed out after %g s.\n", seconds(options->plan.recording.time_limit));
     } else {
@@ -136,11 +138,39 @@ static void print_cause(const struct hunt_options *options, const struct hunt_re
     }
 }
 
+/* The command that holds threads at the same lines again. */
+static void print_check(const struct hunt_options *options, const struct schedule *schedule) {
+    struct byte_buffer line = {0};
+    char **lines = schedule_held_lines(schedule);
+    for (char **place = lines; *place != NULL; place++) {
+        append_word(&line, "--aim");
+        append_word(&line, *place);
+    }
+    for (char **word = options->plan.recording.command; *word != NULL; word++) {
+        append_word(&line, *word);
+    }
+    VECTOR_PUSH(&line, '\0');
+    if (*lines != NULL) {
+        printf("To check a fix, aim at where those lines are then:\n\n    reprise hunt%s\n\n",
+               text_make_printable((char *)line.items));
+    }
+    free(lines);
+    free(line.items);
+}
+
 void findings_print(const struct hunt_options *options, const struct hunt_result *result,
                     explainer *explain) {
     if (result->trace != NULL) {
         print_cause(options, result);
+        if (result->failure.is_aimed) {
+            printf("It was aimed by the runs before it, so repeat it with --seeds %lu..%lu.\n",
+                   options->first_seed, result->failure.seed);
+        }
         print_last_output(result);
+        if (options->minimizes) {
+            schedule_print(&result->schedule);
+            print_check(options, &result->schedule);
+        }
         print_explanation(result, explain);
     } else if (result->interruption != 0) {
         puts("Interrupted before any run failed.");
@@ -177,6 +207,9 @@ static json_t *describe_failure(const struct hunt_result *result, explainer *exp
     json_t *explanation = why != NULL ? json_loads(why, 0, NULL) : NULL;
     json_object_set_new(failure, "why", explanation != NULL ? explanation : json_null());
     free(why);
+    json_object_update_new(failure,
+                           json_pack("{sb sb so?}", "aimed", outcome->is_aimed, "deadlocked",
+                                     outcome->is_deadlocked, "switches", schedule_json(&result->schedule)));
     free(line);
     free(output);
     free(command);

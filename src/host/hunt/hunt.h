@@ -1,8 +1,9 @@
-/* Records a command under chaos, several runs at a time, until one fails. However it ends, it leaves no
- * process and no trace but that run's. */
+/* Records a command under chaos, several runs at a time, until one fails. A guide aims some of them. However
+ * it ends, it leaves no process and no trace but that run's. */
 #pragma once
 
 #include "host/hunt/run.h"
+#include "host/hunt/schedule.h"
 
 /* The failing run's output, in its trace. */
 #define KEPT_OUTPUT "output.txt"
@@ -13,6 +14,8 @@ struct hunt_options {
     uint64_t first_seed;
     uint64_t runs;
     uint32_t jobs;
+    const struct guide *guide; /* NULL if every run is left to chaos */
+    bool minimizes;            /* which needs a guide */
 };
 
 struct hunt_result {
@@ -21,6 +24,7 @@ struct hunt_result {
     int interruption; /* a signal, or 0 */
     char *trace;      /* NULL unless a run failed; the caller's to free */
     struct run_outcome failure;
+    struct schedule schedule; /* of the failure, if it was minimized; the caller's to free */
 };
 
 /* Returns 0, or having reported why the hunt could not go on, a status to exit with. */

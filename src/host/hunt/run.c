@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/sys.h"
 #include "host/base/directory.h"
 #include "host/base/path.h"
 #include "host/process/dying.h"
@@ -81,11 +82,12 @@ static enum run_verdict judge(const struct recording_result *result) {
     return RUN_PASSED;
 }
 
-/* The hunt has been killed. The last of its runs to get here removes the directory that they shared. */
-static _Noreturn void clear_up(const char *directory) {
+/* Only the last to get here finds the shared directory empty. */
+void run_remove(const char *directory, pid_t hunt) {
     directory_remove(AT_FDCWD, directory);
-    rmdir(path_parent(path_tidy(directory)));
-    _exit(0);
+    if (getppid() != hunt) {
+        rmdir(path_parent(path_tidy(directory)));
+    }
 }
 
 /* In a process group of its own, the command neither hears Ctrl-C nor reaches the hunt with `kill 0`. */
@@ -103,10 +105,13 @@ static _Noreturn void record_and_judge(const struct run_plan *plan, const char *
     options.output = heap_format("%s/" RUN_TRACE, directory);
     options.message_descriptor = files->messages;
     options.seed = outcome->seed;
+    const uint64_t start_time = sys_clock(CLOCK_MONOTONIC);
     struct recording_result result = recording_run(&options);
+    outcome->duration = sys_clock(CLOCK_MONOTONIC) - start_time;
     dying_end_descendants();
     if (getppid() != hunt) {
-        clear_up(directory);
+        run_remove(directory, hunt);
+        _exit(0);
     }
 
     enum run_verdict verdict = judge(&result);
@@ -115,6 +120,7 @@ static _Noreturn void record_and_judge(const struct run_plan *plan, const char *
         verdict = RUN_MATCHED;
     }
     outcome->status = result.status;
+    outcome->is_deadlocked = result.is_deadlocked;
     outcome->verdict = verdict;
     _exit(0);
 }

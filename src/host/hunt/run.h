@@ -28,6 +28,9 @@ struct run_outcome {
     enum run_verdict verdict;
     int status;          /* as in struct recording_result */
     uint64_t line_start; /* where in the output the line that matched begins */
+    uint64_t duration;
+    bool is_deadlocked; /* it was timed out early */
+    bool is_aimed;
 };
 
 struct run_plan {
@@ -42,6 +45,9 @@ pid_t run_start(const struct run_plan *plan, const char *directory, struct run_o
 
 /* Waits until the run can be killed and leave nothing but its directory. That is soon after it starts. */
 void run_await_killable(pid_t pid, const char *directory);
+
+/* For a child of `hunt`: removes a run's directory, and if the hunt is gone the one that its runs shared. */
+void run_remove(const char *directory, pid_t hunt);
 
 static inline bool run_is_failure(enum run_verdict verdict) {
     return verdict > RUN_PASSED;

@@ -58,7 +58,7 @@ static _Noreturn void become_root(const struct recording_options *options, const
             putenv(*setting);
         }
         personality((unsigned)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
-        if ((options->runtime_options & OPTION_CHAOS) && options->shown_cores == 0) {
+        if ((options->runtime_options & OPTION_CHAOS) && options->shown_cores == 0 && options->aims == NULL) {
             chaos_choose_cores(options->seed);
         }
         sys(SYS_rt_sigprocmask, SIG_SETMASK, &blocked_signals, NULL, sizeof blocked_signals);
@@ -211,10 +211,14 @@ static struct recording_result record_into(const struct recording_options *optio
         catalog_remove(path);
         return refusal;
     }
+    if (options->aim_log != NULL) {
+        chaos_copy_aim_log(&recorder.segments, options->aim_log);
+    }
     struct recording_result result = {.end = root.has_timed_out ? RECORDING_TIMED_OUT : RECORDING_ENDED,
                                       .status = WIFEXITED(root.wait_status) ? WEXITSTATUS(root.wait_status)
                                                                             : -WTERMSIG(root.wait_status),
-                                      .is_complete = recorder_close(&recorder)};
+                                      .is_complete = recorder_close(&recorder),
+                                      .is_deadlocked = root.is_deadlocked};
     keep_or_remove(options, path, result.status);
     if (options->tell_of_failure != NULL && result.status != 0 && options->attach_to == 0) {
         options->tell_of_failure(path, options->output == NULL);

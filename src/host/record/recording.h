@@ -9,6 +9,7 @@ struct recording_result {
     enum recording_end end;
     int status; /* the program's code or minus its signal; after a refusal, which is reported, our own code */
     bool is_complete;
+    bool is_deadlocked; /* it was timed out early, as it could never have gone on */
 };
 
 struct recording_options recording_defaults(void);

@@ -90,6 +90,13 @@ void affinity_reapply(void) {
     }
 }
 
+void affinity_read(struct cpu_mask *mask) {
+    *mask = *affinity_of(thread_current());
+    if (!is_pinned) {
+        sys(SYS_sched_getaffinity, 0, sizeof *mask, mask);
+    }
+}
+
 static struct thread *find_pinned(uint64_t tid) {
     if (!is_pinned || tid == 0) {
         return is_pinned ? thread_current() : NULL;

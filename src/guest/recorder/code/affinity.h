@@ -22,6 +22,9 @@ void affinity_restate(void);
 void affinity_restore(void);
 void affinity_reapply(void);
 
+/* The calling thread's, as the program chose it. */
+void affinity_read(struct cpu_mask *mask);
+
 /* Corrects a mask that the kernel has reported for a thread, or accepted for it. */
 void affinity_report(uint64_t tid, uint64_t address, uint64_t size);
 void affinity_notice_change(uint64_t tid);

@@ -95,22 +95,37 @@ static bool is_free_place(const struct area *area, uint64_t address) {
            present != OPCODE_HLT && traps_site_at(address) == NULL;
 }
 
+static void place(struct area *area, uint64_t address) {
+    const uint8_t trap = OPCODE_HLT;
+    if (!is_set_at(area, address) && is_free_place(area, address)) {
+        patching_write_code(address, &trap, 1);
+        mark(area, address, true);
+    }
+}
+
 void breakpoints_add_around(uint64_t origin, uint64_t odds, uint64_t *random) {
     const struct mapping *mapping = breakpoints_code_at(origin);
     struct area *area = mapping == NULL ? NULL : area_around(mapping, origin);
     if (area == NULL || !patching_set_writable(mapping, true)) {
         return;
     }
-    const uint8_t trap = OPCODE_HLT;
     struct mapping part = mapping_clip(mapping, area->base, area->base + STRETCH_BYTES);
     for (uint64_t address = part.start; address < part.end; address++) {
-        if (stretch_has_switch_point(area->stretch, address - area->base) && random_one_in(random, odds) &&
-            !is_set_at(area, address) && is_free_place(area, address)) {
-            patching_write_code(address, &trap, 1);
-            mark(area, address, true);
+        if (stretch_has_switch_point(area->stretch, address - area->base) && random_one_in(random, odds)) {
+            place(area, address);
         }
     }
     patching_set_writable(mapping, false);
+}
+
+void breakpoints_add(uint64_t address) {
+    const struct mapping *mapping = breakpoints_code_at(address);
+    struct area *area = mapping == NULL ? NULL : area_around(mapping, address);
+    if (area != NULL && stretch_has_switch_point(area->stretch, address - area->base) &&
+        patching_set_writable(mapping, true)) {
+        place(area, address);
+        patching_set_writable(mapping, false);
+    }
 }
 
 static struct area *area_with(uint64_t address) {
@@ -120,6 +135,27 @@ static struct area *area_with(uint64_t address) {
         }
     }
     return NULL;
+}
+
+static bool overwrite(uint64_t pc, uint8_t byte) {
+    const struct mapping *mapping = address_map_find(&mappings, pc);
+    if (!patching_set_writable(mapping, true)) {
+        return false;
+    }
+    const bool is_written = patching_write_unrecorded(pc, &byte, 1);
+    patching_set_writable(mapping, false);
+    return is_written;
+}
+
+bool breakpoints_lift(uint64_t pc) {
+    const struct area *area = area_with(pc);
+    return area != NULL && overwrite(pc, area->original[pc - area->base]);
+}
+
+void breakpoints_put_back(uint64_t pc) {
+    if (!overwrite(pc, OPCODE_HLT)) {
+        runtime_fail("its code can no longer be changed; record it --without breakpoints");
+    }
 }
 
 static bool is_alike(const struct area *area, uint64_t offset, const uint8_t copy[LIKENESS_BYTES]) {

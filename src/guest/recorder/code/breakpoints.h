@@ -1,4 +1,4 @@
-/* Breakpoints that are hit once, for chaos scheduling. They go only on a stretch's switch points. They are
+/* Breakpoints for chaos scheduling. They go only on a stretch's switch points. They are
  * patches, so whatever sets or removes one adds to the open event. */
 #pragma once
 
@@ -9,6 +9,13 @@ const struct mapping *breakpoints_code_at(uint64_t address);
 
 /* Puts one on each switch point of the stretch around `origin`, at those odds. */
 void breakpoints_add_around(uint64_t origin, uint64_t odds, uint64_t *random);
+
+/* Puts one on a switch point, if it can. */
+void breakpoints_add(uint64_t address);
+
+/* Takes one away for the length of a step, unknown to the trace. Returns false if there is none. */
+bool breakpoints_lift(uint64_t pc);
+void breakpoints_put_back(uint64_t pc);
 
 /* Whether the instruction at `pc` is a breakpoint, or the program's copy of one. */
 bool breakpoints_is_at(uint64_t pc);

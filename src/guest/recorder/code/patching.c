@@ -30,12 +30,16 @@ bool patching_set_writable(const struct mapping *mapping, bool is_writable) {
     return is_set || has_memory_file;
 }
 
+bool patching_write_unrecorded(uint64_t address, const uint8_t *bytes, size_t size) {
+    return has_memory_file ? sys(SYS_pwrite64, memory_file, bytes, size, address) == (long)size
+                           : user_write(address, bytes, size);
+}
+
 bool patching_write_code(uint64_t address, const uint8_t *bytes, size_t size) {
     struct patch_record record = {.address = address, .size = size};
     memcpy(record.patched, bytes, size);
-    bool is_written = user_read(record.original, address, size) &&
-                      (has_memory_file ? sys(SYS_pwrite64, memory_file, bytes, size, address) == (long)size
-                                       : user_write(address, bytes, size));
+    bool is_written =
+        user_read(record.original, address, size) && patching_write_unrecorded(address, bytes, size);
     if (is_written) {
         EVENT_ADD(RECORD_PATCH, &record);
     }

@@ -12,6 +12,9 @@ bool patching_accepts(const struct mapping *mapping);
 bool patching_set_writable(const struct mapping *mapping, bool is_writable);
 bool patching_write_code(uint64_t address, const uint8_t *bytes, size_t size);
 
+/* The trace is not told, so the bytes must be put back before any other code runs. */
+bool patching_write_unrecorded(uint64_t address, const uint8_t *bytes, size_t size);
+
 /* Records a patch that is in place already, for a snapshot. */
 void patching_restate(uint64_t address, const uint8_t *original, size_t size);
 

@@ -4,11 +4,13 @@
 
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/code/breakpoints.h"
+#include "guest/recorder/policy/aimed.h"
 #include "guest/recorder/policy/budget.h"
 #include "guest/recorder/policy/placement.h"
 #include "guest/recorder/policy/priorities.h"
 #include "guest/recorder/policy/scheduler.h"
 #include "guest/recorder/policy/spinning.h"
+#include "guest/recorder/policy/targets.h"
 #include "guest/recorder/policy/waits.h"
 #include "guest/recorder/signals/signals.h"
 #include "guest/recorder/signals/stepping.h"
@@ -99,15 +101,22 @@ static void change_priority(void) {
     }
 }
 
+static bool changes_before(const struct call *call) {
+    const bool ends_others = call->number == SYS_exit_group && runtime.thread_count > 1;
+    return random_one_in(dice(), ends_others ? mix.lingering_odds : mix.syscall_odds);
+}
+
 void chaos_before_syscall(const struct call *call) {
     struct chaos_state *state = chaos_of(thread_current());
     if (!runtime_is_recording()) {
         return;
     }
-    if (call->number == SYS_sched_yield) {
+    if (mix_is_aimed()) {
+        aimed_before_syscall(call);
+    } else if (call->number == SYS_sched_yield) {
         priorities_demote();
-    } else if (random_one_in(dice(), mix.syscall_odds) && !thread_current()->interrupt &&
-               priorities_has_company() && budget_is_open(sys_clock(CLOCK_MONOTONIC))) {
+    } else if (changes_before(call) && !thread_current()->interrupt && priorities_has_company() &&
+               budget_is_open(sys_clock(CLOCK_MONOTONIC))) {
         call_record_entry();
         change_priority();
     }
@@ -115,20 +124,22 @@ void chaos_before_syscall(const struct call *call) {
         timer_delay = 0;
     }
     if (waits_may_block(call)) {
-        uint64_t duration = waits_duration(call);
-        uint64_t now = sys_clock(CLOCK_MONOTONIC);
-        priorities_note_blocked(now, duration == 0 ? 0 : now + duration);
+        priorities_note_blocked(call);
     }
     if (call->number == SYS_exit_group || call->number == SYS_vfork) {
         priorities_note_upheaval();
     }
     state->is_in_syscall = true;
     state->is_cloning = waits_is_clone(call);
+    if (state->is_cloning) {
+        priorities_count_thread();
+    }
 }
 
 bool chaos_claims_trap(void) {
     struct thread *thread = thread_current();
     const siginfo_t *info = &signals_of(thread)->trap.info;
+    targets_settle();
     chaos_of(thread)->is_at_breakpoint = info->si_signo == SIGSEGV && info->si_code == SI_KERNEL &&
                                          breakpoints_is_at(thread->registers.value[RIP]);
     return chaos_of(thread)->is_at_breakpoint;
@@ -195,7 +206,7 @@ static bool count_step(struct chaos_state *state, uint64_t now) {
     signals_of(thread_current())->is_stepping = false;
     budget_charge(now, STEP_COST);
     state->slice_end += STEP_COST;
-    return --state->steps_left == 0;
+    return state->steps_left > 0 && --state->steps_left == 0;
 }
 
 /* Returns whether the thread's priority is to change. */
@@ -280,11 +291,15 @@ static void place_signal(struct thread *thread, uint64_t now) {
 void chaos_intervene(void) {
     struct thread *thread = thread_current();
     struct chaos_state *state = chaos_of(thread);
+    targets_settle();
     if (state->tid != thread->outer_tid) {
         adopt(thread);
     }
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
     bool is_change_point = count_step(state, now);
+    if (state->is_at_breakpoint && mix_is_aimed() && runtime_is_recording()) {
+        state->is_at_breakpoint = !aimed_visit();
+    }
     if (state->is_at_breakpoint) {
         stop(thread, now);
         is_change_point = true;
@@ -294,7 +309,9 @@ void chaos_intervene(void) {
     }
     priorities_note_running();
     is_change_point |= finish_syscall(thread);
-    if (!budget_is_open(now)) {
+    if (mix_is_aimed()) {
+        aimed_intervene();
+    } else if (!budget_is_open(now)) {
         state->steps_left = 0;
     } else if (thread->interrupt) {
         place_signal(thread, now);
@@ -312,6 +329,7 @@ void chaos_resume(void) {
     if (!runtime_is_recording()) {
         return;
     }
+    targets_pass();
     if (state->steps_left > 0 && stepping_is_possible()) {
         stepping_take_step();
     }

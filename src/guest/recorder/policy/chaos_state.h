@@ -10,6 +10,7 @@ struct chaos_state {
     uint64_t last_looks[2]; /* see spinning.h */
     uint32_t repeats;
     uint32_t steps_left;
+    uint32_t yields; /* since it was last at an aim */
     bool is_at_breakpoint;
     bool is_in_syscall;
     bool is_cloning;

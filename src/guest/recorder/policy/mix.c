@@ -19,6 +19,10 @@ static uint64_t choose_odds(uint64_t *random, unsigned halvings, uint64_t off_od
 void mix_choose(void) {
     /* The last is enough for sleep(1), which is a favourite way to wait for another thread. */
     static const uint64_t longest_sleeps[] = {0, 120 * MILLISECOND, 1100 * MILLISECOND};
+    if (mix_is_aimed()) {
+        mix = (struct mix){.shortest_slice = MILLISECOND, .allowance = INT64_MAX};
+        return;
+    }
     uint64_t random = random_sequence(TABLES->seed, SEQUENCE_MIX);
     mix.syscall_odds = 2 * choose_odds(&random, 6, 2);
     mix.slice_odds = choose_odds(&random, 2, 2);
@@ -34,4 +38,5 @@ void mix_choose(void) {
     mix.longest_sleep = longest_sleeps[random_below(&random, COUNT_OF(longest_sleeps))];
     mix.minded_signals = ~OWNED_SIGNALS & ~(random_one_in(&random, 3) ? 0 : ROUTINE_SIGNALS);
     mix.allowance = random_magnitude(&random, 8 * MILLISECOND, 2);
+    mix.lingering_odds = !random_one_in(&random, 8);
 }

@@ -7,6 +7,7 @@
 #include "guest/recorder/policy/chaos_state.h"
 
 #define BOARD (&ARENA->chaos)
+#define PLAN (&TABLES->plan)
 
 struct mix {
     uint64_t syscall_odds;    /* of a change of priority before a syscall, and again after it */
@@ -17,6 +18,7 @@ struct mix {
     uint64_t stall_odds;      /* that it holds the thread even though nothing else can run */
     uint64_t timer_odds;      /* that it holds the thread until the program's timer goes off */
     uint64_t shortest_slice;  /* of those that are counted in time */
+    uint64_t lingering_odds;  /* that a process's other threads get to run before it exits */
     uint64_t patience;        /* the longest that a thread waits for others to stop running */
     uint64_t longest_sleep;   /* the longest that it waits for them to wake */
     uint64_t minded_signals;  /* those whose handlers are reason to stop a lone thread between syscalls */
@@ -25,7 +27,12 @@ struct mix {
 
 extern struct mix mix __attribute__((visibility("hidden")));
 
+/* An aimed run has none of these disturbances, and no budget. */
 void mix_choose(void);
+
+static inline bool mix_is_aimed(void) {
+    return PLAN->order != AIM_NOT;
+}
 
 /* The calling thread's sequence of random numbers. */
 static inline uint64_t *dice(void) {

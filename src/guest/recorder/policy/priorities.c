@@ -2,6 +2,7 @@
 
 #include "guest/recorder/base/timers.h"
 #include "guest/recorder/policy/budget.h"
+#include "guest/recorder/policy/waits.h"
 #include "guest/recorder/turns/turn.h"
 
 #define DRAWN_PRIORITIES (1L << 32)
@@ -28,8 +29,29 @@ struct wait {
     unsigned sleeps_outlasted;
 };
 
-static struct runner *own_runner(void) {
+static uint32_t thread_count;
+
+struct runner *priorities_own_runner(void) {
     return &BOARD->runners[thread_current()->outer_tid % MAX_RUNNERS];
+}
+
+struct runner *priorities_next_runner(const struct runner *previous) {
+    for (size_t place = previous == NULL ? 0 : (size_t)(previous - BOARD->runners) + 1; place < MAX_RUNNERS;
+         place = (place | 63) + 1) {
+        const uint64_t bits = BOARD->live_runners[place / 64] >> place % 64;
+        if (bits != 0) {
+            return &BOARD->runners[place + (size_t)__builtin_ctzl(bits)];
+        }
+    }
+    return NULL;
+}
+
+void priorities_count_thread(void) {
+    thread_count++;
+}
+
+uint32_t priorities_thread_count(void) {
+    return thread_count;
 }
 
 static void mark_live(uint32_t tid, bool is_live) {
@@ -47,7 +69,14 @@ void priorities_enter(uint32_t tid) {
     if (atomic_exchange(&runner->tid, tid) != tid) {
         runner->priority = priority;
         runner->blocked_since = 0;
+        runner->number = thread_count;
+        runner->slot = runtime.slot;
+        runner->visits_made = 0;
+        runner->is_waiting = false;
+        memset(BOARD->visits[tid % MAX_RUNNERS], 0, PLAN->aim_count * sizeof **BOARD->visits);
         mark_live(tid, true);
+    } else if (thread_count == 0) {
+        runner->number = 0; /* it has called exec */
     }
 }
 
@@ -63,13 +92,20 @@ bool priorities_has_company(void) {
     return count > 1;
 }
 
-void priorities_note_blocked(uint64_t now, uint64_t wake_time) {
-    own_runner()->wake_time = wake_time;
-    own_runner()->blocked_since = now;
+void priorities_note_blocked(const struct call *call) {
+    struct runner *runner = priorities_own_runner();
+    const uint64_t duration = waits_duration(call);
+    const uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    runner->futex = waits_futex(call, &runner->futex_value);
+    runner->is_stuck = runner->futex != 0 && waits_only_for_threads(call);
+    runner->woken_since = 0;
+    runner->wake_time = duration == 0 ? 0 : now + duration;
+    runner->blocked_since = now;
 }
 
 void priorities_note_running(void) {
-    own_runner()->blocked_since = 0;
+    priorities_own_runner()->blocked_since = 0;
+    priorities_own_runner()->slot = runtime.slot;
     mark_live(thread_current()->outer_tid, true);
 }
 
@@ -78,11 +114,11 @@ void priorities_note_upheaval(void) {
 }
 
 void priorities_redraw(void) {
-    own_runner()->priority = (int64_t)random_below(dice(), DRAWN_PRIORITIES);
+    priorities_own_runner()->priority = (int64_t)random_below(dice(), DRAWN_PRIORITIES);
 }
 
 void priorities_demote(void) {
-    own_runner()->priority = -++BOARD->last_extreme;
+    priorities_own_runner()->priority = -++BOARD->last_extreme;
 }
 
 static void add_rival(struct rivals *rivals, struct runner *runner, uint64_t now) {
@@ -100,19 +136,17 @@ static void add_rival(struct rivals *rivals, struct runner *runner, uint64_t now
 
 static struct rivals find_rivals(int64_t above, uint64_t now) {
     struct rivals rivals = {.first_wake_time = UINT64_MAX};
-    for (size_t word = 0; word < COUNT_OF(BOARD->live_runners) && rivals.running == NULL; word++) {
-        for (uint64_t bits = BOARD->live_runners[word]; bits != 0; bits &= bits - 1) {
-            struct runner *runner = &BOARD->runners[word * 64 + (size_t)__builtin_ctzl(bits)];
-            if (runner->priority > above && runner != own_runner()) {
-                add_rival(&rivals, runner, now);
-            }
+    for (struct runner *runner = NULL;
+         rivals.running == NULL && (runner = priorities_next_runner(runner)) != NULL;) {
+        if (runner->priority > above && runner != priorities_own_runner()) {
+            add_rival(&rivals, runner, now);
         }
     }
     return rivals;
 }
 
 bool priorities_is_outranked(void) {
-    return find_rivals(own_runner()->priority, 0).running != NULL;
+    return find_rivals(priorities_own_runner()->priority, 0).running != NULL;
 }
 
 bool priorities_has_contender(void) {
@@ -143,7 +177,7 @@ static bool awaits_anything(const struct wait *wait, const struct rivals *rivals
 
 /* The rival may have been killed or stopped. If not, it soon says so. */
 static void lose_patience(const struct rivals *rivals) {
-    own_runner()->priority = DRAWN_PRIORITIES + ++BOARD->last_extreme;
+    priorities_own_runner()->priority = DRAWN_PRIORITIES + ++BOARD->last_extreme;
     if (rivals->running != NULL) {
         mark_live(rivals->running->tid, false);
     }
@@ -161,7 +195,7 @@ static void wait_for_turn(uint64_t stall) {
         struct timespec nap = sys_timespec(min_u64(SHORTEST_NAP + (now - wait.start) / 8, LONGEST_NAP));
         sys(SYS_nanosleep, &nap);
         now = sys_clock(CLOCK_MONOTONIC);
-        struct rivals rivals = find_rivals(own_runner()->priority, now);
+        struct rivals rivals = find_rivals(priorities_own_runner()->priority, now);
         if (rivals.running == NULL) {
             consider_outlasting(&wait, now);
             is_over = !awaits_anything(&wait, &rivals, now);

@@ -4,6 +4,16 @@
 #pragma once
 
 #include "guest/recorder/base/threads.h"
+#include "guest/recorder/syscalls/call.h"
+
+struct runner *priorities_own_runner(void);
+
+/* The live runner after `previous`, or for NULL the first. Returns NULL past the last. */
+struct runner *priorities_next_runner(const struct runner *previous);
+
+/* The program is about to make a thread or a child, which is numbered by this count. */
+void priorities_count_thread(void);
+uint32_t priorities_thread_count(void);
 
 /* Gives a thread a priority, unless it has one from its parent or from before an exec. */
 void priorities_enter(uint32_t tid);
@@ -15,8 +25,8 @@ bool priorities_has_company(void);
 /* Whether any thread but the caller can run. */
 bool priorities_has_contender(void);
 
-/* `wake_time` is as in struct runner. */
-void priorities_note_blocked(uint64_t now, uint64_t wake_time);
+/* The caller is about to make a call that may block. */
+void priorities_note_blocked(const struct call *call);
 void priorities_note_running(void);
 
 /* A process is about to begin or end, so for a while others may seem idle that are not. */

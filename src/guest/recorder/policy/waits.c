@@ -2,8 +2,14 @@
 
 #include <sys/time.h>
 
+#include "guest/recorder/async/async.h"
 #include "guest/recorder/base/user_memory.h"
+#include "guest/recorder/memory/mappings.h"
+#include "guest/recorder/signals/signals.h"
 #include "guest/recorder/syscalls/table.h"
+
+/* Those that a process's own threads cause: faults, and the two that the C library keeps for itself. */
+#define INWARD_SIGNALS (OWNED_SIGNALS | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(32) | SIGNAL_BIT(33))
 
 /* The unit of the second field of a timespec, and of a timeval. */
 enum { IN_NANOSECONDS = 1, IN_MICROSECONDS = MICROSECOND };
@@ -25,6 +31,29 @@ bool waits_may_block(const struct call *call) {
     }
     const struct syscall_row *row = syscall_row(call->number);
     return row == NULL || row->mode != QUICK || waits_is_clone(call);
+}
+
+uint64_t waits_futex(const struct call *call, uint32_t *value) {
+    *value = (uint32_t)call->argument[2];
+    const bool is_wait = call->number == SYS_futex &&
+                         (futex_command(call) == FUTEX_WAIT || futex_command(call) == FUTEX_WAIT_BITSET);
+    return is_wait ? call->argument[0] : 0;
+}
+
+static bool has_handlers(void) {
+    const struct process *process = thread_current()->process;
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        if (process->actions[number].handler > HANDLER_IGNORE && !(INWARD_SIGNALS & SIGNAL_BIT(number))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool waits_only_for_threads(const struct call *call) {
+    const struct mapping *mapping = address_map_find(&mappings, call->argument[0]);
+    return call->argument[3] == 0 && mapping != NULL && mapping->kind != MAPPING_OBJECT && !has_handlers() &&
+           !async_is_used() && !runtime.has_tracee;
 }
 
 static uint64_t read_time(uint64_t address, uint64_t unit) {

@@ -1,5 +1,4 @@
-/* What a syscall is about to wait for, as far as its arguments tell. A wrong answer only makes a starved
- * thread wait a little longer or shorter. */
+/* What a syscall is about to wait for, as far as its arguments tell. */
 #pragma once
 
 #include "guest/recorder/syscalls/call.h"
@@ -9,6 +8,12 @@
 
 bool waits_is_clone(const struct call *call);
 bool waits_may_block(const struct call *call);
+
+/* The futex that the call waits on for as long as that holds `*value`, or 0. */
+uint64_t waits_futex(const struct call *call, uint32_t *value);
+
+/* For such a call: whether nothing but another thread of the program can end the wait, or kill it. */
+bool waits_only_for_threads(const struct call *call);
 
 /* How long the call will last if nothing ends it sooner, or 0 if that is not to be waited for. */
 uint64_t waits_duration(const struct call *call);

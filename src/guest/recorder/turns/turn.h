@@ -36,6 +36,11 @@ void turn_resume(void);
 /* Keeps the caller's vector registers and segment bases where another thread's snapshot can find them. */
 void turn_set_aside(void);
 
+/* Whether any thread of the caller's group is having a turn. */
+static inline bool turn_is_taken(void) {
+    return (turn_of(thread_current())->group->token & HOLDER_MASK) != 0;
+}
+
 /* Whether a thread is asleep waiting for a turn. */
 bool turn_is_wanted(void);
 

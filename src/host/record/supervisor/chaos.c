@@ -81,6 +81,15 @@ static const struct loaded_file *find_file(const struct recorder *recorder, uint
     return &files.items[files.count - 1];
 }
 
+static void mark_aims(const struct tables *tables, struct code_stretch *stretch) {
+    for (uint32_t index = 0; index < tables->plan.aim_count; index++) {
+        const uint64_t offset = tables->plan.aims[index].offset;
+        if (tables->aimed_files[index] == stretch->file && offset / STRETCH_BYTES == stretch->number) {
+            stretch->switch_points[offset % STRETCH_BYTES / 64] |= 1UL << offset % 64;
+        }
+    }
+}
+
 int64_t chaos_find_switch_points(struct recorder *recorder, uint64_t file_id, uint64_t number) {
     struct tables *tables = recorder->segments.tables;
     uint32_t index = tables->stretch_count;
@@ -91,10 +100,26 @@ int64_t chaos_find_switch_points(struct recorder *recorder, uint64_t file_id, ui
     struct code_stretch *stretch = &tables->stretches[index];
     stretch->file = (uint32_t)file_id;
     stretch->number = (uint32_t)number;
-    const struct loaded_file *file = find_file(recorder, stretch->file);
-    switch_points_find(file->contents, &file->layout, stretch);
+    if (tables->plan.order != AIM_NOT) {
+        mark_aims(tables, stretch);
+    } else {
+        const struct loaded_file *file = find_file(recorder, stretch->file);
+        switch_points_find(file->contents, &file->layout, stretch);
+    }
     tables->stretch_count++;
     return index;
+}
+
+void chaos_copy_aim_log(const struct segments *segments, struct aim_log *log) {
+    const struct aim_log *written = &segments->arena->chaos.log;
+    const uint32_t count = (uint32_t)min_u64(written->count, MAX_AIM_NOTES);
+    log->count = 0;
+    for (uint32_t index = 0; index < count; index++) {
+        const struct aim_note note = written->notes[index];
+        if (note.visit.aim < segments->tables->plan.aim_count) {
+            log->notes[log->count++] = note;
+        }
+    }
 }
 
 /* A token is given up only at an event, and whoever takes one next will see the flag. */

@@ -17,5 +17,8 @@ uint64_t chaos_shift_stack(uint64_t seed, int memory, uint64_t stack_pointer);
 /* Answers a MESSAGE_STRETCH. */
 int64_t chaos_find_switch_points(struct recorder *recorder, uint64_t file_id, uint64_t number);
 
+/* Copies the notes of an aimed run, leaving out any that name no aim. */
+void chaos_copy_aim_log(const struct segments *segments, struct aim_log *log);
+
 /* Asks every thread to record where it is and run no more. Returns whether they all have. */
 bool chaos_halt(const struct segments *segments);

@@ -37,6 +37,11 @@ static uint32_t enter(struct recorder *recorder, const struct file_copy *copy, c
     }
     VECTOR_PUSH(&recorder->file_hashes, copy->hash);
     uint32_t id = (uint32_t)recorder->file_hashes.count;
+    for (uint32_t index = 0; index < tables->plan.aim_count; index++) {
+        if (file_hashes_equal(tables->plan.aims[index].file, copy->hash)) {
+            tables->aimed_files[index] = id;
+        }
+    }
     struct stored_file *file = &tables->files[id];
     size_t site_count = notes->count / sizeof(struct site);
     bool has_room = site_count <= MAX_SITES - recorder->site_count;

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "core/base/cpu_levels.h"
+#include "core/channel/aims.h"
 #include "core/channel/tables.h"
 #include "host/base/heap.h"
 
@@ -39,6 +40,9 @@ struct recording_options {
     uint64_t time_slice;
     /* These two are for chaos scheduling. A time-out leaves the processes halted, for the caller to kill. */
     uint64_t seed;
-    uint64_t time_limit;                                        /* or 0 */
+    uint64_t time_limit; /* or 0 */
+    /* Both are NULL unless the run is aimed. The second is filled in as it ends. */
+    const struct aim_plan *aims;
+    struct aim_log *aim_log;
     void (*tell_of_failure)(const char *trace, bool is_latest); /* once the trace is complete; may be NULL */
 };

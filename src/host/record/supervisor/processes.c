@@ -117,6 +117,10 @@ size_t processes_count(const struct processes *processes) {
     return processes->live.count;
 }
 
+uint32_t processes_pid_at(const struct processes *processes, size_t index) {
+    return processes->live.items[index].pid;
+}
+
 void processes_visit(const struct processes *processes, void (*visit)(uint32_t pid)) {
     VECTOR_EACH(process, &processes->live) {
         visit(process->pid);

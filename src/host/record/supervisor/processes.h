@@ -48,6 +48,7 @@ bool processes_is_live(const struct processes *processes, uint32_t pid);
 bool processes_is_first(const struct processes *processes, uint32_t pid);
 uint64_t processes_resident_bytes(const struct processes *processes);
 size_t processes_count(const struct processes *processes);
+uint32_t processes_pid_at(const struct processes *processes, size_t index);
 void processes_visit(const struct processes *processes, void (*visit)(uint32_t pid));
 
 /* These two are for a recording that takes snapshots. The second lists the living in a new segment's ledger.

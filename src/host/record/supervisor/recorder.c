@@ -55,6 +55,9 @@ bool recorder_open(struct recorder *recorder, int directory, const struct record
         struct value_record record = {.value = (int64_t)(tables->seed = options->seed)};
         trace_writer_note(recorder->writer, RECORD_SEED, &record, sizeof record, NULL, 0);
     }
+    if (options->aims != NULL) {
+        tables->plan = *options->aims;
+    }
     recorder->room_for_files = max_u64(options->keep.bytes, LEAST_ROOM_FOR_FILES);
     tables->options |= options->attach_to != 0 ? OPTION_ATTACHED : 0;
     recorder->drops_epochs = drops;

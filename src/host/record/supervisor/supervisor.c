@@ -154,6 +154,13 @@ static bool is_past_deadline(const struct supervisor *supervisor) {
     return supervisor->deadline != 0 && sys_clock(CLOCK_MONOTONIC) >= supervisor->deadline;
 }
 
+static bool finds_deadlock(struct supervisor *supervisor) {
+    return supervisor->root->is_deadlocked =
+               supervisor->root->has_started &&
+               deadlock_is_certain(&supervisor->deadlock, supervisor->recorder->segments.arena,
+                                   supervisor->processes);
+}
+
 static bool is_over(const struct supervisor *supervisor, const struct recording_options *options) {
     if (supervisor->root->is_attached &&
         (supervisor->recorder->segments.tables->is_closed ||
@@ -189,11 +196,13 @@ static void serve(struct supervisor *supervisor, const struct recording_options 
         if (!was_over && is_over(supervisor, options)) {
             continue;
         }
-        if (options->time_limit != 0 && is_past_deadline(supervisor)) {
+        if (options->time_limit != 0 && (is_past_deadline(supervisor) || finds_deadlock(supervisor))) {
             halt(supervisor);
             return;
         }
-        futex_wait(bell, rung, longest_sleep(supervisor));
+        futex_wait(
+            bell, rung,
+            min_u64(longest_sleep(supervisor), options->time_limit != 0 ? DEADLOCK_INTERVAL : UINT64_MAX));
     }
 }
 

@@ -1,6 +1,7 @@
 /* The supervisor's main thread: it serves the runtimes' requests, and waits for processes to stop and end. */
 #pragma once
 
+#include "host/record/supervisor/deadlock.h"
 #include "host/record/supervisor/drain.h"
 #include "host/record/supervisor/requests.h"
 
@@ -9,6 +10,7 @@ struct root {
     struct inheritance inherited;
     bool has_started;
     bool has_timed_out;
+    bool is_deadlocked; /* and so was sure to */
     int wait_status;
     /* If it was attached to. */
     bool is_attached;
@@ -27,6 +29,7 @@ struct supervisor {
     bool has_first_snapshot;
     bool has_children;
     uint64_t deadline; /* 0 until it is known */
+    struct deadlock_watch deadlock;
 };
 
 /* Starts its threads, which keep the caller's signal mask. */
