@@ -90,7 +90,9 @@ static void search(struct inquest *inquest) {
         judge_last_release(inquest);
     }
     if (symptom->kind == SYMPTOM_BAD_ADDRESS && slice->misuse.kind == MISUSE_NONE) {
+        const size_t misses = past_misses(past);
         slice->misuse = misuse_of_access(past, symptom->at, symptom->is_write, symptom->bytes);
+        slice->needs_more = past_misses(past) != misses;
     }
     symptom_add_leads(slice, symptom);
     slice_follow(slice);
@@ -160,9 +162,8 @@ static void tell_misuse(struct inquest *inquest) {
     story_tell_misuse(&inquest->story, &misuse);
     add_leads_behind(&behind, &misuse);
     slice_follow(&behind);
-    const bool is_other = behind.misuse.kind != MISUSE_NONE && behind.is_misuse_main &&
-                          behind.misuse.at < misuse.at && behind.misuse.kind != misuse.kind &&
-                          is_overflow(&misuse);
+    const bool is_other = behind.misuse.kind != MISUSE_NONE && behind.misuse.at < misuse.at &&
+                          behind.misuse.kind != misuse.kind && is_overflow(&misuse);
     if (is_other) {
         story_tell_misuse(&inquest->story, &behind.misuse);
     }
@@ -175,13 +176,13 @@ static void tell_misuse(struct inquest *inquest) {
 static bool is_null(const struct inquest *inquest) {
     const struct symptom *symptom = &inquest->symptom;
     const struct link *origin = &inquest->slice.origin;
-    const bool is_zero = origin->kind == LINK_ZEROED || origin->kind == LINK_INITIAL ||
-                         origin->kind == LINK_INPUT ||
+    const bool is_zero = ((origin->kind == LINK_ZEROED || origin->kind == LINK_INITIAL) &&
+                          origin->spot.size == sizeof(uint64_t)) ||
                          (origin->kind == LINK_CONSTANT && origin->constant == 0);
     const uint64_t address = symptom->bytes.address;
     return (symptom->kind == SYMPTOM_BAD_JUMP && address == 0 && is_zero) ||
            (symptom->kind == SYMPTOM_BAD_ADDRESS && address + PAGE_BYTES < NULL_REACH &&
-            (symptom->is_absolute || (is_zero && origin->kind != LINK_INPUT && !inquest->slice.is_computed)));
+            (symptom->is_absolute || (is_zero && !inquest->slice.is_computed)));
 }
 
 static char *describe_symptom(struct inquest *inquest) {
@@ -221,7 +222,7 @@ static enum cause plain_cause(const struct inquest *inquest) {
     const enum symptom_kind kind = inquest->symptom.kind;
     const bool is_copied = kind != SYMPTOM_GAVE_UP && !slice->is_computed;
     if (inquest->asked.size > 0 || kind == SYMPTOM_EXIT || slice->is_suspect || slice->is_incomplete ||
-        (slice->is_shared && !is_copied) ||
+        slice->needs_more || (slice->is_shared && !is_copied) ||
         (past_is_in_allocator(past, past_end(past)) && !inquest->is_bad_release)) {
         return CAUSE_UNKNOWN;
     }
@@ -296,12 +297,6 @@ static void tell(struct inquest *inquest) {
     tell_symptom(inquest);
 }
 
-static bool is_settled(const struct inquest *inquest) {
-    const struct slice *slice = &inquest->slice;
-    return inquest->symptom.kind == SYMPTOM_FULL_STACK || inquest->symptom.is_absolute ||
-           slice->misuse.kind != MISUSE_NONE || (slice->origin.kind != LINK_NONE && !slice->is_incomplete);
-}
-
 /* The event by which the value came from another process, if it may have; or 0. */
 static uint64_t arrival_of(const struct inquest *inquest) {
     const struct slice *slice = &inquest->slice;
@@ -324,7 +319,8 @@ static bool hold_inquest(struct inquest *inquest) {
     }
     inquest->story = (struct story){past, .explanation = inquest->explanation};
     search(inquest);
-    for (unsigned count = 1; count < MOST_GATHERINGS && !is_settled(inquest) && past_gather_again(past);
+    for (unsigned count = 1; count < MOST_GATHERINGS && inquest->slice.needs_more &&
+                             inquest->slice.misuse.kind == MISUSE_NONE && past_gather_again(past);
          count++) {
         slice_close(&inquest->slice);
         search(inquest);

@@ -124,6 +124,11 @@ struct misuse misuse_of_access(struct past *past, instant at, bool is_write, str
     } else if (misuse.referent.kind == REFERS_TO_GLOBAL) {
         judge_global(past, &misuse);
     }
+    /* With no function of the program's under way, it may be the allocator, tidying up after a thread. */
+    if (misuse.kind != MISUSE_NONE && past_is_in_system(past, at) && own_place_at(past, at) == NULL) {
+        misuse.kind = MISUSE_NONE;
+        misuse.is_suspect = true;
+    }
     return misuse;
 }
 

@@ -13,6 +13,8 @@ enum { COST_OF_OPERAND = 1, COST_OF_DECISION = 2, COST_OF_ADDRESS = 3, COST_OF_A
 #define CHEAP_ROUNDS 64
 #define JUDGED_ROUNDS 2048
 #define MOST_JUDGED 20000
+#define WORK_OF_A_LEAD 4
+#define MOST_FAR_WORK (ALLOWANCE_FULL / 8)
 #define MOST_LINKS 4000
 #define MOST_INDEX_HOPS 4
 
@@ -42,7 +44,8 @@ void slice_close(struct slice *slice) {
 }
 
 void slice_add(struct slice *slice, struct lead lead) {
-    if (lead.cost <= (slice->reach == SLICE_SHORT ? NEAR_COST : MOST_COST) && instant_is_known(lead.at)) {
+    if ((slice->reach == SLICE_SHORT ? lead.cost <= NEAR_COST && !lead.is_hidden : lead.cost <= MOST_COST) &&
+        instant_is_known(lead.at)) {
         VECTOR_PUSH(&slice->leads[lead.cost + (lead.is_put_off ? PUT_OFF_BY : 0)], lead);
     }
 }
@@ -225,7 +228,8 @@ static void judge(struct slice *slice, struct lead lead, instant written, struct
         write.referent.block == read.referent.block) {
         return;
     }
-    if (lead.is_blurred && read.kind != MISUSE_FREED) {
+    const struct machine_operation *reader = past_operation(past, lead.at);
+    if ((lead.is_blurred || (reader != NULL && reader->is_masked)) && read.kind != MISUSE_FREED) {
         read.kind = MISUSE_NONE;
     }
     slice->is_incomplete |=
@@ -314,11 +318,9 @@ static void settle_choice(struct slice *slice, struct lead lead, struct flow *fl
 static uint64_t caller_of_write(struct past *past, instant at, struct spot spot) {
     const struct operand *target =
         spot.holder == IN_MEMORY ? operation_memory(past_operation(past, at), true) : NULL;
-    const struct activation *call = target != NULL && flow_of_address(past, at, target).kind != FLOW_STACK
-                                        ? activation_at(past, at)
-                                        : NULL;
-    const struct machine_operation *operation = call != NULL ? activation_call(past, call).operation : NULL;
-    return operation != NULL ? operation->pc : 0;
+    return target != NULL && flow_of_address(past, at, target).kind != FLOW_STACK
+               ? activation_caller_pc(past, at)
+               : 0;
 }
 
 static void follow_instruction(struct slice *slice, struct lead lead, uint64_t rounds) {
@@ -384,6 +386,10 @@ static void add_index(struct slice *slice, struct lead lead, bool was_never_set)
     }
 }
 
+static bool is_over(const struct slice *slice) {
+    return slice->reach == SLICE_THOROUGH && slice->misuse.kind != MISUSE_NONE;
+}
+
 static bool is_first_visit(struct slice *slice, instant at, struct spot spot) {
     const uint64_t scatter = 0x9e3779b97f4a7c15UL;
     return count(slice, &slice->followed, (at * scatter + spot.holder) * scatter + spot.address) == 0;
@@ -400,10 +406,11 @@ static void follow_value(struct slice *slice, struct lead lead) {
         writer != NULL && writer->mnemonic == ZYDIS_MNEMONIC_PUSH && operation_saves_or_restores(reader);
     if (spot.holder == IN_MEMORY && rounds < JUDGED_ROUNDS && !is_saved &&
         (slice->judged++ < MOST_JUDGED || lead.is_main || rounds < SHOWN_ROUNDS)) {
-        judge(slice, lead, at, spot);
-        slice->is_misuse_main = lead.is_main;
+        if (slice->reach == SLICE_THOROUGH || (lead.is_main && slice->misuse.kind == MISUSE_NONE)) {
+            judge(slice, lead, at, spot);
+        }
         add_rest(slice, lead, spot);
-        if (!lead.is_hidden && lead.cost == 0) {
+        if (!lead.is_hidden && lead.cost <= COST_OF_OPERAND) {
             add_index(slice, lead, writer == NULL || past_is_in_allocator(past, at));
         }
         slice_add_address(slice, hidden(lead, lead.at, COST_OF_ADDRESS), false);
@@ -414,7 +421,7 @@ static void follow_value(struct slice *slice, struct lead lead) {
     if (at == NEVER && spot.holder == IN_MEMORY) {
         add_link(slice, lead, (struct link){LINK_INITIAL, lead.at, .spot = spot});
     }
-    if (slice->misuse.kind != MISUSE_NONE || !instant_is_known(at) ||
+    if (is_over(slice) || !instant_is_known(at) ||
         (!is_saved && !is_first_visit(slice, at, spot) && !lead.is_main) ||
         follow_allocator(slice, lead, at, spot)) {
         return;
@@ -429,9 +436,28 @@ static void follow_value(struct slice *slice, struct lead lead) {
     }
 }
 
+static void follow_lead(struct slice *slice, struct lead lead) {
+    struct past *past = slice->past;
+    const uint64_t allowance = past_allowance(past);
+    const size_t misses = past_misses(past);
+    const bool is_far = lead.is_hidden || lead.cost > NEAR_COST;
+    if (is_far && slice->far_work > MOST_FAR_WORK) {
+        return;
+    }
+    if (lead.spot.size == 0) {
+        lead.at = decision_before(past, lead.at, 1);
+        lead.spot = spot_in_register(THE_FLAGS, 1);
+    }
+    if (past_holds(past, lead.at)) {
+        follow_value(slice, lead);
+    }
+    slice->far_work += is_far ? WORK_OF_A_LEAD + allowance - past_allowance(past) : 0;
+    slice->needs_more |=
+        past_misses(past) != misses && !lead.is_put_off && (lead.is_main || lead.cost <= COST_OF_DECISION);
+}
+
 void slice_follow(struct slice *slice) {
-    for (size_t cost = 0;
-         cost < QUEUE_COUNT && slice->misuse.kind == MISUSE_NONE && past_spend(slice->past, 4);) {
+    for (size_t cost = 0; cost < QUEUE_COUNT && !is_over(slice) && past_spend(slice->past, WORK_OF_A_LEAD);) {
         if (slice->taken[cost] == slice->leads[cost].count) {
             cost++;
             continue;
@@ -440,12 +466,6 @@ void slice_follow(struct slice *slice) {
         if (slice->taken[cost] == slice->leads[cost].count) {
             slice->taken[cost] = slice->leads[cost].count = 0;
         }
-        if (lead.spot.size == 0) {
-            lead.at = decision_before(slice->past, lead.at, 1);
-            lead.spot = spot_in_register(THE_FLAGS, 1);
-        }
-        if (past_holds(slice->past, lead.at)) {
-            follow_value(slice, lead);
-        }
+        follow_lead(slice, lead);
     }
 }

@@ -49,7 +49,8 @@ struct link {
     bool is_main;
 };
 
-/* A short one is only for showing the lines near a value. */
+/* A short one is for showing the lines near a value. It judges only the main value's accesses, and does not
+ * stop. */
 enum slice_reach { SLICE_SHORT, SLICE_THOROUGH };
 
 struct slice {
@@ -59,14 +60,16 @@ struct slice {
     struct link computation;   /* the last that made it, other than by adding to a pointer; or LINK_NONE */
     struct link input;         /* the nearest LINK_INPUT, or LINK_NONE */
     struct misuse misuse;
-    bool is_misuse_main; /* it was on the way of the main value */
-    bool is_incomplete;  /* an access on that way could not be judged */
-    bool is_computed;    /* the main value is more than a copy of its origin, or a sum with it */
-    bool is_suspect;     /* something was seen that may be a misuse */
-    bool is_shared;      /* a near value came from another thread */
-    bool is_overlaid;    /* the allocator seems to have given some memory out twice */
+
+    bool is_incomplete; /* an access on the way of the main value could not be judged */
+    bool needs_more;    /* a near value led into a part of the past that was not kept */
+    bool is_computed;   /* the main value is more than a copy of its origin, or a sum with it */
+    bool is_suspect;    /* something was seen that may be a misuse */
+    bool is_shared;     /* a near value came from another thread */
+    bool is_overlaid;   /* the allocator seems to have given some memory out twice */
 
     enum slice_reach reach;
+    uint64_t far_work;
     size_t judged; /* accesses */
     VECTOR(struct lead) leads[QUEUE_COUNT];
     size_t taken[QUEUE_COUNT];

@@ -42,7 +42,7 @@ struct step *story_tell(struct story *story, instant at, const char *format, ...
 
 const char *story_function(struct story *story, instant at) {
     const struct place *place = past_holds(story->past, at) ? own_place_at(story->past, at) : NULL;
-    return place != NULL && place->function != NULL ? place->function : "a library";
+    return place != NULL && place->function != NULL ? place->function : "code that has no name";
 }
 
 char *story_name(struct story *story, instant at, bool is_write, struct spot bytes) {
@@ -227,21 +227,22 @@ static void add_to_line(struct story *story, struct told_lines *lines, const str
     const uint64_t caller =
         link->cost <= 1 && own_instant(story->past, link->at) == link->at ? link->caller : 0;
     unsigned callers = 0;
-    while (
-        line < lines->items + lines->count &&
-        !(is_same_line(line->place, place) && (caller == 0 || line->caller == 0 || line->caller == caller ||
-                                               ++callers == MOST_CALLERS_OF_A_LINE))) {
+    while (line < lines->items + lines->count &&
+           !(is_same_line(line->place, place) &&
+             (caller == 0 || line->caller == caller || ++callers == MOST_CALLERS_OF_A_LINE))) {
         line++;
     }
     if (line == lines->items + lines->count) {
-        VECTOR_PUSH(lines, (struct told_line){place, link, NULL, rank + callers, lines->count, caller});
+        VECTOR_PUSH(lines, (struct told_line){place, link, NULL, rank + callers, lines->count,
+                                              activation_caller_pc(story->past, link->at)});
         line = &lines->items[lines->count - 1];
     }
-    if (says_more(link, line->best, rank < line->rank)) {
+    if (says_more(link, line->best, rank < line->rank) &&
+        (line->best->caller == 0 || activation_caller_pc(story->past, link->at) == line->caller)) {
         line->best = link;
     }
     line->rank = rank + callers < line->rank ? rank + callers : line->rank;
-    line->caller = line->caller != 0 ? line->caller : caller;
+
     line->store = line->store == NULL && link->kind == LINK_STORED &&
                           own_place(code_place_at(story->past, link->at)) != NULL
                       ? link

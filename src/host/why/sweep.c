@@ -9,7 +9,7 @@ struct sweep {
 static bool visit(void *context, instant at, bool is_write, struct spot bytes) {
     struct sweep *sweep = context;
     const struct machine_operation *operation = past_operation(sweep->past, at);
-    if (operation == NULL || operation->mask == 0) {
+    if (operation == NULL || !operation->is_masked) {
         const struct misuse misuse = misuse_of_access(sweep->past, at, is_write, bytes);
         const bool may_be_harmless =
             !is_write && misuse.kind != MISUSE_FREED && misuse.kind != MISUSE_RETURNED_FRAME &&

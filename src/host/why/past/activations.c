@@ -154,6 +154,13 @@ struct code_place activation_call(struct past *past, const struct activation *ac
     return (struct code_place){block->code, &block->operations[instant_instruction(activation->called)]};
 }
 
+uint64_t activation_caller_pc(struct past *past, instant at) {
+    const struct activation *activation = activation_at(past, at);
+    const struct machine_operation *call =
+        activation != NULL ? activation_call(past, activation).operation : NULL;
+    return call != NULL ? call->pc : 0;
+}
+
 static bool begins_function(struct past *past, instant at) {
     const struct code_place place = code_place_at(past, at);
     struct symbol symbol;

@@ -37,6 +37,9 @@ const struct activation *activation_holding(struct past *past, instant at, uint6
 /* The call that began it. */
 struct code_place activation_call(struct past *past, const struct activation *activation);
 
+/* The pc of the call that began the innermost at an instant, or 0. */
+uint64_t activation_caller_pc(struct past *past, instant at);
+
 /* The jump by which the function that ran at `inside` was reached from another in the same activation, as a
  * tail call is made; or NEVER. Only one that came shortly before is found. */
 instant activation_tail_call(struct past *past, const struct activation *activation, instant inside);

@@ -7,10 +7,12 @@
 #include "host/why/past/probe.h"
 #include "host/why/past/store.h"
 
+#include <unistd.h>
+
 #define STRETCH_ENTRIES 8192
 /* The latest entries are kept, and so are those round code that runs for the first time. */
-#define MOST_RECENT_BYTES (256 * MIB)
-#define MOST_PINNED_BYTES (256 * MIB)
+#define MOST_RECENT_BYTES GIB
+#define RECENT_SHARE_OF_MEMORY 8
 #define MOST_WANTED_RANGES 64
 
 struct gathered_thread {
@@ -43,6 +45,7 @@ struct gathering {
     bool is_done;
     bool has_new_code;
     size_t oldest_recent;
+    uint64_t budget; /* for the recent entries; half as much again may be pinned */
     uint64_t recent_bytes;
     uint64_t pinned_bytes;
     VECTOR(struct coming_event) coming;
@@ -91,13 +94,13 @@ static bool is_wanted(const struct past *past, const struct stretch *stretch) {
 
 static void forget_oldest(struct gathering *gathering) {
     struct past *past = gathering->past;
-    while (gathering->recent_bytes > MOST_RECENT_BYTES &&
+    while (gathering->recent_bytes > gathering->budget &&
            gathering->oldest_recent + 2 < open_number(gathering)) {
         const size_t number = ++gathering->oldest_recent;
         const struct stretch *stretch = &past->has.stretches.items[number];
         const uint64_t bytes = stretch->count * sizeof(union entry);
         gathering->recent_bytes -= bytes;
-        if ((stretch->is_pinned || stretch[1].is_pinned) && gathering->pinned_bytes < MOST_PINNED_BYTES) {
+        if ((stretch->is_pinned || stretch[1].is_pinned) && gathering->pinned_bytes < gathering->budget / 2) {
             gathering->pinned_bytes += bytes;
         } else if (!is_wanted(past, stretch)) {
             free(forget_stretch(past, number));
@@ -224,7 +227,8 @@ static void see_block(void *context, struct site *site, uint32_t stack_pointer) 
     }
 }
 
-static void add_access(struct gathering *gathering, union entry entry, uint64_t address, uint64_t size) {
+static inline void add_access(struct gathering *gathering, union entry entry, uint64_t address,
+                              uint64_t size) {
     struct past *past = gathering->past;
     if (size > LARGEST_ACCESS || address >> ADDRESS_BITS != 0) {
         entry.access.kind = ENTRY_SPAN;
@@ -532,6 +536,8 @@ static bool add_end(struct gathering *gathering) {
 
 static bool gather(struct past *past) {
     struct gathering gathering = {.past = past, .allocation_calls = {NULL, allocate, release, restore}};
+    gathering.budget =
+        min_u64((uint64_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES / RECENT_SHARE_OF_MEMORY, MOST_RECENT_BYTES);
     VECTOR_PUSH(&past->has.stretches, (struct stretch){0});
     past->wanted_before = past->wanted.count;
     visit_leave(past->visit);

@@ -71,11 +71,13 @@ void operation_decode(uint64_t pc, const uint8_t *bytes, size_t size, struct mac
     operation->element_size = operands.count > 0 ? (uint8_t)(operands.items->element_size / 8U) : 0;
     operation->is_atomic =
         (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) || decoded->mnemonic == ZYDIS_MNEMONIC_XCHG;
+    operation->is_masked = strstr(ZydisMnemonicGetString(decoded->mnemonic), "maskmov") != NULL;
     operation->is_repeated = decode_repetition(&instruction) != 0;
     for (const ZydisDecodedOperand *from = operands.items; from < operands.items + operands.count; from++) {
         const struct operand operand = describe(&instruction, from);
         if (from->encoding == ZYDIS_OPERAND_ENCODING_MASK) {
             operation->mask = operand.holder == FIRST_MASK ? 0 : operand.holder;
+            operation->is_masked |= operation->mask != 0;
         } else if (operand.holder != UNFOLLOWED && operation->operand_count < MOST_OPERANDS) {
             operation->operands[operation->operand_count++] = operand;
             operation->written |=

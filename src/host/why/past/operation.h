@@ -41,7 +41,8 @@ struct machine_operation {
     uint8_t mask; /* the register that chooses which elements are written, or 0 */
     uint8_t element_size;
     uint8_t operand_count;
-    uint8_t rule; /* flow.c's */
+    uint8_t rule;   /* flow.c's */
+    bool is_masked; /* by that, or by a vector */
     bool is_atomic;
     bool is_repeated;
     struct operand operands[MOST_OPERANDS];

@@ -59,10 +59,19 @@ void past_renew_allowance(struct past *past, enum allowance allowance) {
     past->allowance = allowance;
 }
 
+uint64_t past_allowance(const struct past *past) {
+    return past->allowance;
+}
+
+size_t past_misses(const struct past *past) {
+    return past->misses;
+}
+
 void past_want(struct past *past, size_t stretch) {
     const struct stretch *all = past->has.stretches.items;
     const struct clock_range range = {all[stretch - min_u64(stretch, STRETCHES_WANTED_BEFORE)].clock,
                                       all[stretch + 1].clock};
+    past->misses++;
     VECTOR_EACH(known, &past->wanted) {
         if (known->start <= all[stretch].clock && known->end >= range.end) {
             return;

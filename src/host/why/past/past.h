@@ -67,6 +67,9 @@ struct past_time {
  * run. It leaves the session. Returns NULL once the inquiry has failed. */
 struct past *past_gather(struct visit *visit);
 
+/* Goes up whenever a search needs a part that was not kept. */
+size_t past_misses(const struct past *past);
+
 /* If searches have been LOST, gathers it again with the parts that they wanted, and returns true. Instants
  * then mean something else. */
 bool past_gather_again(struct past *past);
@@ -139,3 +142,4 @@ bool past_spend(struct past *past, uint64_t work);
 /* A unit is about a quarter of what it takes to follow a value through one instruction. */
 enum allowance { ALLOWANCE_SMALL = 400000, ALLOWANCE_FULL = 6000000 };
 void past_renew_allowance(struct past *past, enum allowance allowance);
+uint64_t past_allowance(const struct past *past);

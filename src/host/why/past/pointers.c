@@ -78,6 +78,11 @@ const struct heap_call *pointer_allocated_at(struct past *past, instant at, stru
 
 static struct pointer_sum resolve(struct past *past, instant at, struct spot spot, unsigned depth);
 
+static bool is_plain_number(struct past *past, instant at, struct spot spot, unsigned depth) {
+    const struct pointer_sum sum = resolve(past, at, spot, depth + MOST_DEPTH / 4);
+    return sum.count == 0 && !sum.is_doubtful;
+}
+
 /* Adds all of a flow but its first source. Returns whether that is to be followed. */
 static bool add_flow(struct past *past, instant at, struct flow *flow, unsigned depth,
                      struct pointer_sum *sum) {
@@ -92,7 +97,11 @@ static bool add_flow(struct past *past, instant at, struct flow *flow, unsigned 
             (struct referent){REFERS_TO_STACK, .address = base != 0 ? base + flow->constant : 0, .made = at},
             1);
     } else if (flow->kind == FLOW_CHOICE) {
-        const bool is_known = depth == 0 && probe_condition(past, at, &has_moved);
+        if (depth > 0 && is_plain_number(past, at, flow->sources[0], depth) &&
+            is_plain_number(past, at, flow->sources[1], depth)) {
+            return false;
+        }
+        const bool is_known = depth <= 1 && probe_condition(past, at, &has_moved);
         sum->is_doubtful |= !is_known;
         flow->sources[0] = flow->sources[is_known && has_moved];
         return is_known;

@@ -2,7 +2,10 @@
 
 #include "host/why/past/store.h"
 
-#define MOST_PROBES 48
+/* In a short run each takes a few milliseconds. */
+#define MOST_PROBES 24
+#define MOST_PROBES_OF_A_SHORT_RUN 96
+#define STEPS_OF_A_SHORT_RUN 20000000
 #define OPMASK_COMPONENT 5
 
 #define FLAG_PARITY 0x4UL
@@ -19,7 +22,9 @@ static const struct probe_answer *ask(struct past *past, instant at) {
     const struct thread_view *thread = &past->thread;
     if (at != past_end(past)) {
         const struct past_time time = past_time_of(past, at);
-        if (past->has.answers.count >= MOST_PROBES || !visit_move(past->visit, time.moment, time.tid)) {
+        const bool is_short = stretch_of(past, past_end(past))->clock < STEPS_OF_A_SHORT_RUN;
+        if (past->has.answers.count >= (is_short ? MOST_PROBES_OF_A_SHORT_RUN : MOST_PROBES) ||
+            !visit_move(past->visit, time.moment, time.tid)) {
             return NULL;
         }
         thread = &past->visit->thread;

@@ -140,15 +140,30 @@ static size_t entries_before(const struct stretch *stretch, instant at) {
     return end;
 }
 
-/* A store with a mask is logged as if it wrote the whole vector. */
-static struct spot bytes_written(struct past *past, instant at, struct spot logged) {
+/* A store with a mask is logged as if it wrote the whole vector. This narrows `common` to the first run of
+ * bytes that it did write, or returns false if that cannot be known. */
+static bool apply_mask(struct past *past, instant at, struct spot logged, struct spot *common) {
     const struct machine_operation *operation = past_operation(past, at);
     uint64_t mask;
-    if (operation != NULL && operation->mask != 0 && probe_mask(past, at, operation->mask, &mask)) {
-        const uint64_t elements = mask == 0 ? 0 : 64 - (uint64_t)__builtin_clzl(mask);
-        logged.size = min_u64(logged.size, elements * operation->element_size);
+    if (operation == NULL || !operation->is_masked) {
+        return true;
     }
-    return logged;
+    if (operation->mask == 0 || operation->element_size == 0 ||
+        !probe_mask(past, at, operation->mask, &mask)) {
+        return false;
+    }
+    const uint64_t end = common->address + common->size;
+    common->size = 0;
+    for (uint64_t address = common->address; address < end; address++) {
+        if (mask >> (address - logged.address) / operation->element_size % 64 & 1) {
+            common->size++;
+        } else if (common->size == 0) {
+            common->address++;
+        } else {
+            break;
+        }
+    }
+    return true;
 }
 
 /* Among the entries before `end`. Memory that was moved is sought where it was before. */
@@ -165,8 +180,10 @@ static struct past_write search_stretch(struct past *past, size_t number, size_t
         }
         const instant at = instant_of_access(stretch, number, index);
         const struct past_event *event = past_event(past, at);
-        const struct spot common = spot_overlap(bytes_written(past, at, entry_bytes(past, entry)), *bytes);
-        if (event != NULL && event->moved_by != 0) {
+        struct spot common = spot_overlap(entry_bytes(past, entry), *bytes);
+        if (!apply_mask(past, at, entry_bytes(past, entry), &common)) {
+            found.at = LOST;
+        } else if (event != NULL && event->moved_by != 0) {
             bytes->address -= event->moved_by;
             index = instant_entry(at);
         } else if (common.size > 0 && !(is_shared && event != NULL && event->maps)) {

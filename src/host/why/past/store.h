@@ -91,6 +91,7 @@ struct past {
     struct address_map mappings;
     VECTOR(struct clock_range) wanted;
     uint64_t allowance;
+    size_t misses;
     size_t wanted_before; /* how many of those this gathering knew of */
 
     struct past_contents {
