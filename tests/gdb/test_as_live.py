@@ -88,7 +88,7 @@ class Lineage(DebuggerTest):
             plus_own \(number=1\)
             (gdb) set detach-on-fork off
             (gdb) run
-            in _start
+            Program stopped
             (gdb) continue
             plus_own \(number=1\)
             (gdb) inferior 2
@@ -135,6 +135,7 @@ class Crash(DebuggerTest):
             Program received signal SIGSEGV
             (gdb) info program
             SIGSEGV
+            (gdb) generate-core-file core
             (gdb) thread apply all print plus_own(1)
             = 101$
             = 1$
@@ -145,7 +146,6 @@ class Crash(DebuggerTest):
             Threads:\t2
             Exec file: lineage
             not: warning
-            (gdb) generate-core-file core
             (gdb) last *page
             from 1 .* to unmapped memory
             (gdb) backtrace

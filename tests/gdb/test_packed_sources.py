@@ -26,8 +26,8 @@ class PackedSources(DebuggerTest):
         (self.built / "objects").mkdir(parents=True)
         self.source = self.built / "area.c"
         self.source.write_text(PROGRAM)
-        self.run_command("env", "-C", self.built / "objects", "cc", "-g", "-gsplit-dwarf", *flags, "../area.c",
-                         "-o", "../area")
+        self.run_command("env", "-C", self.built / "objects", "cc", "-g", "-gsplit-dwarf", "../area.c", "-o",
+                         "../area", *flags)
         self.record(self.built / "area", status=-signal.SIGSEGV)
 
     def check_both_readers(self) -> None:
@@ -49,6 +49,12 @@ class PackedSources(DebuggerTest):
         self.run_command(REPRISE, "pack", "-o", "sent.tar.zst", self.trace)
         shutil.rmtree(self.built)
         self.trace = self.work / "sent.tar.zst"
+        self.check_both_readers()
+
+    def test_an_absolute_name(self) -> None:
+        self.record_built("-dumpdir", f"{self.work}/built/")
+        self.run_command(REPRISE, "pack", self.trace)
+        shutil.rmtree(self.built)
         self.check_both_readers()
 
     def test_sources_are_left_out_when_asked_or_not_ours(self) -> None:

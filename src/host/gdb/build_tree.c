@@ -11,10 +11,13 @@
 #include "host/base/path.h"
 #include "host/base/report.h"
 #include "host/trace/build_files.h"
+#include "host/trace/file_store.h"
 
 /* A relative path may begin by going up, so each root lies this far down. */
 #define HEADROOM "/_/_/_/_/_/_"
 #define HEADROOM_LEVELS 6
+/* Takes the place of the slash that begins the name of a .dwo file. */
+#define ROOT_MARK '@'
 
 static bool stays_inside(const char *path) {
     int depth = HEADROOM_LEVELS;
@@ -59,6 +62,10 @@ static bool write_file(const char *path, struct file_view contents) {
     return is_written;
 }
 
+static bool has_absolute_name(const struct build_file *file) {
+    return file->entry.kind == BUILD_SPLIT_DWARF && file->path[file->entry.name_start] == '/';
+}
+
 static bool place(struct build_tree *tree, const struct build_file *file) {
     const bool is_source = file->entry.kind == BUILD_SOURCE;
     const char *name = file->path + file->entry.name_start;
@@ -73,6 +80,9 @@ static bool place(struct build_tree *tree, const struct build_file *file) {
         *root = heap_format("%s/%s" HEADROOM, tree->scratch.path, is_source ? "sources" : "dwo");
     }
     char *path = heap_format("%s/%s", *root, name);
+    if (has_absolute_name(file)) {
+        path[strlen(*root) + 1] = ROOT_MARK;
+    }
     const bool is_placed = write_file(path, file->contents);
     free(path);
     return is_placed;
@@ -82,8 +92,74 @@ static enum likeness compare_with_local(const struct build_file *file) {
     return *file->path == '/' ? compare(file->path, file->contents) : FILE_ABSENT;
 }
 
+/* Those that are here already are left as they are. Returns whether it changed anything. */
+static bool make_names_relative(const struct build_tree *tree, const struct build_files *files,
+                                struct byte_buffer *program) {
+    bool is_changed = false;
+    VECTOR_EACH(file, &files->files) {
+        const char *name = file->path + file->entry.name_start;
+        char *placed = heap_format("%s/%c%s", tree->splits, ROOT_MARK, name + (*name != '\0'));
+        uint8_t *found = has_absolute_name(file) && access(placed, F_OK) == 0
+                             ? memmem(program->items, program->count, name, strlen(name) + 1)
+                             : NULL;
+        free(placed);
+        if (found != NULL) {
+            *found = ROOT_MARK;
+            is_changed = true;
+        }
+    }
+    return is_changed;
+}
+
+static bool owns_absolute_name(const struct build_files *files, struct file_hash hash) {
+    VECTOR_EACH(file, &files->files) {
+        if (has_absolute_name(file) && file_hashes_equal(file->entry.owner, hash)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void copy_program(struct build_tree *tree, const struct build_files *files,
+                         const struct trace_file *file) {
+    struct byte_buffer program = {0};
+    byte_buffer_append(&program, file->contents, file->record->size);
+    char name[FILE_NAME_BYTES];
+    file_name_of(file->record->hash, name);
+    char *path = heap_format("%s/%s", tree->scratch.path, name);
+    if (make_names_relative(tree, files, &program) &&
+        write_file(path, (struct file_view){program.items, program.count})) {
+        VECTOR_PUSH(&tree->copies, (struct program_copy){file->record->hash, path});
+    } else {
+        free(path);
+    }
+    free(program.items);
+}
+
+static void copy_programs(struct build_tree *tree, const struct build_files *files, struct trace *trace) {
+    for (uint32_t id = 1; tree->splits != NULL && id <= trace->files.count; id++) {
+        const struct file_hash hash = trace->files.items[id - 1].record->hash;
+        const struct trace_file *file =
+            owns_absolute_name(files, hash) && build_tree_copy_of(tree, hash) == NULL
+                ? trace_load_file(trace, id)
+                : NULL;
+        if (file != NULL) {
+            copy_program(tree, files, file);
+        }
+    }
+}
+
+const char *build_tree_copy_of(const struct build_tree *tree, struct file_hash hash) {
+    VECTOR_EACH(copy, &tree->copies) {
+        if (file_hashes_equal(copy->hash, hash)) {
+            return copy->path;
+        }
+    }
+    return NULL;
+}
+
 /* With a rival, gdb is told to read every source from the tree. */
-void build_tree_open(struct build_tree *tree, const struct trace *trace) {
+void build_tree_open(struct build_tree *tree, struct trace *trace) {
     *tree = (struct build_tree){0};
     struct build_files files;
     if (!build_files_load(trace, &files)) {
@@ -101,11 +177,16 @@ void build_tree_open(struct build_tree *tree, const struct trace *trace) {
             has_reported = true;
         }
     }
+    copy_programs(tree, &files, trace);
     build_files_free(&files);
 }
 
 void build_tree_close(struct build_tree *tree) {
     scratch_close(&tree->scratch);
+    VECTOR_EACH(copy, &tree->copies) {
+        free(copy->path);
+    }
+    free(tree->copies.items);
     free(tree->sources);
     free(tree->splits);
 }

@@ -51,15 +51,10 @@ static void serve_clients(struct server *server, const struct server_options *op
 static int meet_debugger(struct server *server, const struct server_options *options) {
     struct connection *connection = server->connection;
     char *executable = server_local_executable(server);
-    struct build_tree tree;
-    build_tree_open(&tree, server->trace);
-    struct launch_target target = {options->host,
-                                   connection->port,
-                                   executable,
-                                   server->serves_files,
-                                   stops_fatal_signal(server),
-                                   server->files.debug.tree.path,
-                                   &tree};
+    struct launch_target target = {
+        options->host,        connection->port,           executable,
+        server->serves_files, stops_fatal_signal(server), server->files.debug.tree.path,
+        &server->build_tree};
     struct debugger debugger = {.pidfd = -1};
     int status = 0;
     if (!options->launches_debugger) {
@@ -76,7 +71,6 @@ static int meet_debugger(struct server *server, const struct server_options *opt
         connection_hang_up(connection);
         status = launch_wait(&debugger, connection->ending_signal);
     }
-    build_tree_close(&tree);
     return status;
 }
 

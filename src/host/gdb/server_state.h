@@ -1,6 +1,7 @@
 /* What the gdb server holds besides its session, which is all that it knows of the replay. */
 #pragma once
 
+#include "host/gdb/build_tree.h"
 #include "host/gdb/connection.h"
 #include "host/gdb/register_set.h"
 #include "host/session/seek.h"
@@ -94,6 +95,7 @@ struct server {
     struct connection *connection;
     struct register_set registers;
     struct symbol_files files;
+    struct build_tree build_tree;
     struct thread_locals_layout thread_locals;
     struct rendezvous_cache rendezvous;
     bool serves_files;    /* the client fetches every file from us, under its recorded name */
