@@ -91,7 +91,9 @@ static uint8_t order_at(struct catalog *catalog, const struct place *place) {
     }
     unsigned hints = source_hints_at(&catalog->hints, place->file, place->line);
     for (const struct place *outer = place->outer; outer != NULL; outer = outer->outer) {
-        hints |= source_hints_at(&catalog->hints, outer->file, outer->line) & HINT_FILE_HAS_FENCE;
+        if (outer->file != NULL && strstr(outer->file, "/include/c++/") == NULL) {
+            hints |= source_hints_at(&catalog->hints, outer->file, outer->line) & HINT_FILE_HAS_FENCE;
+        }
     }
     if ((hints & HINT_FILE_HAS_FENCE) || !(hints & (HINT_RELAXED | HINT_ACQUIRES | HINT_RELEASES))) {
         return ORDER_BOTH;
