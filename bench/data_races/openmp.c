@@ -24,7 +24,7 @@ CASE(racy_dependence) {
 
 CASE(racy_second_region) {
     warm_up();
-#pragma omp parallel for
+#pragma omp parallel for /* racy_second_region */
     for (int index = 0; index < COUNT; index++) {
         first[index + 1] = first[index] + 1; /* racy_second_region */
     }

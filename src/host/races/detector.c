@@ -2,7 +2,7 @@
 
 #include "host/races/roles.h"
 
-#include <emmintrin.h>
+#include <smmintrin.h>
 #include <string.h>
 
 /* A site's word has its racer's part of a cell, and these where the epoch would be. */
@@ -10,7 +10,10 @@
 #define SITE_IS_ORDINARY (1UL << 62) /* so a like access in the same epoch makes it needless */
 #define SITE_IS_CALL (1UL << 61)
 #define SITE_IS_DROPPED (1UL << 60)
+#define SITE_IS_SKIMMED (1UL << 59) /* its address and size are as the log has them */
 
+#define WIDEST_ORDINARY 32
+#define PREFETCHED_ENTRIES 64
 #define DEEPEST_CALLS (1U << 16)
 #define DEEPEST_IN_ATOMIC_LIBRARY 6
 
@@ -126,23 +129,29 @@ static uint64_t *make_room(const struct detector *detector, uint64_t *cells, uin
     return victim;
 }
 
-static inline __attribute__((always_inline)) void
-check_cell(struct detector *detector, struct shadow_page *page, const struct access *access, uint64_t new) {
-    const struct clock *clock = &detector->thread->known.clock;
-    const bool wants_conflicts = detector->options.wants_conflicts;
-    uint64_t *cells = page->cells[shadow_word(access->address)];
+/* Without `access`, this is the quick way, which gives up at a race. */
+static inline __attribute__((always_inline)) bool update_cells(struct detector *detector,
+                                                               struct shadow_page *page, uint64_t *cells,
+                                                               uint64_t new, const struct access *access) {
+    const struct clock clock = detector->thread->known.clock;
+    const bool wants_conflicts = access != NULL && detector->options.wants_conflicts;
     uint64_t *room = NULL;
+#pragma GCC unroll 4
     for (size_t index = CELLS_FOR_A_WORD; index-- > 0;) {
         uint64_t old = cells[index];
         if (old & new &CELL_BYTES) {
-            const bool is_ordered = cell_time(old) <= clock_get(clock, cell_slot(old));
+            const bool is_ordered = cell_time(old) <= clock_get(&clock, cell_slot(old));
             if (((old | new) & CELL_WRITES) && (!is_ordered || wants_conflicts)) {
+                if (access == NULL) {
+                    return false;
+                }
                 judge(detector, page, access, old, new);
             }
             /* A hunt wants to know of each instruction, such as both the load and the store of an increment.
              */
-            if (supersedes(new, old, is_ordered) && !(wants_conflicts && cell_slot(old) == cell_slot(new) &&
-                                                      cell_instruction(old) != cell_instruction(new))) {
+            const bool is_kept = wants_conflicts && cell_slot(old) == cell_slot(new) &&
+                                 cell_instruction(old) != cell_instruction(new);
+            if (supersedes(new, old, is_ordered) && !is_kept) {
                 old &= ~(new &CELL_BYTES);
                 cells[index] = old = old & CELL_BYTES ? old : 0;
             }
@@ -152,6 +161,12 @@ check_cell(struct detector *detector, struct shadow_page *page, const struct acc
     room = room != NULL ? room : make_room(detector, cells, new);
     *room = *room != 0 ? *room | (new &CELL_BYTES) : new;
     page->is_used = true;
+    return true;
+}
+
+static void check_cell(struct detector *detector, struct shadow_page *page, const struct access *access,
+                       uint64_t new) {
+    update_cells(detector, page, page->cells[shadow_word(access->address)], new, access);
     if (page->is_watched) {
         findings_note_access(detector->findings, page->key, access->address,
                              (struct watched_access){new, access->moment});
@@ -161,18 +176,14 @@ check_cell(struct detector *detector, struct shadow_page *page, const struct acc
 /* Whether the thread has made a plain access like this one since it last released. A write stands for a read
  * too. */
 static inline bool is_needless(const uint64_t *cells, uint64_t new) {
-    const __m128i mask =
-        _mm_set1_epi64x((int64_t)(CELL_EPOCH | CELL_IS_ATOMIC | (new &(CELL_BYTES | CELL_WRITES))));
-    const __m128i wanted = _mm_set1_epi64x((int64_t) new);
-    const __m128i first = _mm_and_si128(_mm_xor_si128(_mm_load_si128((const __m128i *)cells), wanted), mask);
+    const uint64_t compared = CELL_EPOCH | CELL_IS_ATOMIC | (new &(CELL_BYTES | CELL_WRITES));
+    const __m128i mask = _mm_set1_epi64x((int64_t)compared);
+    const __m128i wanted = _mm_set1_epi64x((int64_t)(new &compared));
+    const __m128i first =
+        _mm_cmpeq_epi64(_mm_and_si128(_mm_load_si128((const __m128i *)cells), mask), wanted);
     const __m128i second =
-        _mm_and_si128(_mm_xor_si128(_mm_load_si128((const __m128i *)cells + 1), wanted), mask);
-    const __m128 low =
-        _mm_shuffle_ps(_mm_castsi128_ps(first), _mm_castsi128_ps(second), _MM_SHUFFLE(2, 0, 2, 0));
-    const __m128 high =
-        _mm_shuffle_ps(_mm_castsi128_ps(first), _mm_castsi128_ps(second), _MM_SHUFFLE(3, 1, 3, 1));
-    return _mm_movemask_epi8(_mm_cmpeq_epi32(_mm_castps_si128(_mm_or_ps(low, high)), _mm_setzero_si128())) !=
-           0;
+        _mm_cmpeq_epi64(_mm_and_si128(_mm_load_si128((const __m128i *)cells + 1), mask), wanted);
+    return _mm_movemask_epi8(_mm_or_si128(first, second)) != 0;
 }
 
 static uint64_t cell_of(const struct detector *detector, const struct access *access) {
@@ -322,11 +333,17 @@ bool detector_meet_site(void *context, struct site *site) {
 /* Many sites are translated and never run, or run only while there is one thread. */
 static struct racer *meet(struct detector *detector, struct site *site) {
     struct racer *racer = catalog_racer(detector->catalog, site);
-    site->word = racer == NULL ? SITE_IS_MET | SITE_IS_DROPPED
-                               : SITE_IS_MET | (uint64_t)racer->number << CELL_INSTRUCTION_SHIFT |
-                                     (site->code.is_push_or_pop           ? SITE_IS_CALL
-                                      : site->code.access & ACCESS_WRITES ? CELL_WRITES
-                                                                          : 0);
+    if (racer == NULL) {
+        site->word = SITE_IS_MET | SITE_IS_DROPPED;
+        return NULL;
+    }
+    const bool is_as_logged = !(site->code.access & (ACCESS_REPEATS | ACCESS_THROUGH_FS | ACCESS_THROUGH_GS));
+    site->word = SITE_IS_MET | (uint64_t)racer->number << CELL_INSTRUCTION_SHIFT |
+                 (site->code.access & ACCESS_WRITES ? CELL_WRITES : 0) |
+                 (site->code.is_push_or_pop ? SITE_IS_CALL : 0) |
+                 (is_as_logged && (!site->code.is_push_or_pop || detector->options.most_accesses == 0)
+                      ? SITE_IS_SKIMMED
+                      : 0);
     return racer;
 }
 
@@ -370,46 +387,67 @@ see_slowly(struct detector *detector, struct site *site, uint64_t address, uint6
             see_word(detector, page, &access);
         }
     }
-    const bool is_ordinary = racer->standing == STANDING_CHECKED && racer->used_bytes == 0 &&
-                             (racer->role == ROLE_PLAIN || racer->role == ROLE_DOUBTFUL);
-    site->word = is_ordinary && detector->options.most_accesses == 0 ? site->word | SITE_IS_ORDINARY
-                                                                     : site->word & ~SITE_IS_ORDINARY;
-}
-
-/* An ordinary access that is not needless, or is in more than one word. */
-static void __attribute__((noinline))
-see_ordinary(struct detector *detector, struct site *site, uint64_t address, uint64_t size,
-             struct shadow_page *page) {
-    struct racer *racer = detector->catalog->racers.items[cell_instruction(site->word)];
-    if (size == 0 || address % PAGE_BYTES + size > PAGE_BYTES || racer->role == ROLE_ATOMIC ||
-        shadow_syncs_in(page, address) != NULL) {
-        see_slowly(detector, site, address, size);
-        return;
-    }
-    struct access access = {racer, address, size, site->word & CELL_WRITES, detector_moment(detector, site)};
-    if (address % WORD_BYTES + size <= WORD_BYTES) {
-        check_cell(detector, page, &access,
-                   detector->thread->epoch | (site->word & ~CELL_EPOCH) | shadow_bytes(address, size));
-    } else {
-        check_plain_words(detector, page, access);
-    }
+    const bool is_ordinary =
+        racer->standing == STANDING_CHECKED && racer->used_bytes == 0 && size <= WIDEST_ORDINARY &&
+        (racer->role == ROLE_PLAIN || racer->role == ROLE_DOUBTFUL) && detector->options.most_accesses == 0;
+    site->word = is_ordinary ? site->word | SITE_IS_ORDINARY : site->word & ~SITE_IS_ORDINARY;
 }
 
 void detector_see_access(void *context, struct site *site, uint64_t address, uint64_t size) {
+    see_slowly(detector_of(context), site, address, size);
+}
+
+/* An ordinary access within a page. Returns false if it must be seen slowly, for which no harm is done. */
+static inline __attribute__((always_inline)) bool see_quickly(struct detector *detector,
+                                                              struct shadow_page *page, uint64_t cell,
+                                                              uint64_t address, uint64_t size) {
+    uint64_t *cells = page->cells[shadow_word(address)];
+    for (uint64_t bytes = ((1UL << size) - 1) << address % WORD_BYTES;;
+         cells += CELLS_FOR_A_WORD, address += WORD_BYTES) {
+        const uint64_t new = cell | (bytes & CELL_BYTES);
+        if (!is_needless(cells, new) && (page->is_watched || shadow_syncs_in(page, address) != NULL ||
+                                         !update_cells(detector, page, cells, new, NULL))) {
+            return false;
+        }
+        if ((bytes >>= WORD_BYTES) == 0) {
+            return true;
+        }
+    }
+}
+
+/* This is most of what a search costs. */
+const struct logged_access *detector_skim(void *context, const struct logged_access *entry, const void *end,
+                                          struct site *const *sites, size_t count) {
     struct detector *detector = detector_of(context);
     const struct race_thread *thread = detector->thread;
-    const struct shortcut *shortcut = shadow_shortcut(&detector->shadow, address);
-    const uint64_t word = site->word;
-    if (shortcut->key != shadow_key(&thread->space->shadow, address) || (word & SITE_IS_CALL) ||
-        !(word & SITE_IS_MET) || thread->is_adrift) {
-        see_slowly(detector, site, address, size);
-    } else if ((shortcut->page == NULL && detector->options.most_accesses == 0) || thread->is_muted) {
-        return;
-    } else if (!(word & SITE_IS_ORDINARY)) {
-        see_slowly(detector, site, address, size);
-    } else if (address % WORD_BYTES + size > WORD_BYTES ||
-               !is_needless(shortcut->page->cells[shadow_word(address)],
-                            thread->epoch | (word & CELL_WRITES) | shadow_bytes(address, size))) {
-        see_ordinary(detector, site, address, size, shortcut->page);
+    const struct shadow_space space = {.stream = thread->space->shadow.stream};
+    const bool is_counting = detector->options.most_accesses != 0;
+    if (thread->is_muted || thread->is_adrift) {
+        return entry;
     }
+    for (size_t index; (const void *)entry < end && (index = entry->site - (size_t)LOG_FIRST_SITE) < count;
+         entry++) {
+        struct site *site = sites[index];
+        if (site->code.kind != SITE_ACCESS || !(site->word & SITE_IS_SKIMMED)) {
+            break;
+        }
+        const uint64_t word = site->word;
+        const uint64_t address = entry->address;
+        const uint64_t size = site->code.access & ACCESS_SIZE_MASK;
+        const struct shortcut *shortcut = shadow_shortcut(&detector->shadow, address);
+        __builtin_prefetch(entry + PREFETCHED_ENTRIES);
+        if (word & SITE_IS_CALL) {
+            see_call(detector, detector->catalog->racers.items[cell_instruction(word)], (uint32_t)address);
+            continue;
+        }
+        if (shortcut->key == shadow_key(&space, address) && address % PAGE_BYTES + size <= PAGE_BYTES &&
+            (shortcut->page == NULL ? !is_counting
+                                    : (word & SITE_IS_ORDINARY) &&
+                                          see_quickly(detector, shortcut->page,
+                                                      thread->epoch | (word & ~CELL_EPOCH), address, size))) {
+            continue;
+        }
+        see_slowly(detector, site, address, size);
+    }
+    return entry;
 }

@@ -47,9 +47,11 @@ static inline struct detector *detector_of(void *walk) {
     return ((struct walk *)walk)->context;
 }
 
-/* An observer's `meet_site` and `access`. */
+/* An observer's `meet_site`, `access` and `skim`. */
 bool detector_meet_site(void *context, struct site *site);
 void detector_see_access(void *context, struct site *site, uint64_t address, uint64_t size);
+const struct logged_access *detector_skim(void *context, const struct logged_access *entry, const void *end,
+                                          struct site *const *sites, size_t count);
 
 /* For the accesses of a known function or a syscall. The second only looks where something is remembered,
  * which suits a large block that is freed. */

@@ -59,12 +59,11 @@ static struct unit_facts facts_of(struct catalog *catalog, const struct place *p
     return *facts;
 }
 
-/* Of several rows for one address, a place has the one that begins a statement. The last is the instruction's
- * own. */
-static struct place last_row(const struct racer *racer, const struct place *place) {
+struct place roles_own_line(const struct place *place, uint64_t offset) {
     Dwarf_Die function;
     Dwarf_Die unit;
-    Dwarf_Line *row = place_die(place, &function, &unit) ? dwarf_getsrc_die(&unit, racer->offset) : NULL;
+    Dwarf_Line *row =
+        place->file != NULL && place_die(place, &function, &unit) ? dwarf_getsrc_die(&unit, offset) : NULL;
     struct place last = *place;
     int line = 0;
     const char *file = row != NULL && dwarf_lineno(row, &line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
@@ -112,7 +111,7 @@ static bool is_in_own_frame(const struct racer *racer, struct idiom idiom) {
 static void study_move(struct catalog *catalog, struct racer *racer, const struct place *place,
                        struct idiom idiom) {
     const bool writes = racer->code.access & ACCESS_WRITES;
-    const struct place last = last_row(racer, place);
+    const struct place last = roles_own_line(place, racer->offset);
     const unsigned shown = source_hints_at(&catalog->hints, place->file, place->line);
     const unsigned own = source_hints_at(&catalog->hints, last.file, last.line);
     const unsigned wanted = writes ? HINT_STORES : HINT_LOADS;
@@ -142,7 +141,7 @@ void roles_study(struct catalog *catalog, struct racer *racer) {
     if (racer->code.is_atomic || (racer->code.is_call && racer->code.is_push_or_pop)) {
         racer->role = racer->code.is_atomic ? ROLE_ATOMIC : ROLE_PLAIN;
         if (place->file != NULL) {
-            const struct place last = last_row(racer, place);
+            const struct place last = roles_own_line(place, racer->offset);
             racer->order = order_at(catalog, &last);
         }
         return;

@@ -1,5 +1,6 @@
 #include "host/races/scenes.h"
 
+#include "host/races/roles.h"
 #include "host/session/seek.h"
 #include "host/session/session.h"
 
@@ -43,6 +44,11 @@ static void look(struct visit *visit, const struct stop *stop) {
     }
     if (stop->stack == STACK_OF_LATER) {
         scene->variable = variable_at(visit, stack, scene->race->address, scene->race->block.address);
+    }
+    if (stack->count > 0) {
+        struct place *top = &scene->tops[stop->stack];
+        *top = roles_own_line(stack->items->place, stack->items->offset);
+        stack->items->place = top->line != 0 && *top->file == '/' ? top : stack->items->place;
     }
 }
 

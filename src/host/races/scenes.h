@@ -9,6 +9,7 @@ enum { STACK_OF_EARLIER, STACK_OF_LATER, STACK_OF_ALLOCATION, STACKS_IN_A_SCENE 
 struct scene {
     const struct race *race;
     struct frames stacks[STACKS_IN_A_SCENE];
+    struct place tops[STACKS_IN_A_SCENE]; /* which their first frames may point to */
     struct variable variable;
 };
 

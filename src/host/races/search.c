@@ -2,6 +2,7 @@
 
 #include "host/races/kernel_order.h"
 #include "host/races/library_calls.h"
+#include "host/races/roles.h"
 #include "host/trace/views.h"
 
 #include <stdlib.h>
@@ -31,6 +32,7 @@ static bool replay(struct race_search *search, bool tells_moments, bool may_end_
                                  .calls = {.observes = kernel_order_observes,
                                            .meet_site = detector_meet_site,
                                            .access = detector_see_access,
+                                           .skim = detector_skim,
                                            .choose_registers = library_calls_choose_registers,
                                            .registers = library_calls_see_registers,
                                            .wants_event = kernel_order_wants_event,
@@ -108,6 +110,8 @@ static bool review(struct race_search *search) {
 /* A place is a line, with those that it was inlined into; or a function where there are no lines. */
 static uint64_t hash_of_place(const struct racer *racer) {
     const struct place *place = places_at(racer->file->module, racer->offset);
+    const struct place own = roles_own_line(place, racer->offset);
+    place = own.line != 0 ? &own : place;
     uint64_t hash = place->file != NULL ? 0
                                         : racer->file->number << 48 ^
                                               (place->instance != 0 ? place->instance : racer->offset);

@@ -165,8 +165,14 @@ static const uint8_t *read_trail(struct log_reader *reader, const uint8_t *at, c
         struct site *site = sites[index];
         __builtin_prefetch(at + PREFETCH_BYTES);
         if (site->code.kind == SITE_ACCESS) {
-            read_access(reader, site, (const void *)at);
-            at += sizeof(struct logged_access);
+            const void *next =
+                reader->calls->skim == NULL
+                    ? at
+                    : (const void *)reader->calls->skim(reader->context, (const void *)at, end, sites, count);
+            if (next == at) {
+                read_access(reader, site, next);
+            }
+            at = next == at ? at + sizeof(struct logged_access) : next;
             continue;
         }
         if (site->code.kind == SITE_REGISTERS) {

@@ -78,6 +78,10 @@ struct observer_calls {
     /* Its moment is the block's, plus the site's `instructions`. An instruction that is cut off may be shown
      * again. `size` is 0 if it is not known. */
     void (*access)(void *context, struct site *site, uint64_t address, uint64_t size);
+    /* Takes the place of `access` for as many entries as it likes, which saves a call for each. It returns
+     * the first that it has left, and must check each tag against the count of sites. */
+    const struct logged_access *(*skim)(void *context, const struct logged_access *entry, const void *end,
+                                        struct site *const *sites, size_t count);
     /* The first is asked as an instruction is translated; see struct instrumentation. The second is shown
      * like an access. */
     unsigned (*choose_registers)(void *context, struct code_group *group,
