@@ -28,7 +28,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: reprise manual configure everything install deb dist lint format clean
 .PHONY: demo test test-install test-real test-faults test-calls test-machines fuzz soak bench bench-chaos
-.PHONY: test-mcp-client soak-slice test-faults-slice test-real-slice
+.PHONY: test-mcp-client soak-slice test-faults-slice test-real-slice bench-races
 
 reprise manual: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target $@
@@ -106,6 +106,9 @@ fuzz: packages-fuzz everything
 bench: packages-bench reprise $(WORKLOADS)
 	$(PYTHON) -B bench/run.py --build $(BUILD) --rounds $(ROUNDS) --only '$(ONLY)' \
 	    $(if $(RECORDER),--recorder '$(RECORDER)')
+
+bench-races: packages-bench reprise
+	$(PYTHON) -B bench/data_races.py $(BUILD)/reprise --only '$(ONLY)'
 
 bench-chaos: packages-bench-chaos reprise
 	$(PYTHON) -B bench/chaos.py --build $(BUILD) --only '$(ONLY)'

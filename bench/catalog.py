@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from debugging import Debugging
+from detection import Detection
 from flight import Endurance, FlightCost, SnapshotPause
 from latency import Latency
 from measure import Benchmark
@@ -140,6 +141,9 @@ def all_benchmarks(build: Path, rivals: Rivals) -> list[Benchmark]:
           for kind, size in [("private", 6000), ("file", 6000), ("shared", 900)]),
         Questions("ask", programs / "asked"),
         Splitting("ask-long", programs / "asked"),
+        *(Detection(f"races-{kind}", [str(programs / "threaded"), kind, "100"])
+          for kind in ("grid", "table", "sort")),
+        Detection("races-xz", ["xz", "-3", "-T2", "--block-size=600000", "--stdout", "text"], make_text),
         Stepping("reverse-next"),
         Debugging("gdb", programs / "debugged"),
         Opening("opening"),

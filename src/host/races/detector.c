@@ -13,7 +13,7 @@
 #define SITE_IS_SKIMMED (1UL << 59) /* its address and size are as the log has them */
 
 #define WIDEST_ORDINARY 32
-#define PREFETCHED_ENTRIES 64
+#define ENTRIES_AHEAD 24
 #define DEEPEST_CALLS (1U << 16)
 #define DEEPEST_IN_ATOMIC_LIBRARY 6
 
@@ -196,7 +196,9 @@ static void check_plain_words(struct detector *detector, struct shadow_page *pag
          access.address = align_down(access.address, WORD_BYTES) + WORD_BYTES) {
         access.size = end - access.address;
         const uint64_t cell = cell_of(detector, &access);
-        if (!is_needless(page->cells[shadow_word(access.address)], cell)) {
+        uint64_t *cells = page->cells[shadow_word(access.address)];
+        if (!is_needless(cells, cell) && (page->is_watched || detector->options.wants_conflicts ||
+                                          !update_cells(detector, page, cells, cell, NULL))) {
             check_cell(detector, page, &access, cell);
         }
     }
@@ -415,6 +417,21 @@ static inline __attribute__((always_inline)) bool see_quickly(struct detector *d
     }
 }
 
+/* The log tells which cells will be wanted, long before a processor could guess. What is read here may be
+ * part of some other kind of entry, which does no harm. */
+static inline __attribute__((always_inline)) void
+look_ahead(struct shadow *shadow, const struct logged_access *entry, const void *end) {
+    if (as_address(entry + ENTRIES_AHEAD + 1) <= as_address(end)) {
+        const uint64_t address = entry[ENTRIES_AHEAD].address;
+        const uint64_t page = as_address(shadow_shortcut(shadow, address)->page);
+        __builtin_prefetch(entry + 4UL * ENTRIES_AHEAD);
+        __builtin_prefetch(page == 0
+                               ? entry
+                               : as_pointer(page + offsetof(struct shadow_page, cells) +
+                                            shadow_word(address) * CELLS_FOR_A_WORD * sizeof(uint64_t)));
+    }
+}
+
 /* This is most of what a search costs. */
 const struct logged_access *detector_skim(void *context, const struct logged_access *entry, const void *end,
                                           struct site *const *sites, size_t count) {
@@ -435,7 +452,7 @@ const struct logged_access *detector_skim(void *context, const struct logged_acc
         const uint64_t address = entry->address;
         const uint64_t size = site->code.access & ACCESS_SIZE_MASK;
         const struct shortcut *shortcut = shadow_shortcut(&detector->shadow, address);
-        __builtin_prefetch(entry + PREFETCHED_ENTRIES);
+        look_ahead(&detector->shadow, entry, end);
         if (word & SITE_IS_CALL) {
             see_call(detector, detector->catalog->racers.items[cell_instruction(word)], (uint32_t)address);
             continue;

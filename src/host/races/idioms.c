@@ -7,6 +7,7 @@
 
 #define MOST_BEFORE_BRANCH 6
 #define MOST_BEFORE_EXCHANGE 20
+#define MOST_BEFORE_CHOICE 16
 
 struct decoded {
     struct instruction instruction;
@@ -30,16 +31,21 @@ static uint8_t register_of(const ZydisDecodedOperand *operand) {
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? decode_register(operand->reg.value) : NO_REGISTER;
 }
 
-static bool mentions(const struct decoded *decoded, uint8_t index) {
+static uint32_t bit_of(uint8_t index) {
+    return index == NO_REGISTER ? 0 : REGISTER_BIT(index);
+}
+
+static uint32_t registers_read(const struct decoded *decoded) {
+    uint32_t read = 0;
     for (const ZydisDecodedOperand *operand = decoded->operands.items;
          operand < decoded->operands.items + decoded->operands.count; operand++) {
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY
-                ? decode_register(operand->mem.base) == index || decode_register(operand->mem.index) == index
-                : register_of(operand) == index) {
-            return true;
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            read |= bit_of(decode_register(operand->mem.base)) | bit_of(decode_register(operand->mem.index));
+        } else if (operand->actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE)) {
+            read |= bit_of(register_of(operand));
         }
     }
-    return false;
+    return read;
 }
 
 static bool stores_outside_frame(const struct decoded *decoded) {
@@ -63,12 +69,39 @@ static uint8_t bytes_kept(const struct decoded *decoded) {
     return bytes;
 }
 
-static void read_first_use(struct idiom *idiom, const struct decoded *use, uint8_t loaded) {
-    idiom->is_speculated = use->instruction.decoded.meta.category == ZYDIS_CATEGORY_CMOV;
-    if (use->instruction.decoded.mnemonic == ZYDIS_MNEMONIC_AND &&
-        register_of(&use->operands.items[0]) == loaded) {
-        idiom->used_bytes = bytes_kept(use);
+/* Whether all that is worked out from the loaded register, before the next branch that is not a loop's, goes
+ * into conditional moves. */
+static bool only_feeds_choice(uint64_t pc, struct file_view code, uint8_t loaded) {
+    const struct file_view start = code;
+    uint32_t derived = REGISTER_BIT(loaded);
+    bool has_looped = false;
+    struct decoded next;
+    for (unsigned count = 0;
+         count < MOST_BEFORE_CHOICE && decode_next(pc + start.size - code.size, &code, &next); count++) {
+        const uint8_t target =
+            next.operands.count > 0 && (next.operands.items[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+                ? register_of(&next.operands.items[0])
+                : NO_REGISTER;
+        const uint64_t back = next.instruction.target - pc;
+        const bool is_address = next.operands.count > 1 &&
+                                next.operands.items[1].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                                next.instruction.decoded.mnemonic != ZYDIS_MNEMONIC_LEA;
+        if (next.instruction.class == CLASS_JUMP_IF && !has_looped && back < start.size - code.size) {
+            code = (struct file_view){start.bytes + back, start.size - back};
+            has_looped = true;
+        } else if (next.instruction.class != CLASS_PLAIN) {
+            return false;
+        } else if (registers_read(&next) & derived) {
+            if (next.instruction.decoded.meta.category == ZYDIS_CATEGORY_CMOV || target == NO_REGISTER ||
+                is_address) {
+                return next.instruction.decoded.meta.category == ZYDIS_CATEGORY_CMOV;
+            }
+            derived |= REGISTER_BIT(target);
+        } else if (target != NO_REGISTER) {
+            derived &= ~REGISTER_BIT(target);
+        }
     }
+    return false;
 }
 
 /* `loaded` is the register that the load fills, or NO_REGISTER. */
@@ -77,8 +110,11 @@ static void follow_load(struct idiom *idiom, uint64_t pc, struct file_view code,
     bool is_straight = true;
     for (unsigned count = 0; count < MOST_BEFORE_EXCHANGE && decode_next(pc, &code, &next); count++) {
         const ZydisDecodedInstruction *decoded = &next.instruction.decoded;
-        if (loaded != NO_REGISTER && mentions(&next, loaded)) {
-            read_first_use(idiom, &next, loaded);
+        if (registers_read(&next) & bit_of(loaded)) {
+            idiom->used_bytes =
+                decoded->mnemonic == ZYDIS_MNEMONIC_AND && register_of(&next.operands.items[0]) == loaded
+                    ? bytes_kept(&next)
+                    : 0;
             loaded = NO_REGISTER;
         }
         idiom->is_polled |=
@@ -115,8 +151,10 @@ struct idiom idiom_at(uint64_t pc, struct file_view code) {
         idiom.is_move = is_transfer;
         return idiom;
     }
-    follow_load(&idiom, pc, code, is_transfer ? register_of(&operands[0]) : NO_REGISTER);
-    idiom.is_speculated |= decoded->meta.category == ZYDIS_CATEGORY_CMOV;
+    const uint8_t loaded = is_transfer ? register_of(&operands[0]) : NO_REGISTER;
+    follow_load(&idiom, pc, code, loaded);
+    idiom.is_speculated = decoded->meta.category == ZYDIS_CATEGORY_CMOV ||
+                          (loaded != NO_REGISTER && only_feeds_choice(pc + decoded->length, code, loaded));
     idiom.used_bytes = is_transfer ? idiom.used_bytes : bytes_kept(&access);
     return idiom;
 }

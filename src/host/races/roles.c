@@ -40,6 +40,19 @@ static bool is_known_to_be_relaxed(const struct place *place) {
     return matches_any(place->function, functions, COUNT_OF(functions));
 }
 
+/* The headers of atomics have volatile structures and atomic types, which say nothing of the program's own
+ * variables. */
+static bool is_of_scalar(Dwarf_Die *qualifier) {
+    Dwarf_Die type = *qualifier;
+    for (unsigned depth = 0; depth < DIE_MOST_DEPTH && die_follow(&type, DW_AT_type, &type); depth++) {
+        const int tag = dwarf_tag(&type);
+        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type) {
+            return tag == DW_TAG_base_type || tag == DW_TAG_pointer_type || tag == DW_TAG_enumeration_type;
+        }
+    }
+    return false;
+}
+
 static struct unit_facts facts_of(struct catalog *catalog, const struct place *place) {
     Dwarf_Die function;
     Dwarf_Die unit;
@@ -52,7 +65,7 @@ static struct unit_facts facts_of(struct catalog *catalog, const struct place *p
         *facts = (struct unit_facts){as_address(unit.addr), .language = die_language(&unit)};
         FOR_EACH_CHILD(child, &unit) {
             facts->has_atomic_types |= dwarf_tag(&child) == DW_TAG_atomic_type;
-            facts->has_volatile_types |= dwarf_tag(&child) == DW_TAG_volatile_type;
+            facts->has_volatile_types |= dwarf_tag(&child) == DW_TAG_volatile_type && is_of_scalar(&child);
         }
         table_put_numbered(&catalog->units, facts);
     }

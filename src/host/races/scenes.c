@@ -42,8 +42,10 @@ static void look(struct visit *visit, const struct stop *stop) {
         frames_unwind(visit->inquiry->modules, session_program(visit->session), &visit->thread.registers,
                       NULL, DEEPEST_STACK, stack);
     }
-    if (stop->stack == STACK_OF_LATER) {
-        scene->variable = variable_at(visit, stack, scene->race->address, scene->race->block.address);
+    const struct race *race = scene->race;
+    if (stop->stack != STACK_OF_ALLOCATION && scene->variable.name == NULL &&
+        stop->moment.pid == race->sides[1].thread.pid) {
+        scene->variable = variable_at(visit, stack, race->address, race->block.address);
     }
     if (stack->count > 0) {
         struct place *top = &scene->tops[stop->stack];

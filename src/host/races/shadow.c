@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 /* Pages come from large chunks, which the kernel can back with huge pages. */
+#define PAGES_IN_FIRST_CHUNK 96UL
 #define PAGES_IN_A_CHUNK 2048UL
 #define KEY_IS_SHARED (1UL << 63)
 #define PAGE_NUMBERS (1UL << PAGE_NUMBER_BITS)
@@ -17,16 +18,16 @@ static struct shadow_page *take_page(struct shadow *shadow) {
         return shadow->spare.items[--shadow->spare.count];
     }
     if (shadow->left_in_chunk == 0) {
-        const size_t size = PAGES_IN_A_CHUNK * sizeof(struct shadow_page);
-        void *chunk = VECTOR_PUSH(&shadow->chunks, heap_allocate(size + PAGE_BYTES));
+        shadow->left_in_chunk = shadow->chunks.count == 0 ? PAGES_IN_FIRST_CHUNK : PAGES_IN_A_CHUNK;
+        const size_t size = shadow->left_in_chunk * sizeof(struct shadow_page);
+        shadow->next_page = as_pointer(
+            align_up(as_address(VECTOR_PUSH(&shadow->chunks, heap_allocate(size + PAGE_BYTES))), PAGE_BYTES));
         if (shadow->chunks.count > 1) {
-            madvise(as_pointer(align_up(as_address(chunk), PAGE_BYTES)), size, MADV_HUGEPAGE);
+            madvise(shadow->next_page, size, MADV_HUGEPAGE);
         }
-        shadow->left_in_chunk = PAGES_IN_A_CHUNK;
     }
-    struct shadow_page *pages =
-        as_pointer(align_up(as_address(shadow->chunks.items[shadow->chunks.count - 1]), PAGE_BYTES));
-    return &pages[PAGES_IN_A_CHUNK - shadow->left_in_chunk--];
+    shadow->left_in_chunk--;
+    return shadow->next_page++;
 }
 
 static struct shadow_page *find_page(struct shadow *shadow, struct shadow_space *space, uint64_t address,

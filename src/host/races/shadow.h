@@ -74,6 +74,7 @@ struct shadow {
     struct table shared_pages;
     VECTOR(struct shadow_page *) spare;
     VECTOR(void *) chunks;
+    struct shadow_page *next_page;
     size_t left_in_chunk;
     const struct table *watched_pages; /* whose items' keys are those of the pages to mark; may be NULL */
 };
