@@ -24,25 +24,29 @@ class Failures(WhyTest):
         self.record("./failures", "crash", status=-11)
         answer = self.why()
         failure = answer["failure"]
-        self.assertEqual((failure["kind"], failure["signal"], failure["tid"]), ("signal", "SIGSEGV", failure["pid"]))
+        self.assertEqual((failure["kind"], failure["signal"], failure["tid"]),
+                         ("signal", "SIGSEGV", failure["pid"]))
         self.assertEqual(failure["stack"][0]["function"], "crash")
         self.assertEqual(answer["cause"], "null-pointer")
         line = line_of("failures.c", "crashes")
         lines = self.why_text().stdout.splitlines()
-        self.assertEqual(lines[:3], [f"process {failure['pid']} (./failures) died of SIGSEGV in crash, failures.c:{line}",
-                                     f"{line:6} |     return *nowhere; /* crashes */", ""])
+        headline = f"process {failure['pid']} (./failures) died of SIGSEGV in crash, failures.c:{line}"
+        self.assertEqual(lines[:3], [headline, f"{line:6} |     return *nowhere; /* crashes */", ""])
         self.assertRegex(lines[-1], r"^To debug at .*:  reprise replay --at \d+:[\d.]+$")
         self.assertIn("crash () at", self.in_gdb("backtrace", flags=["--at", failure["moment"]]))
 
     def test_handlers_only_pass_a_fault_on(self) -> None:
         for how, what in [("raise", "died of SIGSEGV"), ("raise_at_once", "died of SIGSEGV"),
-                          ("abort", "died of SIGABRT after SIGSEGV"), ("exit", "exited with status 11 after SIGSEGV")]:
+                          ("abort", "died of SIGABRT after SIGSEGV"),
+                          ("exit", "exited with status 11 after SIGSEGV")]:
             with self.subTest(how):
                 self.record("./failures", how, status=None)
                 answer = self.why()
                 failure = answer["failure"]
-                self.assertEqual((failure["kind"], failure["signal"], failure["what"]), ("signal", "SIGSEGV", what))
-                self.assertEqual((failure["stack"][0]["function"], answer["cause"]), ("crash", "null-pointer"))
+                self.assertEqual((failure["kind"], failure["signal"], failure["what"]),
+                                 ("signal", "SIGSEGV", what))
+                self.assertEqual((failure["stack"][0]["function"], answer["cause"]),
+                                 ("crash", "null-pointer"))
 
     def test_assertion(self) -> None:
         self.record("./failures", "assert", status=-6)
@@ -55,7 +59,8 @@ class Failures(WhyTest):
         answer = self.why()
         self.assertEqual((answer["failure"]["kind"], answer["failure"]["exit_code"]), ("exit", 3))
         self.assert_at(answer["failure"], "failures.c", "exits")
-        self.assert_steps(answer, "failures.c", ('its last call to fail: openat "a\033[2J" failed with ENOENT', "opens"),
+        self.assert_steps(answer, "failures.c",
+                          ('its last call to fail: openat "a\033[2J" failed with ENOENT', "opens"),
                           ('last printed "no a\033[2J"', "complains"))
         self.assertNotIn("\033", self.why_text().stdout)
 
@@ -76,7 +81,7 @@ class Failures(WhyTest):
 
     def test_under_make(self) -> None:
         self.need("make")
-        (self.work / "Makefile").write_text("all:\n\t-./failures complain missing\n\t./failures crash && true\n")
+        (self.work / "Makefile").write_text("all:\n\t-./failures complain x\n\t./failures crash && true\n")
         self.assertEqual(self.failure_of("make"), ("./failures", "died of SIGSEGV"))
 
     def test_other_crashes_are_noted(self) -> None:
@@ -98,23 +103,26 @@ class Failures(WhyTest):
 
     def test_hunt_explains(self) -> None:
         def hunt(*flags: str) -> str:
-            return self.run_command(REPRISE, "hunt", "-j1", "-o", f"kept{len(flags)}{flags[:1]}", *flags, "./failures",
-                                    "crash", status=1).stdout
+            return self.run_command(REPRISE, "hunt", "-j1", "-o", "".join(["kept", *flags]), *flags,
+                                    "./failures", "crash", status=1).stdout
 
         text = hunt()
-        self.assertRegex(text, r"(?s)^Run 1, .*died of SIGSEGV in crash, .*\nnull-pointer: .*\n    reprise replay -e [^\n]*\n$")
+        self.assertRegex(text, r"(?s)^Run 1, .*died of SIGSEGV in crash, .*\nnull-pointer: ")
+        self.assertEqual(text.splitlines()[-1], "    reprise replay -e kept")
         self.assertEqual(text.count("reprise replay"), 1)
         self.assertNotIn("null-pointer", hunt("--no-why"))
         self.assertEqual(json.loads(hunt("--json"))["failure"]["why"]["cause"], "null-pointer")
 
     def test_record_names_the_command_on_a_terminal(self) -> None:
-        command = [REPRISE, "record", "-o", "a trace", "sh", "-c", "exec 2>/dev/null; ./failures crash; exit 1"]
+        command = [REPRISE, "record", "-o", "a trace", "sh", "-c", "./failures crash; exit 1"]
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
         subprocess.run(command, cwd=self.work, env=self.environment, stderr=terminal, timeout=PATIENCE)
         os.close(terminal)
-        self.assertIn("./failures died of SIGSEGV. To find the cause:  reprise why 'a trace'", os.read(screen, 4096).decode())
-        self.assertEqual(self.run_command(REPRISE, "record", "-o", self.trace, "./failures", "crash", status=-11).stderr, "")
+        self.assertIn("./failures died of SIGSEGV. To find the cause:  reprise why 'a trace'",
+                      os.read(screen, 4096).decode())
+        unseen = self.run_command(REPRISE, "record", "-o", self.trace, "./failures", "crash", status=-11)
+        self.assertEqual(unseen.stderr, "")
 
 
 class Exceptions(WhyTest):

@@ -6,9 +6,12 @@ from typing import Any
 from why import WhyTest
 
 DEADLOCKS = {
-    "opposite_orders": [("locked accounts[0].lock", "takes first"), ("locked accounts[1].lock", "takes first"),
-                        ("waits for accounts[0].lock", "wants second"), ("waits for accounts[1].lock", "wants second")],
-    "between_processes": [("locked shared->pair[0].lock", "takes shared"), ("locked shared->pair[1].lock", "takes shared"),
+    "opposite_orders": [("locked accounts[0].lock", "takes first"),
+                        ("locked accounts[1].lock", "takes first"),
+                        ("waits for accounts[0].lock", "wants second"),
+                        ("waits for accounts[1].lock", "wants second")],
+    "between_processes": [("locked shared->pair[0].lock", "takes shared"),
+                          ("locked shared->pair[1].lock", "takes shared"),
                           ("waits for shared->pair[1].lock", "wants shared")],
     "twice": [("locked mutex", "takes once"), ("waits for mutex", "takes again")],
     "owner_ends": [("locked mutex", "never unlocks"), ("waits for mutex", "wants abandoned")],
@@ -56,7 +59,8 @@ class Hangs(WhyTest):
     def test_lost_wakeup(self) -> None:
         self.compile("hangs.c", "-O2")
         self.expect("hangs.c", "stale_check", "lost-wakeup", ("last looked at ready", "checks ready"),
-                    ("set ready to 1", "sets ready"), ("notified changed", "notifies"), ("waits on changed", "waits late"))
+                    ("set ready to 1", "sets ready"), ("notified changed", "notifies"),
+                    ("waits on changed", "waits late"))
 
     def test_no_cause_is_guessed(self) -> None:
         self.compile("hangs.c", "-O2")
@@ -76,7 +80,8 @@ class Hangs(WhyTest):
 
     def test_cxx(self) -> None:
         self.compile("giving_up.cpp")
-        self.expect("giving_up.cpp", "deadlock", "deadlock", ("locked left", "takes left"), ("locked right", "takes right"),
+        self.expect("giving_up.cpp", "deadlock", "deadlock", ("locked left", "takes left"),
+                    ("locked right", "takes right"),
                     ("waits for left", "wants left"), ("waits for right", "wants right"))
 
     def test_rust(self) -> None:
@@ -85,4 +90,5 @@ class Hangs(WhyTest):
                     ("waits for other_left", "wants left"), ("waits for right", "wants right"))
         self.expect("giving_up.rs", "upgrade", "deadlock", ("read-locked giving_up::TABLE", "reads table"),
                     ("waits to write-lock giving_up::TABLE", "writes table"))
-        self.expect("giving_up.rs", "late", "lost-wakeup", ("notified changed", "notifies"), ("waits on changed", "waits late"))
+        self.expect("giving_up.rs", "late", "lost-wakeup", ("notified changed", "notifies"),
+                    ("waits on changed", "waits late"))

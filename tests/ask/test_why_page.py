@@ -10,7 +10,8 @@ from asking import SOURCES
 from why import WhyTest
 
 MARKUP = "<img src=x onerror=alert(1)>&amp;\"'"
-OUR_TAGS = {"html", "head", "meta", "title", "style", "body", "h1", "h2", "p", "b", "br", "pre", "ol", "li", "div", "span",
+OUR_TAGS = {"html", "head", "meta", "title", "style", "body", "h1", "h2", "p", "b", "br", "pre", "ol", "li",
+            "div", "span",
             "article", "code", "mark", "dl", "dt", "dd", "details", "summary", "footer"}
 
 # A frame round the page measures it, as the page itself may run no script.
@@ -62,8 +63,9 @@ class Pages(WhyTest):
         self.need("chromium")
         return self.run_command(
             "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-            "--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND",
-            f"--user-data-dir={self.work}/profile", *(["--no-sandbox"] if os.geteuid() == 0 else []), *flags,
+            "--disable-background-networking", "--disable-component-update",
+            "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={self.work}/profile",
+            *(["--no-sandbox"] if os.geteuid() == 0 else []), *flags,
             "--dump-dom", (self.work / name).as_uri()).stdout
 
     def test_markup(self) -> None:
@@ -83,9 +85,12 @@ class Pages(WhyTest):
         for is_dark, width in ((False, 1200), (True, 380)):
             with self.subTest(is_dark=is_dark):
                 (self.work / "probe.html").write_text(PROBE % width)
-                seen = json.loads(Page(self.browse("probe.html", "--allow-file-access-from-files",
-                                                   f"--blink-settings=preferredColorScheme={int(not is_dark)}")).text)
-                self.assertEqual((brightness(seen["background"]) < 64, brightness(seen["colour"]) > 192), (is_dark, is_dark))
+                scheme = f"--blink-settings=preferredColorScheme={int(not is_dark)}"
+                probe = self.browse("probe.html", "--allow-file-access-from-files", scheme)
+                seen = json.loads(Page(probe).text)
+                self.assertEqual(brightness(seen["background"]) < 64, is_dark)
+                self.assertEqual(brightness(seen["colour"]) > 192, is_dark)
                 self.assertFalse(seen["overflows"])
-                self.assertEqual([seen["lanes"].index(lane) for lane in seen["lanes"]], list(map(threads.index, threads)))
+                lanes = seen["lanes"]
+                self.assertEqual(list(map(lanes.index, lanes)), list(map(threads.index, threads)))
                 self.assertEqual(len(set(threads)), 2)

@@ -19,7 +19,8 @@ NAPS = 300
 def threads_below(pid: int) -> list[Path]:
     tasks = list(Path(f"/proc/{pid}/task").glob("*"))
     children = [int(child) for task in tasks for child in (task / "children").read_text().split()]
-    return [task for child in children for task in [*Path(f"/proc/{child}/task").glob("*"), *threads_below(child)]]
+    return [task for child in children
+            for task in [*Path(f"/proc/{child}/task").glob("*"), *threads_below(child)]]
 
 
 def look_at(task: Path) -> tuple[bool, int, int]:
@@ -37,10 +38,12 @@ class WhyTest(AskingTest):
         return json.loads(self.why_text("--json", *words).stdout)
 
     def record_hang(self, *command: Word, stop: int = signal.SIGTERM) -> None:
-        """Stops the run once nothing in it moves, its recorder included; or once it has long been going round."""
+        """Stops the run once nothing moves, not even its recorder; or once it has long been going round."""
         shutil.rmtree(self.trace, ignore_errors=True)
-        with subprocess.Popen([REPRISE, "record", "-o", self.trace, *command], cwd=self.work, env=self.environment,
-                              stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True) as run:
+        with subprocess.Popen([REPRISE, "record", "-o", self.trace, *command], cwd=self.work,
+                              env=self.environment,
+                              stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                              start_new_session=True) as run:
             deadline = time.monotonic() + PATIENCE
             looks: list[list[tuple[bool, int, int]]] = []
             while run.poll() is None and time.monotonic() < deadline:
@@ -58,7 +61,8 @@ class WhyTest(AskingTest):
             os.killpg(run.pid, stop)
 
     def assert_at(self, step: Any, source: str, mark: str) -> None:
-        self.assertEqual((Path(step["frame"]["file"]).name, step["frame"]["line"]), (source, line_of(source, mark)),
+        self.assertEqual((Path(step["frame"]["file"]).name, step["frame"]["line"]),
+                         (source, line_of(source, mark)),
                          step["what"])
 
     def assert_steps(self, answer: Any, source: str, *expected: tuple[str, str]) -> None:

@@ -3,10 +3,6 @@
 #include "host/ask/engine/rows.h"
 #include "host/base/names.h"
 
-static json_t *text_or_null(const char *text) {
-    return text != NULL ? json_text(text) : json_null();
-}
-
 static json_t *describe_step(const struct step *step) {
     const struct frame *own = stack_own_frame(&step->stack);
     return json_pack("{so so sI sI so so}", "what", json_text(step->what), "moment",
@@ -21,9 +17,9 @@ static json_t *describe_failure(const struct explanation *explanation) {
     }
     json_t *failure = json_pack(
         "{ss so so so so}", "kind", failure_kind_name(explanation->kind), "signal",
-        text_or_null(explanation->signal != 0 ? signal_name(explanation->signal) : NULL), "exit_code",
+        rows_json_text(explanation->signal != 0 ? signal_name(explanation->signal) : NULL), "exit_code",
         explanation->exit_code != 0 ? json_integer(explanation->exit_code) : json_null(), "message",
-        text_or_null(explanation->message), "program", text_or_null(explanation->program));
+        rows_json_text(explanation->message), "program", rows_json_text(explanation->program));
     json_object_update_new(failure, describe_step(&explanation->failure));
     return failure;
 }
@@ -36,6 +32,6 @@ json_t *explanation_json(const struct explanation *explanation) {
         json_array_append_new(steps, described);
     }
     return json_pack("{so ss so so}", "failure", describe_failure(explanation), "cause",
-                     cause_name(explanation->cause), "summary", text_or_null(explanation->summary), "steps",
+                     cause_name(explanation->cause), "summary", rows_json_text(explanation->summary), "steps",
                      steps);
 }

@@ -13,7 +13,7 @@
 #define MOST_FRAMES 64
 
 static const char template[] = {
-#include "page.html.inc"
+#include <page.html.inc>
     0};
 
 struct lane {

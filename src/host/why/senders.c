@@ -142,8 +142,7 @@ bool senders_explain(struct visit *visit, const siginfo_t *fatal, struct explana
         if (seen.timer.pid != 0 && visit_move(visit, seen.timer, 0)) {
             explanation_add_here(explanation, visit, 0, "last set a timer")->is_guilty = true;
         }
-        explanation_conclude(explanation, CAUSE_UNKNOWN, "a timer ran out, and nothing handled %s",
-                             signal_name(signal));
+        explanation_conclude(explanation, CAUSE_UNKNOWN, "a timer ran out, and sent %s", signal_name(signal));
     } else {
         explanation_conclude(explanation, CAUSE_UNKNOWN, "the kernel sent %s", signal_name(signal));
     }

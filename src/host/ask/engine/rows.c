@@ -19,14 +19,14 @@ json_t *rows_json_address(uint64_t address) {
     return json_sprintf("0x%lx", address);
 }
 
-static json_t *text_or_null(const char *text) {
+json_t *rows_json_text(const char *text) {
     return text != NULL ? json_text(text) : json_null();
 }
 
 json_t *rows_json_frame(const struct frame *frame) {
     const struct place *place = frame->place;
-    return json_pack("{so so so so}", "function", text_or_null(place->function), "file",
-                     text_or_null(place->file), "line",
+    return json_pack("{so so so so}", "function", rows_json_text(place->function), "file",
+                     rows_json_text(place->file), "line",
                      place->line != 0 ? json_integer(place->line) : json_null(), "address",
                      rows_json_address(frame->address));
 }

@@ -7,6 +7,7 @@
 #include "host/replay/observe/sightings.h"
 #include "host/symbols/frames.h"
 
+json_t *rows_json_text(const char *text); /* null for NULL */
 json_t *rows_json_moment(struct moment_name moment);
 json_t *rows_json_address(uint64_t address);
 json_t *rows_json_frame(const struct frame *frame);
