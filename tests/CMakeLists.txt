@@ -6,6 +6,7 @@
 # faults/     runs the scenarios that inject faults at every point, for `make test-faults`
 # gdb/        sessions in a real gdb, and clients that speak its protocol
 # ask/        questions about recordings, with gdb, gcov, strace and valgrind as oracles
+# dap/        the debug adapter, driven as an editor would
 # programs/   self-checking C programs, each run natively, then recorded and replayed
 # scenarios/  shell scripts that use the command line as a person would
 # real/       the same for large programs, run by `make test-real`
@@ -47,4 +48,5 @@ add_subdirectory(programs)
 add_subdirectory(scenarios)
 add_subdirectory(gdb)
 add_subdirectory(ask)
+add_subdirectory(dap)
 add_subdirectory(releases)

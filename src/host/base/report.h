@@ -7,6 +7,9 @@
 
 void report(const char *format, ...) PRINTF_LIKE(1);
 
+/* Hands this process's messages to a function instead, or with NULL stops doing so. */
+void report_divert(void (*take)(void *context, const char *message), void *context);
+
 /* Notes why something failed, for whoever decides what to do about it. */
 void failure_note(const char *format, ...) PRINTF_LIKE(1);
 

@@ -2,6 +2,7 @@
 
 #include "host/cli/commands.h"
 #include "host/cli/saving_flags.h"
+#include "host/dap/dap.h"
 #include "host/gdb/server.h"
 #include "host/library/locations.h"
 #include "host/replay/autopilot.h"
@@ -10,6 +11,7 @@
 enum {
     FLAG_AT_OUTPUT = FIRST_LONG_FLAG,
     FLAG_AT,
+    FLAG_DAP,
     FLAG_FULLNAME,
     FLAG_SERVE_FILES,
     FLAG_CHECKPOINT_MEMORY,
@@ -32,6 +34,8 @@ static const struct flag flags[] = {
      "get there by replaying everything: use no snapshot, and save no state to disk"},
     {FLAG_SAVE_EVERY, "save-every", "N", "save a state every N instructions, whatever that costs"},
     FLAG_HEADING("The debugger"),
+    {FLAG_DAP, "dap", NULL,
+     "start none, and speak the Debug Adapter Protocol to an editor on stdin and stdout"},
     {'d', "debugger", "PATH", "start this one (gdb)"},
     {'o', "debugger-option", "WORD", "pass it an argument"},
     {'x', "gdb-x", "FILE", "have it run a file of commands"},
@@ -50,6 +54,7 @@ static const struct flag flags[] = {
 struct replay_options {
     const char *trace;
     bool is_autopilot;
+    bool speaks_dap;
     struct start_request request;
     struct server_options server;
 };
@@ -107,6 +112,9 @@ static bool apply_flag(int flag, struct replay_options *options) {
     case 'a':
         options->is_autopilot = true;
         return true;
+    case FLAG_DAP:
+        options->speaks_dap = true;
+        return true;
     case 'q':
         options->request.echo.is_quiet = true;
         return true;
@@ -152,6 +160,10 @@ static bool check_combination(const struct replay_options *options) {
     if (request->output != NULL && (*request->output == '\0' || request->process != NULL)) {
         return failure("--at-output takes some text, and finds the process by itself; give it no -p or -f");
     }
+    if (options->speaks_dap && (options->is_autopilot || !options->server.launches_debugger ||
+                                options->server.launch.arguments.count > 0)) {
+        return failure("--dap serves an editor, with no gdb; give no -a, -s or argument for a debugger");
+    }
     return !options->is_autopilot || options->server.launches_debugger ||
            failure("-a replays with no debugger, and -s waits for one; give only one");
 }
@@ -190,6 +202,10 @@ static int parse_and_replay(int count, char **words, struct replay_options *opti
     }
     options->request.echo.speaks_mi = !options->is_autopilot && options->server.launches_debugger &&
                                       launch_speaks_mi(&options->server.launch);
+    if (options->speaks_dap) {
+        return dap_serve(
+            &(struct dap_options){options->trace, options->request, options->server.memory_budget});
+    }
     struct trace *trace = locations_open_trace(options->trace);
     if (trace == NULL) {
         return failure_report(EX_DATAERR);

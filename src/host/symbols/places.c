@@ -37,6 +37,11 @@ static bool are_in_one_section(const struct module *module, uint64_t first, uint
     return section != NULL && section == elf_section_with_code_at(module->file.elf, last);
 }
 
+uint64_t places_body_at(struct module *module, uint64_t offset) {
+    const struct place *function = place_outermost(places_at(module, offset));
+    return function->scope == NULL ? 0 : line_table_body_of(function->scope);
+}
+
 bool places_symbol_at(struct module *module, uint64_t offset, struct symbol *symbol) {
     struct elf_symbol *found = module == NULL ? NULL : symbol_table_at(symbol_table_fullest(module), offset);
     return found != NULL && (found->size != 0 || are_in_one_section(module, found->offset, offset)) &&

@@ -17,6 +17,9 @@ struct place {
 /* The innermost. It is never NULL, even if `module` is. For a return address, ask about the byte before. */
 const struct place *places_at(struct module *module, uint64_t offset) __attribute__((returns_nonnull));
 
+/* In the function that has an offset, the first instruction at which its parameters can be read; or 0. */
+uint64_t places_body_at(struct module *module, uint64_t offset);
+
 struct symbol {
     const char *name; /* demangled */
     uint64_t offset;

@@ -24,7 +24,7 @@ bool members_open(struct binder *binder, struct value *value) {
     return layout_load(&binder->types, value->type)->kind == TYPE_STRUCTURE;
 }
 
-static struct value member_of(struct arena *arena, const struct value *whole, const struct member *member) {
+struct value members_part(struct arena *arena, const struct value *whole, const struct member *member) {
     struct value part = {.type = member->type,
                          .storage = whole->storage,
                          .first_bit = member->first_bit,
@@ -43,11 +43,11 @@ static struct value variant_of(struct binder *binder, const struct value *whole,
                                const struct member *variant) {
     struct arena *arena = binder->arena;
     const struct type *type = whole->type->real;
-    struct value part = member_of(arena, whole, variant);
+    struct value part = members_part(arena, whole, variant);
     if (type->discriminant.type == NULL || type->is_incomplete) {
         return part;
     }
-    struct value discriminant = member_of(arena, whole, &type->discriminant);
+    struct value discriminant = members_part(arena, whole, &type->discriminant);
     const struct term *held = value_load(binder, &discriminant);
     const struct term *wrong = term_problem(arena, PROBLEM_OTHER_VARIANT);
     VECTOR_EACH(other, &type->members) {
@@ -85,7 +85,7 @@ static bool find(struct search *search, struct value *value) {
     VECTOR_EACH(member, &type->members) {
         if (is_wanted(search, member)) {
             *value = type->has_variants ? variant_of(binder, value, member)
-                                        : member_of(binder->arena, value, member);
+                                        : members_part(binder->arena, value, member);
             return true;
         }
     }
@@ -93,7 +93,7 @@ static bool find(struct search *search, struct value *value) {
     for (size_t index = type->members.count; index-- > 0;) {
         const struct member *member = &type->members.items[index];
         if (member->name == NULL) {
-            struct value part = member_of(binder->arena, value, member);
+            struct value part = members_part(binder->arena, value, member);
             if (find(search, &part)) {
                 *value = part;
                 return true;

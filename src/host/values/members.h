@@ -8,6 +8,8 @@
 /* Follows pointers until there is a structure. Returns false, noting no failure, if there is none. */
 bool members_open(struct binder *binder, struct value *value);
 
+struct value members_part(struct arena *arena, const struct value *whole, const struct member *member);
+
 /* In a structure, its anonymous members and its bases. Returns false, noting no failure, if there is no such
  * member; the suggestion has then seen all that there are. */
 bool members_select(struct binder *binder, struct value *value, struct suggestion *name);

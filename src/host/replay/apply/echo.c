@@ -70,6 +70,10 @@ static bool write_output(const struct echo_options *options, int stream, const v
 void echo_output(void *context, const struct event_record *event, int stream, const uint8_t *bytes,
                  size_t size, bool is_start) {
     const struct echo_options *options = context;
+    if (options->take != NULL) {
+        options->take(options->context, stream, bytes, size);
+        return;
+    }
     if (errors[stream - 1] != 0) {
         return;
     }

@@ -12,6 +12,9 @@ struct echo_options {
     bool is_quiet;     /* the program's output is dropped */
     bool speaks_mi;    /* stdout is gdb's machine interface, and the output goes there as its records */
     bool marks_output; /* each write is prefixed with its process and event */
+    /* If not NULL, this gets the output, and nothing is printed. */
+    void (*take)(void *context, int stream, const uint8_t *bytes, size_t size);
+    void *context;
 };
 
 /* An output_sink whose context is a struct echo_options. */

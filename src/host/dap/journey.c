@@ -1,0 +1,131 @@
+#include "host/dap/journey.h"
+
+#include "host/dap/hits.h"
+#include "host/dap/placements.h"
+#include "host/dap/present.h"
+#include "host/session/movement.h"
+#include "host/session/seek.h"
+
+/* The user's breakpoints are tagged with their ids. */
+#define WAYMARK_TAG UINT32_MAX
+
+bool journey_should_stop(void *context, uint64_t event) {
+    struct adapter *adapter = context;
+    (void)event;
+    output_flush(&adapter->output);
+    wire_receive(&adapter->wire, false);
+    return wire_wants_halt(&adapter->wire) ||
+           (adapter->is_travelling && adapter->has_light_requests(adapter));
+}
+
+static struct stop stop_of(struct run_result result, bool is_reverse) {
+    static const enum stop_kind kinds[] = {[STOPPED_BY_FAILURE] = STOP_FAILED,
+                                           [STOPPED_AFTER_EXEC] = STOP_AFTER_EXEC,
+                                           [STOPPED_BEFORE_SIGNAL] = STOP_SIGNAL,
+                                           [STOPPED_AT_END] = STOP_AT_END,
+                                           [STOPPED_BY_REQUEST] = STOP_PAUSED};
+    const bool is_at_start = is_reverse && result.reason == STOPPED_AT_END;
+    return (struct stop){.kind = is_at_start ? STOP_AT_START : kinds[result.reason], .tid = result.tid};
+}
+
+/* Returns false if the thread has not moved since breakpoints were last looked at. */
+static bool note_position(struct adapter *adapter, const struct thread_view *thread) {
+    const bool is_new = adapter->judged.tid != thread->tid ||
+                        adapter->judged.previous_instruction != thread->previous_instruction;
+    adapter->judged.tid = thread->tid;
+    adapter->judged.previous_instruction = thread->previous_instruction;
+    return is_new;
+}
+
+struct stop journey_conclude(struct adapter *adapter, struct run_result result, bool is_reverse) {
+    struct thread_view thread = {0};
+    present_forget(adapter);
+    session_find_thread(adapter->session, result.tid, &thread);
+    note_position(adapter, &thread);
+    return stop_of(result, is_reverse);
+}
+
+static struct run_result move(struct adapter *adapter, struct movement how, struct waymarks waymarks) {
+    present_forget(adapter);
+    placements_update(adapter);
+    hits_note_bits(adapter);
+    for (size_t index = 0; index < waymarks.count; index++) {
+        trap_set_add_breakpoint(&adapter->traps, waymarks.items[index], WAYMARK_TAG);
+    }
+    adapter->is_travelling = true;
+    const struct run_result result = session_move(adapter->session, &adapter->traps, how);
+    adapter->is_travelling = false;
+    for (size_t index = 0; index < waymarks.count; index++) {
+        trap_set_remove_breakpoint(&adapter->traps, waymarks.items[index].address, WAYMARK_TAG);
+    }
+    return result;
+}
+
+static bool is_waymark(struct waymarks waymarks, uint64_t pc) {
+    for (size_t index = 0; index < waymarks.count; index++) {
+        if (waymarks.items[index].address == pc) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether a movement is over, given why the session has stopped. */
+static bool is_over(struct adapter *adapter, struct movement how, struct waymarks waymarks,
+                    const struct run_result *result, struct stop *stop) {
+    struct thread_view thread = {0};
+    const bool has_thread = session_find_thread(adapter->session, result->tid, &thread);
+    const uint64_t pc = thread.registers.value[RIP];
+    switch (result->reason) {
+    case STOPPED_BY_REQUEST:
+        return false;
+    case STOPPED_AFTER_EXEC:
+        adapter->are_placed = false;
+        return how.is_step || waymarks.count > 0;
+    case STOPPED_BEFORE_SIGNAL:
+        return (adapter->traps.passed_signals & SIGNAL_BIT(result->signal.si_signo)) == 0;
+    case STOPPED_BY_WATCHPOINT:
+        return hits_at_data(adapter, result->watch_address, stop) || (how.is_step && result->tid == how.tid);
+    case STOPPED_AT_GOAL:
+    case STOPPED_AT_BREAKPOINT:
+        break;
+    default:
+        return true;
+    }
+    const bool has_stepped = result->reason == STOPPED_AT_GOAL;
+    if (has_thread && note_position(adapter, &thread) && !(has_stepped && how.is_reverse)) {
+        hits_at_code(adapter, pc, stop);
+    }
+    adapter->are_placed &= !placements_is_loader_hook(adapter, pc);
+    return stop->breakpoint != NULL || has_stepped || (result->tid == how.tid && is_waymark(waymarks, pc));
+}
+
+static struct stop travel(struct adapter *adapter, struct movement how, struct waymarks waymarks) {
+    for (;;) {
+        journey_should_stop(adapter, 0);
+        adapter->serve_light_requests(adapter);
+        if (wire_wants_halt(&adapter->wire)) {
+            return (struct stop){.kind = STOP_PAUSED, .tid = how.tid};
+        }
+        session_forget_interrupt(adapter->session);
+        const struct run_result result = move(adapter, how, waymarks);
+        struct stop stop = stop_of(result, how.is_reverse);
+        if (is_over(adapter, how, waymarks, &result, &stop)) {
+            return stop;
+        }
+    }
+}
+
+struct stop journey_run(struct adapter *adapter, uint32_t tid, bool is_reverse, struct waymarks waymarks) {
+    return travel(adapter, (struct movement){.is_reverse = is_reverse, .tid = tid}, waymarks);
+}
+
+struct stop journey_instruction(struct adapter *adapter, uint32_t tid, bool is_reverse) {
+    return travel(adapter, (struct movement){.is_reverse = is_reverse, .is_step = true, .tid = tid},
+                  (struct waymarks){0});
+}
+
+struct stop journey_to_time(struct adapter *adapter, uint32_t tid, uint64_t time) {
+    const struct goal goal = {.kind = GOAL_TIME, .tid = tid, .number = time};
+    return journey_conclude(adapter, session_seek(adapter->session, goal), false);
+}
