@@ -22,15 +22,16 @@
 
 static void handle_supported(struct server *server, struct cursor *packet) {
     struct client *client = &server->client;
+    int fork_kinds = 0;
     for (cursor_skip(packet, ":"); cursor_has_more(packet);) {
         struct cursor feature = cursor_field(packet, ';');
         client->is_multiprocess |= cursor_equals(feature, "multiprocess+");
         client->follows_exec |= cursor_equals(feature, "exec-events+");
-        client->follows_forks |= cursor_equals(feature, "vfork-events+");
+        fork_kinds += cursor_equals(feature, "fork-events+") || cursor_equals(feature, "vfork-events+");
         client->knows_break_reasons |= cursor_equals(feature, "swbreak+");
         client->reads_xml |= cursor_skip(&feature, "xmlRegisters=");
     }
-    client->follows_forks &= client->follows_exec && client->is_multiprocess; /* only gdb has all three */
+    client->follows_forks = fork_kinds == 2 && client->follows_exec && client->is_multiprocess; /* only gdb */
     packet_add(&server->reply,
                "PacketSize=%lx;QStartNoAckMode+;QPassSignals+;QCatchSyscalls+;ConditionalBreakpoints+;"
                "ReverseContinue+;"

@@ -112,6 +112,7 @@ class _Events:
     before_prompt: EventRegistry[Callable[[], None]]
     inferior_call: EventRegistry[Callable[[object], None]]
     breakpoint_created: EventRegistry[Callable[[Breakpoint], None]]
+    breakpoint_deleted: EventRegistry[Callable[[Breakpoint], None]]
     breakpoint_modified: EventRegistry[Callable[[Breakpoint], None]]
     new_objfile: EventRegistry[Callable[[NewObjFileEvent], None]]
     stop: EventRegistry[Callable[[object], None]]

@@ -177,11 +177,14 @@ class Reprise:
             pass
 
     @staticmethod
-    def tell_catchpoints(event: object) -> None:
+    def tell_catchpoints(event: object, gone: gdb.Breakpoint | None = None) -> None:
         """The protocol does not say whether forks are to stop the program, which matters going backwards."""
+        kind = getattr(gdb, "BP_CATCHPOINT", None)
         try:
+            if isinstance(event, gdb.Breakpoint) and event.type != kind:
+                return
             numbers = [str(point.number) for point in gdb.breakpoints()
-                       if point.enabled and point.type == getattr(gdb, "BP_CATCHPOINT", None)]
+                       if point.enabled and point.type == kind and point is not gone]
             wanted = bool(numbers and re.search(r"(?m)^\d+ +catchpoint +\w+ +y +v?fork", gdb.execute(
                 "info breakpoints " + " ".join(numbers), to_string=True)))
             if wanted != Reprise.catches_forks:
@@ -325,6 +328,7 @@ gdb.events.breakpoint_created.connect(Reprise.note_breakpoint)
 gdb.events.breakpoint_modified.connect(Reprise.note_breakpoint)
 gdb.events.breakpoint_created.connect(Reprise.tell_catchpoints)
 gdb.events.breakpoint_modified.connect(Reprise.tell_catchpoints)
+gdb.events.breakpoint_deleted.connect(lambda point: Reprise.tell_catchpoints(point, gone=point))
 try:
     gdb.execute("set unwind-on-signal on")
 except gdb.error:
