@@ -39,7 +39,8 @@ class Chart:
             yield f'<rect x="{self.left + 110 * index}" y="16" width="{BAR}" height="{BAR}" fill="{colour}"/>'
             yield text(self.left + 110 * index + BAR + 5, 26, label)
         for tick in self.ticks:
-            yield f'<path d="M{self._place(tick)} {TOP - 8}V{bottom}" stroke="{"#333" if tick == 1 else "#ddd"}"/>'
+            colour = "#333" if tick == 1 else "#ddd"
+            yield f'<path d="M{self._place(tick)} {TOP - 8}V{bottom}" stroke="{colour}"/>'
             yield text(self._place(tick), bottom + 14, f"{tick:g}", "middle")
         yield text(WIDTH / 2, bottom + 32, self.caption, "middle")
 
@@ -47,7 +48,8 @@ class Chart:
         median = statistics.median(values)
         start, end = sorted([self._place(1), self._place(median)])
         lowest, highest = self._place(min(values)), self._place(max(values))
-        yield f'<rect x="{start}" y="{y}" width="{max(end - start, 1):g}" height="{BAR - 1}" fill="{colour}"/>'
+        width = max(end - start, 1)
+        yield f'<rect x="{start}" y="{y}" width="{width:g}" height="{BAR - 1}" fill="{colour}"/>'
         yield f'<path d="M{lowest} {y + BAR // 2}H{highest}" stroke="#333"/>'
         yield text(max(highest, self._place(1)) + 4, y + BAR - 2, f"{median:.{2 if median < 10 else 0}f}")
 
@@ -71,8 +73,9 @@ class Chart:
 
 CHARTS = [
     Chart("performance.svg", "time, as a multiple of native time (less is better)",
-          {name: name for name in ("xz", "python3", "sqlite3", "cp", "make", "node", "java", "redis", "getppid")},
-          {"record": "#1f5fa8", "strace -f": "#a9c4e4", "replay": "#c2571a", "valgrind --tool=none": "#ecbf9f"},
+          {name: name for name in "xz python3 sqlite3 cp make node java redis getppid".split()},
+          {"record": "#1f5fa8", "strace -f": "#a9c4e4", "replay": "#c2571a",
+           "valgrind --tool=none": "#ecbf9f"},
           [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100], 80),
     Chart("latency.svg", "lateness beside four busy threads, in ms; the upright marks are the targets",
           {"latency-wake": "1 GiB, little changes", "latency-signal": "the same, for signals",

@@ -78,7 +78,8 @@ class Snapshots(ComparingTest):
                                 *self.look_at_threads(client)], "-g", self.event_of(text)))
 
     def test_threads_keep_their_order_and_their_past(self) -> None:
-        self.run_command(REPRISE, "record", "--snapshot-interval=1h", "-o", self.trace, PROGRAMS / "leftovers")
+        self.run_command(REPRISE, "record", "--snapshot-interval=1h", "-o", self.trace,
+                         PROGRAMS / "leftovers")
 
         def step_each_back(client: Client) -> list[str]:
             seen = self.look_at_threads(client)

@@ -46,13 +46,13 @@ bool debuggee_thread(const struct debuggee *debuggee, size_t index, struct threa
     VECTOR_EACH(item, &debuggee->state.replay.kept->tasks) {
         const struct task *task = *item;
         if (task->pid == debuggee->state.moment.pid && index-- == 0) {
-            *view = (struct thread_view){task->tid,
-                                         task->ticks,
-                                         task->previous_instruction,
-                                         task->state.registers,
-                                         task->state.xstate,
-                                         task->signal,
-                                         is_late && task->past.first_event != 0};
+            *view = (struct thread_view){.tid = task->tid,
+                                         .began_earlier = is_late && task->past.first_event != 0,
+                                         .ticks = task->ticks,
+                                         .previous_instruction = task->previous_instruction,
+                                         .registers = task->state.registers,
+                                         .xstate = task->state.xstate,
+                                         .signal = task->signal};
             xstate_normalise(layout, view->xstate.bytes, layout->mask);
             return true;
         }

@@ -75,11 +75,11 @@ struct run_result {
 
 struct thread_view {
     uint32_t tid;
+    bool began_earlier; /* than the view that is being replayed, from which its ticks count */
     uint64_t ticks;
     /* The time just before its latest instruction, or TIME_NEVER if it has run none. */
     uint64_t previous_instruction;
     struct registers registers;
     struct xstate xstate; /* laid out as the trace's header says, with every component filled in */
     siginfo_t signal;     /* the one about to be delivered to it, else its last; zeros if none */
-    bool began_earlier;   /* than the view that is being replayed, from which its ticks count */
 };

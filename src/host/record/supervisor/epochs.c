@@ -329,7 +329,9 @@ static bool pace_allows(struct epochs *epochs, const struct processes *processes
         facts.event_bytes += size_of(epochs, epoch).events;
     }
     facts.resident_bytes = processes_resident_bytes(processes) + more_bytes;
-    facts.disk_room = trace_writer_review_room(epochs->recorder->writer);
+    /* The room may be what a limit on each file's size leaves. */
+    const uint64_t room = trace_writer_review_room(epochs->recorder->writer);
+    facts.disk_room = room - min_u64(room, epochs->pool == NULL ? 0 : page_pool_file_bytes(epochs->pool));
     facts.memory_room = memory_room_left();
     return snapshot_pace_can_afford(&epochs->pace, &facts, occasion);
 }
