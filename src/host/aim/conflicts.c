@@ -19,9 +19,9 @@ struct mark {
 };
 
 struct cell {
-    uint64_t number : 56;
-    uint64_t next_mark : 7;
-    uint64_t is_contested : 1; /* it is then worth more than a newcomer */
+    uint64_t number;
+    uint8_t next_mark;
+    bool is_contested; /* it is then worth more than a newcomer */
     struct mark marks[MARKS_IN_A_CELL];
 };
 
@@ -124,21 +124,22 @@ static bool compare(const struct conflicts *conflicts, const struct mark *earlie
     return true;
 }
 
-/* Neighbours stay neighbours, so that a small program uses few pages. Returns NULL if the place is taken. */
-static struct cell *cell_of(struct conflicts *conflicts, uint64_t number) {
+/* Neighbours stay neighbours, so that a small program uses few pages. */
+static struct cell *place_of(struct conflicts *conflicts, uint64_t number) {
     if (conflicts->cells == NULL) {
-        conflicts->cells = calloc(CELL_COUNT, sizeof *conflicts->cells);
-    }
-    if (conflicts->cells == NULL) {
-        return NULL;
+        conflicts->cells = heap_allocate_lazily(CELL_COUNT * sizeof *conflicts->cells);
     }
     uint64_t page = number / (PAGE_BYTES / CELL_BYTES);
-    struct cell *cell = &conflicts->cells[(number + random_next(&page)) % CELL_COUNT];
-    const uint64_t kept_number = number & ((1UL << 56) - 1);
-    if (cell->number != kept_number && !cell->is_contested) {
-        *cell = (struct cell){.number = number & ((1UL << 56) - 1)};
+    return &conflicts->cells[(number + random_next(&page)) % CELL_COUNT];
+}
+
+/* Returns NULL if the place is taken. */
+static struct cell *cell_of(struct conflicts *conflicts, uint64_t number) {
+    struct cell *cell = place_of(conflicts, number);
+    if (cell->number != number && !cell->is_contested) {
+        *cell = (struct cell){.number = number};
     }
-    return cell->number == kept_number ? cell : NULL;
+    return cell->number == number ? cell : NULL;
 }
 
 static void leave_mark(const struct conflicts *conflicts, struct cell *cell, struct mark mark) {
@@ -150,7 +151,7 @@ static void leave_mark(const struct conflicts *conflicts, struct cell *cell, str
     }
     if (place == NULL) {
         place = &cell->marks[cell->next_mark];
-        cell->next_mark = (cell->next_mark + 1U) % MARKS_IN_A_CELL & 0x7f;
+        cell->next_mark = (uint8_t)((cell->next_mark + 1) % MARKS_IN_A_CELL);
     } else if (place->actor == mark.actor) {
         mark.bytes |= place->bytes;
     }
@@ -179,6 +180,23 @@ void conflicts_touch(struct conflicts *conflicts, struct actor *actor, struct ca
         struct cell *cell = cell_of(conflicts, at / CELL_BYTES);
         if (cell != NULL) {
             leave_mark(conflicts, cell, mark);
+        }
+    }
+}
+
+/* Its size is not known. But blocks begin at every other word, with a word before each that only the
+ * allocator touches. So this may stop short, and seldom goes too far. */
+void conflicts_free_block(struct conflicts *conflicts, struct actor *actor, struct candidate *candidate,
+                          uint64_t address) {
+    for (uint64_t number = address / CELL_BYTES;; number++) {
+        struct cell *cell = place_of(conflicts, number);
+        if (cell->number == number) {
+            if (candidate != NULL) {
+                conflicts_touch(conflicts, actor, candidate, number * CELL_BYTES, CELL_BYTES, TOUCH_WRITES);
+            }
+            *cell = (struct cell){0};
+        } else if (number % 2 == 1) {
+            return;
         }
     }
 }

@@ -73,6 +73,10 @@ void conflicts_visit(struct conflicts *conflicts, struct actor *actor, struct ca
 void conflicts_touch(struct conflicts *conflicts, struct actor *actor, struct candidate *candidate,
                      uint64_t address, uint64_t size, unsigned touch);
 
+/* Writes to a block of the heap, and then forgets all that was done to it. `candidate` may be NULL. */
+void conflicts_free_block(struct conflicts *conflicts, struct actor *actor, struct candidate *candidate,
+                          uint64_t address);
+
 /* The actor begins a call that passes on what it knows to those who use the same object later. */
 void conflicts_synchronise(struct conflicts *conflicts, struct actor *actor, uint64_t address);
 

@@ -6,8 +6,6 @@
 #include "host/aim/summary.h"
 #include "host/replay/selection.h"
 
-/* What an allocator is likely to overwrite in a block that is freed. */
-#define FREED_BYTES 16
 #define SPACE_SHIFT 47
 
 /* An address space. */
@@ -22,11 +20,12 @@ struct studied_thread {
     struct studied_space *space;
     uint64_t handle; /* its pthread_t, or 0 */
     bool has_ended;
-    const struct studied_thread *joined; /* by the call that it was last seen to make */
-    const struct site *blocks[2];        /* its latest, and the one before */
-    struct site *call;                   /* the block from which the program has called a library, or NULL */
-    bool is_call_simple;  /* so far it is like memcpy: it has made no call, and kept no state */
-    bool is_call_visited; /* it has been counted */
+    bool is_joined;
+    uint64_t awaited;             /* the handle of a thread that it is joining, or 0 */
+    const struct site *blocks[2]; /* its latest, and the one before */
+    struct site *call;            /* the block from which the program has called a library, or NULL */
+    bool is_call_simple;          /* so far it is like memcpy: it has made no call, and kept no state */
+    bool is_call_visited;         /* it has been counted */
 };
 
 struct study {
@@ -75,11 +74,6 @@ static struct studied_thread *acting_thread(struct study *study) {
     if (thread->space->thread_count == 0 || thread->actor == NULL) {
         return NULL;
     }
-    if (thread->joined != NULL && thread->joined->has_ended) {
-        conflicts_join(thread->actor, thread->joined->actor);
-        thread->joined = NULL;
-    }
-    thread->handle = study->tour.position.fs_base;
     return thread;
 }
 
@@ -169,10 +163,15 @@ static bool is_internal(const struct studied_thread *thread, const struct code_h
            (code_owner_of(caller->group) == OWNER_NONE && caller->code.kind == SITE_CALLING_BLOCK);
 }
 
-static void begin_join(const struct study *study, struct studied_thread *thread, uint64_t handle) {
-    VECTOR_EACH(other, &study->all_threads) {
-        if ((*other)->handle == handle && (*other)->space == thread->space) {
-            thread->joined = *other;
+/* A handle is used again once its thread has been joined. */
+static void finish_joining(const struct study *study, struct studied_thread *thread) {
+    for (size_t index = study->all_threads.count; thread->awaited != 0 && index-- > 0;) {
+        struct studied_thread *other = study->all_threads.items[index];
+        if (other->handle == thread->awaited && other->space == thread->space && other->has_ended &&
+            !other->is_joined && other->actor != NULL) {
+            conflicts_join(thread->actor, other->actor);
+            other->is_joined = true;
+            thread->awaited = 0;
         }
     }
 }
@@ -181,14 +180,15 @@ static void see_call(struct study *study, struct studied_thread *thread, enum co
                      uint64_t address) {
     struct conflicts *conflicts = &study->conflicts;
     struct candidate *candidate = role == ROLE_UNLOCK ? NULL : visit_call(study, thread, address);
+    if (role == ROLE_FREE) {
+        conflicts_free_block(conflicts, thread->actor, candidate, address);
+        return;
+    }
     if (candidate != NULL) {
         candidate->spot.traits |= role == ROLE_LOCK ? SPOT_LOCKS : 0;
-        conflicts_touch(conflicts, thread->actor, candidate, address, role == ROLE_FREE ? FREED_BYTES : 1,
-                        TOUCH_WRITES | (role == ROLE_FREE ? 0 : TOUCH_IS_ATOMIC));
+        conflicts_touch(conflicts, thread->actor, candidate, address, 1, TOUCH_WRITES | TOUCH_IS_ATOMIC);
     }
-    if (role != ROLE_FREE) {
-        conflicts_synchronise(conflicts, thread->actor, address);
-    }
+    conflicts_synchronise(conflicts, thread->actor, address);
     if (role == ROLE_LOCK) {
         conflicts_lock(conflicts, thread->actor, candidate, address);
     } else if (role == ROLE_UNLOCK) {
@@ -213,7 +213,8 @@ static void see_hit(void *context, const struct hit *hit) {
     }
     thread->is_call_simple = false;
     if (hook->role == ROLE_JOIN) {
-        begin_join(study, thread, argument);
+        thread->awaited = argument;
+        finish_joining(study, thread);
     } else if (argument != 0 && !is_internal(thread, hook, hit->registers->value[RIP])) {
         see_call(study, thread, hook->role, whole_address(study, thread, argument));
     }
@@ -231,11 +232,8 @@ static void see_event(void *context, const struct event_record *event) {
     struct study *study = context;
     struct studied_thread *thread = present_thread(study);
     struct studied_space *space = thread->space;
-    if (event->stop == STOP_START) {
-        thread->handle = 0;
-    }
+    thread->handle = study->tour.position.fs_base;
     if (is_clone(study, event)) {
-        acting_thread(study);
         space->start_time = space->start_time == 0 ? event->time : space->start_time;
         space->thread_count++;
         if (event->result > 0) {
@@ -248,10 +246,15 @@ static void see_event(void *context, const struct event_record *event) {
 }
 
 static void end_thread(void *context, struct observed_thread *observed) {
-    (void)context;
+    struct study *study = context;
     struct studied_thread *thread = observed->data;
     if (thread != NULL) {
         thread->has_ended = true;
+        VECTOR_EACH(other, &study->all_threads) {
+            if ((*other)->awaited == thread->handle) {
+                finish_joining(study, *other);
+            }
+        }
     }
 }
 

@@ -18,6 +18,10 @@ void *heap_allocate(size_t size) {
     return memset(checked(aligned_alloc(WIDEST_ALIGNMENT, align_up(size + 1, WIDEST_ALIGNMENT))), 0, size);
 }
 
+void *heap_allocate_lazily(size_t size) {
+    return checked(calloc(1, size));
+}
+
 void *heap_copy(const void *bytes, size_t size) {
     void *copy = heap_allocate(size);
     return size == 0 ? copy : memcpy(copy, bytes, size);

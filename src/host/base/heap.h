@@ -8,6 +8,8 @@
 
 /* Zeroed, and aligned for any of Reprise's types. */
 void *heap_allocate(size_t size) __attribute__((returns_nonnull, malloc));
+/* The same for a large table, of which only what is used takes memory. It has malloc's alignment. */
+void *heap_allocate_lazily(size_t size) __attribute__((returns_nonnull, malloc));
 void *heap_copy(const void *bytes, size_t size) __attribute__((returns_nonnull));
 char *heap_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 

@@ -9,7 +9,8 @@
 #define WAIT_FOR_FIRST_RUN (250 * MILLISECOND)
 /* Runs wait for a study this long, or for as long as one of them takes. */
 #define WAIT_FOR_STUDY (1 * SECOND)
-/* A study may take the first, and so many times as long as its run, up to the last. */
+/* The first study may take the least time, and so many times as long as its run. Each later one may take that
+ * much longer than the last. */
 #define LEAST_STUDY_TIME (2 * SECOND)
 #define STUDY_TIME_FACTOR 10
 #define MOST_STUDY_TIME (120 * SECOND)
@@ -48,10 +49,10 @@ static _Noreturn void study(const struct studies *studies, const char *trace, co
 
 static bool start(struct studies *studies, const char *trace, const char *directory, uint64_t duration) {
     studies->start_time = sys_clock(CLOCK_MONOTONIC);
+    const uint64_t limit = (LEAST_STUDY_TIME + STUDY_TIME_FACTOR * duration) * max_u64(studies->count, 1);
     const pid_t pid = fork();
     if (pid == 0) {
-        study(studies, trace, directory,
-              min_u64(LEAST_STUDY_TIME + STUDY_TIME_FACTOR * duration, MOST_STUDY_TIME));
+        study(studies, trace, directory, min_u64(limit, MOST_STUDY_TIME));
     }
     studies->pid = pid < 0 ? 0 : pid;
     studies->wait_end =

@@ -138,12 +138,13 @@ static struct area *area_with(uint64_t address) {
 }
 
 static bool overwrite(uint64_t pc, uint8_t byte) {
-    const struct mapping *mapping = address_map_find(&mappings, pc);
-    if (!patching_set_writable(mapping, true)) {
+    const struct mapping page =
+        mapping_clip(address_map_find(&mappings, pc), page_down(pc), page_down(pc) + PAGE_BYTES);
+    if (!patching_set_writable(&page, true)) {
         return false;
     }
     const bool is_written = patching_write_unrecorded(pc, &byte, 1);
-    patching_set_writable(mapping, false);
+    patching_set_writable(&page, false);
     return is_written;
 }
 
