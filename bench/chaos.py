@@ -28,6 +28,7 @@ from runner import Command, RunFailed
 
 SOURCES = Path(__file__).resolve().parent / "races"
 C_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-Wall", "-Wextra", "-pthread"]
+GTEST_FLAGS = ["-g", "-pthread", "-lgtest_main", "-lgtest"]
 LEVELS = ["-O0", "-O2"]
 HANGING = {"crowd_inversion", "lock_order", "lock_ring", "lost_wakeup", "signal_before_pause"}
 HANG_SECONDS = 0.5
@@ -59,6 +60,9 @@ class Case:
     sanitized: Optional[Command] = None  # these two are for a single program
     plain: Optional[Command] = None
 
+    def command(self, turn: int) -> Command:
+        return self.commands[turn % len(self.commands)]
+
     def timeout(self) -> float:
         return HANG_SECONDS if self.name in HANGING else PATIENCE_SECONDS
 
@@ -82,9 +86,8 @@ class Bench:
     def compile(self, source: Path, *flags: str) -> Command:
         program = self.directory / re.sub(r"\W", "_", source.stem + "".join(flags))
         if not program.exists():
-            self.prepare(["cc", *C_FLAGS, *flags, "-o", str(program), str(source)] if source.suffix == ".c" else
-                         ["c++", "-g", "-pthread", *flags, "-o", str(program), str(source), "-lgtest_main",
-                          "-lgtest"])
+            compiler, libraries = (["cc", *C_FLAGS], []) if source.suffix == ".c" else (["c++"], GTEST_FLAGS)
+            self.prepare([*compiler, *flags, "-o", str(program), str(source), *libraries])
         return [str(program)]
 
     def status_of(self, command: Command, timeout: float) -> int:
@@ -106,8 +109,9 @@ class Bench:
         trace = self.directory / "caught"
         shutil.rmtree(trace, ignore_errors=True)
         hunt = subprocess.run(
-            [self.reprise, "hunt", "--json", "--no-why", f"--jobs={self.arguments.jobs}", f"--timeout={timeout}",
-             f"--seeds={first_seed}..{first_seed + runs - 1}", "-o", str(trace), *flags, *command],
+            [self.reprise, "hunt", "--json", "--no-why", f"--jobs={self.arguments.jobs}",
+             f"--timeout={timeout}", f"--seeds={first_seed}..{first_seed + runs - 1}", "-o", str(trace),
+             *flags, *command],
             cwd=self.directory, env=self.environment(), stdin=subprocess.DEVNULL,
             capture_output=True, text=True)
         if hunt.returncode not in (0, 1):
@@ -134,8 +138,8 @@ class Bench:
     def catch_all(self, case: Case, hunts: int, runs: int, *flags: str) -> list[Search]:
         """The quickest first. Each hunt has seeds of its own, or one lucky seed would flatter every row."""
         seed = zlib.crc32(case.name.encode()) + self.arguments.seed
-        return in_order([self.catch(case, case.commands[index % len(case.commands)], seed + index * 10_000, runs,
-                                    *flags) for index in range(hunts)])
+        return in_order([self.catch(case, case.command(index), seed + index * 10_000, runs, *flags)
+                         for index in range(hunts)])
 
     def try_correct(self, commands: list[Command]) -> tuple[int, int]:
         """How many of the hunts found a failure, and how many runs they made."""
@@ -149,10 +153,12 @@ def in_order(searches: list[Search]) -> list[Search]:
 
 
 def compiled_case(bench: Bench, name: str, source: Path, *flags: str) -> Case:
-    return Case(name, [bench.compile(source, level, *flags) for level in LEVELS],
-                [bench.compile(source, level, "-DFIXED") for level in LEVELS],
-                bench.compile(source, "-O0", "-fsanitize=thread", *flags) if bench.arguments.checkers else None,
-                bench.compile(source, "-O0", *flags) if bench.arguments.checkers else None)
+    case = Case(name, [bench.compile(source, level, *flags) for level in LEVELS],
+                [bench.compile(source, level, "-DFIXED") for level in LEVELS])
+    if bench.arguments.checkers:
+        case.sanitized = bench.compile(source, "-O0", "-fsanitize=thread", *flags)
+        case.plain = case.commands[0]
+    return case
 
 
 def ctest_case(bench: Bench, name: str, bug: str) -> Case:
@@ -177,7 +183,8 @@ def cargo_case(bench: Bench, name: str, feature: str) -> Case:
         bench.prepare([*command, "--no-run"])
         return command
 
-    return Case(name, [tests(f"--features={feature}"), tests(f"--features={feature}", "--release")], [tests()])
+    bug = f"--features={feature}"
+    return Case(name, [tests(bug), tests(bug, "--release")], [tests()])
 
 
 def list_cases(bench: Bench) -> dict[str, Callable[[], Case]]:
@@ -202,8 +209,8 @@ class Row:
 
 def measure(bench: Bench, case: Case) -> Row:
     arguments = bench.arguments
-    failures = sum(bench.status_of(case.commands[index % len(case.commands)], case.timeout()) != 0
-                   for index in range(arguments.reruns))
+    failures = sum(bench.status_of(case.command(turn), case.timeout()) != 0
+                   for turn in range(arguments.reruns))
     unaimed = bench.catch_all(case, arguments.unaimed_hunts, arguments.unaimed_runs, "--no-aim")
     aimed = bench.catch_all(case, arguments.hunts, arguments.runs)
     wrong, runs = bench.try_correct(case.fixed) if arguments.fixed_runs > 0 else (0, 0)
@@ -220,7 +227,8 @@ def summarise(title: str, searches: list[Search]) -> None:
     if searches:
         ordered = in_order(searches)
         seconds = statistics.median(search.seconds if search.is_found else math.inf for search in searches)
-        print(f"{title}: {sum(search.is_found for search in searches)} of {len(searches)} hunts found their bug; "
+        found = sum(search.is_found for search in searches)
+        print(f"{title}: {found} of {len(searches)} hunts found their bug; "
               f"median {ordered[len(ordered) // 2].runs} runs and {seconds:.2f} s; worst {ordered[-1]}.")
 
 

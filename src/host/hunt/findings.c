@@ -177,6 +177,9 @@ void findings_print(const struct hunt_options *options, const struct hunt_result
     } else {
         printf("No run failed, with seeds %lu..%lu.\n", options->first_seed,
                options->first_seed + options->runs - 1);
+        if (options->guide != NULL) {
+            printf("%lu of them %s aimed.\n", result->aimed_runs, result->aimed_runs == 1 ? "was" : "were");
+        }
     }
     printf("%lu run%s in %.2f s, %.1f runs per second.\n", result->runs, result->runs == 1 ? "" : "s",
            seconds(result->nanoseconds), hunt_runs_per_second(result));
@@ -218,9 +221,10 @@ static json_t *describe_failure(const struct hunt_result *result, explainer *exp
 
 void findings_print_json(const struct hunt_options *options, const struct hunt_result *result,
                          explainer *explain) {
-    json_print_document(json_pack(
-        "{sI sf sf sI sI sb so?}", "runs", (json_int_t)result->runs, "seconds", seconds(result->nanoseconds),
-        "runs_per_second", hunt_runs_per_second(result), "jobs", (json_int_t)options->jobs, "first_seed",
-        (json_int_t)options->first_seed, "interrupted", result->interruption != 0, "failure",
-        result->trace == NULL ? NULL : describe_failure(result, explain)));
+    json_print_document(
+        json_pack("{sI sI sf sf sI sI sb so?}", "runs", (json_int_t)result->runs, "aimed_runs",
+                  (json_int_t)result->aimed_runs, "seconds", seconds(result->nanoseconds), "runs_per_second",
+                  hunt_runs_per_second(result), "jobs", (json_int_t)options->jobs, "first_seed",
+                  (json_int_t)options->first_seed, "interrupted", result->interruption != 0, "failure",
+                  result->trace == NULL ? NULL : describe_failure(result, explain)));
 }

@@ -192,6 +192,7 @@ static int conclude(struct hunt *hunt, uint32_t job) {
         return explain_trouble(hunt, job);
     }
     hunt->result->runs++;
+    hunt->result->aimed_runs += hunt->outcomes[job].is_aimed;
     if (run_is_failure(verdict)) {
         hunt->failed_job = job;
         return keep(hunt, job);

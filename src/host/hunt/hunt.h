@@ -20,6 +20,7 @@ struct hunt_options {
 
 struct hunt_result {
     uint64_t runs; /* that came to an end, with the one that failed */
+    uint64_t aimed_runs;
     uint64_t nanoseconds;
     int interruption; /* a signal, or 0 */
     char *trace;      /* NULL unless a run failed; the caller's to free */

@@ -70,10 +70,22 @@ static const struct aim_visit *oldest_waiter(const struct changes *changes) {
  * are those at which one overtook an older, or failing that the first at which any was kept waiting. */
 enum strictness { STOPPED, OVERTAKEN, KEPT_WAITING };
 
-static void find_switches(struct schedule *schedule, const struct aim_log *log, enum strictness strictness) {
+/* Any other stop was only a thread's waiting its turn behind one that had run out of patience. */
+static bool is_in_script(const struct aim_plan *plan, struct aim_visit held) {
+    for (const struct aim_visit *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->thread == held.thread && step->aim == held.aim && step->count == held.count) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_switches(struct schedule *schedule, const struct aim_plan *plan, const struct aim_log *log,
+                          enum strictness strictness) {
     struct changes changes = {.log = log};
     for (struct aim_visit held; next_change(&changes, &held);) {
         const struct aim_visit *oldest = oldest_waiter(&changes);
+        held.aim = is_in_script(plan, held) ? held.aim : NO_AIM;
         if (oldest != NULL &&
             (strictness == OVERTAKEN ? oldest->thread < changes.runner->thread
                                      : strictness == KEPT_WAITING && schedule->switches.count == 0)) {
@@ -99,7 +111,7 @@ void schedule_describe(struct schedule *schedule, const struct aim_plan *plan, c
     schedule->is_known = true;
     for (enum strictness strictness = STOPPED; strictness <= KEPT_WAITING && schedule->switches.count == 0;
          strictness++) {
-        find_switches(schedule, log, strictness);
+        find_switches(schedule, plan, log, strictness);
     }
     VECTOR_EACH(change, &schedule->switches) {
         locate(&change->held, plan, guide, trace);

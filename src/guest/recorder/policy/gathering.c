@@ -14,6 +14,7 @@
 #define LONGEST_NAP (2 * MILLISECOND)
 /* How long others may run with nobody coming or going. It is halved each time that it runs out. */
 #define PATIENCE (64 * MILLISECOND)
+#define PATIENCE_OF_SCRIPT (256 * MILLISECOND)
 #define MOST_HALVINGS 8
 /* No thread is held longer, sleeps apart, than the first and the second for each thread of its group. */
 #define LONGEST_HOLD (128 * MILLISECOND)
@@ -101,7 +102,8 @@ static bool is_time_to_choose(struct gathering *gathering, const struct census *
         return !outlasts_sleep(gathering, census, now);
     }
     if (now < max_u64(gathering->last_change, gathering->sleep_end) +
-                  (PATIENCE >> min_u64(BOARD->halvings, MOST_HALVINGS))) {
+                  ((PLAN->order == AIM_SCRIPTED ? PATIENCE_OF_SCRIPT : PATIENCE) >>
+                   min_u64(BOARD->halvings, MOST_HALVINGS))) {
         return false;
     }
     BOARD->halvings++;
@@ -173,7 +175,11 @@ bool gathering_join(uint16_t aim, uint32_t visit) {
     return runner->is_waiting;
 }
 
+/* A script repeats a run that has failed already, and must do so on a busy machine too. */
 static uint64_t end_of_hold(const struct gathering *gathering, uint64_t arrival) {
+    if (PLAN->order == AIM_SCRIPTED) {
+        return arrival + LONGEST_HOLD_OF_ALL;
+    }
     return min_u64(max_u64(arrival, gathering->sleep_end) + LONGEST_HOLD +
                        HOLD_FOR_EACH_THREAD * (runtime.thread_count - 1UL),
                    arrival + LONGEST_HOLD_OF_ALL);

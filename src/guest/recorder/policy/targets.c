@@ -84,7 +84,7 @@ static bool has_several_cores(void) {
     for (size_t word = 0; word < COUNT_OF(mask.bits); word++) {
         cores += __builtin_popcountl(mask.bits[word]);
     }
-    return cores > 1;
+    return cores > 1 && TABLES->shown_cores != 1;
 }
 
 static void load(struct passage *passage, const struct aim_operand *operand) {

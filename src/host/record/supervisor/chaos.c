@@ -122,14 +122,18 @@ void chaos_copy_aim_log(const struct segments *segments, struct aim_log *log) {
     }
 }
 
-/* A token is given up only at an event, and whoever takes one next will see the flag. */
-bool chaos_halt(const struct segments *segments) {
-    segments->tables->is_halting = true;
+bool chaos_has_turn_going(const struct segments *segments) {
     for (uint32_t group = 0; group < segments->tables->space_limit; group++) {
         if (segments->tables->group_members[group] != 0 &&
             (segments->arena->groups[group].token & HOLDER_MASK)) {
-            return false;
+            return true;
         }
     }
-    return true;
+    return false;
+}
+
+/* A token is given up only at an event, and whoever takes one next will see the flag. */
+bool chaos_halt(const struct segments *segments) {
+    segments->tables->is_halting = true;
+    return !chaos_has_turn_going(segments);
 }

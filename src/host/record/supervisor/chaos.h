@@ -20,5 +20,8 @@ int64_t chaos_find_switch_points(struct recorder *recorder, uint64_t file_id, ui
 /* Copies the notes of an aimed run, leaving out any that name no aim. */
 void chaos_copy_aim_log(const struct segments *segments, struct aim_log *log);
 
+/* Whether any thread has a token. */
+bool chaos_has_turn_going(const struct segments *segments);
+
 /* Asks every thread to record where it is and run no more. Returns whether they all have. */
 bool chaos_halt(const struct segments *segments);

@@ -2,6 +2,7 @@
 
 #include "core/base/sys.h"
 #include "host/process/proc_status.h"
+#include "host/record/supervisor/chaos.h"
 
 /* A thread that has been woken says that it is stuck until it next has the token, so the kernel is asked too.
  */
@@ -26,9 +27,11 @@ static bool is_process_stuck(const struct chaos_board *board, pid_t pid) {
     return are_all_stuck;
 }
 
-/* Whoever wakes a thread during the look writes an event before it can be stuck itself. */
-bool deadlock_is_certain(struct deadlock_watch *watch, const struct arena *arena,
+/* Whoever wakes a thread during the look writes an event before it can be stuck itself. One that has the
+ * token may be asleep only because its ring is full. */
+bool deadlock_is_certain(struct deadlock_watch *watch, const struct segments *segments,
                          const struct processes *processes) {
+    const struct arena *arena = segments->arena;
     const uint64_t now = sys_clock(CLOCK_MONOTONIC);
     if (now < watch->next_look) {
         return false;
@@ -39,5 +42,5 @@ bool deadlock_is_certain(struct deadlock_watch *watch, const struct arena *arena
     for (size_t index = 0; is_certain && index < processes_count(processes); index++) {
         is_certain = is_process_stuck(&arena->chaos, (pid_t)processes_pid_at(processes, index));
     }
-    return is_certain && arena->last_event == last_event;
+    return is_certain && !chaos_has_turn_going(segments) && arena->last_event == last_event;
 }

@@ -13,5 +13,5 @@ struct deadlock_watch {
 };
 
 /* Whether every thread of every process sleeps on a futex that only another of them could wake. */
-bool deadlock_is_certain(struct deadlock_watch *watch, const struct arena *arena,
+bool deadlock_is_certain(struct deadlock_watch *watch, const struct segments *segments,
                          const struct processes *processes);

@@ -157,7 +157,7 @@ static bool is_past_deadline(const struct supervisor *supervisor) {
 static bool finds_deadlock(struct supervisor *supervisor) {
     return supervisor->root->is_deadlocked =
                supervisor->root->has_started &&
-               deadlock_is_certain(&supervisor->deadlock, supervisor->recorder->segments.arena,
+               deadlock_is_certain(&supervisor->deadlock, &supervisor->recorder->segments,
                                    supervisor->processes);
 }
 
