@@ -173,7 +173,8 @@ class Crash(DebuggerTest):
         return 32 << 20 if limit == resource.RLIM_INFINITY else limit
 
     def test_output_under_mi(self) -> None:
-        process = self.start(REPRISE, "replay", "-d", GDB, *QUICK, "-i", "mi", self.trace, stdin=subprocess.PIPE)
+        process = self.start(REPRISE, "replay", "-d", GDB, *QUICK, "-i", "mi", self.trace,
+                             stdin=subprocess.PIPE)
         lines = process.communicate("-exec-continue\n-gdb-exit\n", timeout=PATIENCE)[0].splitlines()
         self.assertEqual([line for line in lines if line[0] == "@"], [r'@"say \""', r'@"it\""'])
         self.assertEqual([line for line in lines if line[0] not in "@~&=*^("], [])
@@ -202,8 +203,8 @@ class Starting(DebuggerTest):
         """, *QUICK)
 
     def test_flags_that_have_no_effect(self) -> None:
-        output = self.run_command(REPRISE, "record", "-c", "5000", "--syscall-buffer-size=64", "-o", self.trace,
-                                  "true")
+        output = self.run_command(REPRISE, "record", "-c", "5000", "--syscall-buffer-size=64", "-o",
+                                  self.trace, "true")
         self.assertRegex(output, "-c has no effect.*\n.*--syscall-buffer-size has no effect")
 
 

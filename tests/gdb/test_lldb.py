@@ -32,11 +32,12 @@ class Lldb(DebuggerTest):
         self.record("basics", status=3)
         server = self.serve()
         commands = [f"gdb-remote 127.0.0.1:{server.port}", "breakpoint set -n square", "continue", "continue",
-                    "continue", "process continue --reverse", "breakpoint delete 1", "watchpoint set variable total",
-                    "process continue --reverse", "watchpoint delete 1", "breakpoint set -n square",
-                    "process continue --forward", "kill"]
+                    "continue", "process continue --reverse", "breakpoint delete 1",
+                    "watchpoint set variable total", "process continue --reverse", "watchpoint delete 1",
+                    "breakpoint set -n square", "process continue --forward", "kill"]
         output = self.run_command(LLDB, "-x", "-b", *(word for each in commands for word in ("-o", each)),
                                   server.words[-1])
-        self.assertEqual(re.findall(r"frame #0.*square\(number=(\d)", output), ["1", "2", "3", "2", "2"], output)
+        stops = re.findall(r"frame #0.*square\(number=(\d)", output)
+        self.assertEqual(stops, ["1", "2", "3", "2", "2"], output)
         self.assertRegex(output, r"old value: 1\s+new value: 0")
         self.assertNotIn("reprise: ", server.finish())

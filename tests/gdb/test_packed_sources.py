@@ -59,7 +59,8 @@ class PackedSources(DebuggerTest):
 
     def test_sources_are_left_out_when_asked_or_not_ours(self) -> None:
         self.record_built()
-        self.assertIn("0 source files", self.run_command(REPRISE, "pack", "--no-sources", "-o", "a", self.trace))
+        output = self.run_command(REPRISE, "pack", "--no-sources", "-o", "a", self.trace)
+        self.assertIn("0 source files", output)
         (self.built / "area").unlink()
         self.assertIn("leaving out the sources", self.run_command(REPRISE, "pack", self.trace))
         self.assertNotIn(b"box.width *", (self.trace / "build-files").read_bytes())
@@ -69,7 +70,8 @@ class PackedSources(DebuggerTest):
         body += bytes(-len(body) % 8)
         digest = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
         digest.restype = ctypes.c_uint64
-        (self.trace / "build-files").write_bytes(body + struct.pack("<Q", digest(body, ctypes.c_size_t(len(body)))))
+        checksum = struct.pack("<Q", digest(body, ctypes.c_size_t(len(body))))
+        (self.trace / "build-files").write_bytes(body + checksum)
 
     def test_paths_stay_inside_and_sizes_are_checked(self) -> None:
         self.record("basics", status=3)
@@ -77,4 +79,5 @@ class PackedSources(DebuggerTest):
         self.replay("reprise: cannot unpack .*leads too far up", *QUICK)
         self.assertFalse((self.work / "escaped").exists())
         self.write_entry(b"/a.c", 1 << 63)
-        self.assertIn("build-files has a bad entry", self.run_command(REPRISE, "verify", self.trace, status=65))
+        refusal = self.run_command(REPRISE, "verify", self.trace, status=65)
+        self.assertIn("build-files has a bad entry", refusal)
