@@ -97,6 +97,13 @@ test-calls: packages-test everything
 test-mcp-client: packages-test packages-mcp-client everything
 	tests/run-scenario.sh $(BUILD) mcp_client tests/mcp/client.sh
 
+vsix:
+	@mkdir -p $(BUILD)
+	$(PYTHON) -B editors/vscode/pack.py $(BUILD)/reprise.vsix
+
+test-editors: packages-test packages-editors reprise vsix
+	tests/dap/clients/run.sh $(BUILD)
+
 test-machines: packages-test packages-machines everything
 	tests/machines/run.sh $(BUILD) '$(ONLY)'
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|deb|demo|test|mcp-client|soak|real|real-slice|machines|test-install|fuzz|bench|bench-chaos|lint]...
+# Usage: install-packages.sh [build|deb|demo|test|mcp-client|soak|real|real-slice|editors|machines|test-install|fuzz|bench|bench-chaos|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -24,6 +24,7 @@ for job in "$@"; do
             util-linux vim)
         ;;
     real-slice) packages+=(g++ ninja-build nodejs python3 redis-server sqlite3 util-linux) ;;
+    editors) packages+=(elpa-dap-mode emacs-nox nodejs npm python3-jsonschema python3-pip unzip) ;;
     machines) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
     bench) packages+=(default-jdk-headless gdb nodejs python3 redis-server sqlite3 strace util-linux valgrind xz-utils) ;;

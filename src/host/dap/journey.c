@@ -83,6 +83,9 @@ static bool is_over(struct adapter *adapter, struct movement how, struct waymark
         adapter->are_placed = false;
         return how.is_step || waymarks.count > 0;
     case STOPPED_BEFORE_SIGNAL:
+        if (!note_position(adapter, &thread) && adapter->stop.kind == STOP_AT_END && !how.is_reverse) {
+            return false; /* it is the signal that the process was shown to die of */
+        }
         return (adapter->traps.passed_signals & SIGNAL_BIT(result->signal.si_signo)) == 0;
     case STOPPED_BY_WATCHPOINT:
         return hits_at_data(adapter, result->watch_address, stop) || (how.is_step && result->tid == how.tid);

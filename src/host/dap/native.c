@@ -98,6 +98,19 @@ static bool check_condition(struct adapter *adapter, const struct user_breakpoin
     return is_sound;
 }
 
+/* A module that has no code for the line offers a later one, which will do only if no module has. */
+static void keep_nearest_line(struct user_breakpoint *breakpoint) {
+    breakpoint->line = UINT32_MAX;
+    VECTOR_EACH(site, &breakpoint->sites) {
+        breakpoint->line = (uint32_t)min_u64(breakpoint->line, site->point.line);
+    }
+    for (size_t index = breakpoint->sites.count; index-- > 0;) {
+        if (breakpoint->sites.items[index].point.line != breakpoint->line) {
+            VECTOR_REMOVE(&breakpoint->sites, index);
+        }
+    }
+}
+
 /* The distribution's debug information is slow to unpack, so no line is sought in it. */
 static bool resolve(struct adapter *adapter, struct user_breakpoint *breakpoint) {
     const bool is_line = breakpoint->kind == BREAK_AT_LINE;
@@ -111,7 +124,9 @@ static bool resolve(struct adapter *adapter, struct user_breakpoint *breakpoint)
     if (breakpoint->sites.count == 0) {
         return false;
     }
-    breakpoint->line = is_line ? breakpoint->sites.items->point.line : 0;
+    if (is_line) {
+        keep_nearest_line(breakpoint);
+    }
     if (has_condition(breakpoint) && !check_condition(adapter, breakpoint)) {
         breakpoint->problem = heap_format("%s", failure_text());
     }
