@@ -97,6 +97,7 @@ test-calls: packages-test everything
 test-mcp-client: packages-test packages-mcp-client everything
 	tests/run-scenario.sh $(BUILD) mcp_client tests/mcp/client.sh
 
+.PHONY: vsix test-editors
 vsix:
 	@mkdir -p $(BUILD)
 	$(PYTHON) -B editors/vscode/pack.py $(BUILD)/reprise.vsix

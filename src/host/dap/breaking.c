@@ -89,6 +89,7 @@ static void resolve(struct adapter *adapter, struct user_breakpoint *breakpoint)
     bool is_sound = count == NULL || *count == '\0' || hits_check_count(count);
     free(breakpoint->problem);
     breakpoint->problem = NULL;
+    breakpoint->sites.count = 0;
     if (breakpoint->kind == BREAK_ON_DATA) {
         is_sound = is_sound && read_watch(breakpoint);
     } else if (breakpoint->kind == BREAK_AT_ADDRESS) {

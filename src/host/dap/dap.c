@@ -101,7 +101,7 @@ static const struct handler {
     {"stepIn", running_step_in, NEEDS_SESSION, NULL},
     {"stepOut", running_step_out, NEEDS_SESSION, NULL},
     {"stepBack", running_step_back, NEEDS_SESSION, NULL},
-    {"pause", running_pause, NEEDS_SESSION, NULL},
+    {"pause", running_pause, 0, NULL},
     {"exceptionInfo", running_describe_exception, NEEDS_SESSION, NULL},
     {"threads", inspection_threads, IS_LIGHT, NULL},
     {"stackTrace", inspection_stack_trace, NEEDS_SESSION, NULL},

@@ -1,9 +1,19 @@
 #include "host/dap/inspection.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "host/dap/paths.h"
 #include "host/dap/present.h"
+#include "host/trace/thread_names.h"
+
+static json_t *name_thread(const struct adapter *adapter, uint32_t tid) {
+    const struct moment moment = session_moment(adapter->session);
+    const char *name = trace_thread_name(adapter->trace, moment.pid, tid, moment.event);
+    char *text = heap_format("%s %u", name != NULL ? name : "Thread", tid);
+    json_t *value = json_text(text);
+    free(text);
+    return value;
+}
 
 json_t *inspection_threads(struct adapter *adapter, const json_t *arguments) {
     (void)arguments;
@@ -12,7 +22,7 @@ json_t *inspection_threads(struct adapter *adapter, const json_t *arguments) {
     for (size_t index = 0; adapter->session != NULL && session_thread_at(adapter->session, index, &thread);
          index++) {
         json_array_append_new(threads, json_pack("{sI so}", "id", (json_int_t)thread.tid, "name",
-                                                 json_sprintf("Thread %u", thread.tid)));
+                                                 name_thread(adapter, thread.tid)));
     }
     return json_pack("{so}", "threads", threads);
 }

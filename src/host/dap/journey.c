@@ -88,6 +88,10 @@ static bool is_over(struct adapter *adapter, struct movement how, struct waymark
         }
         return (adapter->traps.passed_signals & SIGNAL_BIT(result->signal.si_signo)) == 0;
     case STOPPED_BY_WATCHPOINT:
+        if (result->writer.pid != 0) {
+            wire_say(&adapter->wire, "Process %u wrote to the watched memory, before its event %lu.",
+                     result->writer.pid, result->writer.event);
+        }
         return hits_at_data(adapter, result->watch_address, stop) || (how.is_step && result->tid == how.tid);
     case STOPPED_AT_GOAL:
     case STOPPED_AT_BREAKPOINT:

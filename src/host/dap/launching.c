@@ -104,6 +104,7 @@ static char *record(struct adapter *adapter, const json_t *arguments) {
         child_run(&child, &adapter->wire) && (pread(child.extra_descriptor, path, PATH_MAX, 0) > 1 ||
                                               failure("nothing was recorded: %s", recording.complaint));
     close(child.extra_descriptor);
+    adapter->serve_pause(adapter); /* it was for the recording, and not for the replay */
     if (!has_path) {
         return NULL;
     }

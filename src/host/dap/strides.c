@@ -8,6 +8,7 @@
 #include "host/session/lines.h"
 #include "host/translate/decode.h"
 #include "host/values/capture.h"
+#include "host/why/explanation.h"
 
 #define MOST_INSTRUCTIONS_IN_STRIDE 256
 #define MOST_INSTRUCTIONS_OF_LONGJMP 1000
@@ -24,8 +25,7 @@ static const char *const escapes[] = {"__cxa_begin_catch", "longjmp", "_longjmp"
 #define CATCHES 1
 
 bool strides_is_users(const struct frame *frame) {
-    return frame->code.module != NULL && !module_is_of_system(frame->code.module) &&
-           frame->place->file != NULL && strncmp(frame->place->file, "/rustc/", strlen("/rustc/")) != 0;
+    return frame_is_own(frame) && frame->place->file != NULL;
 }
 
 static bool decode_at(struct adapter *adapter, uint64_t pc, struct instruction *instruction) {

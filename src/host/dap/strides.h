@@ -21,5 +21,5 @@ bool strides_into_function(struct adapter *adapter, uint32_t tid, const struct f
 /* Backwards over any loop within the present line. It may not move. */
 struct stop strides_back_in_line(struct adapter *adapter, uint32_t tid, const struct frame *top);
 
-/* Whether it has a line, and is not of the distribution's libraries or of Rust's own. */
+/* Whether it has a line, and is not of the distribution's libraries or of the language's own. */
 bool strides_is_users(const struct frame *frame);

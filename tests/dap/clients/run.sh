@@ -14,7 +14,7 @@ trap 'rm -rf "$work"' EXIT
 [[ -d $fetched/node_modules ]] ||
     npm install --silent --ignore-scripts --prefix "$fetched" @vscode/debugadapter-testsupport@1.68.0
 [[ -d $fetched/debugpy ]] ||
-    /usr/bin/python3 -m pip install --quiet --no-deps --no-compile --target "$fetched" debugpy==1.8.22
+    pip install --quiet --no-deps --no-compile --target "$fetched" debugpy==1.8.22
 
 export _RR_TRACE_DIR=$work/traces PATH=$build:$PATH LEDGER_SOURCE=$top/tests/dap/programs/ledger.c
 gcc -g "$LEDGER_SOURCE" -o "$work/ledger"
