@@ -24,7 +24,7 @@ for job in "$@"; do
             util-linux vim)
         ;;
     real-slice) packages+=(g++ ninja-build nodejs python3 redis-server sqlite3 util-linux) ;;
-    editors) packages+=(elpa-dap-mode emacs-nox nodejs python3-jsonschema python3-pip unzip) ;;
+    editors) packages+=(elpa-dap-mode emacs-nox nodejs python3-jsonschema unzip) ;;
     machines) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
     bench) packages+=(default-jdk-headless gdb nodejs python3 redis-server sqlite3 strace util-linux valgrind xz-utils) ;;

@@ -70,7 +70,8 @@ class LedgerTest(EditingTest):
             parent = self.request("evaluate", expression="first")["variablesReference"]
             found = self.request("dataBreakpointInfo", variablesReference=parent, name=name)
             self.request("setDataBreakpoints", breakpoints=[{"dataId": found["dataId"]}])
-            self.assertEqual((self.move("reverseContinue")["reason"], self.where()), ("data breakpoint", mark))
+            self.assertEqual(self.move("reverseContinue")["reason"], "data breakpoint")
+            self.assertEqual(self.where(), mark)
         self.assertIsNone(self.request("dataBreakpointInfo", name="1 + 1")["dataId"])
 
     def test_instructions_and_memory(self) -> None:
@@ -89,7 +90,8 @@ class LedgerTest(EditingTest):
             data = self.request("readMemory", memoryReference=address, count=count)["data"]
             self.assertEqual(base64.b64decode(data), (285).to_bytes(count, "little"))
         self.assertEqual(self.request("readMemory", memoryReference="0x0", count=8)["unreadableBytes"], 8)
-        nothing = self.request("disassemble", memoryReference="0x8", instructionOffset=-20, instructionCount=30)
+        nothing = self.request("disassemble", memoryReference="0x8", instructionOffset=-20,
+                               instructionCount=30)
         self.assertEqual([each["instruction"] for each in nothing["instructions"]], ["??"] * 30)
 
     def test_console(self) -> None:

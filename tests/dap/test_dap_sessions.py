@@ -34,7 +34,7 @@ class SessionsTest(EditingTest):
         self.assertEqual([each["id"] for each in self.request("threads")["threads"]], [main, self.thread])
         self.assertEqual(self.walk("next", 1) + self.walk("stepBack", 1), ["worked", "working"])
         self.go_to("leap")
-        self.assertEqual(self.walk("next", 2), ["landed", "add"])
+        self.assertEqual(self.walk("next", 3), ["set", "landed", "add"])
         self.assertEqual(self.walk("stepIn", 1) + self.walk("stepOut", 1), ["inlined", "fork"])
         self.assertEqual(self.walk("stepBack", 4), ["add", "landed", "set", "leap"])
 

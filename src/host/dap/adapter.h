@@ -94,7 +94,7 @@ struct stop {
 
 enum step_kind { STEP_OVER, STEP_IN, STEP_OUT };
 
-struct step {
+struct step_request {
     enum step_kind kind;
     bool is_reverse;
     uint32_t tid;
@@ -113,7 +113,7 @@ struct language {
     bool (*is_hit)(struct adapter *adapter, const struct user_breakpoint *breakpoint, uint32_t tid);
 
     /* Moves by journey.h. It is asked of the language of the thread's first frame that is not foreign. */
-    struct stop (*step)(struct adapter *adapter, struct step step);
+    struct stop (*step)(struct adapter *adapter, struct step_request step);
 
     /* Appends the protocol's Scopes. */
     void (*list_scopes)(struct adapter *adapter, const struct shown_frame *frame, json_t *scopes);
@@ -140,7 +140,7 @@ struct adapter {
 
     /* What is to be done once the response has gone, or NULL. */
     struct stop (*errand)(struct adapter *adapter);
-    struct step step;
+    struct step_request step;
     struct stop stop; /* the last; its breakpoint is NULL once that has been reported */
     json_t *thrown;   /* what kind of exception that was for, or NULL */
 

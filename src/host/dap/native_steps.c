@@ -20,7 +20,7 @@ struct spot {
 
 struct stepper {
     struct adapter *adapter;
-    struct step step;
+    struct step_request step;
     struct spot origin;
     struct thread_view thread;
     struct frames frames;
@@ -251,7 +251,7 @@ static struct stop step_backwards(struct stepper *stepper) {
 
 /* A step begins in the frame that the editor shows as the user's, even if that is deep in a library's call.
  */
-struct stop native_step(struct adapter *adapter, struct step step) {
+struct stop native_step(struct adapter *adapter, struct step_request step) {
     const struct stack *stack = present_stack(adapter, step.tid);
     if (stack == NULL) {
         return (struct stop){.kind = STOP_FAILED, .tid = step.tid};

@@ -3,4 +3,4 @@
 
 #include "host/dap/adapter.h"
 
-struct stop native_step(struct adapter *adapter, struct step step);
+struct stop native_step(struct adapter *adapter, struct step_request step);

@@ -21,7 +21,7 @@ struct stop running_step_by_line(struct adapter *adapter) {
 
 /* Going forwards, `next` passes over a call. Going back is always one instruction. */
 static struct stop step_by_instruction(struct adapter *adapter) {
-    const struct step step = adapter->step;
+    const struct step_request step = adapter->step;
     const struct stack *stack = present_stack(adapter, step.tid);
     const uint64_t cfa = stack->native.items->cfa;
     const struct stop stop = journey_instruction(adapter, step.tid, step.is_reverse);
@@ -43,15 +43,15 @@ struct stop running_stay(struct adapter *adapter) {
 }
 
 static json_t *plan_run(struct adapter *adapter, bool is_reverse) {
-    adapter->step = (struct step){.is_reverse = is_reverse, .tid = adapter->stop.tid};
+    adapter->step = (struct step_request){.is_reverse = is_reverse, .tid = adapter->stop.tid};
     adapter->errand = run;
     return json_pack("{sb}", "allThreadsContinued", true);
 }
 
 static json_t *plan_step(struct adapter *adapter, const json_t *arguments, enum step_kind kind,
                          bool is_reverse) {
-    adapter->step =
-        (struct step){kind, is_reverse, (uint32_t)field_number(arguments, "threadId", adapter->stop.tid)};
+    adapter->step = (struct step_request){kind, is_reverse,
+                                          (uint32_t)field_number(arguments, "threadId", adapter->stop.tid)};
     if (present_stack(adapter, adapter->step.tid) == NULL) {
         return NULL;
     }
