@@ -28,7 +28,7 @@ class EditingTest(AskingTest):
         self.addCleanup(self.leave)
         self.sent = 0
         self.events: list[Message] = []
-        self.capabilities = self.request("initialize", adapterID="reprise")
+        self.request("initialize", adapterID="reprise")
         self.event("initialized")
 
     def leave(self) -> None:

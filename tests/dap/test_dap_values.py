@@ -41,6 +41,9 @@ class ValuesTest(EditingTest):
         self.request("setExceptionBreakpoints", filters=["throw"])
         self.assertEqual(self.move("reverseContinue")["text"], "C++ throw")
         self.assertEqual([frame["name"] for frame in self.frames()[1:]], ["fail", "pass", "main"])
+        self.request("setExceptionBreakpoints", filters=[])
+        self.go_to("caught")
+        self.assertEqual(self.walk("stepBack", 3)[-1], "filled")
 
     def test_rust(self) -> None:
         self.debug("containers.rs")

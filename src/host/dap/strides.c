@@ -242,6 +242,20 @@ bool strides_into_function(struct adapter *adapter, uint32_t tid, const struct f
     return is_users;
 }
 
+void strides_back_from_jump(struct adapter *adapter, uint32_t tid, struct stop *stop) {
+    struct instruction next;
+    if (!decode_at(adapter, registers_of(adapter, tid).value[RIP], &next) ||
+        next.class != CLASS_JUMP_INDIRECT) {
+        return;
+    }
+    for (unsigned count = 0; count < MOST_INSTRUCTIONS_OF_LONGJMP && !is_call(&next); count++) {
+        *stop = journey_instruction(adapter, tid, true);
+        if (stop->kind != STOP_ARRIVED || !decode_at(adapter, registers_of(adapter, tid).value[RIP], &next)) {
+            break;
+        }
+    }
+}
+
 struct stop strides_back_in_line(struct adapter *adapter, uint32_t tid, const struct frame *top) {
     struct symbol function;
     if (top->code.module == NULL || !places_symbol_at(top->code.module, top->offset, &function)) {

@@ -67,12 +67,22 @@ static void walk_ring(struct viewer *viewer, const struct contents *contents, ui
     }
 }
 
+/* Before Rust 1.67 it had no length, `tail` was its first element, and `head` its end. */
 static bool open_ring(struct viewer *viewer, const struct value *value, struct contents *contents) {
-    const bool is_open = open_vector(viewer, value, contents) &&
-                         find_number(viewer, value, "head", TYPE_INTEGER, &contents->layout[0]) &&
-                         find_number(viewer, value, "buf", TYPE_INTEGER, &contents->layout[1]);
+    uint64_t head;
+    if (!find_number(viewer, value, "head", TYPE_INTEGER, &head) ||
+        !find_number(viewer, value, "buf", TYPE_INTEGER, &contents->layout[1])) {
+        return false;
+    }
+    const bool has_length = open_vector(viewer, value, contents);
     contents->walk = walk_ring;
-    return is_open;
+    contents->layout[0] = head;
+    if (has_length || contents->element == NULL ||
+        !viewer_number(viewer, value, "tail", &contents->layout[0])) {
+        return has_length;
+    }
+    contents->count = (head - contents->layout[0]) & (contents->layout[1] - 1);
+    return true;
 }
 
 /* `first` is the control bytes, below which the buckets run downwards. The layout is how many there are. */
