@@ -214,7 +214,7 @@ static struct stop leave_line_backwards(struct stepper *stepper, uint64_t *start
             if (look(stepper, stop) && !strides_is_users(stepper->top) &&
                 stepper->top->cfa != stepper->origin.cfa &&
                 stepper->top->registers.value[RSP] < stepper->origin.cfa - sizeof(uint64_t)) {
-                strides_back_from_jump(adapter, tid, &stop);
+                strides_back_from_jump(adapter, tid, stepper->top, &stop);
             }
         }
     }

@@ -242,10 +242,18 @@ bool strides_into_function(struct adapter *adapter, uint32_t tid, const struct f
     return is_users;
 }
 
-void strides_back_from_jump(struct adapter *adapter, uint32_t tid, struct stop *stop) {
+void strides_back_from_jump(struct adapter *adapter, uint32_t tid, const struct frame *top,
+                            struct stop *stop) {
     struct instruction next;
     if (!decode_at(adapter, registers_of(adapter, tid).value[RIP], &next) ||
         next.class != CLASS_JUMP_INDIRECT) {
+        return;
+    }
+    struct symbol function;
+    if (top->code.module != NULL && places_symbol_at(top->code.module, top->offset, &function) &&
+        function.offset != top->offset) {
+        const struct breakpoint entry = {.address = top->code.bias + function.offset};
+        *stop = journey_run(adapter, tid, true, (struct waymarks){&entry, 1});
         return;
     }
     for (unsigned count = 0; count < MOST_INSTRUCTIONS_OF_LONGJMP && !is_call(&next); count++) {

@@ -19,8 +19,9 @@ struct stop strides_to_frame(struct adapter *adapter, uint32_t tid, const struct
 bool strides_into_function(struct adapter *adapter, uint32_t tid, const struct frame *top, struct stop *stop);
 
 /* Going back has come to another function. If that was left by a jump, as longjmp is, its stack already looks
- * like that of where it lands. This then goes back to a call. */
-void strides_back_from_jump(struct adapter *adapter, uint32_t tid, struct stop *stop);
+ * like that of where it lands. This then goes back to where it began, or failing that to a call. */
+void strides_back_from_jump(struct adapter *adapter, uint32_t tid, const struct frame *top,
+                            struct stop *stop);
 
 /* Backwards over any loop within the present line. It may not move. */
 struct stop strides_back_in_line(struct adapter *adapter, uint32_t tid, const struct frame *top);
