@@ -25,6 +25,7 @@ class SessionsTest(EditingTest):
     def test_libraries_threads_and_jumps(self) -> None:
         self.record_host()
         self.assertIn("exits with status 0", self.launch(process="host")["description"])
+        self.assertEqual(self.walk("stepBack", 2), ["}", "return 0;"])
         self.go_to("plugged", "reverseContinue")
         self.move("reverseContinue")
         self.go_to("plugged")

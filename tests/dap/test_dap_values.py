@@ -43,7 +43,7 @@ class ValuesTest(EditingTest):
         self.assertEqual([frame["name"] for frame in self.frames()[1:]], ["fail", "pass", "main"])
         self.request("setExceptionBreakpoints", filters=[])
         self.go_to("caught")
-        self.assertEqual(self.walk("stepBack", 3)[-1], "filled")
+        self.assertEqual(self.walk("stepBack", 2)[-1], "filled")
 
     def test_rust(self) -> None:
         self.debug("containers.rs")

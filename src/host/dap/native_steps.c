@@ -254,6 +254,34 @@ static struct stop step_backwards(struct stepper *stepper) {
     return stop;
 }
 
+/* With none of the user's frames on the stack, as in the exit after `main`, it looks just before each call
+ * that is there for the return of one. */
+static struct stop return_to_users_code(struct stepper *stepper) {
+    struct stop stop = {.tid = stepper->step.tid};
+    for (unsigned count = 0; look(stepper, stop) && !strides_is_users(stepper->top); count++) {
+        if (count % STEPS_BEFORE_SKIPPING != 0) {
+            stop = journey_instruction(stepper->adapter, stop.tid, true);
+            continue;
+        }
+        const struct frame *caller = stepper->home != NULL ? stepper->home : stepper->top;
+        while (caller != NULL && (caller->is_tail_caller || caller->cfa <= stepper->origin.cfa)) {
+            caller = caller->caller;
+        }
+        if (caller == NULL || is_running(stepper, caller)) {
+            break;
+        }
+        stepper->origin = spot_of(caller);
+        stop = go_to_frame(stepper, caller);
+    }
+    return stop;
+}
+
+static bool is_after_users_code(struct adapter *adapter, const struct frame *first) {
+    struct module *executable = modules_get(adapter->modules, session_image(adapter->session)->executable);
+    return !strides_is_users(first) && first->code.module != executable && executable != NULL &&
+           !module_is_of_system(executable) && module_has_debug_information(executable);
+}
+
 /* A step begins in the frame that the editor shows as the user's, even if that is deep in a library's call.
  */
 struct stop native_step(struct adapter *adapter, struct step_request step) {
@@ -265,8 +293,10 @@ struct stop native_step(struct adapter *adapter, struct step_request step) {
         step.kind == STEP_OUT ? stack->shown.items->native : present_own_frame(stack)->native;
     struct stepper stepper = {.adapter = adapter, .step = step, .origin = spot_of(first)};
     struct stop stop;
-    if (!look(&stepper, (struct stop){0}) || stepper.home == NULL ||
-        (step.kind != STEP_OUT && (first->place->line == 0 || first->cfa == 0))) {
+    if (step.is_reverse && step.kind != STEP_OUT && is_after_users_code(adapter, first)) {
+        stop = return_to_users_code(&stepper);
+    } else if (!look(&stepper, (struct stop){0}) || stepper.home == NULL ||
+               (step.kind != STEP_OUT && (first->place->line == 0 || first->cfa == 0))) {
         stop = journey_instruction(adapter, step.tid, step.is_reverse);
     } else if (step.kind == STEP_OUT) {
         stop = step_out(&stepper);
