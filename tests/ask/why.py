@@ -59,6 +59,11 @@ class WhyTest(AskingTest):
                     break
             self.assertIsNone(run.poll(), f"{command} did not hang")
             os.killpg(run.pid, stop)
+            try:
+                run.wait(PATIENCE)
+            except subprocess.TimeoutExpired:
+                os.killpg(run.pid, signal.SIGKILL)
+                raise
 
     def assert_at(self, step: Any, source: str, mark: str) -> None:
         self.assertEqual((Path(step["frame"]["file"]).name, step["frame"]["line"]),

@@ -9,4 +9,4 @@ char *explaining_ask(const char *trace, bool as_json);
 
 /* Names the command if a process crashed. Scripts take stderr for the program's own, so only a terminal is
  * told. */
-void explaining_suggest(const char *trace, bool is_latest);
+void explaining_suggest(const char *path, bool is_latest);

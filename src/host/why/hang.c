@@ -153,6 +153,11 @@ static struct phrase holder_of(const struct link *link) {
     }
 }
 
+static bool is_same_deed(struct deed one, struct deed other) {
+    return one.tid == other.tid && one.moment.event == other.moment.event &&
+           one.moment.steps == other.moment.steps;
+}
+
 static void blame(struct explanation *explanation, struct step *step, const char *name) {
     if (step != NULL) {
         step->is_guilty = true;
@@ -169,9 +174,8 @@ static const struct waiter *tell_chain(struct explanation *explanation, const st
         last = link->waiter->began.next_event > last->began.next_event ? link->waiter : last;
     }
     for (const struct link *link = chain->links; link < chain->links + chain->count; link++) {
-        const bool is_repeat =
-            link > chain->links && link->hold != NULL && link[-1].hold != NULL &&
-            memcmp(&link->hold->taken.moment, &link[-1].hold->taken.moment, sizeof(struct moment_name)) == 0;
+        const bool is_repeat = link > chain->links && link->hold != NULL && link[-1].hold != NULL &&
+                               is_same_deed(link->hold->taken, link[-1].hold->taken);
         if (link->hold != NULL && !is_repeat) {
             add_hold(explanation, hang, link);
         }

@@ -29,7 +29,8 @@ struct search {
 static void set_act(struct act *act, const struct walk *walk, char *text) {
     const struct position *position = walk_position(walk);
     free(act->text);
-    *act = (struct act){position->moment, position->next_event, position->thread->tid, text};
+    *act = (struct act){position->moment, position->next_event, position->thread->tid, NULL};
+    act->text = text;
 }
 
 static bool observes(void *context, const struct turn *turn) {

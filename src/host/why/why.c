@@ -52,7 +52,7 @@ static bool explain_process(struct explanation *explanation, struct visit *visit
 static void explain_failure(struct explanation *explanation, struct visit *visit, const char *name) {
     struct inquiry *inquiry = visit->inquiry;
     struct failed_process failed = {0};
-    if (!find_process(inquiry, name, &failed) || failed.sign == FAILED_NOT) {
+    if (!find_process(inquiry, name, &failed) || failed.process == NULL || failed.sign == FAILED_NOT) {
         return;
     }
     if (name == NULL) {
