@@ -86,16 +86,20 @@ static uint64_t first_event_from(const struct trace *trace, size_t segment) {
     return first;
 }
 
-/* Whether all that comes before a segment is also before an event. */
-static bool is_wholly_before(struct trace *trace, size_t segment, uint64_t event) {
-    return segment + 1 < trace->segments.count && first_event_from(trace, segment + 1) < event;
+/* Whether all that comes before a segment is also before a moment. Nothing says so of another process than
+ * the moment's, whose last event there may have any number. */
+static bool is_wholly_before(struct trace *trace, size_t segment, struct moment_name moment) {
+    struct event_record last = {0};
+    return moment.pid != 0 && trace->streams.count == 1 && trace->processes.count == 1 &&
+           trace_event_before_segment(trace, trace->streams.items->id, moment.pid, segment, &last) &&
+           last.number != 0 && last.number <= moment.event;
 }
 
 static void split_by_time(struct inquiry *inquiry, size_t cores, struct work_list *pieces) {
     struct view_starts starts = trace_view_starts(inquiry->trace);
     size_t skipped = 0;
     while (skipped < starts.count &&
-           is_wholly_before(inquiry->trace, starts.items[skipped].segment, inquiry->question->from.event)) {
+           is_wholly_before(inquiry->trace, starts.items[skipped].segment, inquiry->question->from)) {
         skipped++;
     }
     const size_t stretches = starts.count - skipped + 1;

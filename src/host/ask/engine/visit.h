@@ -9,9 +9,9 @@
 #define MOST_FRAMES_SHOWN 1024
 
 struct visit {
+    struct thread_view thread; /* that of --thread, or else the one that runs next */
     struct inquiry *inquiry;
     struct session *session;         /* NULL if it could not be opened */
-    struct thread_view thread;       /* that of --thread, or else the one that runs next */
     struct frames frames;            /* its stack, whose first frame points at `thread` */
     struct interpreter *interpreter; /* NULL until interpreted_open finds one */
 };
