@@ -64,9 +64,11 @@ FIELDS: dict[str, dict[int, str]] = {
 # The rest of an opcode's name does not matter to struct python_layout's `roles`.
 ROLES = {"RESUME": "s", "RETURN_VALUE": "r", "RETURN_CONST": "k", "YIELD_VALUE": "y", "YIELD_FROM": "Y",
          "EXTENDED_ARG": "x", "POP_TOP": "p", "PUSH_EXC_INFO": "h", "CHECK_EXC_MATCH": "m",
-         "CHECK_EG_MATCH": "m", "JUMP_IF_NOT_EXC_MATCH": "M", "WITH_EXCEPT_START": "w", "RAISE_VARARGS": "R",
+         "CHECK_EG_MATCH": "g", "JUMP_IF_NOT_EXC_MATCH": "M", "WITH_EXCEPT_START": "w", "RAISE_VARARGS": "R",
          "IMPORT_NAME": "i", "NOT_TAKEN": "n", "END_ASYNC_FOR": "e", "END_FOR": "E", "END_SEND": "E",
-         "POP_ITER": "E", "SEND": "S", "FOR_ITER": "F", "JUMP_BACKWARD_NO_INTERRUPT": "B"}
+         "POP_ITER": "E", "SEND": "S", "JUMP_BACKWARD_NO_INTERRUPT": "B",
+         "SETUP_FINALLY": "H", "SETUP_WITH": "H", "SETUP_ASYNC_WITH": "H", "POP_EXCEPT": "P", "RERAISE": "Q",
+         "LOAD_FAST": "1", "STORE_FAST": "1", "LOAD_CONST": "1", "CACHE": "-", "RESERVED": "-"}
 
 DESCRIBE = """
 import dis, json, opcode, sys, sysconfig
@@ -104,6 +106,8 @@ def base_of(name: str, facts: dict[str, Any]) -> str:
 
 def role_of(name: str, facts: dict[str, Any]) -> str:
     base = base_of(name, facts)
+    if name.startswith("<"):
+        return "-"
     if "__" in name:
         return "2"
     if name in ("INSTRUMENTED_LINE", "INSTRUMENTED_INSTRUCTION", "ENTER_EXECUTOR"):

@@ -89,7 +89,28 @@ struct logged_piece {
 /* This one is hit before each write to a watchpoint. */
 #define WATCH_HOOK 0
 
+/* A hook in an interpreter is hit far too often to log. It has a *key*, such as the address of the bytecode
+ * that is about to run, and matters only where that key is *marked*. Marks are shared by all processes and
+ * are never taken back, so some hits are not wanted. The controller sees each key once in each layout, until
+ * it has made that key known. */
+enum key_kind { KEY_NONE, KEY_IS_SUM, KEY_IS_IN_MEMORY };
+enum key_mark { MARK_NONE, MARK_LOGGED, MARK_LIVE };
+
+struct hook_key {
+    uint8_t kind;
+    uint8_t base; /* a register_index */
+    int32_t offset;
+};
+
+#define MARK_SLOTS (1U << 25)
+#define SIEVE_SLOTS (1U << 16)
+
+/* Known keys are kept among the known returns, under this hook. */
+#define KEYS_HOOK WATCH_HOOK
+
 struct channel_hook {
+    struct hook_key key;
+    bool meets_keys; /* the controller must see each new key, even without a mark */
     uint32_t layout;
     uint32_t code; /* the offset of its conditions, and after them of what it collects */
     uint32_t conditions_size;
@@ -158,5 +179,8 @@ struct hook_tables {
     uint8_t code[HOOK_CODE_BYTES];
     struct stack_rule rules[TAUGHT_SLOTS];
     struct known_return returns[TAUGHT_SLOTS];
+    _Alignas(SIEVE_SLOTS) uint8_t
+        sieve[SIEVE_SLOTS]; /* translated code passes a sieved hook by if this is 0 for its key's low bits */
+    uint8_t marks[MARK_SLOTS];
     _Alignas(CACHE_LINE_BYTES) uint8_t log[2][LOG_HALF_BYTES];
 };

@@ -125,6 +125,16 @@ static inline __attribute__((always_inline)) void begin_hit(struct logged_hit *h
     }
 }
 
+static enum key_mark mark_of(const struct channel_hook *hook) {
+    uint64_t key =
+        CONTEXT->registers.value[hook->key.base % REGISTER_COUNT] + (uint64_t)(int64_t)hook->key.offset;
+    if (hook->key.kind == KEY_IS_IN_MEMORY && !read_memory(NULL, key, &key, sizeof key)) {
+        return MARK_LIVE;
+    }
+    const enum key_mark mark = TABLES->marks[key % MARK_SLOTS];
+    return (mark == MARK_NONE && !hook->meets_keys) || is_known_return(KEYS_HOOK, key) ? mark : MARK_LIVE;
+}
+
 bool hooks_log_hit(uint32_t id, uint64_t steps) {
     const struct channel_hook *hook = &TABLES->hooks[id % MAX_HOOKS];
     if (TABLES->layout == 0 || hook->is_off) {
@@ -132,6 +142,10 @@ bool hooks_log_hit(uint32_t id, uint64_t steps) {
     }
     if (hook->layout != TABLES->layout) {
         return false;
+    }
+    const enum key_mark mark = hook->key.kind != KEY_NONE ? mark_of(hook) : MARK_LOGGED;
+    if (mark != MARK_LOGGED) {
+        return mark == MARK_NONE;
     }
     struct logged_hit *hit = as_pointer(CONTEXT->log_cursor);
     struct draft draft = {(uint8_t *)(hit + 1), (uint8_t *)hit + MOST_COLLECTED_BYTES, false};

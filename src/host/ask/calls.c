@@ -4,6 +4,7 @@
 #include "host/ask/engine/readings.h"
 #include "host/ask/engine/rows.h"
 #include "host/ask/engine/verb.h"
+#include "host/ask/python/questions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -146,7 +147,7 @@ static void meet_code(void *context, struct code_group *group) {
 static void answer(struct inquiry *inquiry) {
     struct calls calls = {0};
     inquiry->has_rows = true;
-    if (formulas_parse(&calls.formulas, inquiry) &&
+    if (!python_answer_calls(inquiry) && formulas_parse(&calls.formulas, inquiry) &&
         targets_find(&calls.targets, inquiry, inquiry->question->subject, false)) {
         pieces_walk(inquiry, &(struct walk_plan){.calls = {.meet_code = meet_code,
                                                            .hit = points_hit,
@@ -160,5 +161,6 @@ static void answer(struct inquiry *inquiry) {
     free(calls.row.items);
 }
 
-const struct verb calls_verb = {"calls", "FUNCTION",
-                                TAKES_ROWS | TAKES_CONDITION | TAKES_EXPRESSIONS | TAKES_SYSTEM, answer};
+const struct verb calls_verb = {
+    "calls", "FUNCTION", TAKES_ROWS | TAKES_CONDITION | TAKES_EXPRESSIONS | TAKES_NATIVE | TAKES_SYSTEM,
+    answer};

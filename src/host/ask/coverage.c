@@ -6,6 +6,7 @@
 #include "host/ask/engine/rows.h"
 #include "host/ask/engine/targets.h"
 #include "host/ask/engine/verb.h"
+#include "host/ask/python/questions.h"
 #include "host/base/report.h"
 #include "host/symbols/tables.h"
 
@@ -266,7 +267,27 @@ static void print(const struct coverage *coverage) {
     }
 }
 
+static void add_python_tally(void *context, const char *file, uint32_t line, const char *function,
+                             uint64_t count) {
+    struct coverage *coverage = context;
+    const struct tally tally = {file, line, coverage->tallies.count, function, count};
+    VECTOR_PUSH(&coverage->tallies, tally);
+}
+
+static bool answer_for_python(struct inquiry *inquiry) {
+    struct coverage coverage = {.inquiry = inquiry};
+    const bool is_answered = python_count_lines(inquiry, &coverage.received, add_python_tally, &coverage);
+    sum_tallies(&coverage);
+    print(&coverage);
+    free(coverage.received.items);
+    free(coverage.tallies.items);
+    return is_answered;
+}
+
 static void answer(struct inquiry *inquiry) {
+    if (answer_for_python(inquiry)) {
+        return;
+    }
     const struct question *question = inquiry->question;
     struct coverage coverage = {.inquiry = inquiry};
     struct module_list modules = targets_modules(inquiry);
@@ -304,4 +325,5 @@ static void answer(struct inquiry *inquiry) {
 }
 
 const struct verb coverage_verb = {
-    "coverage", NULL, TAKES_PROCESS | TAKES_RANGE | TAKES_PATH | TAKES_SYSTEM | TAKES_JSON, answer};
+    "coverage", NULL, TAKES_PROCESS | TAKES_RANGE | TAKES_PATH | TAKES_NATIVE | TAKES_SYSTEM | TAKES_JSON,
+    answer};

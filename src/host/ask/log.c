@@ -4,6 +4,7 @@
 #include "host/ask/engine/readings.h"
 #include "host/ask/engine/rows.h"
 #include "host/ask/engine/verb.h"
+#include "host/ask/python/questions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -98,7 +99,7 @@ static void note_moved_line(struct inquiry *inquiry, const struct targets *targe
 static void answer(struct inquiry *inquiry) {
     struct log log = {0};
     inquiry->has_rows = true;
-    if (formulas_parse(&log.formulas, inquiry) &&
+    if (!python_answer_log(inquiry) && formulas_parse(&log.formulas, inquiry) &&
         targets_find(&log.targets, inquiry, inquiry->question->subject, true)) {
         note_moved_line(inquiry, &log.targets);
         pieces_walk(inquiry, &(struct walk_plan){.calls = {.meet_code = meet_code,
@@ -114,4 +115,5 @@ static void answer(struct inquiry *inquiry) {
 }
 
 const struct verb log_verb = {"log", "LOCATION",
-                              TAKES_ROWS | TAKES_CONDITION | TAKES_EXPRESSIONS | TAKES_SYSTEM, answer};
+                              TAKES_ROWS | TAKES_CONDITION | TAKES_EXPRESSIONS | TAKES_NATIVE | TAKES_SYSTEM,
+                              answer};

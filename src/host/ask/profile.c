@@ -7,6 +7,7 @@
 #include "host/ask/profile/chains.h"
 #include "host/ask/profile/forms.h"
 #include "host/ask/profile/shadow_stack.h"
+#include "host/ask/python/questions.h"
 #include "host/symbols/frames.h"
 
 #include <stdlib.h>
@@ -215,6 +216,9 @@ static void take_tree(void *sum, const void *bytes, size_t size) {
 }
 
 static void answer(struct inquiry *inquiry) {
+    if (python_answer_profile(inquiry)) {
+        return;
+    }
     struct profile *profile = heap_allocate(sizeof *profile);
     call_tree_open(&profile->tree);
     call_tree_open(&profile->sum);
@@ -245,4 +249,5 @@ static void answer(struct inquiry *inquiry) {
     free(profile);
 }
 
-const struct verb profile_verb = {"profile", NULL, TAKES_ROWS | TAKES_VIEWERS | TAKES_SYSTEM, answer};
+const struct verb profile_verb = {"profile", NULL, TAKES_ROWS | TAKES_VIEWERS | TAKES_NATIVE | TAKES_SYSTEM,
+                                  answer};

@@ -24,7 +24,8 @@ uint64_t python_thread(const struct python *python, uint64_t fs_base) {
     unsigned tried = 0;
     for (uint64_t interpreter = python_word(python, python->runtime + layout->runtime_interpreters);
          interpreter != 0 && tried++ < MOST_THREADS; interpreter = python_word(python, interpreter + next)) {
-        for (uint64_t thread = python_word(python, interpreter + threads); thread != 0 && tried++ < MOST_THREADS;
+        for (uint64_t thread = python_word(python, interpreter + threads);
+             thread != 0 && tried++ < MOST_THREADS;
              thread = python_word(python, thread + layout->thread_next)) {
             found = python_word(python, thread + layout->thread_id) == fs_base ? thread : found;
             if (found == thread && python_thread_frame(python, thread) != 0) {
@@ -84,25 +85,35 @@ uint32_t python_unit_of_pointer(const struct python *python, const struct python
     return unit < code->unit_count ? (uint32_t)unit : 0;
 }
 
+struct frame python_describe_frame_of(struct python *python, uint64_t frame, struct python_code *code,
+                                      uint32_t unit) {
+    size_t size;
+    const uint64_t pointer = python_frame_pointer(python, frame, &size);
+    unit = unit < code->unit_count
+               ? unit
+               : python_unit_of_pointer(python, code, python_number(python, pointer, size));
+    python_code_read_lines(python, code);
+    const uint32_t line = code->lines[unit] != 0 ? code->lines[unit] : code->first_line;
+    return (struct frame){.place = python_place(python, code->name, code->file, line),
+                          .address = code->units + (uint64_t)unit * PYTHON_UNIT_BYTES,
+                          .activation = frame};
+}
+
 struct frame python_describe_frame(struct python *python, uint64_t frame, uint32_t unit) {
     static const struct place unknown = {0};
     struct frame described = {.place = &unknown, .address = frame, .activation = frame};
     struct python_code code;
     if (python_code_read(python, python_frame_code(python, frame), &code)) {
-        size_t size;
-        const uint64_t pointer = python_frame_pointer(python, frame, &size);
-        unit = unit < code.unit_count ? unit : python_unit_of_pointer(python, &code, python_number(python, pointer, size));
-        python_code_read_lines(python, &code);
-        described.address = code.units + (uint64_t)unit * PYTHON_UNIT_BYTES;
-        described.place =
-            python_place(python, code.name, code.file, code.lines[unit] != 0 ? code.lines[unit] : code.first_line);
+        described = python_describe_frame_of(python, frame, &code, unit);
     }
     python_code_free(&code);
     return described;
 }
 
-/* Each call of the interpreter's loop keeps something on the C stack: until 3.11 a cframe, and then a shim. */
-void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit, size_t most, struct frames *frames) {
+/* Each call of the interpreter's loop keeps something on the C stack: until 3.11 a cframe, and then a shim.
+ */
+void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit, size_t most,
+                          struct frames *frames) {
     const struct python_layout *layout = python->layout;
     uint64_t cframe = python_word(python, thread + layout->thread_cframe);
     size_t placed = frames->count;
@@ -115,7 +126,8 @@ void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit,
             }
             VECTOR_PUSH(frames, python_describe_frame(python, frame, count == 0 ? unit : PYTHON_STORED_UNIT));
         }
-        if (layout->minor == 10 || (layout->minor == 11 && python_number(python, frame + layout->frame_is_entry, 1) != 0)) {
+        if (layout->minor == 10 ||
+            (layout->minor == 11 && python_number(python, frame + layout->frame_is_entry, 1) != 0)) {
             anchor = cframe;
             cframe = python_word(python, cframe + layout->cframe_previous);
         }
@@ -138,7 +150,8 @@ static struct python_entries slots_of(const struct python *python, uint64_t fram
         python_bytes(python, python_word(python, code + layout->code_slot_kinds), MOST_SLOTS, &kinds);
     }
     for (size_t list = 0; list < COUNT_OF(lists) && lists[list] != 0; list++) {
-        const struct python_entries names = python_entries_of(python, python_word(python, code + lists[list]), MOST_SLOTS);
+        const struct python_entries names =
+            python_entries_of(python, python_word(python, code + lists[list]), MOST_SLOTS);
         VECTOR_EACH(name, &names) {
             uint64_t slot = frame + layout->frame_slots + slots.count * sizeof slot;
             if ((list > 0 || (slots.count < kinds.count && (kinds.items[slots.count] & SLOT_IS_CELL) != 0)) &&
@@ -189,15 +202,17 @@ void python_frame_variables(const struct python *python, uint64_t frame, enum py
     struct python_entries slots = slots_of(python, frame);
     if (which == PYTHON_ARGUMENTS) {
         const uint64_t flags = code_number(python, frame, layout->code_flags);
-        slots.count = min_u64(slots.count, code_number(python, frame, layout->code_argument_count) +
-                                               code_number(python, frame, layout->code_keyword_count) +
-                                               ((flags & CODE_HAS_REST) != 0) + ((flags & CODE_HAS_KEYWORDS) != 0));
+        slots.count =
+            min_u64(slots.count, code_number(python, frame, layout->code_argument_count) +
+                                     code_number(python, frame, layout->code_keyword_count) +
+                                     ((flags & CODE_HAS_REST) != 0) + ((flags & CODE_HAS_KEYWORDS) != 0));
     } else {
         add_namespace(python, namespace_of(python, frame), variables);
     }
     VECTOR_EACH(slot, &slots) {
         if (slot->key != 0 && python_referent(python, slot->slot) != 0) {
-            named_objects_add(variables, python_text(python, slot->key), python_object_in(python, slot->slot));
+            named_objects_add(variables, python_text(python, slot->key),
+                              python_object_in(python, slot->slot));
         }
     }
     free(slots.items);
@@ -205,7 +220,8 @@ void python_frame_variables(const struct python *python, uint64_t frame, enum py
 
 uint64_t python_frame_find(const struct python *python, uint64_t frame, const char *name) {
     const struct python_entries slots = slots_of(python, frame);
-    const uint64_t dicts[] = {namespace_of(python, frame), python_word(python, frame + python->layout->frame_globals),
+    const uint64_t dicts[] = {namespace_of(python, frame),
+                              python_word(python, frame + python->layout->frame_globals),
                               python_word(python, frame + python->layout->frame_builtins)};
     uint64_t slot = 0;
     for (size_t index = 0; index < slots.count && slot == 0; index++) {

@@ -23,10 +23,13 @@ uint32_t python_unit_of_pointer(const struct python *python, const struct python
 
 /* A frame at some unit of its code, or at the one that it has stored. It lasts as long as `python`. */
 struct frame python_describe_frame(struct python *python, uint64_t frame, uint32_t unit);
+struct frame python_describe_frame_of(struct python *python, uint64_t frame, struct python_code *code,
+                                      uint32_t unit);
 
 /* Appends a thread's frames, the innermost being at `unit`. Each one's `cfa` is an address within the C frame
  * that runs it. */
-void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit, size_t most, struct frames *frames);
+void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit, size_t most,
+                          struct frames *frames);
 
 enum python_variables { PYTHON_ARGUMENTS, PYTHON_BOUND_VARIABLES };
 

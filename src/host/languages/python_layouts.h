@@ -26,7 +26,12 @@ enum python_role {
     ROLE_END_ASYNC_FOR = 'e',
     ROLE_END_LOOP = 'E', /* never begins a line, and may be skipped */
     ROLE_SEND = 'S',
-    ROLE_ITERATE = 'F',
+    ROLE_SET_UP_HANDLER = 'H',
+    ROLE_END_HANDLER = 'P',
+    ROLE_RERAISE = 'Q',
+    ROLE_MATCH_GROUP = 'g',
+    ROLE_UNUSED = '-',
+    ROLE_MAY_PAIR = '1', /* two of these may become a pair */
     ROLE_JUMP_FORWARD = 'f',
     ROLE_JUMP_BACKWARD = 'b',
     ROLE_JUMP_TO_SEND = 'B',

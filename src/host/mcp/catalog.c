@@ -34,12 +34,15 @@ PARAMETER(condition, TYPE_TEXT, "--if", "Only rows where this expression is true
           OPTIONAL);
 PARAMETER(limit, TYPE_NUMBER, "", "The most rows on a page: 50 by default, and up to 1000.", OPTIONAL);
 PARAMETER(cursor, TYPE_TEXT, "", "The `nextCursor` of the page before.", OPTIONAL);
-PARAMETER(function, TYPE_TEXT, NULL, "A name, Class::name, or a glob such as `parse_*`.", REQUIRED);
+PARAMETER(function, TYPE_TEXT, NULL,
+          "A name, Class::name, Class.method, FILE.py:name, or a glob such as `parse_*`.", REQUIRED);
 PARAMETER(location, TYPE_TEXT, NULL, "FILE:LINE, or a function.", REQUIRED);
 PARAMETER(expression, TYPE_TEXT, NULL, "In the program's own terms, such as `conn->peer` or `items[3].key`.",
           REQUIRED);
 PARAMETER(expressions, TYPE_TEXTS, "--expression", "The values to show in each row.", OPTIONAL);
 PARAMETER(name, TYPE_TEXT, "--name", "Only this syscall, or those of a list with commas.", OPTIONAL);
+PARAMETER(type, TYPE_TEXT, "--name", "Only exceptions of this class, or those of a list with commas.",
+          OPTIONAL);
 PARAMETER(path, TYPE_TEXT, "--path", "Only what concerns this file.", OPTIONAL);
 PARAMETER(leaks, TYPE_SWITCH, "--leaks",
           "Instead of an expression: list the blocks that nothing points to at exit.", OPTIONAL);
@@ -120,6 +123,13 @@ const struct tool catalog_of_tools[] = {
      "What strace would have shown, with the paths of descriptors. Use it for missing files, failed calls "
      "and what was read or written.",
      {&trace_parameter, &name_parameter, &path_parameter, NARROWED}},
+    {"exceptions",
+     {"ask", "exceptions", "--json"},
+     OUTPUT_LIMITED_ROWS,
+     false,
+     "Every exception that Python code raised, also those that were swallowed, with its stack and where it "
+     "was caught.",
+     {&trace_parameter, &type_parameter, &condition_parameter, NARROWED}},
     {"heap",
      {"ask", "heap", "--json"},
      OUTPUT_OBJECT,

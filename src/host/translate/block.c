@@ -343,7 +343,7 @@ struct block_result block_translate(const struct block_request *request, uint64_
     }
     checks_emit_probes(&block, &listing.items[0]);
     if (listing.hook.pc == pc) {
-        checks_emit_hook(&block, pc, listing.hook.id);
+        checks_emit_hook(&block, listing.hook);
     }
     const enum trail trail = request->instrumentation != NULL ? request->instrumentation->trail : TRAIL_NONE;
     if ((trail == TRAIL_BLOCKS || trail == TRAIL_ACCESSES) && listing.run_count > 0) {

@@ -2,6 +2,7 @@
 
 #include <nmmintrin.h>
 
+#include "core/channel/replay_channel.h"
 #include "host/translate/operands.h"
 
 #define BOTH_SPILLED (REGISTER_BIT(RAX) | REGISTER_BIT(RCX))
@@ -104,9 +105,36 @@ void checks_emit_probes(const struct block *block, const struct instruction *ins
     }
 }
 
-void checks_emit_hook(const struct block *block, uint64_t pc, uint32_t id) {
-    emit_store_constant(block->out, CONTEXT_ADDRESS(operand), (int32_t)id);
-    emit_plain_exit(block, (struct exit_note){.pc = pc, .kind = EXIT_HOOK});
+/* A key in memory is on the stack, so reading it cannot fault. */
+static void emit_sieved_exit(const struct block *block, struct exit_note value, struct hook_key key) {
+    struct emitter *out = block->out;
+    struct exit_note *note;
+    const uint64_t exit = block_add_exit(block, value, REGISTER_BIT(RCX), &note);
+    emit_spill(out, RCX);
+    if (key.kind == KEY_IS_IN_MEMORY) {
+        emit_load_from(out, RCX, at_register(key.base, key.offset), SEGMENT_NONE);
+        emit_store(out, CONTEXT_ADDRESS(target), RCX);
+    }
+    emit_constant(out, RCX, CHANNEL_START + offsetof(struct replay_channel, hooks.sieve));
+    if (key.kind == KEY_IS_IN_MEMORY) {
+        emit_load_low_16(out, RCX, CONTEXT_ADDRESS(target));
+    } else {
+        emit_move_low_16(out, RCX, key.base);
+    }
+    emit_load_byte_from(out, RCX, at_register(RCX, 0));
+    emit_jump_unless_rcx_zero(out, exit);
+    emit_unspill(out, RCX);
+    note->host = out->offset;
+}
+
+void checks_emit_hook(const struct block *block, struct hook_place hook) {
+    const struct exit_note note = {.pc = hook.pc, .kind = EXIT_HOOK};
+    emit_store_constant(block->out, CONTEXT_ADDRESS(operand), (int32_t)hook.id);
+    if (hook.sieved_by.kind != KEY_NONE) {
+        emit_sieved_exit(block, note, hook.sieved_by);
+    } else {
+        emit_plain_exit(block, note);
+    }
 }
 
 static void emit_watch(const struct block *block, const struct instruction *instruction,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/channel/cache.h"
+#include "core/channel/hook_log.h"
 
 #define VOLATILE_REGION 0
 
@@ -82,6 +83,7 @@ struct trail_site {
 struct hook_place {
     uint64_t pc; /* UINT64_MAX if there is none */
     uint32_t id;
+    struct hook_key sieved_by; /* if this has a kind, the hook is left only when the sieve has its key */
 };
 
 struct instruction;

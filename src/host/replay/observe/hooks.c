@@ -90,7 +90,7 @@ bool hooks_add(struct hooks *hooks, struct code_group *group, uint64_t pc, void 
             "the question needs hooks at more than the limit of %u addresses; ask about fewer functions",
             MAX_HOOKS);
     }
-    const struct hook_place added = {pc, (uint32_t)hooks->data.count};
+    const struct hook_place added = {.pc = pc, .id = (uint32_t)hooks->data.count};
     *id = added.id;
     VECTOR_PUSH(&hooks->data, data);
     const size_t place = group->is_translated ? place_of(group, pc) : group->hooks.count;
@@ -123,7 +123,9 @@ void hooks_plan(struct hooks *hooks, uint32_t id, const struct hook_plan *plan) 
         }
         hooks->code_used = 0;
     }
-    tables->hooks[id] = (struct channel_hook){hooks->layout,
+    tables->hooks[id] = (struct channel_hook){plan->key,
+                                              plan->meets_keys,
+                                              hooks->layout,
                                               (uint32_t)hooks->code_used,
                                               (uint32_t)plan->conditions.count,
                                               (uint32_t)plan->collection.count,
@@ -169,6 +171,32 @@ void hooks_teach_return(struct hooks *hooks, uint32_t id, uint64_t address) {
         slot = other->layout == 0 || memcmp(other, &known, sizeof known) == 0 ? other : slot;
     }
     *slot = known;
+}
+
+void hooks_mark_key(struct hooks *hooks, uint64_t key, enum key_mark mark, bool is_for_sieve) {
+    struct hook_tables *tables = &hooks->channel->hooks;
+    tables->marks[key % MARK_SLOTS] = (uint8_t)max_u64(tables->marks[key % MARK_SLOTS], mark);
+    tables->sieve[key % SIEVE_SLOTS] |= is_for_sieve;
+}
+
+void hooks_know_key(struct hooks *hooks, uint64_t key) {
+    hooks_teach_return(hooks, KEYS_HOOK, key);
+}
+
+void hooks_forget_key(struct hooks *hooks, uint64_t key) {
+    for (unsigned way = 0; way < TAUGHT_WAYS; way++) {
+        struct known_return *known = &hooks->channel->hooks.returns[taught_slot(key, KEYS_HOOK, way)];
+        if (known->address == key && known->hook == KEYS_HOOK) {
+            known->layout = 0;
+        }
+    }
+}
+
+void hooks_sieve(struct hooks *hooks, struct code_group *group, uint64_t pc, struct hook_key key) {
+    const size_t place = place_of(group, pc);
+    group->hooks.items[place].sieved_by = key;
+    translator_renew(hooks->translator, pc);
+    hooks->is_renewed = true;
 }
 
 void hooks_turn_off(struct hooks *hooks, uint32_t id) {

@@ -20,6 +20,8 @@ struct code_group {
 struct hook_plan {
     struct byte_buffer conditions; /* for agent_conditions_hold */
     struct byte_buffer collection; /* for agent_collect */
+    struct hook_key key;
+    bool meets_keys;
     unsigned frame_count;
     bool wants_vectors;
     bool wants_known_return;
@@ -59,6 +61,15 @@ void hooks_plan(struct hooks *hooks, uint32_t id, const struct hook_plan *plan);
 void hooks_forget_plan(struct hooks *hooks, uint32_t id);
 void hooks_teach_rule(struct hooks *hooks, struct stack_rule rule);
 void hooks_teach_return(struct hooks *hooks, uint32_t id, uint64_t address);
+
+/* Keys; see hook_log.h. What is known holds for the present layout, and may be forgotten by itself. */
+void hooks_mark_key(struct hooks *hooks, uint64_t key, enum key_mark mark, bool is_for_sieve);
+void hooks_know_key(struct hooks *hooks, uint64_t key);
+void hooks_forget_key(struct hooks *hooks, uint64_t key);
+
+/* During a live hit: has translated code pass a hook by, unless its key may be marked. The key is a register
+ * other than rcx, or a word of the stack. */
+void hooks_sieve(struct hooks *hooks, struct code_group *group, uint64_t pc, struct hook_key key);
 
 /* For good, in every process. */
 void hooks_turn_off(struct hooks *hooks, uint32_t id);
