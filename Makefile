@@ -28,7 +28,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: reprise manual configure everything install deb dist lint format clean
 .PHONY: demo test test-install test-real test-faults test-calls test-machines fuzz soak bench bench-chaos
-.PHONY: test-mcp-client soak-slice test-faults-slice test-real-slice bench-races
+.PHONY: test-python test-mcp-client soak-slice test-faults-slice test-real-slice bench-races
 
 reprise manual: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target $@
@@ -93,6 +93,9 @@ test-real-slice: packages-real-slice everything
 
 test-calls: packages-test everything
 	SEEDS='$(or $(RUNS),200)' tests/run-scenario.sh $(BUILD) awkward_calls tests/scenarios/record_awkward_calls.sh
+
+test-python: packages-test reprise
+	tests/ask/each_python.sh $(BUILD)
 
 test-mcp-client: packages-test packages-mcp-client everything
 	tests/run-scenario.sh $(BUILD) mcp_client tests/mcp/client.sh

@@ -13,7 +13,7 @@ from latency import Latency
 from measure import Benchmark
 from opening import Opening, SnapshotCost
 from overhead import Overhead, Rivals
-from questions import Questions, Splitting
+from questions import PythonQuestions, Questions, Splitting
 from redis_server import RedisJob
 from runner import Program
 from scaling import Scaling
@@ -140,6 +140,7 @@ def all_benchmarks(build: Path, rivals: Rivals) -> list[Benchmark]:
         *(Scaling(f"scale-maps-{kind}", [str(programs / "mappings"), kind], size)
           for kind, size in [("private", 6000), ("file", 6000), ("shared", 900)]),
         Questions("ask", programs / "asked"),
+        PythonQuestions("ask-python", SOURCES / "interpreter.py"),
         Splitting("ask-long", programs / "asked"),
         *(Detection(f"races-{kind}", [str(programs / "threaded"), kind, "100"])
           for kind in ("grid", "table", "sort")),

@@ -1,4 +1,4 @@
-"""Times `reprise ask` against a plain replay of the same trace, and against callgrind."""
+"""Times `reprise ask` against a plain replay of the same trace, and against callgrind and Python's own tracers."""
 
 import shutil
 import subprocess
@@ -75,6 +75,49 @@ class Questions:
             callgrind = runner.run(["valgrind", "-q", "--tool=callgrind", *self.command()])
             readings["callgrind"] = callgrind.seconds
         return readings
+
+
+PYTHON = "/usr/bin/python3"
+PYTHON_TARGET = 2
+ONE_FUNCTION = {
+    "calls": ["calls", "shortest_paths"],
+    "log": ["log", "shortest_paths", "-e", "len(graph)"],
+    "exceptions": ["exceptions"],
+}
+HOT_FUNCTION = ["calls", "randrange"]
+HOT_CALLS = 300_000
+TRACERS = {"cProfile": ["cProfile", "-o", "profile"], "coverage.py": ["coverage", "run"]}
+
+
+@dataclass(frozen=True)
+class PythonQuestions:
+    """workloads/interpreter.py. Python's own tracers are compared with a run that is not traced."""
+
+    name: str
+    script: Path
+
+    def figures(self) -> list[Figure]:
+        return [
+            *(Figure(key, key, "replay", PYTHON_TARGET) for key in ONE_FUNCTION),
+            Figure("calls, each hit", "hot", None, None, "µs", 1e6 / HOT_CALLS),
+            *(Figure(key, key, "replay") for key in ("coverage", "profile")),
+            *(Figure(key, key, "native") for key in TRACERS),
+        ]
+
+    def arguments(self) -> list[str]:
+        return [str(self.script), "mixed", "0"]
+
+    def prepare(self, runner: Runner) -> None:
+        runner.run([*runner.recorder("--no-snapshots"), PYTHON, *self.arguments()])
+
+    def run_round(self, runner: Runner, index: int) -> Readings:
+        replay = [runner.reprise, "replay", "-a", "--no-saved-states", str(runner.trace)]
+        readings = {"replay": runner.run(replay).seconds, "native": runner.run([PYTHON, *self.arguments()]).seconds}
+        readings |= {key: ask(runner, words) for key, words in ONE_FUNCTION.items()}
+        readings["hot"] = ask(runner, HOT_FUNCTION) - readings["calls"]
+        readings |= {key: ask(runner, [key]) for key in ("coverage", "profile")}
+        return readings | {key: runner.run([PYTHON, "-m", *words, *self.arguments()]).seconds
+                           for key, words in TRACERS.items()}
 
 
 @dataclass(frozen=True)

@@ -127,9 +127,10 @@ def quoted(field: str, letters: str) -> list[str]:
 def layout(python: str) -> str:
     facts = json.loads(subprocess.check_output([python, "-c", DESCRIBE]))
     names = facts["names"]
+    caches = [facts["caches"].get(base_of(name, facts), 0) for name in names]
     lines = [f".minor = {facts['minor']},", *offsets(facts["minor"], facts["include"]),
              *quoted("roles", "".join(role_of(name, facts) for name in names)),
-             *quoted("caches", "".join(str(facts["caches"].get(base_of(name, facts), 0)) for name in names))]
+             *quoted("caches", "".join(chr(ord("0") + count) for count in caches))]
     return "    {\n" + "".join(f"        {line}\n" for line in lines) + "    },\n"
 
 

@@ -53,7 +53,7 @@ class MomentTest(AskingTest):
         self.assertNotIn("hold", functions(self.ask("stack", "--native")["threads"][0]["frames"]))
 
         for expression, value in [("plain.table['key'][-1]", "2"), ("made[2].y", "2.0"), ("Order.made", "3"),
-                                  ("-7 // 2 == -4 and 3 not in holes and 0 < len(texts) < 10", "True"),
+                                  ("(-7) // 2 == -4 and 3 not in holes and 0 < len(texts) < 10", "True"),
                                   ("plain.table[7] is None or missing", "True"), ("number", "5")]:
             self.assertEqual(self.ask("print", expression)["value"], value, expression)
         for expression, error in [("plain.nothing", "no attribute nothing"), ("hold(1)", "cannot be run"),

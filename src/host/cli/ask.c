@@ -111,6 +111,7 @@ COMMAND("ask", .rank = 22, .operands = "VERB [QUESTION] [TRACE]",
         .description =
             "Replays a trace, by default the latest, and answers for all of it. VERB is `calls`, `log`, "
             "`writes`,\n"
-            "`stack`, `print`, `syscalls`, `heap`, `coverage` or `profile`. Each row has a moment, at which\n"
-            "`reprise replay --at` opens gdb. What an answer lacks is said on stderr.",
+            "`stack`, `print`, `syscalls`, `heap`, `coverage`, `profile` or, for Python, `exceptions`. Each "
+            "row has a\n"
+            "moment, at which `reprise replay --at` opens gdb. What an answer lacks is said on stderr.",
         .flags = flags, .examples = examples, .run = run);

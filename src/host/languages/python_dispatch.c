@@ -79,18 +79,19 @@ uint32_t python_unit_in_home(const struct python *python, uint64_t frame, const 
                : PYTHON_STORED_UNIT;
 }
 
-/* Calls preserve the loop's pointer. Another home may still hold the last instruction's, as the frame does.
- */
+/* Another home may still hold the last instruction's address, as the frame does. */
 uint32_t python_unit_being_dispatched(const struct python *python, uint64_t frame,
                                       const struct registers *registers) {
-    const uint32_t preserved = 1U << RBX | 1U << RBP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15;
     const uint64_t stored = python_word(python, frame + python->layout->frame_instruction);
+    uint32_t best = PYTHON_STORED_UNIT;
+    unsigned least_doubt = UINT32_MAX;
     for (unsigned home = 0; python->layout->minor > 10 && home < PYTHON_HOMES; home++) {
         const uint32_t unit = python_unit_in_home(python, frame, registers, home);
-        if (unit != PYTHON_STORED_UNIT && (home >= PYTHON_FIRST_STACK_HOME || (preserved >> home & 1) != 0) &&
+        if (unit != PYTHON_STORED_UNIT && python_home_doubt(home) < least_doubt &&
             python_home_value(python, registers, home) != stored) {
-            return unit;
+            best = unit;
+            least_doubt = python_home_doubt(home);
         }
     }
-    return PYTHON_STORED_UNIT;
+    return best;
 }

@@ -16,6 +16,12 @@ static inline uint32_t python_home_offset(unsigned home) {
     return (home - PYTHON_FIRST_STACK_HOME) * (uint32_t)sizeof(uint64_t);
 }
 
+/* The loop's variables are most likely in a register that calls preserve. Another register often has a copy,
+ * which only a rare handler spoils. */
+static inline unsigned python_home_doubt(unsigned home) {
+    return home >= PYTHON_FIRST_STACK_HOME ? 2 : home != RBX && home != RBP && home < R12;
+}
+
 uint64_t python_home_value(const struct python *python, const struct registers *registers, unsigned home);
 
 /* How far past its instruction the loop's pointer is as a handler begins. */
@@ -29,4 +35,5 @@ uint32_t python_unit_in_home(const struct python *python, uint64_t frame, const 
                              unsigned home);
 
 /* The same for whichever home has one. */
-uint32_t python_unit_being_dispatched(const struct python *python, uint64_t frame, const struct registers *registers);
+uint32_t python_unit_being_dispatched(const struct python *python, uint64_t frame,
+                                      const struct registers *registers);

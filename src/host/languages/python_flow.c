@@ -80,7 +80,7 @@ static void lead(const struct flow *flow, uint32_t unit) {
 static void follow_jump(const struct flow *flow, struct step step) {
     const uint32_t target = target_of(step);
     lead(flow, target);
-    flag(flow, target, step.role == ROLE_SET_UP_HANDLER ? SPOT_HANDLER : 0);
+    flag(flow, target, step.role == ROLE_SET_UP_HANDLER ? SPOT_HANDLER : SPOT_TARGET);
     if (target <= step.unit) {
         /* A leader is sometimes dispatched twice. Another within each loop tells that from going round. */
         lead(flow, step.start);
@@ -179,6 +179,21 @@ static void follow_pairs(const struct flow *flow, const struct step *steps, size
     }
 }
 
+/* 3.14 takes what follows a loop's end to go on with the last line of the loop's body. */
+static void follow_loop_ends(const struct flow *flow, const struct step *steps, size_t count) {
+    for (size_t index = 1, before = 0; index < count; index++) {
+        const uint32_t unit = steps[index].start;
+        if (steps[index].role == ROLE_END_LOOP) {
+            continue;
+        }
+        if (index - before > 2 && (flow->spots[unit] & SPOT_TARGET) == 0 &&
+            flow->code->lines[unit] == flow->code->lines[steps[before].start]) {
+            flag(flow, unit, SPOT_SILENT);
+        }
+        before = index;
+    }
+}
+
 uint16_t *python_flow(const struct python *python, struct python_code *code) {
     const size_t size = (size_t)code->unit_count * PYTHON_UNIT_BYTES;
     struct flow flow = {python, code, heap_allocate(size + 1), heap_allocate(size + sizeof *flow.spots), 0};
@@ -199,6 +214,7 @@ uint16_t *python_flow(const struct python *python, struct python_code *code) {
         read_handlers(&flow);
     }
     follow_pairs(&flow, steps.items, steps.count);
+    follow_loop_ends(&flow, steps.items, steps.count);
     free(steps.items);
     free(flow.bytes);
     return flow.spots;

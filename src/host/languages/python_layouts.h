@@ -55,7 +55,7 @@ struct python_layout {
     uint32_t function_name, type_name, type_keys, tuple_items, ascii_bytes, compact_bytes;
     uint32_t exception_arguments, exception_traceback;
     const char *roles;  /* a python_role for each opcode */
-    const char *caches; /* a digit for each: how many units of cache follow it */
+    const char *caches; /* for each, '0' plus the units of cache that follow it */
 };
 
 /* It ends with one whose `minor` is 0. */

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LESSONS 400
+#define FEWEST_LESSONS 400
+#define MOST_LESSONS 4000
 #define CALLERS_SEEN 3
 
 static bool add_hook(struct loop *loop, struct walk *walk, uint64_t pc, enum loop_hook_kind kind) {
@@ -86,11 +87,25 @@ static void plan_hook(const struct loop_hook *hook, struct hooks *hooks) {
     } else if (hook->kind != LOOP_TRACEBACK) {
         plan.hook.key = key_of_home(loop->pointer_home);
         plan_chain(&plan, loop->pointer_home, 0, 0);
+        plan_chain(&plan, loop->frame_home, (uint8_t)layout->frame_code, layout->minor == 10);
         plan_chain(&plan, loop->frame_home, (uint8_t)layout->frame_previous,
                    loop->needs.sees_callers ? CALLERS_SEEN : 0);
     }
     hooks_plan(hooks, hook->id, &plan.hook);
     free(plan.hook.collection.items);
+}
+
+/* Returns how many homes are as likely as the best. */
+static unsigned count_homes(const bool holds[PYTHON_HOMES], unsigned *best) {
+    unsigned count = 0;
+    for (unsigned home = 0; home < PYTHON_HOMES; home++) {
+        if (holds[home] && (count == 0 || python_home_doubt(home) < python_home_doubt(*best))) {
+            *best = home;
+            count = 0;
+        }
+        count += holds[home] && python_home_doubt(home) == python_home_doubt(*best);
+    }
+    return count;
 }
 
 /* A shim's instruction fits no home, and teaches nothing. */
@@ -104,38 +119,40 @@ static bool learn(struct loop *loop, const struct registers *registers) {
                               python_unit_in_home(python, frame, registers, home) != PYTHON_STORED_UNIT;
         holds_frame[home] = loop->may_hold_frame[home] && python_home_value(python, registers, home) == frame;
     }
-    const bool *pointer = memchr(holds_pointer, true, sizeof holds_pointer);
-    const bool *holder = memchr(holds_frame, true, sizeof holds_frame);
-    if (pointer == NULL || holder == NULL) {
+    const unsigned choices =
+        count_homes(holds_pointer, &loop->pointer_home) * count_homes(holds_frame, &loop->frame_home);
+    if (choices == 0) {
         return false;
     }
-    loop->pointer_home = (unsigned)(pointer - holds_pointer);
-    loop->frame_home = (unsigned)(holder - holds_frame);
     memcpy(loop->may_hold_pointer, holds_pointer, sizeof holds_pointer);
     memcpy(loop->may_hold_frame, holds_frame, sizeof holds_frame);
+    loop->has_learnt = ++loop->lessons >= (choices == 1 ? FEWEST_LESSONS : MOST_LESSONS);
     return true;
+}
+
+void loop_give_up(const struct loop *loop, struct walk *walk) {
+    failure_note(
+        "Reprise cannot follow the interpreter's loop in %s; use another build, or ask with --native",
+        module_path(loop->python.code.module));
+    walk_fail(walk, INQUIRY_BAD_QUESTION);
 }
 
 bool loop_tend(const struct loop_hook *hook, struct walk *walk, const struct registers *registers) {
     struct loop *loop = hook->loop;
     struct hooks *hooks = &walk->tour.hooks;
-    if (hook->kind > LOOP_RESUME || loop->lessons == LESSONS) {
+    if (hook->kind > LOOP_RESUME || loop->has_learnt) {
         if (!hooks_has_plan(hooks, hook->id)) {
             plan_hook(hook, hooks);
         }
         return true;
     }
     if (!learn(loop, registers)) {
-        if (++loop->misses == LESSONS) {
-            failure_note(
-                "Reprise cannot follow the interpreter's loop in %s; use another build, or ask with --native",
-                module_path(loop->python.code.module));
-            walk_fail(walk, INQUIRY_BAD_QUESTION);
+        if (++loop->misses == FEWEST_LESSONS) {
+            loop_give_up(loop, walk);
         }
         return false;
     }
-    loop->lessons++;
-    for (size_t index = 0; loop->lessons == LESSONS && index < loop->hook_count; index++) {
+    for (size_t index = 0; loop->has_learnt && index < loop->hook_count; index++) {
         if (loop->hooks[index].kind == LOOP_HANDLER) {
             hooks_sieve(hooks, loop->group, loop->hooks[index].pc, key_of_home(loop->pointer_home));
         }

@@ -40,6 +40,7 @@ struct loop {
     size_t hook_count;
     unsigned lessons;
     unsigned misses;
+    bool has_learnt;
     bool may_hold_pointer[PYTHON_HOMES];
     bool may_hold_frame[PYTHON_HOMES];
     unsigned pointer_home;
@@ -52,3 +53,6 @@ bool loop_open(struct loop *loop, struct walk *walk, struct code_group *group, c
 
 /* For every live hit. Returns false if the homes cannot be trusted at this one. */
 bool loop_tend(const struct loop_hook *hook, struct walk *walk, const struct registers *registers);
+
+/* Fails the walk, as what was learnt has proved wrong. */
+void loop_give_up(const struct loop *loop, struct walk *walk);

@@ -65,17 +65,23 @@ static uint64_t key_of_unit(const struct tracer *tracer, const struct traced_cod
     return code->code.units + (uint64_t)unit * PYTHON_UNIT_BYTES + python_pointer_lead(tracer->python);
 }
 
-static const struct marked_unit *find_mark(const struct tracer *tracer, uint64_t key) {
-    const struct marked_unit *marked = table_find_number(&tracer->space->marks, key);
+/* In 3.10 functions whose bytecode is equal share it, so the code must tell them apart. */
+static uint64_t name_of_mark(const struct tracer *tracer, uint64_t key, uint64_t code) {
+    return tracer->python->layout->minor == 10 ? key + code * 0x9e3779b97f4a7c15UL : key;
+}
+
+static const struct marked_unit *find_mark(const struct tracer *tracer, uint64_t key, uint64_t code) {
+    const struct marked_unit *marked =
+        table_find_number(&tracer->space->marks, name_of_mark(tracer, key, code));
     return marked != NULL && !marked->code->is_gone ? marked : NULL;
 }
 
 void tracer_mark(struct tracer *tracer, struct traced_code *code, uint32_t unit, enum key_mark mark) {
     const uint64_t key = key_of_unit(tracer, code, unit);
     hooks_mark_key(hooks_of(tracer), key, mark, true);
-    if (find_mark(tracer, key) == NULL) {
+    if (find_mark(tracer, key, code->address) == NULL) {
         struct marked_unit *marked = pool_allocate(&tracer->pool, sizeof *marked);
-        *marked = (struct marked_unit){key, code, unit};
+        *marked = (struct marked_unit){name_of_mark(tracer, key, code->address), code, unit};
         table_put_numbered(&tracer->space->marks, marked);
         know(tracer, code, key);
     }
@@ -215,7 +221,7 @@ static uint32_t line_begun(const struct traced_code *code, uint32_t previous, ui
         previous == NO_UNIT || (code->spots[previous] & (SPOT_ENTRY | SPOT_LEADER)) == SPOT_ENTRY;
     const bool begins = is_first || lines[previous] != lines[unit] ||
                         (unit < previous && (code->spots[unit] & SPOT_QUIET) == 0);
-    return begins && (code->spots[unit] & SPOT_LEADER) != 0 ? lines[unit] : 0;
+    return begins && (code->spots[unit] & (SPOT_LEADER | SPOT_SILENT)) == SPOT_LEADER ? lines[unit] : 0;
 }
 
 static void show(struct tracer *tracer, const struct marked_unit *marked, uint64_t address) {
@@ -266,12 +272,17 @@ static void dispatch(struct tracer *tracer, const struct loop *loop, const struc
     const uint64_t key = python_home_value(tracer->python, hit->registers, loop->pointer_home);
     const uint64_t frame = python_home_value(tracer->python, hit->registers, loop->frame_home);
     if (hit->is_live) {
+        const struct traced_code *code = tracer_code(tracer, python_frame_code(tracer->python, frame));
+        if (code != NULL &&
+            key - key_of_unit(tracer, code, 0) > (uint64_t)code->code.unit_count * PYTHON_UNIT_BYTES) {
+            loop_give_up(loop, tracer->walk);
+        }
         meet_key(tracer, frame, key);
         if (!tracer->space->has_met_stack) {
             meet_stack(tracer, frame);
         }
     }
-    const struct marked_unit *marked = find_mark(tracer, key);
+    const struct marked_unit *marked = find_mark(tracer, key, python_frame_code(tracer->python, frame));
     if (marked != NULL) {
         show(tracer, marked, frame);
     }
