@@ -141,7 +141,7 @@ class RunTest(AskingTest):
         self.assertEqual([(row["arguments"]["amount"], row["caller"]["function"]) for row in later],
                          [("1000000", "failures"), ("18", "main")])
 
-        profile = {tuple(row["functions"]): row for row in self.ask("profile")}
+        profile = {tuple(reversed(row["functions"])): row for row in self.ask("profile")}
         self.assertEqual(sum(row["calls"] for stack, row in profile.items() if stack[-1] == "fibonacci"), 67)
         self.assertEqual({stack for stack in profile if stack[-1] == "closure"},
                          {("<module>", "main", "failures", "closure")})
