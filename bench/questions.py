@@ -1,4 +1,4 @@
-"""Times `reprise ask` against a plain replay of the same trace, and against callgrind and Python's own tracers."""
+"""Times `reprise ask` against a plain replay of the same trace, callgrind and Python's own tracers."""
 
 import shutil
 import subprocess
@@ -112,7 +112,8 @@ class PythonQuestions:
 
     def run_round(self, runner: Runner, index: int) -> Readings:
         replay = [runner.reprise, "replay", "-a", "--no-saved-states", str(runner.trace)]
-        readings = {"replay": runner.run(replay).seconds, "native": runner.run([PYTHON, *self.arguments()]).seconds}
+        readings = {"replay": runner.run(replay).seconds,
+                    "native": runner.run([PYTHON, *self.arguments()]).seconds}
         readings |= {key: ask(runner, words) for key, words in ONE_FUNCTION.items()}
         readings["hot"] = ask(runner, HOT_FUNCTION) - readings["calls"]
         readings |= {key: ask(runner, [key]) for key in ("coverage", "profile")}

@@ -139,7 +139,8 @@ def main(pythons: list[str]) -> None:
         sys.exit(__doc__)
     print("/* Made by scripts/python_layouts.py. `make test-python` checks it. */\n"
           '#include "host/languages/python_layouts.h"\n\n/* clang-format off */\n'
-          "const struct python_layout python_layouts[] = {\n" + "".join(map(layout, pythons)) + "    {0},\n};")
+          "const struct python_layout python_layouts[] = {\n" + "".join(map(layout, pythons)),
+          end="    {0},\n};\n")
 
 
 if __name__ == "__main__":

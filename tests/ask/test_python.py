@@ -1,4 +1,4 @@
-"""Questions about Python, against repr() and sys.settrace. REPRISE_PYTHON names another interpreter to try."""
+"""Questions about Python, against repr() and sys.settrace. REPRISE_PYTHON names the interpreter."""
 
 import json
 import os
@@ -58,8 +58,8 @@ class MomentTest(AskingTest):
             self.assertEqual(self.ask("print", expression)["value"], value, expression)
         for expression, error in [("plain.nothing", "no attribute nothing"), ("hold(1)", "cannot be run"),
                                   ("made[9]", "out of range"), ("(" * 200, "limit")]:
-            self.assertIn(error, self.ask_text("print", expression, "--frame", str(dying["frames"].index(python[1])),
-                                               status=2).stderr)
+            frame = str(dying["frames"].index(python[1]))
+            self.assertIn(error, self.ask_text("print", expression, "--frame", frame, status=2).stderr)
 
     def test_corrupt_objects(self) -> None:
         self.record(PYTHON, "-c", """if True:
@@ -67,7 +67,8 @@ class MomentTest(AskingTest):
             def spoil(made, offset, word):
                 ctypes.c_uint64.from_address(id(made) + offset).value = word
                 return made
-            long_list, wild, long_text = spoil([1], 16, 2 ** 62), spoil([2], 8, 24), spoil("a" * 7, 16, 2 ** 63)
+            long_list, wild = spoil([1], 16, 2 ** 62), spoil([2], 8, 24)
+            long_text = spoil("a" * 7, 16, 2 ** 63)
             keys = spoil({1: 2}, 32, id(spoil))
             ctypes.string_at(0)""", status=-signal.SIGSEGV)
         variables = self.ask("stack")["threads"][0]["frames"][-1]["variables"]
@@ -78,7 +79,8 @@ class MomentTest(AskingTest):
     def test_unknown_version(self) -> None:
         source = self.work / "future.c"
         source.write_text("const unsigned long Py_Version = 0x036300f0; int PyCode_Type;\n"
-                          "void PyEval_EvalCode(void) { __builtin_trap(); }\nint main(void) { PyEval_EvalCode(); }\n")
+                          "void PyEval_EvalCode(void) { __builtin_trap(); }\n"
+                          "int main(void) { PyEval_EvalCode(); }\n")
         self.record(self.compile(source), status=-signal.SIGILL)
         for question in (["stack"], ["calls", "PyEval_EvalCode"]):
             done = self.ask_text(*question)
@@ -103,22 +105,25 @@ class RunTest(AskingTest):
 
     def test_against_settrace(self) -> None:
         oracle = json.loads(self.run_command(PYTHON, PROGRAMS / "oracle.py", FLOW).stdout)
-        lines = {int(line): count for line, count in oracle["lines"].items()} | {line_of('"the end", 2)'): 1}
+        lines = {int(line): count for line, count in oracle["lines"].items()}
+        lines[line_of('"the end", 2)')] = 1
         coverage = {row["line"]: row["count"] for row in self.ask("coverage")}
         self.assertEqual({line: count for line, count in coverage.items() if count}, lines)
         self.assertEqual(coverage[line_of("    return 1")], 0)
 
-        calls = [row for row in self.ask("calls", "flow.py:*") if short_names([row])[0] not in ("main", "<module>")]
+        failing = ("main", "<module>")
+        calls = [row for row in self.ask("calls", "flow.py:*") if row["function"] not in failing]
         self.assertEqual(
             [(short_names([row])[0], {name: comparable(value) for name, value in row["arguments"].items()},
               comparable(row["result"])) for row in calls],
             [(call["name"], {name: comparable(value) for name, value in call["arguments"].items()},
-              comparable(call["result"])) for call in oracle["calls"] if call["name"] not in ("main", "<module>")])
+              comparable(call["result"])) for call in oracle["calls"] if call["name"] not in failing])
 
         *raised, last = [row for row in self.ask("exceptions")
                          if row["stack"][0]["file"] == str(FLOW) and "Stop" not in row["type"]]
         first = [[row["type"], row["message"], row["stack"][0]["line"]] for row in raised]
-        self.assertEqual([each for each in first if each[2] != line_of("            raise")], oracle["exceptions"])
+        again = line_of("            raise")
+        self.assertEqual([each for each in first if each[2] != again], oracle["exceptions"])
         text = FLOW.read_text().splitlines()
         self.assertEqual(len(raised), 20 * 6)
         for row in raised:
@@ -128,8 +133,8 @@ class RunTest(AskingTest):
                          ("('the end', 2)", None, ["main", "<module>"]))
 
     def test_log_and_profile(self) -> None:
-        rows = self.ask("log", f"flow.py:{line_of('# stored')}", "-e", "total", "-e", "more['tip']", "-e", "nothing",
-                        "--if", "amount % 2 == 1 and not self.balance < 0")
+        rows = self.ask("log", f"flow.py:{line_of('# stored')}", "-e", "total", "-e", "more['tip']",
+                        "-e", "nothing", "--if", "amount % 2 == 1 and not self.balance < 0")
         self.assertEqual([row["values"]["total"] for row in rows],
                          [str(1000 - turn * (turn + 1) // 2 - turn) for turn in range(1, 20, 2)])
         self.assertEqual(rows[0]["values"]["more['tip']"], "2")

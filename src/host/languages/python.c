@@ -29,7 +29,8 @@ uint64_t python_number(const struct python *python, uint64_t address, size_t siz
 }
 
 bool python_open(struct python *python, const struct program *program, struct placed_module code) {
-    static const char remedy[] = "Reprise reads CPython 3.10 to 3.14 with the GIL, so only C frames are shown";
+    static const char remedy[] =
+        "Reprise reads CPython 3.10 to 3.14 with the GIL, so only C frames are shown";
     *python = (struct python){.program = program, .code = code};
     python->runtime = python_symbol(python, "_PyRuntime");
     const char *path = module_path(code.module);

@@ -42,4 +42,5 @@ static inline uint64_t python_referent(const struct python *python, uint64_t slo
 }
 
 /* Equal places are the same one. */
-const struct place *python_place(struct python *python, const char *function, const char *file, uint32_t line);
+const struct place *python_place(struct python *python, const char *function, const char *file,
+                                 uint32_t line);

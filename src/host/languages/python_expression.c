@@ -35,7 +35,8 @@ static struct language_object truth(bool is_true) {
 static struct language_object plain(const struct python *python, struct language_object object) {
     const enum python_kind kind =
         object.kind == OBJECT_IN_MEMORY ? python_kind_of(python, object.address) : PYTHON_OTHER;
-    if ((kind == PYTHON_INT || kind == PYTHON_BOOL) && python_integer(python, object.address, &object.integer)) {
+    if ((kind == PYTHON_INT || kind == PYTHON_BOOL) &&
+        python_integer(python, object.address, &object.integer)) {
         object.kind = kind == PYTHON_INT ? OBJECT_INTEGER : OBJECT_TRUTH;
     } else if (kind == PYTHON_FLOAT) {
         object.kind = OBJECT_REAL;
@@ -72,7 +73,8 @@ bool python_is_true(const struct python *python, struct language_object object) 
 
 enum order { LESS, EQUAL, GREATER, UNEQUAL, UNKNOWN };
 
-static enum order order_of(const struct python *python, struct language_object left, struct language_object right) {
+static enum order order_of(const struct python *python, struct language_object left,
+                           struct language_object right) {
     left = plain(python, left);
     right = plain(python, right);
     if (is_number(left) && is_number(right)) {
@@ -82,13 +84,14 @@ static enum order order_of(const struct python *python, struct language_object l
     }
     char *a = text_of(python, left);
     char *b = text_of(python, right);
-    enum order order = left.kind == OBJECT_IN_MEMORY && right.kind == OBJECT_IN_MEMORY && a == NULL && b == NULL
-                           ? UNKNOWN
-                           : UNEQUAL;
+    enum order order =
+        left.kind == OBJECT_IN_MEMORY && right.kind == OBJECT_IN_MEMORY && a == NULL && b == NULL ? UNKNOWN
+                                                                                                  : UNEQUAL;
     if (a != NULL && b != NULL) {
         const int sign = strcmp(a, b);
         order = sign < 0 ? LESS : sign > 0 ? GREATER : EQUAL;
-    } else if (left.kind == right.kind && (left.kind == OBJECT_NOTHING || (left.address != 0 && left.address == right.address))) {
+    } else if (left.kind == right.kind &&
+               (left.kind == OBJECT_NOTHING || (left.address != 0 && left.address == right.address))) {
         order = EQUAL;
     }
     free(a);
@@ -116,7 +119,8 @@ static bool is_in_name(char character) {
 static bool accept(struct parser *parser, const char *token) {
     const size_t length = strlen(token);
     parser->next += strspn(parser->next, " \t");
-    if (strncmp(parser->next, token, length) != 0 || (length > 0 && is_in_name(*token) && is_in_name(parser->next[length]))) {
+    if (strncmp(parser->next, token, length) != 0 ||
+        (length > 0 && is_in_name(*token) && is_in_name(parser->next[length]))) {
         return false;
     }
     parser->next += length;
@@ -149,15 +153,19 @@ static bool parse_string(struct parser *parser, struct language_object *value) {
     for (; *parser->next != quote; parser->next++) {
         const bool is_escape = *parser->next == '\\';
         parser->next += is_escape;
-        if (*parser->next == 0 || length + 1 == sizeof text || (is_escape && strchr("nt\\'\"", *parser->next) == NULL)) {
+        if (*parser->next == 0 || length + 1 == sizeof text ||
+            (is_escape && strchr("nt\\'\"", *parser->next) == NULL)) {
             return refuse(parser, "the end of the string");
         }
-        text[length++] = (char)(is_escape && *parser->next == 'n' ? '\n' : is_escape && *parser->next == 't' ? '\t' : *parser->next);
+        text[length++] = (char)(is_escape && *parser->next == 'n'   ? '\n'
+                                : is_escape && *parser->next == 't' ? '\t'
+                                                                    : *parser->next);
     }
     parser->next++;
     text[length] = 0;
-    *value = (struct language_object){.kind = OBJECT_TEXT,
-                                      .text = parser->is_skipping ? "" : python_place(parser->python, text, "", 0)->function};
+    *value = (struct language_object){
+        .kind = OBJECT_TEXT,
+        .text = parser->is_skipping ? "" : python_place(parser->python, text, "", 0)->function};
     return true;
 }
 
@@ -207,8 +215,9 @@ static bool parse_atom(struct parser *parser, struct language_object *value) {
         *value = (struct language_object){.kind = OBJECT_NOTHING};
     } else {
         *value = python_object_in(parser->python, python_frame_find(parser->python, parser->frame, name));
-        return value->address != 0 ||
-               failure(value->slot != 0 ? "the variable %s is not bound here" : "the name %s is not defined here", name);
+        return value->address != 0 || failure(value->slot != 0 ? "the variable %s is not bound here"
+                                                               : "the name %s is not defined here",
+                                              name);
     }
     return true;
 }
@@ -221,7 +230,8 @@ static bool take_attribute(const struct parser *parser, const char *name, struct
     return value->address != 0 || failure("in `%s`, no attribute %s is stored", parser->text, name);
 }
 
-static bool take_item(const struct parser *parser, struct language_object key, struct language_object *value) {
+static bool take_item(const struct parser *parser, struct language_object key,
+                      struct language_object *value) {
     const struct python *python = parser->python;
     const enum python_kind kind = python_kind_of(python, value->address);
     if (kind == PYTHON_DICT) {
@@ -230,7 +240,8 @@ static bool take_item(const struct parser *parser, struct language_object key, s
     }
     key = plain(python, key);
     if ((kind != PYTHON_LIST && kind != PYTHON_TUPLE) || key.kind != OBJECT_INTEGER) {
-        return failure("in `%s`, only a dict, or a list or tuple by an integer, can be subscripted", parser->text);
+        return failure("in `%s`, only a dict, or a list or tuple by an integer, can be subscripted",
+                       parser->text);
     }
     const uint64_t length = (uint64_t)python_length(python, value->address);
     const uint64_t index = (uint64_t)key.integer + (key.integer < 0 ? length : 0);
@@ -244,9 +255,11 @@ static bool parse_postfix(struct parser *parser, struct language_object *value) 
         char name[LONGEST_TOKEN];
         struct language_object key = {0};
         if (accept(parser, ".")) {
-            is_fine = parse_name(parser, name) && (parser->is_skipping || take_attribute(parser, name, value));
+            is_fine =
+                parse_name(parser, name) && (parser->is_skipping || take_attribute(parser, name, value));
         } else if (accept(parser, "[")) {
-            is_fine = parse_or(parser, &key) && expect(parser, "]") && (parser->is_skipping || take_item(parser, key, value));
+            is_fine = parse_or(parser, &key) && expect(parser, "]") &&
+                      (parser->is_skipping || take_item(parser, key, value));
         } else {
             break;
         }
@@ -254,18 +267,24 @@ static bool parse_postfix(struct parser *parser, struct language_object *value) 
     return is_fine;
 }
 
-static bool calculate(const struct parser *parser, char sign, struct language_object *left, struct language_object right) {
+static bool calculate(const struct parser *parser, char sign, struct language_object *left,
+                      struct language_object right) {
     *left = plain(parser->python, *left);
     right = plain(parser->python, right);
     const bool is_whole = left->kind != OBJECT_REAL && right.kind != OBJECT_REAL && sign != '/';
     if (!is_number(*left) || !is_number(right) || (strchr("/%d", sign) != NULL && number_of(right) == 0) ||
         (!is_whole && strchr("%d", sign) != NULL)) {
-        return failure("in `%s`, the arithmetic is not on numbers that it suits, or divides by zero", parser->text);
+        return failure("in `%s`, the arithmetic is not on numbers that it suits, or divides by zero",
+                       parser->text);
     }
     if (!is_whole) {
         const double a = (double)number_of(*left);
         const double b = (double)number_of(right);
-        *left = (struct language_object){.kind = OBJECT_REAL, .real = sign == '+' ? a + b : sign == '-' ? a - b : sign == '*' ? a * b : a / b};
+        *left = (struct language_object){.kind = OBJECT_REAL,
+                                         .real = sign == '+'   ? a + b
+                                                 : sign == '-' ? a - b
+                                                 : sign == '*' ? a * b
+                                                               : a / b};
         return true;
     }
     const __int128 a = left->integer;
@@ -281,7 +300,8 @@ static bool calculate(const struct parser *parser, char sign, struct language_ob
 
 static bool parse_signed(struct parser *parser, struct language_object *value) {
     const bool is_negative = accept(parser, "-");
-    return parse_postfix(parser, value) && (!is_negative || parser->is_skipping || calculate(parser, '*', value, integer(-1)));
+    return parse_postfix(parser, value) &&
+           (!is_negative || parser->is_skipping || calculate(parser, '*', value, integer(-1)));
 }
 
 static bool parse_arithmetic(struct parser *parser, bool is_sum, struct language_object *value) {
@@ -302,7 +322,8 @@ static bool parse_arithmetic(struct parser *parser, bool is_sum, struct language
     }
 }
 
-static bool contains(const struct parser *parser, struct language_object whole, struct language_object part, bool *has) {
+static bool contains(const struct parser *parser, struct language_object whole, struct language_object part,
+                     bool *has) {
     char *text = text_of(parser->python, whole);
     char *piece = text_of(parser->python, part);
     const enum python_kind kind = python_kind_of(parser->python, whole.address);
@@ -318,18 +339,26 @@ static const struct comparison {
     const char *token;
     unsigned orders; /* a bit for each that makes it true; none for `is` and `in` */
     bool is_negated;
-} comparisons[] = {{"==", 1 << EQUAL, false}, {"!=", 1 << EQUAL, true}, {"<=", 1 << LESS | 1 << EQUAL, false},
-                   {">=", 1 << GREATER | 1 << EQUAL, false}, {"<", 1 << LESS, false}, {">", 1 << GREATER, false},
-                   {"is not", 0, true}, {"is", 0, false}, {"not in", 0, true}, {"in", 0, false}};
+} comparisons[] = {{"==", 1 << EQUAL, false},
+                   {"!=", 1 << EQUAL, true},
+                   {"<=", 1 << LESS | 1 << EQUAL, false},
+                   {">=", 1 << GREATER | 1 << EQUAL, false},
+                   {"<", 1 << LESS, false},
+                   {">", 1 << GREATER, false},
+                   {"is not", 0, true},
+                   {"is", 0, false},
+                   {"not in", 0, true},
+                   {"in", 0, false}};
 
-static bool compare(const struct parser *parser, const struct comparison *comparison, struct language_object left,
-                    struct language_object right, bool *holds) {
+static bool compare(const struct parser *parser, const struct comparison *comparison,
+                    struct language_object left, struct language_object right, bool *holds) {
     const struct python *python = parser->python;
     const enum order order = order_of(python, left, right);
     if (comparison->orders != 0) {
         *holds = (comparison->orders >> order & 1) != 0;
         if (order == UNKNOWN) {
-            return failure("in `%s`, only numbers, strings and None can be compared; `is` takes any objects", parser->text);
+            return failure("in `%s`, only numbers, strings and None can be compared; `is` takes any objects",
+                           parser->text);
         }
     } else if (strncmp(comparison->token, "is", 2) == 0) {
         *holds = left.kind == OBJECT_IN_MEMORY && right.kind == OBJECT_IN_MEMORY
@@ -400,7 +429,8 @@ static bool parse_or(struct parser *parser, struct language_object *value) {
     return is_fine;
 }
 
-bool python_evaluate(struct python *python, uint64_t frame, const char *text, struct language_object *result) {
+bool python_evaluate(struct python *python, uint64_t frame, const char *text,
+                     struct language_object *result) {
     struct parser parser = {python, frame, text, text, 0, python == NULL};
     *result = (struct language_object){0};
     return parse_or(&parser, result) && (*parser.next == 0 || refuse(&parser, "an operator"));

@@ -28,14 +28,31 @@ static enum python_kind kind_of_built_in(const struct python *python, uint64_t t
     static const struct {
         const char *name;
         enum python_kind kind;
-    } kinds[] = {{"int", PYTHON_INT}, {"str", PYTHON_STR}, {"object", PYTHON_OTHER}, {"tuple", PYTHON_TUPLE},
-                 {"dict", PYTHON_DICT}, {"list", PYTHON_LIST}, {"NoneType", PYTHON_NONE}, {"bool", PYTHON_BOOL},
-                 {"float", PYTHON_FLOAT}, {"complex", PYTHON_COMPLEX}, {"bytes", PYTHON_BYTES},
-                 {"bytearray", PYTHON_BYTEARRAY}, {"set", PYTHON_SET}, {"frozenset", PYTHON_SET},
-                 {"range", PYTHON_RANGE}, {"type", PYTHON_TYPE}, {"BaseException", PYTHON_EXCEPTION},
-                 {"function", PYTHON_FUNCTION}, {"builtin_function_or_method", PYTHON_BUILTIN},
-                 {"method", PYTHON_METHOD}, {"module", PYTHON_MODULE}, {"cell", PYTHON_CELL},
-                 {"code", PYTHON_CODE}, {"property", PYTHON_PROPERTY}, {"ellipsis", PYTHON_ELLIPSIS}};
+    } kinds[] = {{"int", PYTHON_INT},
+                 {"str", PYTHON_STR},
+                 {"object", PYTHON_OTHER},
+                 {"tuple", PYTHON_TUPLE},
+                 {"dict", PYTHON_DICT},
+                 {"list", PYTHON_LIST},
+                 {"NoneType", PYTHON_NONE},
+                 {"bool", PYTHON_BOOL},
+                 {"float", PYTHON_FLOAT},
+                 {"complex", PYTHON_COMPLEX},
+                 {"bytes", PYTHON_BYTES},
+                 {"bytearray", PYTHON_BYTEARRAY},
+                 {"set", PYTHON_SET},
+                 {"frozenset", PYTHON_SET},
+                 {"range", PYTHON_RANGE},
+                 {"type", PYTHON_TYPE},
+                 {"BaseException", PYTHON_EXCEPTION},
+                 {"function", PYTHON_FUNCTION},
+                 {"builtin_function_or_method", PYTHON_BUILTIN},
+                 {"method", PYTHON_METHOD},
+                 {"module", PYTHON_MODULE},
+                 {"cell", PYTHON_CELL},
+                 {"code", PYTHON_CODE},
+                 {"property", PYTHON_PROPERTY},
+                 {"ellipsis", PYTHON_ELLIPSIS}};
     char name[32] = "";
     python->program->read(python->program->context, python_word(python, type + TYPE_NAME), name,
                           sizeof name - 1);
@@ -84,9 +101,9 @@ int64_t python_characters(const struct python *python, uint64_t object, uint32_t
     const int64_t length = (int64_t)python_word(python, object + PYTHON_OBJECT_SIZE);
     const uint64_t state = python_number(python, object + STR_STATE, 1);
     const size_t width = state >> 2 & 7;
-    uint64_t data =
-        object + ((state & STR_IS_COMPACT) != 0 && (state & STR_IS_ASCII) != 0 ? python->layout->ascii_bytes
-                                                                               : python->layout->compact_bytes);
+    uint64_t data = object + ((state & STR_IS_COMPACT) != 0 && (state & STR_IS_ASCII) != 0
+                                  ? python->layout->ascii_bytes
+                                  : python->layout->compact_bytes);
     data = (state & STR_IS_COMPACT) != 0 ? data : python_word(python, data);
     const size_t count = min_u64((uint64_t)length, most);
     if (length < 0 || (width != 1 && width != 2 && width != 4) ||
@@ -146,8 +163,8 @@ int64_t python_bytes(const struct python *python, uint64_t object, size_t most, 
     const uint64_t data =
         kind == PYTHON_BYTES ? object + PYTHON_BYTES_DATA : python_word(python, object + BYTEARRAY_START);
     if (length < 0 || (kind != PYTHON_BYTES && kind != PYTHON_BYTEARRAY) ||
-        (count > 0 &&
-         !program_read(python->program, data, VECTOR_RESERVE(bytes, bytes->count + count) + bytes->count, count))) {
+        (count > 0 && !program_read(python->program, data,
+                                    VECTOR_RESERVE(bytes, bytes->count + count) + bytes->count, count))) {
         return -1;
     }
     bytes->count += count;
@@ -190,8 +207,9 @@ int64_t python_length(const struct python *python, uint64_t object) {
 }
 
 uint64_t python_item_slot(const struct python *python, uint64_t object, uint64_t index) {
-    return index * WORD + (python_kind_of(python, object) == PYTHON_LIST ? python_word(python, object + LIST_ITEMS)
-                                                                         : object + python->layout->tuple_items);
+    return index * WORD + (python_kind_of(python, object) == PYTHON_LIST
+                               ? python_word(python, object + LIST_ITEMS)
+                               : object + python->layout->tuple_items);
 }
 
 /* The entries of a dict's keys. Each has a key and then a value. */
@@ -224,13 +242,16 @@ static void add_dict(const struct python *python, uint64_t keys, uint64_t values
     for (uint64_t place = 0; place < count && entries->count < most; place++) {
         uint64_t index = place;
         if (has_order) {
-            index = python_number(
-                python, minor > 12 ? first_value + WORD * python_number(python, values, 1) + place : values - 3 - place, 1);
+            index = python_number(python,
+                                  minor > 12 ? first_value + WORD * python_number(python, values, 1) + place
+                                             : values - 3 - place,
+                                  1);
         }
         const uint64_t key = table.first_key + index * table.stride;
         const uint64_t slot = values != 0 ? first_value + index * WORD : key + WORD;
         if (python_word(python, slot) != 0) {
-            VECTOR_PUSH(entries, (struct python_entry){python_word(python, key), python_word(python, slot), slot});
+            VECTOR_PUSH(entries,
+                        (struct python_entry){python_word(python, key), python_word(python, slot), slot});
         }
     }
 }
@@ -249,8 +270,8 @@ struct python_entries python_entries_of(const struct python *python, uint64_t ob
     struct python_entries entries = {0};
     const enum python_kind kind = python_kind_of(python, object);
     if (kind == PYTHON_DICT) {
-        add_dict(python, python_word(python, object + DICT_KEYS), python_word(python, object + DICT_VALUES), most,
-                 &entries);
+        add_dict(python, python_word(python, object + DICT_KEYS), python_word(python, object + DICT_VALUES),
+                 most, &entries);
     } else if (kind == PYTHON_SET) {
         add_set(python, object, most, &entries);
     } else if (kind == PYTHON_TUPLE || kind == PYTHON_LIST) {
@@ -286,9 +307,11 @@ static struct python_entries own_entries(const struct python *python, uint64_t o
         uint64_t offset = python_word(python, type + TYPE_DICT_OFFSET);
         if ((int64_t)offset < 0) {
             const int32_t size = (int32_t)python_word(python, object + PYTHON_OBJECT_SIZE);
-            offset += align_up(basic_size + (uint64_t)labs(size) * python_word(python, type + TYPE_ITEM_SIZE), WORD);
+            offset += align_up(basic_size + (uint64_t)labs(size) * python_word(python, type + TYPE_ITEM_SIZE),
+                               WORD);
         }
-        return python_entries_of(python, offset != 0 ? python_word(python, object + offset) : 0, MOST_ATTRIBUTES);
+        return python_entries_of(python, offset != 0 ? python_word(python, object + offset) : 0,
+                                 MOST_ATTRIBUTES);
     }
     const uint64_t dict = python_word(python, object - 3 * WORD);
     uint64_t values = 0;
@@ -302,7 +325,8 @@ static struct python_entries own_entries(const struct python *python, uint64_t o
     }
     struct python_entries entries = python_entries_of(python, values == 0 ? dict : 0, MOST_ATTRIBUTES);
     if (values != 0) {
-        add_dict(python, python_word(python, type + python->layout->type_keys), values, MOST_ATTRIBUTES, &entries);
+        add_dict(python, python_word(python, type + python->layout->type_keys), values, MOST_ATTRIBUTES,
+                 &entries);
     }
     return entries;
 }
@@ -334,7 +358,8 @@ void python_attributes(const struct python *python, uint64_t object, struct name
 }
 
 uint64_t python_find_in_class(const struct python *python, uint64_t type, const char *name) {
-    const struct python_entries bases = python_entries_of(python, python_word(python, type + TYPE_ORDER), MOST_BASES);
+    const struct python_entries bases =
+        python_entries_of(python, python_word(python, type + TYPE_ORDER), MOST_BASES);
     uint64_t slot = 0;
     for (size_t index = 0; index < bases.count && slot == 0; index++) {
         if ((flags_of(python, bases.items[index].value) & IS_HEAP_TYPE) != 0) {
@@ -350,7 +375,8 @@ static uint64_t find_field_of_tuple(const struct python *python, uint64_t tuple,
     const struct python_entries names = python_entries_of(python, python_word(python, fields), MOST_MEMBERS);
     uint64_t slot = 0;
     for (size_t index = 0; index < names.count; index++) {
-        slot = python_text_is(python, names.items[index].value, name) ? python_item_slot(python, tuple, index) : slot;
+        slot = python_text_is(python, names.items[index].value, name) ? python_item_slot(python, tuple, index)
+                                                                      : slot;
     }
     free(names.items);
     return slot;

@@ -96,9 +96,11 @@ static void print_int(const struct printer *printer, uint64_t object) {
 
 /* Controls, separators, formats, surrogates and private ones. What is merely unassigned is not known. */
 static bool is_printable(uint32_t character) {
-    static const uint32_t hidden[][2] = {{0, 0x1f}, {0x7f, 0xa0}, {0xad, 0xad}, {0x600, 0x605}, {0x61c, 0x61c},
-        {0x1680, 0x1680}, {0x180e, 0x180e}, {0x2000, 0x200f}, {0x2028, 0x202f}, {0x205f, 0x206f}, {0x3000, 0x3000},
-        {0xd800, 0xf8ff}, {0xfeff, 0xfeff}, {0xfff0, 0xfffb}, {0xfffe, 0xffff}, {0xe0000, 0xe00ff}, {0xe01f0, UINT32_MAX}};
+    static const uint32_t hidden[][2] = {
+        {0, 0x1f},          {0x7f, 0xa0},         {0xad, 0xad},     {0x600, 0x605},   {0x61c, 0x61c},
+        {0x1680, 0x1680},   {0x180e, 0x180e},     {0x2000, 0x200f}, {0x2028, 0x202f}, {0x205f, 0x206f},
+        {0x3000, 0x3000},   {0xd800, 0xf8ff},     {0xfeff, 0xfeff}, {0xfff0, 0xfffb}, {0xfffe, 0xffff},
+        {0xe0000, 0xe00ff}, {0xe01f0, UINT32_MAX}};
     size_t index = 0;
     while (character > hidden[index][1]) {
         index++;
@@ -106,7 +108,8 @@ static bool is_printable(uint32_t character) {
     return character < hidden[index][0];
 }
 
-static void put_quoted(const struct printer *printer, const uint32_t *characters, int64_t length, bool is_bytes) {
+static void put_quoted(const struct printer *printer, const uint32_t *characters, int64_t length,
+                       bool is_bytes) {
     const size_t count = length < 0 ? 0 : min_u64((uint64_t)length, MOST_CHARACTERS);
     bool has_single = false;
     bool has_double = false;
@@ -125,7 +128,11 @@ static void put_quoted(const struct printer *printer, const uint32_t *characters
         } else if (is_printable(each) && (!is_bytes || each < 0x80)) {
             python_append_character(printer->text, each);
         } else {
-            byte_buffer_format(printer->text, each < 0x100 ? "\\x%02x" : each < 0x10000 ? "\\u%04x" : "\\U%08x", each);
+            byte_buffer_format(printer->text,
+                               each < 0x100     ? "\\x%02x"
+                               : each < 0x10000 ? "\\u%04x"
+                                                : "\\U%08x",
+                               each);
         }
     }
     VECTOR_PUSH(printer->text, quote);
@@ -176,7 +183,8 @@ static void print_items(struct printer *printer, uint64_t object, const char *br
     if (entries.count > 0 && enter(printer, object)) {
         for (size_t index = 0; index < entries.count && has_room(printer, index); index++) {
             if (names != 0) {
-                put_name(printer, python_text(python, python_word(python, python_item_slot(python, names, index))));
+                put_name(printer,
+                         python_text(python, python_word(python, python_item_slot(python, names, index))));
                 put(printer, "=");
             } else if (entries.items[index].key != 0) {
                 print(printer, entries.items[index].key);
@@ -294,7 +302,8 @@ static void print_instance(struct printer *printer, uint64_t object) {
 
 static bool print_enumerator(struct printer *printer, uint64_t object) {
     const struct python *python = printer->python;
-    const uint64_t name = in_class_of(python, object, "_member_map_") != 0 ? attribute_of(python, object, "_name_") : 0;
+    const uint64_t name =
+        in_class_of(python, object, "_member_map_") != 0 ? attribute_of(python, object, "_name_") : 0;
     if (python_kind_of(python, name) != PYTHON_STR) {
         return false;
     }
@@ -316,8 +325,9 @@ static void print_named(struct printer *printer, uint64_t object, enum python_ki
     const uint64_t body = python_word(python, object + PYTHON_OBJECT_BODY);
     if (kind == PYTHON_TYPE || kind == PYTHON_MODULE) {
         put(printer, kind == PYTHON_TYPE ? "<class '" : "<module '");
-        put_name(printer, kind == PYTHON_TYPE ? python_type_name(python, object, true)
-                                              : python_text(python, attribute_of(python, object, "__name__")));
+        put_name(printer, kind == PYTHON_TYPE
+                              ? python_type_name(python, object, true)
+                              : python_text(python, attribute_of(python, object, "__name__")));
         put(printer, "'>");
     } else if (kind == PYTHON_BUILTIN) {
         put(printer, "<built-in function ");
@@ -456,7 +466,8 @@ char *python_exception_message(const struct python *python, uint64_t type, uint6
     if (count != 0 && (kind != PYTHON_EXCEPTION || !put_system_error(&printer, value))) {
         const uint64_t shown =
             is_tuple && count == 1 ? python_word(python, python_item_slot(python, arguments, 0)) : arguments;
-        (type == python_word(python, python_symbol(python, "PyExc_KeyError")) ? print : put_str)(&printer, shown);
+        (type == python_word(python, python_symbol(python, "PyExc_KeyError")) ? print : put_str)(&printer,
+                                                                                                 shown);
     }
     VECTOR_PUSH(&text, 0);
     return (char *)text.items;

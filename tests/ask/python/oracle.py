@@ -28,7 +28,8 @@ def trace(frame: FrameType, event: str, argument: Any) -> Any:
         LINES[frame.f_lineno] += 1
     elif event == "call" and frame not in FRAMES:
         names = inspect.getargs(code)
-        arguments = {name: repr(frame.f_locals[name]) for name in [*names.args, names.varargs, names.varkw] if name}
+        arguments = {name: repr(frame.f_locals[name])
+                     for name in [*names.args, names.varargs, names.varkw] if name}
         FRAMES[frame] = {"name": code.co_name, "arguments": arguments, "result": None}
         CALLS.append(FRAMES[frame])
     elif event == "return" and "RETURN" in dis.opname[code.co_code[frame.f_lasti]]:
