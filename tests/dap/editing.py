@@ -41,7 +41,7 @@ class EditingTest(AskingTest):
         self.request("launch", **({"trace": str(self.trace)} | settings))
         return self.move("configurationDone")
 
-    def debug(self, source: str, *flags: str, **settings: Any) -> Message:
+    def open_program(self, source: str, *flags: str, **settings: Any) -> Message:
         """Compiles one of programs/, and has the adapter record it."""
         self.source = PROGRAMS / source
         return self.launch(program=str(self.compile(self.source, *flags)), **settings)

@@ -7,7 +7,7 @@ from editing import EditingTest
 
 class LedgerTest(EditingTest):
     def test_opens_at_the_crash_and_stops_at_both_ends(self) -> None:
-        stop = self.debug("ledger.c", args=["a b"], env={"LEDGER": "é"})
+        stop = self.open_program("ledger.c", args=["a b"], env={"LEDGER": "é"})
         self.assertEqual((stop["reason"], stop["text"], self.where()), ("exception", "SIGSEGV", "crash"))
         self.assertEqual(self.output("stdout"), "a b é\n")
         self.assertEqual(self.request("exceptionInfo", threadId=self.thread)["description"],
@@ -23,7 +23,7 @@ class LedgerTest(EditingTest):
         self.assertEqual(self.walk("stepBack", 1), ["warn"])
 
     def test_steps_by_line_both_ways(self) -> None:
-        self.debug("ledger.c")
+        self.open_program("ledger.c")
         tail = ["prepare", "spin", "fibonacci", "arm", "raise", "freeze", "open", "clear", "warn"]
         self.assertEqual(self.walk("stepBack", len(tail) + 3), tail[::-1] + ["loop", "add", "loop"])
         self.assertEqual(self.value("index"), "8")
@@ -41,14 +41,14 @@ class LedgerTest(EditingTest):
         self.assertEqual(self.walk("stepIn", 1), ["flush"])
 
     def test_steps_stay_in_their_frame_of_a_recursion(self) -> None:
-        self.debug("ledger.c", at="start")
+        self.open_program("ledger.c", at="start")
         self.assertEqual(self.where(), "link")
         self.go_to("recur")
         self.assertEqual((self.walk("next", 1), self.values()), (["summed"], {"depth": "22", "sum": "17711"}))
         self.assertEqual((self.walk("stepBack", 2), self.value("depth")), (["recur", "test depth"], "22"))
 
     def test_conditions_counts_and_logs(self) -> None:
-        self.debug("ledger.c", at="start")
+        self.open_program("ledger.c", at="start")
         [breakpoint] = self.break_at("multiply", condition="number % 2 == 1", hitCondition="== 3")
         self.assertEqual(self.move("continue")["hitBreakpointIds"], [breakpoint["id"]])
         self.assertEqual(self.value("number"), "5")
@@ -65,7 +65,7 @@ class LedgerTest(EditingTest):
         self.assertEqual(self.value(condition), "1")
 
     def test_data_breakpoints(self) -> None:
-        self.debug("ledger.c")
+        self.open_program("ledger.c")
         for name, mark in ("next", "clear"), ("is_frozen", "freeze"), ("balance", "add"):
             parent = self.request("evaluate", expression="first")["variablesReference"]
             found = self.request("dataBreakpointInfo", variablesReference=parent, name=name)
@@ -75,7 +75,7 @@ class LedgerTest(EditingTest):
         self.assertIsNone(self.request("dataBreakpointInfo", name="1 + 1")["dataId"])
 
     def test_instructions_and_memory(self) -> None:
-        self.debug("ledger.c")
+        self.open_program("ledger.c")
         self.go_to("open", "reverseContinue")
         pc = self.frames()[0]["instructionPointerReference"]
         code = self.request("disassemble", memoryReference=pc, instructionOffset=-3,
@@ -95,7 +95,7 @@ class LedgerTest(EditingTest):
         self.assertEqual([each["instruction"] for each in nothing["instructions"]], ["??"] * 30)
 
     def test_console(self) -> None:
-        self.debug("ledger.c")
+        self.open_program("ledger.c")
         self.assertIn(f"ledger.c:{self.line('clear')}", self.value("why", "repl"))
         calls = self.value("ask calls square --if 'number > 7'", "repl").splitlines()
         self.assertEqual([call.split()[-1] for call in calls], ["64", "81"])

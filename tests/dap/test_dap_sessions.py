@@ -50,7 +50,7 @@ class SessionsTest(EditingTest):
         self.assertFalse(namesake["breakpoints"][0]["verified"])
 
     def test_requests_while_it_runs(self) -> None:
-        self.debug("ledger.c", at="start")
+        self.open_program("ledger.c", at="start")
         self.go_to("spin")
         # Testing a condition at each of its changes would take minutes.
         found = self.request("dataBreakpointInfo", name="spins")

@@ -10,7 +10,7 @@ class ValuesTest(EditingTest):
         self.assertEqual({name: found[name] for name in expected}, expected)
 
     def test_cpp(self) -> None:
-        self.debug("containers.cpp", "-std=c++17", at="start")
+        self.open_program("containers.cpp", "-std=c++17", at="start")
         self.go_to("filled")
         self.check({
             "text": '"a string too long to be kept inside"',
@@ -46,7 +46,7 @@ class ValuesTest(EditingTest):
         self.assertEqual(self.walk("stepBack", 2)[-1], "filled")
 
     def test_rust(self) -> None:
-        self.debug("containers.rs")
+        self.open_program("containers.rs")
         self.request("setExceptionBreakpoints", filters=["panic"])
         self.assertEqual(self.move("reverseContinue")["text"], "Rust panic")
         own = [frame for frame in self.frames() if frame["presentationHint"] == "normal"][0]
