@@ -68,6 +68,12 @@ struct item *item_of_bindings(struct viewer *viewer, const struct named_bindings
     return group;
 }
 
+/* An enum becomes its variant. Returns whether there are any members to show. */
+static bool open_members(struct viewer *viewer, struct value *value) {
+    return (!value->type->real->has_variants || shapes_choose_variant(viewer, value) != NULL) &&
+           layout_load(&viewer->binder.types, value->type)->members.count > 0;
+}
+
 static struct inside look_inside(const struct item *item) {
     struct viewer *viewer = item->viewer;
     struct inside inside = {.value = item->value};
@@ -90,9 +96,7 @@ static struct inside look_inside(const struct item *item) {
             }
             inside.value = inside.contents.inner;
         } else if (type->kind == TYPE_STRUCTURE) {
-            const bool is_known = !type->has_variants || shapes_choose_variant(viewer, &inside.value) != NULL;
-            const bool has_members = layout_load(&viewer->binder.types, inside.value.type)->members.count > 0;
-            inside.kind = is_known && has_members ? INSIDE_MEMBERS : INSIDE_NOTHING;
+            inside.kind = open_members(viewer, &inside.value) ? INSIDE_MEMBERS : INSIDE_NOTHING;
             return inside;
         } else {
             break;

@@ -17,6 +17,7 @@ static int square(int number) {
     return result;                /* squared */
 } /* square ends */
 
+/* NOLINTNEXTLINE(misc-no-recursion): steps must keep to one of its frames */
 static int fibonacci(int depth) {
     if (depth < 2) { /* test depth */
         return depth;
