@@ -268,7 +268,7 @@ static struct stop return_to_users_code(struct stepper *stepper) {
             caller = caller->caller;
         }
         if (caller == NULL || is_running(stepper, caller)) {
-            break;
+            return journey_instruction(stepper->adapter, stop.tid, true);
         }
         stepper->origin = spot_of(caller);
         stop = go_to_frame(stepper, caller);
