@@ -8,10 +8,10 @@
 
 #define WAIT_FOR_FIRST_RUN (250 * MILLISECOND)
 /* Runs wait for a study this long, or for as long as one of them takes. */
-#define WAIT_FOR_STUDY (1 * SECOND)
+#define WAIT_FOR_STUDY (5 * SECOND)
 /* The first study may take the least time, and so many times as long as its run. Each later one may take that
  * much longer than the last. */
-#define LEAST_STUDY_TIME (2 * SECOND)
+#define LEAST_STUDY_TIME (5 * SECOND)
 #define STUDY_TIME_FACTOR 10
 #define MOST_STUDY_TIME (120 * SECOND)
 /* Each of the first few runs is studied, as an aimed one may take the program somewhere new. */
