@@ -60,7 +60,7 @@ def ask_reprise(work: Path, reprise: Path, build: Build, program: Path, case: st
     done = run(work, reprise, "races", "--json", "trace")
     rows = json.loads(done.stdout) if done.returncode in (0, 1) else sys.exit(f"{build} {case}: {done.stderr}")
     marked = {(str(build.source), number) for number, line in enumerate(build.source.read_text().splitlines(), 1)
-              if re.search(rf"/\*.* {case} ", line)}
+              if re.search(rf"/\*( racy_\w+)* {case} ", line)}
     return any(not marked or all(any((frame["file"], frame["line"]) in marked for frame in access["stack"])
                                  for access in row["accesses"]) for row in rows)
 

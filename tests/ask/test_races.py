@@ -13,7 +13,7 @@ CORPUS = Path(__file__).resolve().parents[2] / "bench" / "data_races"
 
 def marked_lines(source: str, case: str) -> set[int]:
     lines = (CORPUS / source).read_text().splitlines()
-    return {number for number, line in enumerate(lines, 1) if re.search(rf"/\*.* {case} ", line)}
+    return {number for number, line in enumerate(lines, 1) if re.search(rf"/\*( racy_\w+)* {case} ", line)}
 
 
 def first_line_in(source: str, stack: list[dict[str, Any]]) -> int:
@@ -70,7 +70,8 @@ class RacesTest(AskingTest):
     def test_text_and_suppressions(self) -> None:
         self.record(self.compile(CORPUS / "locks.c"), "racy_stack")
         text = self.run_command(REPRISE, "races", self.trace, status=1).stdout
-        self.assertRegex(text, r"data race on local at 0x\w+, on a stack\n  write by thread \d+ at .*\n +set_local")
+        self.assertRegex(text, r"^data race on local at 0x\w+, on a stack\n")
+        self.assertRegex(text, r"\n  write by thread \d+ at \S+\n +set_local locks.c:")
         rules = self.work / "rules"
         for contents, count in [("\ufeff# known\r\nmutex:x\r\n  race: ^set_*al$ \r\n", 0), ("race_top:main", 1)]:
             rules.write_text(contents)

@@ -1,6 +1,7 @@
 #include "host/races/catalog.h"
 
 #include "host/base/path.h"
+#include "host/base/text.h"
 #include "host/races/shadow.h"
 #include "host/symbols/lookup.h"
 
@@ -28,6 +29,25 @@ static const char *const containers[] = {
     "std::__cxx11::basic_string<*",    "std::__1::basic_string<*",      "std::_Rb_tree*",
     "std::__detail::_List_node_base*", "std::__detail::_Prime_rehash*", "std::basic_streambuf<*",
     "std::__cxx11::basic_stringbuf<*",
+};
+
+/* In a static program, the functions of glibc whose locks would order threads that have nothing to do with
+ * each other. */
+static const char *const private_to_c_library[] = {
+    "_IO_*",
+    "__*printf*",
+    "puts",
+    "fputs",
+    "putc",
+    "fputc",
+    "putchar",
+    "fflush",
+    "start_thread",
+    "__nptl_*",
+    "__lll_*",
+    "@(|__)pthread_create*",
+    "__malloc_arena_*",
+    "_int_free",
 };
 
 struct entry_search {
@@ -91,13 +111,14 @@ static enum standing standing_at(const struct code_file *file, uint64_t offset) 
     }
     struct symbol symbol;
     const char *name = places_symbol_at(file->module, offset, &symbol) ? symbol.name : "";
-    for (size_t index = 0; index < COUNT_OF(containers); index++) {
-        if (fnmatch(containers[index], name, 0) == 0) {
-            return STANDING_CHECKED;
-        }
+    if (text_matches_any(name, containers, COUNT_OF(containers))) {
+        return STANDING_CHECKED;
     }
     if (!is_static) {
         return STANDING_QUIET;
+    }
+    if (text_matches_any(name, private_to_c_library, COUNT_OF(private_to_c_library))) {
+        return STANDING_IGNORED;
     }
     if (strncasecmp(name, "gomp_", strlen("gomp_")) == 0) {
         return STANDING_ORDERING;

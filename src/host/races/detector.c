@@ -335,7 +335,7 @@ bool detector_meet_site(void *context, struct site *site) {
 /* Many sites are translated and never run, or run only while there is one thread. */
 static struct racer *meet(struct detector *detector, struct site *site) {
     struct racer *racer = catalog_racer(detector->catalog, site);
-    if (racer == NULL) {
+    if (racer == NULL || (racer->standing == STANDING_IGNORED && !site->code.is_push_or_pop)) {
         site->word = SITE_IS_MET | SITE_IS_DROPPED;
         return NULL;
     }

@@ -6,8 +6,9 @@
 
 struct race_space {
     struct shadow_space shadow;
-    struct table blocks; /* of the heap, by address */
-    struct table ended;  /* struct legacy, by thread pointer */
+    struct table blocks;  /* of the heap, by address */
+    struct table ended;   /* struct legacy, by thread pointer */
+    struct clock at_exit; /* of those that have registered a function to run then */
     struct pool pool;
 };
 

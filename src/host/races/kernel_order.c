@@ -385,6 +385,7 @@ static void follow_descriptors(struct detector *detector, const struct event_rec
         channels_assign(channels, event->pid, registers[RDI], CHANNEL_UNKNOWN);
         break;
     default:
+        break;
     }
 }
 
@@ -526,6 +527,7 @@ static void close_space(struct detector *detector, size_t index) {
     table_each(&space->ended, free_legacy, NULL);
     table_free(&space->ended);
     table_free(&space->blocks);
+    clock_free(&space->at_exit);
     pool_free(&space->pool);
     free(space);
 }

@@ -55,6 +55,9 @@ static const struct known_function of_c_library[] = {
     {"flockfile", .action = ACTION_ACQUIRE},
     {"ftrylockfile", .action = ACTION_LOCK},
     {"funlockfile", .action = ACTION_RELEASE},
+    {"__cxa_atexit", .action = ACTION_AT_EXIT},
+    {"on_exit", .action = ACTION_AT_EXIT},
+    {"exit", .action = ACTION_EXIT},
     {"syscall", .action = ACTION_SYSCALL},
     {"longjmp", .action = ACTION_UNWIND},
     {"__longjmp_chk", .action = ACTION_UNWIND},
@@ -103,6 +106,7 @@ static const struct known_function of_any_module[] = {
     {"realloc", ACTION_REALLOCATE, .size = VALUE_SECOND},
     {"rallocx", ACTION_REALLOCATE, .size = VALUE_SECOND},
     {"reallocarray", ACTION_REALLOCATE, .size = VALUE_SECOND_BY_THIRD},
+    {"malloc_usable_size", .action = ACTION_MEASURE},
     {"free", .action = ACTION_FREE},
     {"dallocx", .action = ACTION_FREE},
     {"sdallocx", .action = ACTION_FREE},
@@ -122,13 +126,13 @@ static const struct known_function of_families[] = {
     {"_Zd[la]Pv*St11align_val_t", .action = ACTION_FREE},
 
     /* Handing out work orders nothing in OpenMP, although it takes atomic instructions. */
-    {.name = "GOMP_loop_[!od]*_next"},
-    {.name = "GOMP_loop_dynamic_next"},
+    {.name = "GOMP_loop_!(*ordered*)_next"},
     {.name = "GOMP_loop_end_nowait"},
     {.name = "GOMP_sections_next"},
     {.name = "GOMP_sections_end_nowait"},
     {.name = "GOMP_single_start"},
     {.name = "__kmpc_for_static_*"},
+    {.name = "__kmpc_dispatch_next_*"},
     {.name = "__kmpc_single"},
     {.name = "__kmpc_end_single"},
 
@@ -156,7 +160,7 @@ const struct known_function *known_function_named(const char *name, bool is_in_c
     found = found == NULL && is_in_c_library ? table_find_name(&any_module, name) : found;
     for (size_t index = 0; found == NULL && index < COUNT_OF(of_families); index++) {
         const char *glob = of_families[index].name;
-        found = *glob == *name && fnmatch(glob, name, 0) == 0 ? &of_families[index] : NULL;
+        found = *glob == *name && fnmatch(glob, name, FNM_EXTMATCH) == 0 ? &of_families[index] : NULL;
     }
     return found;
 }

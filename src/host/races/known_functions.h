@@ -20,9 +20,12 @@ enum function_action {
     ACTION_ALLOCATE,
     ACTION_ALLOCATE_INTO, /* its first argument's place */
     ACTION_REALLOCATE,
+    ACTION_MEASURE, /* a block, all of which the program may then use */
     ACTION_FREE,
+    ACTION_AT_EXIT,
     /* What happens within the rest is seen. */
     ACTION_ONCE,
+    ACTION_EXIT,
     ACTION_SYSCALL,
     ACTION_UNWIND,
 };

@@ -119,7 +119,16 @@ static void free_block(struct detector *detector, const struct pending_call *cal
     }
 }
 
-/* A block may be somewhat larger than was asked for, and the program may find that out. */
+static void widen_block(struct detector *detector, uint64_t address, uint64_t size) {
+    struct race_space *space = detector->thread->space;
+    struct heap_block *block = table_find_number(&space->blocks, address);
+    if (block != NULL && !block->is_freed && size > block->size && size < USER_ADDRESS_END) {
+        shadow_clear(&detector->shadow, &space->shadow, align_up(address + block->size, WORD_BYTES),
+                     address + size);
+        block->size = size;
+    }
+}
+
 static void allocate_block(struct detector *detector, const struct pending_call *call, uint64_t address) {
     struct race_space *space = detector->thread->space;
     const uint64_t size = value_of(call->function->size, call, 0);
@@ -245,6 +254,9 @@ static void end_call(struct detector *detector, uint64_t result) {
                        : has_succeeded                ? call.stored
                                                       : 0);
         break;
+    case ACTION_MEASURE:
+        widen_block(detector, call.arguments[0], result);
+        break;
     default:
         check_buffers(detector, &call, &result);
     }
@@ -297,10 +309,17 @@ static void begin_call(struct detector *detector, const struct pending_call *cal
     case ACTION_REALLOCATE:
         free_block(detector, call);
         break;
+    case ACTION_AT_EXIT:
+        detector_release(detector, &detector->thread->space->at_exit);
+        break;
+    case ACTION_EXIT:
+        detector_acquire(detector, &detector->thread->space->at_exit);
+        break;
     case ACTION_NONE:
         check_buffers(detector, call, NULL);
         break;
     default:
+        break;
     }
 }
 

@@ -1,12 +1,13 @@
 #include "host/races/roles.h"
 
+#include "host/base/text.h"
 #include "host/races/idioms.h"
 #include "host/symbols/dwarf_access.h"
 #include "host/symbols/frames.h"
 #include "host/values/dies.h"
 
 #include <dwarf.h>
-#include <fnmatch.h>
+
 #include <string.h>
 
 #define LARGEST_ATOMIC 16
@@ -18,26 +19,17 @@ struct unit_facts {
     enum language language;
 };
 
-static bool matches_any(const char *text, const char *const *globs, size_t count) {
-    for (size_t index = 0; text != NULL && index < count; index++) {
-        if (fnmatch(globs[index], text, 0) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_in_atomic_library(const struct place *place) {
     static const char *const files[] = {"*/bits/atomic_base.h", "*/c++/*/atomic", "*/ext/atomicity.h",
                                         "*/__atomic/*", "*/core/src/sync/atomic.rs"};
-    return matches_any(place->file, files, COUNT_OF(files));
+    return text_matches_any(place->file, files, COUNT_OF(files));
 }
 
 /* Rust's library is seldom at hand as source. These are relaxed there, and every thread meets them. */
 static bool is_known_to_be_relaxed(const struct place *place) {
     static const char *const functions[] = {"alloc::sync::*::clone*", "*::increment_num_running_threads",
                                             "*::ThreadId::new"};
-    return matches_any(place->function, functions, COUNT_OF(functions));
+    return text_matches_any(place->function, functions, COUNT_OF(functions));
 }
 
 /* The headers of atomics have volatile structures and atomic types, which say nothing of the program's own

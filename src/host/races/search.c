@@ -20,6 +20,7 @@ static void begin(struct walk *walk) {
 static bool replay(struct race_search *search, bool tells_moments, bool may_end_early) {
     struct inquiry *inquiry = search->catalog.inquiry;
     struct detector *detector = heap_allocate(sizeof *detector);
+    search->catalog.hints.recorded_at = inquiry->trace->header->start_time;
     detector->catalog = &search->catalog;
     detector->findings = &search->findings;
     detector->options = search->options;
@@ -71,7 +72,8 @@ static void note_presumption(struct inquiry *inquiry, const struct racer *racer)
                  racer->evidence == EVIDENCE_NONE
                      ? "%s has code without debug information, where loads and stores that could be atomic "
                        "were taken to be; build it with -g to have those checked"
-                     : "the source of %s is not at hand, so loads and stores that could be atomic were taken "
+                     : "the source of %s is not at hand, or is newer than the trace, so loads and stores "
+                       "that could be atomic were taken "
                        "to be; ask where it was built to have those checked",
                  path);
     inquiry->may_change = true;

@@ -1,5 +1,6 @@
 #include "host/races/source_hints.h"
 
+#include "core/base/sys.h"
 #include "host/base/path.h"
 #include "host/base/whole_file.h"
 
@@ -8,6 +9,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define LARGEST_SOURCE (64 * MIB)
 #define DEEPEST_INCLUSION 8
@@ -228,8 +230,8 @@ static void read_inclusion(struct source_hints *hints, struct source_file *file,
 
 /* NOLINTNEXTLINE(misc-no-recursion): to DEEPEST_INCLUSION */
 static const struct source_file *file_at(struct source_hints *hints, const char *path, unsigned depth) {
-    static const char *const fences[] = {"fence", "__sync_synchronize", "__asm", "asm volatile",
-                                         "asm(",  "omp flush"};
+    static const char *const fences[] = {"fence", "__sync_synchronize", "__asm", "asm volatile", "asm(",
+                                         "asm (", "omp flush",          "mb()",  "barrier()"};
     struct source_file *file = table_find_name(&hints->files, path);
     struct file_view view;
     if (file != NULL) {
@@ -238,7 +240,9 @@ static const struct source_file *file_at(struct source_hints *hints, const char 
     file = pool_allocate(&hints->pool, sizeof *file);
     file->path = pool_copy_text(&hints->pool, path, strlen(path));
     table_put_named(&hints->files, file);
-    if (!file_view_open(AT_FDCWD, path, &view)) {
+    struct stat status;
+    if (stat(path, &status) != 0 || sys_nanoseconds(status.st_mtim) > hints->recorded_at ||
+        !file_view_open(AT_FDCWD, path, &view)) {
         return file;
     }
     if (view.size > 0 && view.size <= LARGEST_SOURCE) {

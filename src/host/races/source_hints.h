@@ -15,8 +15,9 @@ enum hint {
     HINT_FILE_HAS_FENCE = 1 << 7, /* which makes weaker orders stronger, and leaves no instruction */
 };
 
-/* All zeros has read nothing yet. */
+/* Begin with only the first set. */
 struct source_hints {
+    uint64_t recorded_at; /* in nanoseconds since 1970; a file that has changed since then has other lines */
     struct pool pool;
     struct table files;
     struct table macros;
