@@ -1,4 +1,4 @@
-"""Runs the corpus in data_races/ under `reprise races`, ThreadSanitizer and Helgrind, and counts their verdicts.
+"""Runs the corpus in data_races/ under `reprise races`, ThreadSanitizer and Helgrind, and compares them.
 
 Reprise has found a race if a report has both its stacks on lines that are marked for the case. The others
 have if they report anything. It exits 1 if Reprise reports a race in a correct case.
@@ -22,6 +22,9 @@ LEVELS = ["0", "2"]
 PATIENCE = 120
 FOUND = 66
 
+# By tool, by whether the case is racy, and by verdict.
+Counts = Counter[tuple[str, bool, bool]]
+
 
 class Build(NamedTuple):
     source: Path
@@ -41,7 +44,8 @@ def run(work: Path, *command: Union[str, Path]) -> "subprocess.CompletedProcess[
 
 
 def cases_of(source: Path) -> list[str]:
-    return re.findall(r'^CASE\((\w+)\)' if source.suffix != ".rs" else r'"(\w+)" =>', source.read_text(), re.M)
+    pattern = r'"(\w+)" =>' if source.suffix == ".rs" else r"^CASE\((\w+)\)"
+    return re.findall(pattern, source.read_text(), re.M)
 
 
 def compile_program(work: Path, build: Build, *extra: str) -> Optional[Path]:
@@ -58,8 +62,11 @@ def ask_reprise(work: Path, reprise: Path, build: Build, program: Path, case: st
     shutil.rmtree(work / "trace", ignore_errors=True)
     run(work, reprise, "record", "-o", "trace", program, case).check_returncode()
     done = run(work, reprise, "races", "--json", "trace")
-    rows = json.loads(done.stdout) if done.returncode in (0, 1) else sys.exit(f"{build} {case}: {done.stderr}")
-    marked = {(str(build.source), number) for number, line in enumerate(build.source.read_text().splitlines(), 1)
+    if done.returncode not in (0, 1):
+        sys.exit(f"{build} {case}: {done.stderr}")
+    rows = json.loads(done.stdout)
+    lines = build.source.read_text().splitlines()
+    marked = {(str(build.source), number) for number, line in enumerate(lines, 1)
               if re.search(rf"/\*( racy_\w+)* {case} ", line)}
     return any(not marked or all(any((frame["file"], frame["line"]) in marked for frame in access["stack"])
                                  for access in row["accesses"]) for row in rows)
@@ -83,13 +90,13 @@ def builds(pattern: str) -> Iterator[Build]:
                         if re.search(pattern, str(build)))
 
 
-def measure(work: Path, options: argparse.Namespace, build: Build, counts: "Counter[tuple[str, bool, bool]]") -> None:
+def measure(work: Path, options: argparse.Namespace, build: Build, counts: Counts) -> None:
     program = compile_program(work, build, *options.flag)
     if program is None:
         print(f"{build}: does not compile here, and is left out")
         return
-    # Only clang's OpenMP runtime tells ThreadSanitizer of its synchronisation, and stable Rust has no sanitizers.
-    can_sanitize = not options.alone and build.compiler != "rustc" and (build.source.stem, build.compiler) != ("openmp", "gcc")
+    # Only clang's OpenMP runtime tells ThreadSanitizer what it does, and stable Rust has no sanitizers.
+    can_sanitize = not options.alone and not re.search("rustc|openmp.c gcc", str(build))
     sanitized = compile_program(work, build, "-fsanitize=thread") if can_sanitize else None
     for case in cases_of(build.source):
         is_racy = case.startswith("racy_")
@@ -105,18 +112,18 @@ def measure(work: Path, options: argparse.Namespace, build: Build, counts: "Coun
 def main(words: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reprise", type=Path)
-    parser.add_argument("--only", default="", help="a regular expression for builds, such as 'locks.c gcc -O2'")
+    parser.add_argument("--only", default="", help="a pattern for builds, such as 'locks.c gcc -O2'")
     parser.add_argument("--alone", action="store_true", help="leave out the other tools")
-    parser.add_argument("--flag", action="append", default=[], help="one more for the compiler: --flag=-static")
+    parser.add_argument("--flag", action="append", default=[], help="for the compiler: --flag=-static")
     options = parser.parse_args(words)
-    counts: "Counter[tuple[str, bool, bool]]" = Counter()
+    counts: Counts = Counter()
     with tempfile.TemporaryDirectory(dir=options.reprise.resolve().parent) as work:
         for build in builds(options.only):
             measure(Path(work), options, build, counts)
     print("| Tool | Races found | Correct runs with a report |\n|---|---|---|")
     for tool in sorted({tool for tool, _, _ in counts}):
-        print(f"| {tool} |", *(f"{counts[tool, is_racy, True]} of {counts[tool, is_racy, True] + counts[tool, is_racy, False]} |"
-                               for is_racy in (True, False)))
+        verdicts = [(counts[tool, is_racy, True], counts[tool, is_racy, False]) for is_racy in (True, False)]
+        print(f"| {tool} |", *(f"{yes} of {yes + no} |" for yes, no in verdicts))
     return int(counts["Reprise", False, True] > 0)
 
 

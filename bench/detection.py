@@ -34,10 +34,11 @@ class Detection:
     def run_round(self, runner: Runner, index: int) -> Readings:
         commands = {"native": self.command,
                     "races": [runner.reprise, "races", "--no-saved-states", str(runner.trace)]}
-        readings = {key: runner.run(commands[key]).seconds for key in sorted(commands, reverse=index % 2 == 1)}
+        order = sorted(commands, reverse=index % 2 == 1)
+        readings = {key: runner.run(commands[key]).seconds for key in order}
         if index == 0:
             runner.samples_memory = True
-            readings |= {f"memory {key}": runner.run(command).footprint.tree for key, command in commands.items()}
+            readings |= {f"memory {key}": runner.run(commands[key]).footprint.tree for key in order}
             runner.samples_memory = False
         if index == 0 and shutil.which("valgrind"):
             readings["helgrind"] = runner.run(["valgrind", "-q", "--tool=helgrind", *self.command]).seconds

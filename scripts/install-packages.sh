@@ -27,7 +27,7 @@ for job in "$@"; do
     editors) packages+=(elpa-dap-mode emacs-nox nodejs python3-jsonschema unzip) ;;
     machines) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
-    bench) packages+=(default-jdk-headless gdb nodejs python3 python3-coverage redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
+    bench) packages+=(clang default-jdk-headless libclang-rt-dev libomp-dev gdb nodejs python3 python3-coverage redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
     bench-chaos) packages+=(cargo g++ libgtest-dev util-linux valgrind) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
     *)

@@ -38,9 +38,9 @@ class RacesTest(AskingTest):
                 self.assertEqual(lines, marked_lines(source, case))
 
     def test_locks(self) -> None:
-        self.check("locks.c", ["-O2"], "racy_beside_stdio", "racy_read_lock", "racy_missing_barrier", "barriers",
-                   "condition_variable", "cancelled_wait", "run_once", "blocks_used_again", "stacks_used_again",
-                   "neighbouring_bytes", "past_end_of_string")
+        self.check("locks.c", ["-O2"], "racy_beside_stdio", "racy_read_lock", "racy_missing_barrier",
+                   "barriers", "condition_variable", "cancelled_wait", "run_once", "blocks_used_again",
+                   "stacks_used_again", "neighbouring_bytes", "past_end_of_string")
 
     def test_kernel(self) -> None:
         self.check("kernel.c", [], "racy_processes", "racy_syscall_buffer", "processes_with_pipe", "events",
@@ -73,11 +73,13 @@ class RacesTest(AskingTest):
         self.assertRegex(text, r"^data race on local at 0x\w+, on a stack\n")
         self.assertRegex(text, r"\n  write by thread \d+ at \S+\n +set_local locks.c:")
         rules = self.work / "rules"
-        for contents, count in [("\ufeff# known\r\nmutex:x\r\n  race: ^set_*al$ \r\n", 0), ("race_top:main", 1)]:
+        for contents, count in [("\ufeff# known\r\nmutex:x\r\n  race: ^set_*al$ \r\n", 0),
+                                ("race_top:main", 1)]:
             rules.write_text(contents)
             self.assertEqual(len(self.races("--suppressions", rules)), count)
         rules.write_text("race:x\nraces:y\n")
-        self.assertIn("rules:2:", self.run_command(REPRISE, "races", "--suppressions", rules, status=2).stderr)
+        refusal = self.run_command(REPRISE, "races", "--suppressions", rules, status=2)
+        self.assertIn("rules:2:", refusal.stderr)
 
     def test_without_source_atomics_are_presumed(self) -> None:
         copy = Path(shutil.copytree(CORPUS, self.work / "gone"))

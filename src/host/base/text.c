@@ -1,6 +1,5 @@
 #include "host/base/text.h"
 
-#include <fnmatch.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -56,13 +55,4 @@ char *text_put_decimal(char *text, uint64_t number) {
         *--at = (char)('0' + number % 10);
     }
     return end;
-}
-
-bool text_matches_any(const char *text, const char *const *globs, size_t count) {
-    for (size_t index = 0; text != NULL && index < count; index++) {
-        if (fnmatch(globs[index], text, FNM_EXTMATCH) == 0) {
-            return true;
-        }
-    }
-    return false;
 }

@@ -20,6 +20,3 @@ char *text_make_printable(char *text);
 /* Writes up to 20 digits and no NUL, and returns their end. It is for rows, where printf would be most of the
  * cost. */
 char *text_put_decimal(char *text, uint64_t number);
-
-/* By fnmatch with FNM_EXTMATCH. `text` may be NULL, which matches none. */
-bool text_matches_any(const char *text, const char *const *globs, size_t count);

@@ -1,7 +1,7 @@
 #include "host/races/catalog.h"
 
 #include "host/base/path.h"
-#include "host/base/text.h"
+#include "host/races/globs.h"
 #include "host/races/shadow.h"
 #include "host/symbols/lookup.h"
 
@@ -111,13 +111,13 @@ static enum standing standing_at(const struct code_file *file, uint64_t offset) 
     }
     struct symbol symbol;
     const char *name = places_symbol_at(file->module, offset, &symbol) ? symbol.name : "";
-    if (text_matches_any(name, containers, COUNT_OF(containers))) {
+    if (globs_match(name, containers, COUNT_OF(containers))) {
         return STANDING_CHECKED;
     }
     if (!is_static) {
         return STANDING_QUIET;
     }
-    if (text_matches_any(name, private_to_c_library, COUNT_OF(private_to_c_library))) {
+    if (globs_match(name, private_to_c_library, COUNT_OF(private_to_c_library))) {
         return STANDING_IGNORED;
     }
     if (strncasecmp(name, "gomp_", strlen("gomp_")) == 0) {

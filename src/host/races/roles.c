@@ -1,6 +1,6 @@
 #include "host/races/roles.h"
 
-#include "host/base/text.h"
+#include "host/races/globs.h"
 #include "host/races/idioms.h"
 #include "host/symbols/dwarf_access.h"
 #include "host/symbols/frames.h"
@@ -22,14 +22,14 @@ struct unit_facts {
 static bool is_in_atomic_library(const struct place *place) {
     static const char *const files[] = {"*/bits/atomic_base.h", "*/c++/*/atomic", "*/ext/atomicity.h",
                                         "*/__atomic/*", "*/core/src/sync/atomic.rs"};
-    return text_matches_any(place->file, files, COUNT_OF(files));
+    return globs_match(place->file, files, COUNT_OF(files));
 }
 
 /* Rust's library is seldom at hand as source. These are relaxed there, and every thread meets them. */
 static bool is_known_to_be_relaxed(const struct place *place) {
     static const char *const functions[] = {"alloc::sync::*::clone*", "*::increment_num_running_threads",
                                             "*::ThreadId::new"};
-    return text_matches_any(place->function, functions, COUNT_OF(functions));
+    return globs_match(place->function, functions, COUNT_OF(functions));
 }
 
 /* The headers of atomics have volatile structures and atomic types, which say nothing of the program's own
