@@ -85,13 +85,13 @@ static void learn_if_store(struct detector *detector, struct racer *racer) {
 
 /* The two touch the same bytes, are of different threads, and one of them writes. */
 static void __attribute__((noinline)) judge(struct detector *detector, const struct shadow_page *page,
-                                            const struct access *access, uint64_t old, uint64_t new) {
+                                            const struct access *access, uint64_t old, uint64_t fresh) {
     const struct knowledge *known = &detector->thread->known;
     struct racer *earlier = detector->catalog->racers.items[cell_instruction(old)];
-    const uint8_t bytes = (uint8_t)(old & new);
+    const uint8_t bytes = (uint8_t)(old & fresh);
     bool is_race = cell_time(old) > clock_get(&known->clock, cell_slot(old));
     if (is_race && may_be_atomic(earlier) && may_be_atomic(access->racer) &&
-        (((old | new) & CELL_IS_ATOMIC) || is_locked(page, access->address, bytes))) {
+        (((old | fresh) & CELL_IS_ATOMIC) || is_locked(page, access->address, bytes))) {
         if (!(old & CELL_IS_ATOMIC)) {
             learn_if_store(detector, earlier);
         }
@@ -107,19 +107,19 @@ static void __attribute__((noinline)) judge(struct detector *detector, const str
 
 /* Whether whatever would race with the old access would race with the new one too. A write must also take the
  * place of what it races with, or the other thread's next load would seem needless and not acquire. */
-static inline bool supersedes(uint64_t new, uint64_t old, bool is_ordered) {
-    const bool is_weaker = new & ~old &CELL_IS_ATOMIC;
-    return new &CELL_WRITES ? !(is_weaker && is_ordered && (old & CELL_WRITES))
-                            : is_ordered && !is_weaker && !(old & CELL_WRITES);
+static inline bool supersedes(uint64_t fresh, uint64_t old, bool is_ordered) {
+    const bool is_weaker = fresh & ~old & CELL_IS_ATOMIC;
+    return fresh & CELL_WRITES ? !(is_weaker && is_ordered && (old & CELL_WRITES))
+                               : is_ordered && !is_weaker && !(old & CELL_WRITES);
 }
 
 /* All are taken. Two accesses of one kind and epoch can share a cell; failing that, a read is forgotten. */
-static uint64_t *make_room(const struct detector *detector, uint64_t *cells, uint64_t new) {
+static uint64_t *make_room(const struct detector *detector, uint64_t *cells, uint64_t fresh) {
     uint64_t *victim = NULL;
     for (size_t turn = 0; turn < CELLS_FOR_A_WORD; turn++) {
         uint64_t *cell =
-            &cells[(turn + cell_slot(new) + cell_time(new) + cell_instruction(new)) % CELLS_FOR_A_WORD];
-        if (((*cell ^ new) & (CELL_EPOCH | CELL_WRITES | CELL_IS_ATOMIC)) == 0 &&
+            &cells[(turn + cell_slot(fresh) + cell_time(fresh) + cell_instruction(fresh)) % CELLS_FOR_A_WORD];
+        if (((*cell ^ fresh) & (CELL_EPOCH | CELL_WRITES | CELL_IS_ATOMIC)) == 0 &&
             !detector->options.wants_conflicts) {
             return cell;
         }
@@ -129,56 +129,60 @@ static uint64_t *make_room(const struct detector *detector, uint64_t *cells, uin
     return victim;
 }
 
+/* A hunt wants to know of each instruction, such as both the load and the store of an increment. */
+static inline uint64_t what_remains(uint64_t old, uint64_t fresh, bool is_ordered, bool wants_conflicts) {
+    if (!supersedes(fresh, old, is_ordered) || (wants_conflicts && cell_slot(old) == cell_slot(fresh) &&
+                                                cell_instruction(old) != cell_instruction(fresh))) {
+        return old;
+    }
+    old &= ~(fresh & CELL_BYTES);
+    return old & CELL_BYTES ? old : 0;
+}
+
 /* Without `access`, this is the quick way, which gives up at a race. */
 static inline __attribute__((always_inline)) bool update_cells(struct detector *detector,
                                                                struct shadow_page *page, uint64_t *cells,
-                                                               uint64_t new, const struct access *access) {
+                                                               uint64_t fresh, const struct access *access) {
     const struct clock clock = detector->thread->known.clock;
     const bool wants_conflicts = access != NULL && detector->options.wants_conflicts;
     uint64_t *room = NULL;
 #pragma GCC unroll 4
     for (size_t index = CELLS_FOR_A_WORD; index-- > 0;) {
         uint64_t old = cells[index];
-        if (old & new &CELL_BYTES) {
+        if (old & fresh & CELL_BYTES) {
             const bool is_ordered = cell_time(old) <= clock_get(&clock, cell_slot(old));
-            if (((old | new) & CELL_WRITES) && (!is_ordered || wants_conflicts)) {
+            if (((old | fresh) & CELL_WRITES) && (!is_ordered || wants_conflicts)) {
                 if (access == NULL) {
                     return false;
                 }
-                judge(detector, page, access, old, new);
+                judge(detector, page, access, old, fresh);
             }
-            /* A hunt wants to know of each instruction, such as both the load and the store of an increment.
-             */
-            const bool is_kept = wants_conflicts && cell_slot(old) == cell_slot(new) &&
-                                 cell_instruction(old) != cell_instruction(new);
-            if (supersedes(new, old, is_ordered) && !is_kept) {
-                old &= ~(new &CELL_BYTES);
-                cells[index] = old = old & CELL_BYTES ? old : 0;
-            }
+            cells[index] = old = what_remains(old, fresh, is_ordered, wants_conflicts);
         }
-        room = (old ^ new) <= CELL_BYTES || (old == 0 && (room == NULL || *room == 0)) ? &cells[index] : room;
+        room =
+            (old ^ fresh) <= CELL_BYTES || (old == 0 && (room == NULL || *room == 0)) ? &cells[index] : room;
     }
-    room = room != NULL ? room : make_room(detector, cells, new);
-    *room = *room != 0 ? *room | (new &CELL_BYTES) : new;
+    room = room != NULL ? room : make_room(detector, cells, fresh);
+    *room = *room != 0 ? *room | (fresh & CELL_BYTES) : fresh;
     page->is_used = true;
     return true;
 }
 
 static void check_cell(struct detector *detector, struct shadow_page *page, const struct access *access,
-                       uint64_t new) {
-    update_cells(detector, page, page->cells[shadow_word(access->address)], new, access);
+                       uint64_t fresh) {
+    update_cells(detector, page, page->cells[shadow_word(access->address)], fresh, access);
     if (page->is_watched) {
         findings_note_access(detector->findings, page->key, access->address,
-                             (struct watched_access){new, access->moment});
+                             (struct watched_access){fresh, access->moment});
     }
 }
 
 /* Whether the thread has made a plain access like this one since it last released. A write stands for a read
  * too. */
-static inline bool is_needless(const uint64_t *cells, uint64_t new) {
-    const uint64_t compared = CELL_EPOCH | CELL_IS_ATOMIC | (new &(CELL_BYTES | CELL_WRITES));
+static inline bool is_needless(const uint64_t *cells, uint64_t fresh) {
+    const uint64_t compared = CELL_EPOCH | CELL_IS_ATOMIC | (fresh & (CELL_BYTES | CELL_WRITES));
     const __m128i mask = _mm_set1_epi64x((int64_t)compared);
-    const __m128i wanted = _mm_set1_epi64x((int64_t)(new &compared));
+    const __m128i wanted = _mm_set1_epi64x((int64_t)(fresh & compared));
     const __m128i first =
         _mm_cmpeq_epi64(_mm_and_si128(_mm_load_si128((const __m128i *)cells), mask), wanted);
     const __m128i second =
@@ -406,9 +410,9 @@ static inline __attribute__((always_inline)) bool see_quickly(struct detector *d
     uint64_t *cells = page->cells[shadow_word(address)];
     for (uint64_t bytes = ((1UL << size) - 1) << address % WORD_BYTES;;
          cells += CELLS_FOR_A_WORD, address += WORD_BYTES) {
-        const uint64_t new = cell | (bytes & CELL_BYTES);
-        if (!is_needless(cells, new) && (page->is_watched || shadow_syncs_in(page, address) != NULL ||
-                                         !update_cells(detector, page, cells, new, NULL))) {
+        const uint64_t fresh = cell | (bytes & CELL_BYTES);
+        if (!is_needless(cells, fresh) && (page->is_watched || shadow_syncs_in(page, address) != NULL ||
+                                           !update_cells(detector, page, cells, fresh, NULL))) {
             return false;
         }
         if ((bytes >>= WORD_BYTES) == 0) {

@@ -217,7 +217,10 @@ bool kernel_order_observes(void *context, const struct turn *turn) {
 static void renew_stack(struct detector *detector) {
     const struct thread_state *state = walk_thread_state(detector->walk);
     struct shadow_space *space = &detector->thread->space->shadow;
-    const uint64_t top = state == NULL ? 0 : state->registers.value[RSP];
+    if (state == NULL) {
+        return;
+    }
+    const uint64_t top = state->registers.value[RSP];
     const struct mapping *mapping = address_map_find(space->map, top - 1);
     if (mapping != NULL) {
         const uint64_t pointer = state->registers.value[FS_BASE];

@@ -147,7 +147,9 @@ static void allocate_block(struct detector *detector, const struct pending_call 
 }
 
 static struct pending_call *innermost(const struct race_thread *thread) {
-    return thread->pending.count == 0 ? NULL : &thread->pending.items[thread->pending.count - 1];
+    return thread->pending.items == NULL || thread->pending.count == 0
+               ? NULL
+               : &thread->pending.items[thread->pending.count - 1];
 }
 
 /* The call in which a thread waits at a barrier, or for a function to have been run once; or NULL. */
@@ -273,7 +275,8 @@ static void abandon_call(struct detector *detector) {
 
 static void unwind(struct detector *detector) {
     const struct race_thread *thread = detector->thread;
-    while (thread->pending.count > 0 && (thread->is_muted || innermost(thread)->function == NULL)) {
+    for (const struct pending_call *call;
+         (call = innermost(thread)) != NULL && (thread->is_muted || call->function == NULL);) {
         abandon_call(detector);
     }
     VECTOR_EACH(call, &thread->pending) {
@@ -328,7 +331,7 @@ static void enter(struct detector *detector, const struct site *site, const stru
     if (thread->is_adrift) {
         race_threads_catch_up(&detector->threads, thread);
     }
-    if (thread->pending.count == thread->pending.capacity) {
+    if (thread->pending.items == NULL || thread->pending.count == thread->pending.capacity) {
         VECTOR_RESERVE(&thread->pending, thread->pending.count + 1);
     }
     struct pending_call *call = &thread->pending.items[thread->pending.count++];
