@@ -146,11 +146,12 @@ class RunTest(AskingTest):
         self.assertEqual([(row["arguments"]["amount"], row["caller"]["function"]) for row in later],
                          [("1000000", "failures"), ("18", "main")])
 
-        profile = {tuple(reversed(row["functions"])): row for row in self.ask("profile")}
+        rows = self.ask("profile")
+        profile = {tuple(reversed(row["functions"])): row for row in rows}
         self.assertEqual(sum(row["calls"] for stack, row in profile.items() if stack[-1] == "fibonacci"), 67)
         self.assertEqual({stack for stack in profile if stack[-1] == "closure"},
                          {("<module>", "main", "failures", "closure")})
-        self.assertEqual(sum(row["instructions"] for row in profile.values()),
+        self.assertEqual(sum(row["instructions"] for row in rows),
                          sum(row["instructions"] for row in self.ask("profile", "--native")))
 
     def test_names(self) -> None:

@@ -11,8 +11,7 @@
 struct profile {
     struct call_tree tree;
     struct call_tree sum;
-    uint64_t counted; /* of the present turn's instructions */
-    bool has_run;
+    uint64_t counted; /* of the instructions since the process's last event */
 };
 
 struct activation {
@@ -46,7 +45,7 @@ static void count(struct tracer *tracer, uint64_t instructions) {
 
 static void catch_up(struct tracer *tracer) {
     struct profile *profile = tracer->context;
-    const uint64_t steps = walk_position(tracer->walk)->run_steps;
+    const uint64_t steps = walk_position(tracer->walk)->moment.steps;
     count(tracer, steps - profile->counted);
     profile->counted = steps;
 }
@@ -99,22 +98,22 @@ static void take_hit(struct tracer *tracer, const struct bytecode_hit *hit) {
 }
 
 static bool observes(void *walk, const struct turn *turn) {
-    struct profile *profile = tracer_of(walk)->context;
     (void)turn;
-    profile->counted = 0;
-    profile->has_run = false;
+    ((struct profile *)tracer_of(walk)->context)->counted = walk_position(walk)->moment.steps;
     return true;
 }
 
 static void after_run(void *walk) {
     catch_up(tracer_of(walk));
-    ((struct profile *)tracer_of(walk)->context)->has_run = true;
 }
 
-/* Those within a run are among its steps. */
+/* It is an event, so the moment's steps begin again. */
 static void count_lone(void *walk, uint64_t pc) {
+    struct tracer *tracer = tracer_of(walk);
     (void)pc;
-    count(tracer_of(walk), ((struct profile *)tracer_of(walk)->context)->has_run);
+    catch_up(tracer);
+    count(tracer, 1);
+    ((struct profile *)tracer->context)->counted = 0;
 }
 
 static void end_thread(void *walk, struct observed_thread *thread) {

@@ -48,7 +48,6 @@ uint32_t log_reader_add_site(struct log_reader *reader, struct code_group *group
 
 static void stand_at(const struct log_reader *reader, uint64_t steps) {
     reader->position->moment.steps = steps - (uint64_t)reader->event_steps;
-    reader->position->run_steps = steps;
 }
 
 /* The run is known to be at `steps`, and in no block. */

@@ -23,8 +23,7 @@ struct position {
     uint64_t next_event;       /* the thread's; this orders what different processes do */
     uint64_t fs_base;
     uint64_t gs_base;
-    uint64_t *tally;    /* the observer's, if it gives blocks areas */
-    uint64_t run_steps; /* at a hit, or after a run: the instructions since the turn began */
+    uint64_t *tally; /* the observer's, if it gives blocks areas */
 };
 
 /* A thread is about to run the instruction at a hook, or to write to a watchpoint. */
