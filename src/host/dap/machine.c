@@ -85,6 +85,7 @@ static void list_before(struct adapter *adapter, uint64_t end, struct byte_buffe
         symbol_at(code, end - 1, &symbol) && end - code.bias - symbol.offset <= LARGEST_FUNCTION;
     uint64_t start = is_known ? code.bias + symbol.offset : end - BYTES_TO_SETTLE;
     struct byte_buffer forwards = {0};
+    VECTOR_RESERVE(&forwards, BYTES_TO_SETTLE);
     struct decoded decoded;
     for (size_t length; start != end; start += length) {
         length = decode(adapter, start, &decoded);
@@ -161,6 +162,7 @@ json_t *machine_disassemble(struct adapter *adapter, const json_t *arguments) {
         return NULL;
     }
     struct byte_buffer lengths = {0};
+    VECTOR_RESERVE(&lengths, BYTES_TO_SETTLE);
     for (size_t index = 0; (json_int_t)index < -first; address -= lengths.items[index++]) {
         if (index == lengths.count) {
             list_before(adapter, address, &lengths);
