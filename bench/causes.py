@@ -130,6 +130,12 @@ class Case:
         report = run(self.command("sanitized"), self.work).stderr
         return [valgrind, self.read_report(report.partition("ERROR: ")[2], r"AddressSanitizer: (?:attempting )?([\w-]+)")]
 
+    def recall_others(self) -> list[Optional[tuple[str, bool]]]:
+        kept = self.work / "others.json"
+        if not kept.exists():
+            kept.write_text(json.dumps(self.ask_others()))
+        return [other and (other[0], other[1]) for other in json.loads(kept.read_text())]
+
     def time(self, *words: str) -> tuple[str, float]:
         start = time.monotonic()
         done = run([self.reprise, *words, self.trace], self.work)
@@ -143,7 +149,7 @@ class Case:
         answer = json.loads(text)
         return Result(self.name, self.keys["Expect"].split(", "), answer["cause"],
                       any(map(self.blames, answer["steps"])), len(answer["steps"]), seconds,
-                      self.time("replay", "-a")[1], self.ask_others() if with_others else [None, None])
+                      self.time("replay", "-a")[1], self.recall_others() if with_others else [None, None])
 
 
 def print_row(result: Result) -> None:

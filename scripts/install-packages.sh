@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: install-packages.sh [build|deb|demo|test|mcp-client|soak|real|real-slice|editors|machines|test-install|fuzz|bench|bench-chaos|lint]...
+# Usage: install-packages.sh [build|deb|demo|test|mcp-client|soak|real|real-slice|editors|machines|test-install|fuzz|bench|bench-causes|bench-chaos|lint]...
 #
 # Installs what the named jobs need and the machine lacks. Where it cannot, it says what to install.
 set -euo pipefail
@@ -28,6 +28,7 @@ for job in "$@"; do
     machines) packages+=(cpio debian-archive-keyring mmdebstrap qemu-system-x86) ;;
     fuzz) packages+=(clang libclang-rt-dev) ;;
     bench) packages+=(clang default-jdk-headless libclang-rt-dev libomp-dev gdb nodejs python3 python3-coverage redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
+    bench-causes) packages+=(g++ libjsmn-dev libstb-dev patch rustc valgrind) ;;
     bench-chaos) packages+=(cargo g++ libgtest-dev util-linux valgrind) ;;
     lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
     *)

@@ -16,6 +16,12 @@ struct call_site {
     size_t count;
 };
 
+static int compare_first_calls(const void *first, const void *second) {
+    return compare_numbers(((const struct call_site *)first)->outermost->called,
+                           ((const struct call_site *)second)->outermost->called);
+}
+
+/* In the order of their first calls. */
 static size_t count_sites(struct past *past, struct call_site sites[MOST_SITES]) {
     size_t count = 0;
     for (const struct activation *call = activation_at(past, past_end(past)); call != NULL;
@@ -33,6 +39,7 @@ static size_t count_sites(struct past *past, struct call_site sites[MOST_SITES])
             sites[index].count++;
         }
     }
+    qsort(sites, count, sizeof *sites, compare_first_calls);
     return count;
 }
 
@@ -57,8 +64,9 @@ static void explain_large_frame(struct story *story) {
                              past_holds(past, at = past_last_register_write(past, at, RSP));
          count++) {
         const struct machine_operation *operation = past_operation(past, at);
-        if (operation != NULL && operation->mnemonic == ZYDIS_MNEMONIC_SUB &&
-            operation->operands[1].holder < FIRST_VECTOR) {
+        if (operation != NULL &&
+            (operation->mnemonic == ZYDIS_MNEMONIC_SUB || operation->mnemonic == ZYDIS_MNEMONIC_MOV) &&
+            operation->operands[1].holder < FIRST_VECTOR && operation->operands[1].holder != RBP) {
             slice_add(&slice,
                       (struct lead){at, flow_operand(past, at, &operation->operands[1]), .is_main = true});
             largest = at;
@@ -95,14 +103,14 @@ void recursion_explain(struct story *story) {
     const struct activation *first = NULL;
     struct byte_buffer cycle = {0};
     size_t calls = 0;
-    for (size_t index = count, told = 0; index-- > 0;) {
+    for (size_t index = 0, told = 0; index < count; index++) {
         const struct call_site *site = &sites[index];
         const struct place *place = own_place(activation_call(story->past, site->outermost));
         if (site->count < LEAST_RUNAWAY_CALLS) {
             continue;
         }
         calls += site->count;
-        first = first == NULL || site->outermost->called < first->called ? site->outermost : first;
+        first = first == NULL ? site->outermost : first;
         if (place != NULL && told++ < MOST_SITES_TOLD) {
             story_tell(story, site->outermost->called,
                        "made a call that was to be made %zu times without a return", site->count)

@@ -217,6 +217,12 @@ static bool is_text_over_number(struct past *past, struct lead lead, instant wri
             strstr(function, "strncpy") != NULL);
 }
 
+/* A block that was written to through a pointer that is not known to be one of its own. */
+static bool is_stray_write(struct past *past, const struct misuse *read, const struct misuse *write) {
+    return read->referent.kind == REFERS_TO_HEAP && write->referent.kind != REFERS_TO_HEAP &&
+           past_event(past, write->at) == NULL && !past_is_in_allocator(past, write->at);
+}
+
 /* A read, and the write that it got its bytes from. What is written outside a block and read back through
  * the same pointer has done no harm. */
 static void judge(struct slice *slice, struct lead lead, instant written, struct spot bytes) {
@@ -247,7 +253,8 @@ static void judge(struct slice *slice, struct lead lead, instant written, struct
         has_found(slice, has_mattered ? unwritten : (struct misuse){0});
     } else if (instant_is_known(written) && !has_found(slice, misuse_of_saved_word(past, &write, lead.at))) {
         slice->is_suspect |= lead.cost <= NEAR_COST && (read.is_suspect || write.is_suspect);
-        slice->is_suspect |= lead.is_main && is_text_over_number(past, lead, written);
+        slice->is_suspect |=
+            lead.is_main && (is_text_over_number(past, lead, written) || is_stray_write(past, &read, &write));
         judge_overlay(slice, lead, &read, &write);
         judge_sharing(slice, lead, written);
     }

@@ -1,130 +1,9 @@
 /* The walk that gathers the past. */
-#include "host/ask/engine/allocations.h"
 #include "host/ask/engine/pieces.h"
-#include "host/why/past/activations.h"
-#include "host/why/past/forgetting.h"
-#include "host/why/past/heap_calls.h"
+#include "host/why/past/gathering.h"
 #include "host/why/past/probe.h"
-#include "host/why/past/store.h"
 
-#include <unistd.h>
-
-#define STRETCH_ENTRIES 8192
-/* The latest entries are kept, and so are those round code that runs for the first time. */
-#define MOST_RECENT_BYTES GIB
-#define RECENT_SHARE_OF_MEMORY 8
 #define MOST_WANTED_RANGES 64
-
-struct gathered_thread {
-    uint64_t key;
-    bool is_in_allocator;
-    const struct activation *stack;
-    instant entered_allocator;
-    struct heap_call *release; /* made by the call that is under way */
-};
-
-/* A plain syscall is shown when its batch is made, well before it happens. */
-struct coming_event {
-    struct past_event event;
-    size_t first_span;
-    size_t end_span;
-};
-
-struct gathering {
-    struct past *past;
-    union entry *entries; /* of the open stretch */
-    size_t count;
-    size_t capacity;
-    size_t block; /* the entry of the last */
-    uint64_t block_steps;
-    struct moment_name next; /* when the next block should begin, if nothing comes between */
-    const struct observed_thread *observed;
-    struct gathered_thread *thread;
-    uint64_t clock;
-    instant hit; /* that is being shown; NEVER if it is past the end */
-    bool is_done;
-    bool has_new_code;
-    size_t oldest_recent;
-    uint64_t budget; /* for the recent entries; half as much again may be pinned */
-    uint64_t recent_bytes;
-    uint64_t pinned_bytes;
-    VECTOR(struct coming_event) coming;
-    size_t coming_passed;
-
-    struct allocation_calls allocation_calls;
-};
-
-static struct gathering *gathering_of(void *walk) {
-    return ((struct walk *)walk)->context;
-}
-
-static uint64_t thread_key(uint32_t stream, uint32_t tid) {
-    return (uint64_t)stream << 32 | tid;
-}
-
-static size_t open_number(const struct gathering *gathering) {
-    return gathering->past->has.stretches.count - 1;
-}
-
-static void fill_filter(const struct past *past, struct stretch *stretch) {
-    for (const union entry *entry = stretch->entries; entry < stretch->entries + stretch->count; entry++) {
-        if (!entry_is_access(*entry) || !entry->access.writes) {
-            continue;
-        }
-        const struct spot bytes = entry_bytes(past, *entry);
-        if (bytes.size > FILTER_BITS * FILTER_LINE_BYTES) {
-            memset(stretch->filter, 0xff, sizeof stretch->filter);
-            return;
-        }
-        for (uint64_t line = bytes.address / FILTER_LINE_BYTES;
-             line * FILTER_LINE_BYTES < bytes.address + bytes.size; line++) {
-            stretch->filter[filter_bit(line) / 64] |= 1UL << filter_bit(line) % 64;
-        }
-    }
-}
-
-static bool is_wanted(const struct past *past, const struct stretch *stretch) {
-    VECTOR_EACH(range, &past->wanted) {
-        if (stretch->clock < range->end && stretch[1].clock > range->start) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void forget_oldest(struct gathering *gathering) {
-    struct past *past = gathering->past;
-    while (gathering->recent_bytes > gathering->budget &&
-           gathering->oldest_recent + 2 < open_number(gathering)) {
-        const size_t number = ++gathering->oldest_recent;
-        const struct stretch *stretch = &past->has.stretches.items[number];
-        const uint64_t bytes = stretch->count * sizeof(union entry);
-        gathering->recent_bytes -= bytes;
-        if ((stretch->is_pinned || stretch[1].is_pinned) && gathering->pinned_bytes < gathering->budget / 2) {
-            gathering->pinned_bytes += bytes;
-        } else if (!is_wanted(past, stretch)) {
-            free(forget_stretch(past, number));
-        }
-    }
-}
-
-static void close_stretch(struct gathering *gathering) {
-    if (gathering->observed == NULL) {
-        return;
-    }
-    struct past *past = gathering->past;
-    struct stretch *stretch = &past->has.stretches.items[open_number(gathering)];
-    stretch->entries = heap_copy(gathering->entries, gathering->count * sizeof(union entry));
-    stretch->count = (uint32_t)gathering->count;
-    stretch->is_pinned = gathering->has_new_code;
-    fill_filter(past, stretch);
-    gathering->thread->stack = activation_after(past, open_number(gathering));
-    gathering->recent_bytes += gathering->count * sizeof(union entry);
-    gathering->count = 0;
-    gathering->has_new_code = false;
-    gathering->observed = NULL;
-    forget_oldest(gathering);
-}
 
 static void note_shared_mappings(struct past_space *space, const struct replica *replica) {
     for (size_t index = 0; replica->may_share_memory && index < replica->map.count; index++) {
@@ -138,59 +17,6 @@ static void note_shared_mappings(struct past_space *space, const struct replica 
             VECTOR_PUSH(&space->shared, *mapping);
         }
     }
-}
-
-static void open_stretch(struct walk *walk) {
-    struct gathering *gathering = walk->context;
-    struct past *past = gathering->past;
-    const struct position *position = walk_position(walk);
-    struct observed_thread *observed = position->thread;
-    struct past_space *space = past_space(past, observed->stream);
-    close_stretch(gathering);
-    const uint64_t key = thread_key(observed->stream, observed->tid);
-    struct gathered_thread *known = table_find_number(&past->has.threads, key);
-    if (known == NULL) {
-        known = pool_allocate(&past->has.pool, sizeof *known);
-        *known = (struct gathered_thread){key, .stack = space->stack};
-        space->stack = NULL;
-        table_put_numbered(&past->has.threads, known);
-    }
-    gathering->observed = observed;
-    gathering->thread = known;
-    VECTOR_PUSH(&past->has.stretches, (struct stretch){.tid = observed->tid,
-                                                       .stream = observed->stream,
-                                                       .start = position->moment,
-                                                       .next_event = position->next_event,
-                                                       .clock = gathering->clock,
-                                                       .stack = known->stack});
-}
-
-static inline void append(struct gathering *gathering, union entry entry) {
-    if (gathering->count == gathering->capacity) {
-        gathering->entries =
-            heap_grow(gathering->entries, &gathering->capacity, gathering->count + 1, sizeof entry);
-    }
-    gathering->entries[gathering->count++] = entry;
-}
-
-/* Makes ready for a block or an event. Returns how many more steps belong to the past. */
-static inline uint64_t begin_entry(struct walk *walk) {
-    struct gathering *gathering = walk->context;
-    const struct position *position = walk_position(walk);
-    const struct moment_name now = position->moment;
-    const struct moment_name until = gathering->past->until;
-    if (gathering->is_done || (now.pid == until.pid && !moment_name_is_before(now, until))) {
-        gathering->is_done = walk->tour.is_over = true;
-        return 0;
-    }
-    if (position->thread != gathering->observed || gathering->count >= STRETCH_ENTRIES ||
-        now.steps != gathering->next.steps || now.event != gathering->next.event) {
-        open_stretch(walk);
-    }
-    gathering->block = gathering->count;
-    gathering->block_steps = now.steps;
-    gathering->next = now;
-    return now.pid == until.pid && now.event == until.event ? until.steps - now.steps : UINT64_MAX;
 }
 
 static void cut(void *context, struct site *site, unsigned instructions) {
@@ -387,7 +213,7 @@ static void after_event(void *context, const struct event_record *event) {
     }
     if (fork != NULL) {
         struct past_space *child = past_space(past, (uint32_t)fork->value);
-        close_stretch(gathering);
+        stretches_close(gathering);
         child->parent = position->thread->stream;
         child->forked_at = past->has.events.items[past->has.events.count - 1].at;
         child->stack = gathering->thread->stack;
@@ -396,75 +222,9 @@ static void after_event(void *context, const struct event_record *event) {
 
 static void end_thread(void *context, struct observed_thread *thread) {
     if (gathering_of(context)->observed == thread) {
-        close_stretch(gathering_of(context));
+        stretches_close(gathering_of(context));
     }
     call_tracker_end_thread(context, thread);
-}
-
-/* A hit may be shown before the block that it begins, or after. */
-static bool is_block_under_way(struct walk *walk) {
-    const struct gathering *gathering = walk->context;
-    const struct position *position = walk_position(walk);
-    return position->thread == gathering->observed && gathering->count > 0 &&
-           position->moment.event == gathering->next.event && position->moment.steps < gathering->next.steps;
-}
-
-static instant instant_of_hit(struct walk *walk) {
-    struct gathering *gathering = walk->context;
-    if (is_block_under_way(walk)) {
-        return instant_at(open_number(gathering), gathering->block,
-                          (unsigned)(walk_position(walk)->moment.steps - gathering->block_steps));
-    }
-    return begin_entry(walk) == 0 ? NEVER : instant_at(open_number(gathering), gathering->count, 0);
-}
-
-static void see_hit(void *context, const struct hit *hit) {
-    struct gathering *gathering = gathering_of(context);
-    const instant now = gathering->is_done ? NEVER : instant_of_hit(context);
-    gathering->hit = now;
-    points_hit(context, hit);
-    const bool is_in_allocator = allocations_are_under_way(context);
-    if (now == NEVER || is_in_allocator == gathering->thread->is_in_allocator) {
-        return;
-    }
-    gathering->thread->is_in_allocator = is_in_allocator;
-    gathering->thread->entered_allocator = now;
-    gathering->thread->release = is_in_allocator ? gathering->thread->release : NULL;
-    if (is_block_under_way(context)) {
-        gathering->entries[gathering->block].block.is_in_allocator = is_in_allocator;
-    }
-}
-
-static void allocate(struct walk *walk, uint64_t address, uint64_t size, const struct allocator_call *call) {
-    struct gathering *gathering = walk->context;
-    if (gathering->hit != NEVER) {
-        const struct heap_call *release = gathering->thread->release;
-        const struct heap_call *old = release != NULL ? heap_previous_call(gathering->past, release) : NULL;
-        heap_calls_add(gathering->past,
-                       (struct heap_call){address, size, gathering->thread->entered_allocator, gathering->hit,
-                                          .function = call->function,
-                                          .resized = old != NULL && !old->is_release ? old : NULL});
-    }
-}
-
-static void release(struct walk *walk, uint64_t address, const struct allocator_call *call) {
-    struct gathering *gathering = walk->context;
-    if (gathering->hit != NEVER) {
-        struct heap_call *added =
-            heap_calls_add(gathering->past, (struct heap_call){address, 0, gathering->hit, gathering->hit,
-                                                               true, .function = call->function});
-        const struct heap_call *previous = heap_previous_call(gathering->past, added);
-        added->is_void = call->is_from_own_module && previous != NULL && previous->is_release;
-        gathering->thread->release = added;
-    }
-}
-
-static void restore(struct walk *walk, uint64_t address) {
-    (void)address;
-    const struct gathering *gathering = walk->context;
-    if (gathering->hit != NEVER && gathering->thread->release != NULL) {
-        gathering->thread->release->is_void = true;
-    }
 }
 
 static void meet_code(void *context, struct code_group *group) {
@@ -475,7 +235,7 @@ static void meet_code(void *context, struct code_group *group) {
 }
 
 static void finish(struct walk *walk) {
-    close_stretch(walk->context);
+    stretches_close(walk->context);
     allocations_close(walk);
     call_tracker_close(walk);
 }
@@ -535,15 +295,14 @@ static bool add_end(struct gathering *gathering) {
 }
 
 static bool gather(struct past *past) {
-    struct gathering gathering = {.past = past, .allocation_calls = {NULL, allocate, release, restore}};
-    gathering.budget =
-        min_u64((uint64_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES / RECENT_SHARE_OF_MEMORY, MOST_RECENT_BYTES);
+    struct gathering gathering = {.past = past, .allocation_calls = heap_watch_calls};
+    gathering.budget = stretches_budget();
     VECTOR_PUSH(&past->has.stretches, (struct stretch){0});
     past->wanted_before = past->wanted.count;
     visit_leave(past->visit);
     pieces_walk(past->visit->inquiry, &(struct walk_plan){.trail = TRAIL_ACCESSES,
                                                           .calls = {.meet_code = meet_code,
-                                                                    .hit = see_hit,
+                                                                    .hit = heap_watch_hit,
                                                                     .meet_site = meet_site,
                                                                     .block = see_block,
                                                                     .cut = cut,
