@@ -67,8 +67,8 @@ class CausesTest(WhyTest):
         steps = self.check("through_a_pipe.c", "-O0", "bad-value")["steps"]
         self.assertEqual(len({step["pid"] for step in steps}), 2)
 
-    def test_signal_from_a_child(self) -> None:
-        self.check("killed_by_child.c", "-O0", "signal-from-outside")
+    def test_signal_from_another_process(self) -> None:
+        self.check("killed_by_parent.c", "-O0", "signal-from-outside")
 
     def test_expression_is_followed_through_memcpy_and_realloc(self) -> None:
         wanted = [line_of("why_values.c", mark) for mark in ("made", "stored", "copied")]

@@ -92,6 +92,16 @@ static bool add_sending(struct visit *visit, struct moment_name sending, struct 
     return false;
 }
 
+/* The recording may have ended with the signal, before the syscall that sent it returned. */
+static void add_unfinished_sending(struct visit *visit, uint32_t sender, struct explanation *explanation) {
+    const struct trace_process *process =
+        process_at(visit->inquiry->trace, (struct moment_name){sender, explanation->failure.moment.event, 0});
+    if (process != NULL && !process->has_status && visit_move_to_end(visit, process, 0)) {
+        explanation_add_here(explanation, visit, 0, "was last seen here, before it sent %s",
+                             signal_name(explanation->signal));
+    }
+}
+
 static void explain_sender(struct visit *visit, const struct signals_seen *seen,
                            struct explanation *explanation) {
     const uint32_t sender = seen->fatal.si_signo != 0 ? (uint32_t)seen->fatal.si_pid : 0;
@@ -108,6 +118,7 @@ static void explain_sender(struct visit *visit, const struct signals_seen *seen,
         }
     }
     if (explanation->summary == NULL && sender != 0) {
+        add_unfinished_sending(visit, sender, explanation);
         explanation_conclude(explanation, CAUSE_SIGNAL_FROM_OUTSIDE, "process %u, of user %u, sent %s",
                              sender, seen->fatal.si_uid, name);
     } else if (explanation->summary == NULL) {
