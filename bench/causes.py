@@ -29,7 +29,8 @@ from pathlib import Path
 from typing import Any, Optional, Sequence, Union
 
 CASES = Path(__file__).resolve().parent / "causes"
-COMPILERS = {".c": ["gcc", "-D_GNU_SOURCE", "-pthread", "-w"], ".cpp": ["g++", "-std=c++17", "-pthread", "-w"],
+COMPILERS = {".c": ["gcc", "-D_GNU_SOURCE", "-pthread", "-w"],
+             ".cpp": ["g++", "-std=c++17", "-pthread", "-w"],
              ".rs": ["rustc", "--edition=2021", "-Awarnings", "-Zcrate-attr=feature(bench_black_box)"]}
 GUILTY = re.compile(r"(/\* guilty \*/|// guilty)( \\)?$")
 PATIENCE_SECONDS = 120
@@ -59,11 +60,10 @@ class Result:
         return self.seconds <= 3 * self.replay_seconds + 2
 
 
-def run(command: Sequence[Union[str, Path]], directory: Path,
-        seconds: float = PATIENCE_SECONDS) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(command, cwd=directory, env={**ENVIRONMENT, "_RR_TRACE_DIR": str(directory / "traces")},
-                          stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
-                          timeout=seconds)
+def run(command: Sequence[Union[str, Path]], directory: Path) -> "subprocess.CompletedProcess[str]":
+    environment = {**ENVIRONMENT, "_RR_TRACE_DIR": str(directory / "traces")}
+    return subprocess.run(command, cwd=directory, env=environment, stdin=subprocess.DEVNULL,
+                          capture_output=True, text=True, errors="replace", timeout=PATIENCE_SECONDS)
 
 
 class Case:
@@ -99,10 +99,10 @@ class Case:
             run(["patch", "-o", self.marked, self.keys["Original"], self.path], self.work).check_returncode()
         self.compile("program")
         limit = ["timeout", self.keys["Hangs"]] if "Hangs" in self.keys else []
-        if run([*limit, self.reprise, "record", "-o", self.trace, *self.command("program")], self.work).returncode:
-            stamp.touch()
-        else:
+        done = run([*limit, self.reprise, "record", "-o", self.trace, *self.command("program")], self.work)
+        if done.returncode == 0:
             raise RuntimeError(f"{self.name} did not fail")
+        stamp.touch()
 
     def guilty_lines(self) -> set[int]:
         lines = self.marked.read_text(errors="replace").split("\n")
@@ -127,8 +127,8 @@ class Case:
         if self.source.suffix == ".rs":
             return [valgrind, None]
         self.compile("sanitized", "-fsanitize=address")
-        report = run(self.command("sanitized"), self.work).stderr
-        return [valgrind, self.read_report(report.partition("ERROR: ")[2], r"AddressSanitizer: (?:attempting )?([\w-]+)")]
+        report = run(self.command("sanitized"), self.work).stderr.partition("ERROR: ")[2]
+        return [valgrind, self.read_report(report, r"AddressSanitizer: (?:attempting )?([\w-]+)")]
 
     def recall_others(self) -> list[Optional[tuple[str, bool]]]:
         kept = self.work / "others.json"
@@ -156,13 +156,14 @@ def print_row(result: Result) -> None:
     others = ["-" if other is None else other[0] + (", with the line" if other[1] else "")
               for other in result.others]
     cause = f"**{result.cause}, not {result.expected[0]}**" if result.is_wrong else result.cause
-    print("|", " | ".join([result.name, cause, "yes" if result.is_found else "**no**", str(result.steps),
-                           f"{result.seconds:.2f} s", f"{result.replay_seconds:.2f} s", *others]), "|", flush=True)
+    cells = [result.name, cause, "yes" if result.is_found else "**no**", str(result.steps),
+             f"{result.seconds:.2f} s", f"{result.replay_seconds:.2f} s", *others]
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def print_totals(results: list[Result]) -> None:
     count = len(results)
-    print(f"\nOf {count} failures, the guilty line was among the steps in {sum(r.is_found for r in results)}.")
+    print(f"\nOf {count} failures, the guilty line was a step in {sum(r.is_found for r in results)}.")
     print(f"The cause was wrong in {sum(r.is_wrong for r in results)}, "
           f"and unknown in {sum(r.cause == 'unknown' for r in results)}.")
     print(f"{sum(r.is_in_time for r in results)} answers took at most three replays' time plus 2 s. "
@@ -174,15 +175,18 @@ def print_totals(results: list[Result]) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--only", default="", help="a regular expression for names such as 'stale_cache -O2'")
     parser.add_argument("--alone", action="store_true", help="leave out valgrind and AddressSanitizer")
     parser.add_argument("--use", action="append", default=[], help="another compiler, as in gcc=clang")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
-    cases = [Case(path, level, build / "causes", build / "reprise", dict(use.split("=") for use in arguments.use))
-             for path in sorted(CASES.glob("*.*")) if path.suffix in [*COMPILERS, ".patch"] for level in (0, 2)]
+    compilers = dict(use.split("=") for use in arguments.use)
+    paths = [path for path in sorted(CASES.glob("*.*")) if path.suffix in [*COMPILERS, ".patch"]]
+    cases = [Case(path, level, build / "causes", build / "reprise", compilers)
+             for path in paths for level in (0, 2)]
     print("| Failure | Cause | Guilty line | Steps | why | Replay | valgrind | AddressSanitizer |")
     print("|---" * 8 + "|")
     results = []

@@ -36,7 +36,8 @@ tidy_each() {
 tidy() {
     local status=0
     sources 'src/*.c' 'tests/*.c' | tidy_each -p "$build" || status=1
-    sources 'examples/*.c' 'bench/*.c' | tidy_each -- "$@" || status=1
+    # The programs of bench/causes are wrong on purpose.
+    sources 'examples/*.c' 'bench/*.c' ':!bench/causes/*' | tidy_each -- "$@" || status=1
     return "$status"
 }
 

@@ -31,7 +31,8 @@ class CausesTest(WhyTest):
         self.assertRegex(told, "allocated a block of 40 bytes.*freed it.*reused its memory.*read .*->peer")
         [free] = [step for step in steps if step["guilty"]]
         self.assertEqual(free["what"], "freed it")
-        self.assertIn("free", self.ask("stack", "--at", free["moment"])["threads"][0]["frames"][0]["function"])
+        there = self.ask("stack", "--at", free["moment"])
+        self.assertIn("free", there["threads"][0]["frames"][0]["function"])
 
     def test_free_by_a_tail_call_is_put_on_its_own_line(self) -> None:
         self.check("garbage_index.c", "-O2", "use-after-free")
@@ -49,7 +50,8 @@ class CausesTest(WhyTest):
         self.check("smashed_return.c", "-O2", "stack-overflow")
 
     def test_recursion_names_its_cycle(self) -> None:
-        self.assertIn("sum_even > sum_odd", self.check("endless_descent.c", "-O0", "stack-overflow")["summary"])
+        answer = self.check("endless_descent.c", "-O0", "stack-overflow")
+        self.assertIn("sum_even > sum_odd", answer["summary"])
 
     def test_memory_that_realloc_added(self) -> None:
         self.check("grown_unset.c", "-O0", "uninitialised")
