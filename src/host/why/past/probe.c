@@ -1,11 +1,13 @@
 #include "host/why/past/probe.h"
 
+#include "host/session/seek.h"
 #include "host/why/past/store.h"
 
 /* In a short run each takes a few milliseconds. */
 #define MOST_PROBES 24
 #define MOST_PROBES_OF_A_SHORT_RUN 96
 #define STEPS_OF_A_SHORT_RUN 20000000
+#define MOST_CHANGES_SOUGHT 3
 #define OPMASK_COMPONENT 5
 
 #define FLAG_PARITY 0x4UL
@@ -53,6 +55,20 @@ bool probe_mask(struct past *past, instant at, uint8_t holder, uint64_t *mask) {
         *mask = answer->masks[holder - FIRST_MASK];
     }
     return answer != NULL;
+}
+
+bool probe_last_change(struct past *past, instant at, struct spot bytes, struct moment_name *changed) {
+    const struct past_time time = past_time_of(past, at);
+    const struct watched_value value = {bytes.address, bytes.size, 0};
+    if (past->has.changes_sought++ >= MOST_CHANGES_SOUGHT ||
+        !visit_move(past->visit, time.moment, time.tid) ||
+        !session_check_value(past->visit->session, value)) {
+        return false;
+    }
+    const enum stop_reason reason = session_go_to_last_change(past->visit->session, value).reason;
+    *changed = reason == STOPPED_BY_WATCHPOINT ? moment_name_of(session_moment(past->visit->session))
+                                               : (struct moment_name){0};
+    return reason == STOPPED_BY_WATCHPOINT || reason == STOPPED_AT_END;
 }
 
 bool probe_condition(struct past *past, instant at, bool *holds) {

@@ -14,5 +14,9 @@ struct probe_answer {
 bool probe_registers(struct past *past, instant at, struct registers *registers);
 bool probe_mask(struct past *past, instant at, uint8_t holder, uint64_t *mask);
 
+/* The moment before the last step, before an instant, that changed any of some bytes. It has no pid if none
+ * did. */
+bool probe_last_change(struct past *past, instant at, struct spot bytes, struct moment_name *changed);
+
 /* Whether a conditional move moved. */
 bool probe_condition(struct past *past, instant at, bool *holds);

@@ -9,6 +9,7 @@
 #define ENTRIES_IN_A_UNIT 64
 #define STRETCHES_IN_A_UNIT 8
 
+#define MOST_NEAR_STORES 6
 #define SAMPLE_BITS 20
 #define SAMPLES_OF_A_BLOCK 4
 
@@ -166,9 +167,32 @@ static bool apply_mask(struct past *past, instant at, struct spot logged, struct
     return true;
 }
 
+/* A loop may make a masked store beside some bytes a million times, which is too many to ask about each. */
+struct near_stores {
+    unsigned count;
+    bool is_change_known;
+    struct moment_name changed; /* no later store has changed the bytes */
+};
+
+static bool left_alone(struct past *past, instant at, struct spot bytes, struct near_stores *near) {
+    const struct machine_operation *operation = past_operation(past, at);
+    const struct moment_name start = stretch_of(past, at)->start;
+    if (operation == NULL || !operation->is_masked) {
+        return false;
+    }
+    if (++near->count == MOST_NEAR_STORES) {
+        near->is_change_known = probe_last_change(past, at, bytes, &near->changed);
+        return false;
+    }
+    return near->is_change_known && (near->changed.pid == 0 ||
+                                     (near->changed.pid == start.pid &&
+                                      (moment_name_is_before(near->changed, start) ||
+                                       moment_name_is_before(near->changed, past_time_of(past, at).moment))));
+}
+
 /* Among the entries before `end`. Memory that was moved is sought where it was before. */
 static struct past_write search_stretch(struct past *past, size_t number, size_t end, struct spot *bytes,
-                                        bool is_shared) {
+                                        bool is_shared, struct near_stores *near) {
     const struct stretch *stretch = &past->has.stretches.items[number];
     struct past_write found = {NEVER};
     size_t index = end;
@@ -181,6 +205,9 @@ static struct past_write search_stretch(struct past *past, size_t number, size_t
         const instant at = instant_of_access(stretch, number, index);
         const struct past_event *event = past_event(past, at);
         struct spot common = spot_overlap(entry_bytes(past, entry), *bytes);
+        if (left_alone(past, at, *bytes, near)) {
+            continue;
+        }
         if (!apply_mask(past, at, entry_bytes(past, entry), &common)) {
             found.at = LOST;
         } else if (event != NULL && event->moved_by != 0) {
@@ -198,6 +225,7 @@ struct past_write past_last_write(struct past *past, instant at, struct spot byt
     const struct past_space *space = past_space(past, stretch_of(past, at)->stream);
     const struct mapping *shared = shared_mapping_at(space, bytes.address);
     size_t end = entries_before(stretch_of(past, at), at);
+    struct near_stores near = {0};
     for (size_t number = instant_stretch(at); number > 0 && bytes.size > 0;
          end = past->has.stretches.items[--number].count) {
         const struct stretch *stretch = &past->has.stretches.items[number];
@@ -220,7 +248,7 @@ struct past_write past_last_write(struct past *past, instant at, struct spot byt
             return (struct past_write){.at = LOST};
         }
         const struct past_write found =
-            search_stretch(past, number, stretch->entries != NULL ? end : 0, &there, shared != NULL);
+            search_stretch(past, number, stretch->entries != NULL ? end : 0, &there, shared != NULL, &near);
         if (found.at != NEVER) {
             return found;
         }

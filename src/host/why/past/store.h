@@ -110,6 +110,7 @@ struct past {
         VECTOR(struct heap_call *) heap_calls;
         struct table heap_calls_by_address;
         VECTOR(struct probe_answer) answers;
+        unsigned changes_sought;
         instant end;
         instant first_stack_switch; /* or NEVER */
 
