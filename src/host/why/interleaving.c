@@ -10,6 +10,7 @@
 #define MOST_INSTRUCTIONS_BETWEEN 200000
 #define MOST_SWITCHES 2000
 
+/* NOLINTBEGIN(misc-no-recursion): `hops` limits it */
 /* The latest read of some bytes that a value was made from, by its own thread and not long before; or NEVER.
  */
 static instant read_behind(struct past *past, instant at, struct spot value, struct spot bytes,
@@ -33,6 +34,8 @@ static instant read_behind(struct past *past, instant at, struct spot value, str
     }
     return found;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static instant last_check(struct past *past, instant at, struct spot bytes) {
     const struct activation *activation = activation_at(past, at);

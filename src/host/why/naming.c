@@ -203,6 +203,7 @@ static char *name_within(struct past *past, instant at, const char *whole, uint6
 static char *name_of_value(struct past *past, instant at, uint8_t holder, uint64_t *offset, instant *named,
                            unsigned hops);
 
+/* NOLINTBEGIN(misc-no-recursion): MOST_HOPS limits it */
 static char *name_of_bytes(struct past *past, instant at, bool is_write, struct spot bytes, unsigned hops) {
     struct symbol symbol;
     if (past_global_at(past, bytes.address, &symbol)) {
@@ -249,6 +250,8 @@ static char *name_of_value(struct past *past, instant at, uint8_t holder, uint64
     }
     return NULL;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 char *name_of_memory(struct past *past, instant at, bool is_write, struct spot bytes) {
     return name_of_bytes(past, at, is_write, bytes, 0);

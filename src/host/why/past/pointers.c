@@ -78,6 +78,7 @@ const struct heap_call *pointer_allocated_at(struct past *past, instant at, stru
 
 static struct pointer_sum resolve(struct past *past, instant at, struct spot spot, unsigned depth);
 
+/* NOLINTBEGIN(misc-no-recursion): MOST_DEPTH limits it */
 static bool is_plain_number(struct past *past, instant at, struct spot spot, unsigned depth) {
     const struct pointer_sum sum = resolve(past, at, spot, depth + MOST_DEPTH / 4);
     return sum.count == 0 && !sum.is_doubtful;
@@ -164,6 +165,8 @@ static struct pointer_sum resolve(struct past *past, instant at, struct spot spo
     free(passed.items);
     return sum;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static struct referent referent_of(const struct pointer_sum *sum) {
     if (sum->count != 1 || sum->terms->factor != 1 || sum->is_too_long) {
