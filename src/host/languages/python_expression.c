@@ -184,6 +184,7 @@ static bool parse_number(struct parser *parser, struct language_object *value) {
     return true;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): no deeper than MOST_NESTING */
 static bool parse_length(struct parser *parser, struct language_object *value) {
     if (!parse_or(parser, value) || !expect(parser, ")")) {
         return false;
@@ -428,6 +429,8 @@ static bool parse_or(struct parser *parser, struct language_object *value) {
     parser->depth--;
     return is_fine;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 bool python_evaluate(struct python *python, uint64_t frame, const char *text,
                      struct language_object *result) {

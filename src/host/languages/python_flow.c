@@ -247,6 +247,7 @@ struct descent {
     size_t left;
 };
 
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_NESTING */
 static void descend(struct descent *descent, const struct python_code *outer, unsigned depth) {
     const struct python *python = descent->python;
     const uint64_t type = python_type_of(python, outer->address);

@@ -82,7 +82,7 @@ char *python_type_name(const struct python *python, uint64_t type, bool has_modu
     if ((flags_of(python, type) & IS_HEAP_TYPE) == 0) {
         char *name = python_c_text(python, python_word(python, type + TYPE_NAME));
         const char *dot = has_module ? NULL : strrchr(name, '.');
-        return dot == NULL ? name : memmove(name, dot + 1, strlen(dot));
+        return dot == NULL ? name : memmove(name, dot + 1, strlen(dot + 1) + 1);
     }
     char *name = python_text(python, python_word(python, type + python->layout->type_name));
     const uint64_t slot =

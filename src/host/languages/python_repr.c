@@ -108,6 +108,22 @@ static bool is_printable(uint32_t character) {
     return character < hidden[index][0];
 }
 
+static void put_character(const struct printer *printer, uint32_t each, uint8_t quote, bool is_bytes) {
+    if (each == quote || each == '\\') {
+        byte_buffer_format(printer->text, "\\%c", (int)each);
+    } else if (each == '\n' || each == '\r' || each == '\t') {
+        put(printer, each == '\n' ? "\\n" : each == '\r' ? "\\r" : "\\t");
+    } else if (is_printable(each) && (!is_bytes || each < 0x80)) {
+        python_append_character(printer->text, each);
+    } else {
+        byte_buffer_format(printer->text,
+                           each < 0x100     ? "\\x%02x"
+                           : each < 0x10000 ? "\\u%04x"
+                                            : "\\U%08x",
+                           each);
+    }
+}
+
 static void put_quoted(const struct printer *printer, const uint32_t *characters, int64_t length,
                        bool is_bytes) {
     const size_t count = length < 0 ? 0 : min_u64((uint64_t)length, MOST_CHARACTERS);
@@ -120,20 +136,7 @@ static void put_quoted(const struct printer *printer, const uint32_t *characters
     const uint8_t quote = has_single && !has_double ? '"' : '\'';
     VECTOR_PUSH(printer->text, quote);
     for (size_t index = 0; index < count; index++) {
-        const uint32_t each = characters[index];
-        if (each == quote || each == '\\') {
-            byte_buffer_format(printer->text, "\\%c", (int)each);
-        } else if (each == '\n' || each == '\r' || each == '\t') {
-            put(printer, each == '\n' ? "\\n" : each == '\r' ? "\\r" : "\\t");
-        } else if (is_printable(each) && (!is_bytes || each < 0x80)) {
-            python_append_character(printer->text, each);
-        } else {
-            byte_buffer_format(printer->text,
-                               each < 0x100     ? "\\x%02x"
-                               : each < 0x10000 ? "\\u%04x"
-                                                : "\\U%08x",
-                               each);
-        }
+        put_character(printer, characters[index], quote, is_bytes);
     }
     VECTOR_PUSH(printer->text, quote);
     put(printer, length < 0 ? "<unreadable>" : length > MOST_CHARACTERS ? "..." : "");
@@ -175,6 +178,7 @@ static bool enter(struct printer *printer, uint64_t object) {
     return may_enter;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): no deeper than MOST_DEPTH */
 /* `names` is a tuple of the items' names, or 0. */
 static void print_items(struct printer *printer, uint64_t object, const char *brackets, uint64_t names) {
     const struct python *python = printer->python;
@@ -408,6 +412,8 @@ static void print(struct printer *printer, uint64_t object) {
         print_instance(printer, object);
     }
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 void python_repr(const struct python *python, struct language_object object, struct byte_buffer *text) {
     struct printer printer = {.python = python, .text = text, .end = text->count + ENOUGH_BYTES};

@@ -43,8 +43,8 @@ def hold(argument: int) -> typing.Iterator[int]:
     numbers = [0, -1, 2 ** 30, -2 ** 64, 10 ** 50, 0.1, -2.0, 1e16, 1e-5, 123456.789,
                float("inf"), 1j, 1.5 - 2j]
     texts = ["", "it's", 'a "b" \'c\'', "\x1b[0m\n\t\\", "é", "日本", "😀\u200b", b"\0\xffa'", bytearray(b"xy")]
-    others = [None, True, False, ..., (), (1,), {1}, set(), frozenset([2]), {},
-              range(3), range(1, 9, 2), int, Order]
+    others: list[object] = [None, True, False, ..., (), (1,), {1}, set(), frozenset([2]), {},
+                            range(3), range(1, 9, 2), int, Order]
     made = [Order("tea", [1]), Colour.RED, Pair(1, 2.0), KeyError("k"), hold, len]
     loop: list[object] = [lambda: argument]
     loop.append(loop)
