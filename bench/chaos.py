@@ -289,7 +289,7 @@ def main() -> int:
     build = arguments.build.resolve()
     with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as directory:
         bench = Bench(str(build / "reprise"), Path(directory), arguments)
-        if not list_cases(bench) and not arguments.only.startswith("correct"):
+        if not list_cases(bench) and "correct" not in arguments.only:
             print(f"No program matches '{arguments.only}'.", file=sys.stderr)
             return 2
         return 0 if measure_all(bench) else 1
