@@ -177,9 +177,7 @@ void findings_print(const struct hunt_options *options, const struct hunt_result
     } else {
         printf("No run failed, with seeds %lu..%lu.\n", options->first_seed,
                options->first_seed + options->runs - 1);
-        if (options->guide != NULL) {
-            printf("%lu of them %s aimed.\n", result->aimed_runs, result->aimed_runs == 1 ? "was" : "were");
-        }
+        printf("%lu of them %s aimed.\n", result->aimed_runs, result->aimed_runs == 1 ? "was" : "were");
     }
     printf("%lu run%s in %.2f s, %.1f runs per second.\n", result->runs, result->runs == 1 ? "" : "s",
            seconds(result->nanoseconds), hunt_runs_per_second(result));
