@@ -28,12 +28,8 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: reprise manual configure everything install deb dist lint format clean
 .PHONY: demo test test-install test-real test-faults test-calls test-machines fuzz soak bench bench-chaos
-<<<<<<< HEAD
 .PHONY: test-python test-mcp-client soak-slice test-faults-slice test-real-slice bench-races
-=======
-.PHONY: test-mcp-client soak-slice test-faults-slice test-real-slice bench-races
 .PHONY: bench-causes
->>>>>>> 4f69b9d (Test and describe how why finds a cause, and add make bench-causes)
 
 reprise manual: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target $@

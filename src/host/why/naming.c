@@ -124,8 +124,8 @@ static struct found_variable find_variable(struct past *past, const struct activ
     struct found_variable found = {0};
     struct frame frame = {.code = at.code,
                           .cfa = activation != NULL ? activation->slot + sizeof(uint64_t) : 0};
-    for (uint8_t holder = RSP; holder <= RBP; holder++) {
-        frame.registers.value[holder] = activation_register(activation, at, holder);
+    for (unsigned holder = RSP; holder <= RBP; holder++) {
+        frame.registers.value[holder] = activation_register(activation, at, (uint8_t)holder);
         frame.known |= frame.registers.value[holder] != 0 ? REGISTER_BIT(holder) : 0;
     }
     for (frame.place = is_own ? own_place(at) : place_of(at); frame.place != NULL;

@@ -23,7 +23,7 @@ bool stack_variable_at(struct past *past, const struct activation *owner, struct
                        uint64_t address, struct stack_variable *variable);
 
 /* The innermost place there that is the program's own, or NULL. */
-const struct place *own_place(struct code_place place);
+const struct place *own_place(struct code_place at);
 
 /* An instant itself if it has such a place, or else the call that led to it from one; or NEVER. */
 instant own_instant(struct past *past, instant at);

@@ -81,11 +81,12 @@ struct clock_range {
 };
 
 struct past {
+    struct thread_view thread; /* at the end */
     struct visit *visit;
     struct modules *modules;
     /* These last from one gathering to the next. */
     struct moment_name until;
-    struct thread_view thread;
+
     uint8_t last_code[LONGEST_INSTRUCTION];
     size_t last_code_size;
     struct address_map mappings;
