@@ -1,4 +1,5 @@
-/* A program to ask about: it sorts, searches and allocates for ROUNDS rounds, and calls `hot` CALLS times in all. */
+/* A program to ask about: it sorts, searches and allocates for ROUNDS rounds, and calls `hot` CALLS times in
+ * all. */
 #include <stdio.h>
 #include <stdlib.h>
 

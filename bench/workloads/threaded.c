@@ -31,8 +31,9 @@ static void *smooth_grid(void *self) {
         double(*from)[SIDE] = grids[round % 2];
         for (int row = first; row < end; row++) {
             for (int column = 1; column < SIDE - 1; column++) {
-                grids[(round + 1) % 2][row][column] =
-                    1 + (from[row - 1][column] + from[row + 1][column] + from[row][column - 1] + from[row][column + 1]) / 5;
+                grids[(round + 1) % 2][row][column] = 1 + (from[row - 1][column] + from[row + 1][column] +
+                                                           from[row][column - 1] + from[row][column + 1]) /
+                                                              5;
             }
         }
         pthread_barrier_wait(&barrier);
@@ -106,7 +107,9 @@ int main(int count, char **words) {
     if (count != 3) {
         return 2;
     }
-    void *(*work)(void *) = strcmp(words[1], "grid") == 0 ? smooth_grid : strcmp(words[1], "table") == 0 ? fill_table : sort;
+    void *(*work)(void *) = strcmp(words[1], "grid") == 0    ? smooth_grid
+                            : strcmp(words[1], "table") == 0 ? fill_table
+                                                             : sort;
     pthread_t other;
     rounds = strtol(words[2], NULL, 10);
     pthread_barrier_init(&barrier, NULL, 2);

@@ -65,7 +65,8 @@ static uint64_t now(const struct fixture *fixture) {
 static struct run_result reverse_to(struct fixture *fixture, uint64_t pc) {
     const struct breakpoint breakpoint = {.address = pc};
     return timeline_reverse_continue(fixture->timeline,
-                                     &(struct traps){.breakpoints = &breakpoint, .breakpoint_count = 1}, (struct reverse_bounds){0});
+                                     &(struct traps){.breakpoints = &breakpoint, .breakpoint_count = 1},
+                                     (struct reverse_bounds){0});
 }
 
 /* A step costs a nanosecond, so a distance is also its forward replay's time. */

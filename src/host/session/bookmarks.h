@@ -3,17 +3,9 @@
 #pragma once
 
 #include "host/base/heap.h"
-#include "host/trace/moment_name.h"
+#include "host/session/bookmark.h"
 
 struct session;
-
-struct bookmark {
-    uint64_t id;   /* from 1, and never used again */
-    uint64_t time; /* the timeline's; TIME_NEVER once the session has been opened again */
-    struct moment_name name;
-    uint32_t tid; /* the thread that the user was looking at */
-    char *label;
-};
 
 /* Pointers last until a bookmark is added or removed. */
 

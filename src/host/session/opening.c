@@ -1,7 +1,7 @@
 #include "host/session/opening.h"
 
 #include "host/base/report.h"
-#include "host/session/bookmarks.h"
+#include "host/session/bookmark.h"
 #include "host/trace/trace.h"
 #include "host/trace/views.h"
 

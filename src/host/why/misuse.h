@@ -6,8 +6,8 @@
 
 enum misuse_kind {
     MISUSE_NONE,
-    MISUSE_FREED,           /* `other` is the release */
-    MISUSE_FREED_AGAIN,     /* the same, and `at` is the second */
+    MISUSE_FREED,       /* `other` is the release */
+    MISUSE_FREED_AGAIN, /* the same, and `at` is the second */
     MISUSE_OUTSIDE_BLOCK,
     MISUSE_RETURNED_FRAME,
     MISUSE_OUTSIDE_VARIABLE, /* on the stack; it may have no name */
@@ -27,7 +27,7 @@ struct misuse {
     struct stack_variable variable;
     instant other;
     instant earlier;
-    instant victim; /* the read that got what a write left, or NEVER */
+    instant victim;  /* the read that got what a write left, or NEVER */
     bool is_suspect; /* with MISUSE_NONE: it may be one all the same */
 };
 

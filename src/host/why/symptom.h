@@ -20,8 +20,9 @@ struct symptom {
     enum symptom_kind kind;
     instant at;
     bool is_write;
-    struct spot bytes; /* that could not be reached; for a jump, its target; or those that the user asked about */
-    bool is_absolute;  /* the instruction has that address in it */
+    struct spot
+        bytes; /* that could not be reached; for a jump, its target; or those that the user asked about */
+    bool is_absolute; /* the instruction has that address in it */
 };
 
 /* `fault` is the signal that the last instruction raised, or NULL. */
