@@ -66,14 +66,20 @@ bool aimer_plan(void *context, uint64_t seed, struct aim_plan *plan) {
     return planner_next(&aimer->planner, &aimer->lesson, seed, plan);
 }
 
+static bool is_of_library(const char *path) {
+    static const char *const directories[] = {"/usr/include/", "/usr/lib/", "/rustc/"};
+    for (size_t index = 0; index < COUNT_OF(directories); index++) {
+        if (strncmp(path, directories[index], strlen(directories[index])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The user cannot mend a line of a library's header that was inlined. */
 static const struct place *own_place(const struct place *place) {
-    static const char *const foreign[] = {"/usr/include/", "/usr/lib/", "/rustc/"};
-    for (size_t index = 0; index < COUNT_OF(foreign) && place->outer != NULL && place->file != NULL;
-         index++) {
-        if (strncmp(place->file, foreign[index], strlen(foreign[index])) == 0) {
-            return own_place(place->outer);
-        }
+    while (place->outer != NULL && place->file != NULL && is_of_library(place->file)) {
+        place = place->outer;
     }
     return place;
 }

@@ -12,4 +12,4 @@ void aimer_close(struct aimer *aimer);
 bool aimer_study(void *context, const char *trace, uint64_t deadline);
 bool aimer_adopt(void *context, bool *has_news);
 bool aimer_plan(void *context, uint64_t seed, struct aim_plan *plan);
-void aimer_locate(const char *trace, const struct aim *aim, char **line, char **function);
+void aimer_locate(const char *path, const struct aim *aim, char **line, char **function);

@@ -164,7 +164,8 @@ bool gathering_join(uint16_t aim, uint32_t visit) {
     const uint64_t now = sys_clock(CLOCK_MONOTONIC);
     runner->aim = aim;
     runner->visit = visit;
-    runner->arrival = gathering->last_change = now;
+    runner->arrival = now;
+    gathering->last_change = now;
     note(runner, false);
     const struct runner *watcher = &BOARD->runners[gathering->watcher % MAX_RUNNERS];
     if (!watcher->is_waiting) {
