@@ -146,13 +146,10 @@ class RunTest(AskingTest):
         self.assertEqual([(row["arguments"]["amount"], row["caller"]["function"]) for row in later],
                          [("1000000", "failures"), ("18", "main")])
 
-        rows = self.ask("profile")
-        profile = {tuple(reversed(row["functions"])): row for row in rows}
+        profile = {tuple(reversed(row["functions"])): row for row in self.ask("profile")}
         self.assertEqual(sum(row["calls"] for stack, row in profile.items() if stack[-1] == "fibonacci"), 67)
         self.assertEqual({stack for stack in profile if stack[-1] == "closure"},
                          {("<module>", "main", "failures", "closure")})
-        self.assertEqual(sum(row["instructions"] for row in rows),
-                         sum(row["instructions"] for row in self.ask("profile", "--native")))
 
     def test_names(self) -> None:
         self.assertEqual(self.ask("calls", "never_called"), [])
@@ -172,6 +169,8 @@ class ForkTest(AskingTest):
         self.assertEqual([row["result"] for row in calls], ["2", "4", "6"])
         self.assertEqual([row["count"] for row in self.ask("coverage")], [1, 1, 3, 1, 1, 2, 1, 2])
         self.assertEqual(self.ask("calls", "work", "-p", str(calls[1]["pid"])), calls[1:2])
+        self.assertEqual(sum(row["instructions"] for row in self.ask("profile")),
+                         sum(row["instructions"] for row in self.ask("profile", "--native")))
 
 
 if __name__ == "__main__":
