@@ -62,9 +62,12 @@ static void choose_traps(struct walk *walk) {
     }
     walk->watchpoint =
         (struct watchpoint){random_address(&walk->seed), 1 + random_below(&walk->seed, 3), WATCH_CHANGE};
-    walk->traps =
-        (struct traps){walk->breakpoints, random_below(&walk->seed, 3), &walk->watchpoint,
-                       random_below(&walk->seed, 2), random_below(&walk->seed, 2) * SIGNAL_BIT(SIGSEGV)};
+    walk->traps = (struct traps){walk->breakpoints,
+                                 random_below(&walk->seed, 3),
+                                 &walk->watchpoint,
+                                 random_below(&walk->seed, 2),
+                                 random_below(&walk->seed, 2) * SIGNAL_BIT(SIGSEGV),
+                                 NULL};
 }
 
 static bool changes_watched(const struct walk *walk, uint64_t time) {
