@@ -103,10 +103,14 @@ def check(dependencies: list[Dependency]) -> Iterator[str]:
             yield f"{dependency.place}: {problem}"
         elif dependency.user != dependency.used:
             graph.setdefault(dependency.user, set()).add(dependency.used)
-    try:
-        graphlib.TopologicalSorter(graph).prepare()
-    except graphlib.CycleError as error:
-        yield "a circle: " + " uses ".join(reversed(error.args[1]))
+    while True:
+        try:
+            graphlib.TopologicalSorter(graph).prepare()
+            return
+        except graphlib.CycleError as error:
+            circle = error.args[1][::-1]
+            yield "a circle: " + " uses ".join(circle)
+            graph[circle[0]].remove(circle[1])
 
 
 def main(arguments: list[str]) -> int:

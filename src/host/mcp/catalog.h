@@ -1,7 +1,15 @@
 /* What each tool is called, takes and is for. The descriptions are all that an agent learns of Reprise. */
 #pragma once
 
-#include "host/mcp/tools.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+enum tool_output {
+    OUTPUT_ROWS,         /* a JSON array with a row on each line */
+    OUTPUT_LIMITED_ROWS, /* the same, from a command that takes --limit */
+    OUTPUT_OBJECT,
+    OUTPUT_OF_PROGRAM, /* whatever a recorded program prints */
+};
 
 enum parameter_type { TYPE_TEXT, TYPE_TEXTS, TYPE_NUMBER, TYPE_SWITCH };
 

@@ -2,7 +2,6 @@
 
 #include "host/base/report.h"
 #include "host/base/suggest.h"
-#include "host/mcp/catalog.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,13 +4,7 @@
 
 #include "host/base/directory.h"
 #include "host/base/json.h"
-
-enum tool_output {
-    OUTPUT_ROWS,         /* a JSON array with a row on each line */
-    OUTPUT_LIMITED_ROWS, /* the same, from a command that takes --limit */
-    OUTPUT_OBJECT,
-    OUTPUT_OF_PROGRAM, /* whatever a recorded program prints */
-};
+#include "host/mcp/catalog.h"
 
 /* A call whose arguments have been checked. */
 struct tool_call {

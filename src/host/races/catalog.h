@@ -68,7 +68,6 @@ struct racer {
     uint8_t used_bytes; /* of those that it loads, from its first; 0 for all */
     bool is_polled;     /* what it loads decides a branch at once */
     bool writes_in_race;
-    uint64_t run_count;
 };
 
 /* Begin with only `inquiry` set. */

@@ -28,23 +28,21 @@ static void take_if_later(void *context, void *item) {
     }
 }
 
-static void add_race(struct detector *detector, enum pair_class class, const struct shadow_page *page,
-                     const struct access *access, uint64_t old, uint8_t bytes) {
+static void add_race(struct detector *detector, const struct shadow_page *page, const struct access *access,
+                     uint64_t old, uint8_t bytes) {
     struct findings *findings = detector->findings;
-    const uint64_t key = findings_key(class, cell_instruction(old), access->racer->number);
+    const uint64_t key = findings_key(cell_instruction(old), access->racer->number);
     struct race *race = table_find_number(&findings->by_key, key);
     if (race != NULL) {
         race->count++;
         return;
     }
-    if (findings->counts[class] >=
-        (detector->options.most_pairs != 0 ? detector->options.most_pairs : SIZE_MAX)) {
+    if (findings->races.count >= MOST_RACES) {
         detector->is_partial = true;
         return;
     }
     race = findings_add(
         findings, &(struct race){key,
-                                 class,
                                  {{detector->catalog->racers.items[cell_instruction(old)], old & CELL_WRITES,
                                    .thread = race_threads_name(&detector->threads, old)},
                                   {access->racer, access->writes, .thread = detector->thread->name}},
@@ -98,10 +96,7 @@ static void __attribute__((noinline)) judge(struct detector *detector, const str
         is_race = false;
     }
     if (is_race) {
-        add_race(detector, PAIR_RACES, page, access, old, bytes);
-    } else if (detector->options.wants_conflicts &&
-               cell_time(old) > clock_get(&known->lineage, cell_slot(old))) {
-        add_race(detector, PAIR_CONFLICTS, page, access, old, bytes);
+        add_race(detector, page, access, old, bytes);
     }
 }
 
@@ -114,13 +109,12 @@ static inline bool supersedes(uint64_t fresh, uint64_t old, bool is_ordered) {
 }
 
 /* All are taken. Two accesses of one kind and epoch can share a cell; failing that, a read is forgotten. */
-static uint64_t *make_room(const struct detector *detector, uint64_t *cells, uint64_t fresh) {
+static uint64_t *make_room(uint64_t *cells, uint64_t fresh) {
     uint64_t *victim = NULL;
     for (size_t turn = 0; turn < CELLS_FOR_A_WORD; turn++) {
         uint64_t *cell =
             &cells[(turn + cell_slot(fresh) + cell_time(fresh) + cell_instruction(fresh)) % CELLS_FOR_A_WORD];
-        if (((*cell ^ fresh) & (CELL_EPOCH | CELL_WRITES | CELL_IS_ATOMIC)) == 0 &&
-            !detector->options.wants_conflicts) {
+        if (((*cell ^ fresh) & (CELL_EPOCH | CELL_WRITES | CELL_IS_ATOMIC)) == 0) {
             return cell;
         }
         victim = victim == NULL || (*victim & ~*cell & CELL_WRITES) ? cell : victim;
@@ -129,10 +123,8 @@ static uint64_t *make_room(const struct detector *detector, uint64_t *cells, uin
     return victim;
 }
 
-/* A hunt wants to know of each instruction, such as both the load and the store of an increment. */
-static inline uint64_t what_remains(uint64_t old, uint64_t fresh, bool is_ordered, bool wants_conflicts) {
-    if (!supersedes(fresh, old, is_ordered) || (wants_conflicts && cell_slot(old) == cell_slot(fresh) &&
-                                                cell_instruction(old) != cell_instruction(fresh))) {
+static inline uint64_t what_remains(uint64_t old, uint64_t fresh, bool is_ordered) {
+    if (!supersedes(fresh, old, is_ordered)) {
         return old;
     }
     old &= ~(fresh & CELL_BYTES);
@@ -144,25 +136,24 @@ static inline __attribute__((always_inline)) bool update_cells(struct detector *
                                                                struct shadow_page *page, uint64_t *cells,
                                                                uint64_t fresh, const struct access *access) {
     const struct clock clock = detector->thread->known.clock;
-    const bool wants_conflicts = access != NULL && detector->options.wants_conflicts;
     uint64_t *room = NULL;
 #pragma GCC unroll 4
     for (size_t index = CELLS_FOR_A_WORD; index-- > 0;) {
         uint64_t old = cells[index];
         if (old & fresh & CELL_BYTES) {
             const bool is_ordered = cell_time(old) <= clock_get(&clock, cell_slot(old));
-            if (((old | fresh) & CELL_WRITES) && (!is_ordered || wants_conflicts)) {
+            if (((old | fresh) & CELL_WRITES) && !is_ordered) {
                 if (access == NULL) {
                     return false;
                 }
                 judge(detector, page, access, old, fresh);
             }
-            cells[index] = old = what_remains(old, fresh, is_ordered, wants_conflicts);
+            cells[index] = old = what_remains(old, fresh, is_ordered);
         }
         room =
             (old ^ fresh) <= CELL_BYTES || (old == 0 && (room == NULL || *room == 0)) ? &cells[index] : room;
     }
-    room = room != NULL ? room : make_room(detector, cells, fresh);
+    room = room != NULL ? room : make_room(cells, fresh);
     *room = *room != 0 ? *room | (fresh & CELL_BYTES) : fresh;
     page->is_used = true;
     return true;
@@ -201,8 +192,8 @@ static void check_plain_words(struct detector *detector, struct shadow_page *pag
         access.size = end - access.address;
         const uint64_t cell = cell_of(detector, &access);
         uint64_t *cells = page->cells[shadow_word(access.address)];
-        if (!is_needless(cells, cell) && (page->is_watched || detector->options.wants_conflicts ||
-                                          !update_cells(detector, page, cells, cell, NULL))) {
+        if (!is_needless(cells, cell) &&
+            (page->is_watched || !update_cells(detector, page, cells, cell, NULL))) {
             check_cell(detector, page, &access, cell);
         }
     }
@@ -346,18 +337,8 @@ static struct racer *meet(struct detector *detector, struct site *site) {
     const bool is_as_logged = !(site->code.access & (ACCESS_REPEATS | ACCESS_THROUGH_FS | ACCESS_THROUGH_GS));
     site->word = SITE_IS_MET | (uint64_t)racer->number << CELL_INSTRUCTION_SHIFT |
                  (site->code.access & ACCESS_WRITES ? CELL_WRITES : 0) |
-                 (site->code.is_push_or_pop ? SITE_IS_CALL : 0) |
-                 (is_as_logged && (!site->code.is_push_or_pop || detector->options.most_accesses == 0)
-                      ? SITE_IS_SKIMMED
-                      : 0);
+                 (site->code.is_push_or_pop ? SITE_IS_CALL : 0) | (is_as_logged ? SITE_IS_SKIMMED : 0);
     return racer;
-}
-
-static void count_for_hunt(struct detector *detector, struct racer *racer) {
-    racer->run_count++;
-    if (++detector->access_count == detector->options.most_accesses) {
-        detector->is_partial = detector->walk->tour.is_over = true;
-    }
 }
 
 static void __attribute__((noinline))
@@ -370,7 +351,6 @@ see_slowly(struct detector *detector, struct site *site, uint64_t address, uint6
     if (racer == NULL || thread->is_muted) {
         return;
     }
-    count_for_hunt(detector, racer);
     if (site->word & SITE_IS_CALL) {
         see_call(detector, racer, (uint32_t)address);
         return;
@@ -393,9 +373,9 @@ see_slowly(struct detector *detector, struct site *site, uint64_t address, uint6
             see_word(detector, page, &access);
         }
     }
-    const bool is_ordinary =
-        racer->standing == STANDING_CHECKED && racer->used_bytes == 0 && size <= WIDEST_ORDINARY &&
-        (racer->role == ROLE_PLAIN || racer->role == ROLE_DOUBTFUL) && detector->options.most_accesses == 0;
+    const bool is_ordinary = racer->standing == STANDING_CHECKED && racer->used_bytes == 0 &&
+                             size <= WIDEST_ORDINARY &&
+                             (racer->role == ROLE_PLAIN || racer->role == ROLE_DOUBTFUL);
     site->word = is_ordinary ? site->word | SITE_IS_ORDINARY : site->word & ~SITE_IS_ORDINARY;
 }
 
@@ -442,7 +422,6 @@ const struct logged_access *detector_skim(void *context, const struct logged_acc
     struct detector *detector = detector_of(context);
     const struct race_thread *thread = detector->thread;
     const struct shadow_space space = {.stream = thread->space->shadow.stream};
-    const bool is_counting = detector->options.most_accesses != 0;
     if (thread->is_muted || thread->is_adrift) {
         return entry;
     }
@@ -462,10 +441,9 @@ const struct logged_access *detector_skim(void *context, const struct logged_acc
             continue;
         }
         if (shortcut->key == shadow_key(&space, address) && address % PAGE_BYTES + size <= PAGE_BYTES &&
-            (shortcut->page == NULL ? !is_counting
-                                    : (word & SITE_IS_ORDINARY) &&
-                                          see_quickly(detector, shortcut->page,
-                                                      thread->epoch | (word & ~CELL_EPOCH), address, size))) {
+            (shortcut->page == NULL ||
+             ((word & SITE_IS_ORDINARY) &&
+              see_quickly(detector, shortcut->page, thread->epoch | (word & ~CELL_EPOCH), address, size)))) {
             continue;
         }
         see_slowly(detector, site, address, size);

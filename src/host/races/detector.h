@@ -23,11 +23,9 @@ struct detector {
     struct walk *walk;
     struct catalog *catalog;
     struct findings *findings;
-    struct pair_options options;
     bool may_end_early; /* once the races that are watched for have been found again */
     bool has_learnt;    /* that some store is atomic, too late for this replay to have used that */
     bool is_partial;
-    uint64_t access_count;
     uint64_t block_count;
     struct race_threads threads;
     struct kernel_order *kernel; /* see kernel_order.h */

@@ -2,17 +2,14 @@
 
 #include <stdlib.h>
 
-uint64_t findings_key(enum pair_class class, uint32_t first_racer, uint32_t second_racer) {
-    return (max_u64(first_racer, second_racer) * MOST_INSTRUCTIONS + min_u64(first_racer, second_racer))
-               << 1 |
-           class;
+uint64_t findings_key(uint32_t first_racer, uint32_t second_racer) {
+    return max_u64(first_racer, second_racer) * MOST_INSTRUCTIONS + min_u64(first_racer, second_racer);
 }
 
 struct race *findings_add(struct findings *findings, const struct race *race) {
     struct race *kept = pool_allocate(&findings->pool, sizeof *kept);
     *kept = *race;
     table_put_numbered(&findings->by_key, VECTOR_PUSH(&findings->races, kept));
-    findings->counts[race->class]++;
     findings->awaited -= table_find_number(&findings->awaited_keys, race->key) != NULL;
     return kept;
 }

@@ -4,8 +4,9 @@
  * one found races, and keeps the moments of the accesses to those. */
 #pragma once
 
-#include "host/races/pairs.h"
 #include "host/races/threads.h"
+
+#define MOST_RACES 4096
 
 struct race_side {
     struct racer *racer;
@@ -25,7 +26,6 @@ struct heap_block {
 
 struct race {
     uint64_t key;
-    enum pair_class class;
     struct race_side sides[2]; /* the earlier access, and the later */
     uint64_t address;          /* as the later one had it */
     uint64_t page_key;
@@ -48,13 +48,12 @@ struct findings {
     struct pool pool;
     struct table by_key;
     VECTOR(struct race *) races; /* in the order of their later accesses */
-    size_t counts[PAIR_CONFLICTS + 1];
     struct table watched_pages;
     size_t awaited; /* races that are watched for, and have not been found again */
     struct table awaited_keys;
 };
 
-uint64_t findings_key(enum pair_class class, uint32_t first_racer, uint32_t second_racer);
+uint64_t findings_key(uint32_t first_racer, uint32_t second_racer);
 struct race *findings_add(struct findings *findings, const struct race *race);
 
 void findings_watch(struct findings *findings, const struct race *race);

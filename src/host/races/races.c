@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 
-#define MOST_RACES 4096
 #define FRAMES_IN_TEXT 12
 
 static const char *const storage_names[] = {"other", "global", "stack", "heap", "shared"};
@@ -167,7 +166,7 @@ static void answer(struct inquiry *inquiry) {
         return;
     }
     const uint32_t pid = question->process != NULL ? start.debuggee.process->pid : 0;
-    struct race_search search = {.catalog.inquiry = inquiry, .options.most_pairs = MOST_RACES};
+    struct race_search search = {.catalog.inquiry = inquiry};
     VECTOR(struct scene) scenes = {0};
     inquiry->has_rows = true;
     race_search_fully(&search);

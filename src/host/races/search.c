@@ -23,7 +23,6 @@ static bool replay(struct race_search *search, bool tells_moments, bool may_end_
     search->catalog.hints.recorded_at = inquiry->trace->header->start_time;
     detector->catalog = &search->catalog;
     detector->findings = &search->findings;
-    detector->options = search->options;
     detector->may_end_early = may_end_early;
     detector->threads.inquiry = inquiry;
     detector->shadow.watched_pages = &search->findings.watched_pages;
@@ -52,10 +51,6 @@ static bool replay(struct race_search *search, bool tells_moments, bool may_end_
     shadow_close(&detector->shadow);
     free(detector);
     return has_learnt;
-}
-
-void race_search_once(struct race_search *search) {
-    replay(search, false, false);
 }
 
 /* With little to go by, a store and a load that could be atomic are taken to be: if the load is polled, or if

@@ -5,18 +5,14 @@
 
 #include "host/races/findings.h"
 
-/* Begin with only `catalog.inquiry` and `options` set. */
+/* Begin with only `catalog.inquiry`  set. */
 struct race_search {
     struct catalog catalog;
-    struct pair_options options;
     struct findings findings;
     VECTOR(const struct race *) races; /* one for each pair of places, with its moments */
     bool is_partial;
 };
 
-/* One replay, which tells no moments and leaves `races` empty. */
-void race_search_once(struct race_search *search);
-
-/* Both fail the inquiry if they go wrong. */
+/* Fails the inquiry if it goes wrong. */
 void race_search_fully(struct race_search *search);
 void race_search_close(struct race_search *search);

@@ -57,20 +57,19 @@ char *build_paths_of_split(Dwarf_Die *skeleton, const char **name) {
     return path;
 }
 
-static bool link_split(struct unit *unit, Dwarf_Die *split) {
-    return dwarf_cu_info(unit->skeleton.cu, NULL, NULL, NULL, split, NULL, NULL, NULL) == 0 &&
-           split->addr != NULL;
+static bool link_split(Dwarf_Die *skeleton, Dwarf_Die *split) {
+    return dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, split, NULL, NULL, NULL) == 0 && split->addr != NULL;
 }
 
 /* Only libdw can tie a split unit to its skeleton, and it opens no file but the one that the skeleton names.
  * So it is lent a table of strings in which that name is an absolute path of our choosing. */
-static bool link_split_at(struct unit *unit, const char *path, Dwarf_Die *split) {
-    Elf_Scn *section = elf_section_named(dwarf_getelf(unit->module->dwarf), ".debug_str");
+static bool link_split_at(struct module *module, Dwarf_Die *skeleton, const char *path, Dwarf_Die *split) {
+    Elf_Scn *section = elf_section_named(dwarf_getelf(module->dwarf), ".debug_str");
     Elf_Data *strings = section == NULL ? NULL : elf_getdata(section, NULL);
     const uint64_t offset =
-        strings == NULL ? 0 : as_address(split_name(&unit->skeleton)) - as_address(strings->d_buf);
+        strings == NULL ? 0 : as_address(split_name(skeleton)) - as_address(strings->d_buf);
     if (strings == NULL || offset >= strings->d_size) {
-        return link_split(unit, split);
+        return link_split(skeleton, split);
     }
     const Elf_Data original = *strings;
     char *lent = calloc(max_u64(original.d_size, offset + strlen(path) + 1), 1);
@@ -80,36 +79,38 @@ static bool link_split_at(struct unit *unit, const char *path, Dwarf_Die *split)
     memcpy(lent + offset, path, strlen(path) + 1);
     strings->d_buf = lent;
     strings->d_size = max_u64(original.d_size, offset + strlen(path) + 1);
-    const bool is_linked = link_split(unit, split);
+    const bool is_linked = link_split(skeleton, split);
     *strings = original;
     free(lent);
     return is_linked;
 }
 
-static bool link_packed_split(struct unit *unit, struct file_view contents, Dwarf_Die *split) {
+static bool link_packed_split(struct module *module, Dwarf_Die *skeleton, struct file_view contents,
+                              Dwarf_Die *split) {
     const int copy = memfd_create("dwo", MFD_CLOEXEC);
     if (copy < 0) {
         return false;
     }
     char *path = heap_format("/proc/self/fd/%d", copy);
     const bool is_linked =
-        io_write_all(copy, contents.bytes, contents.size) && link_split_at(unit, path, split);
+        io_write_all(copy, contents.bytes, contents.size) && link_split_at(module, skeleton, path, split);
     free(path);
     close(copy);
     return is_linked;
 }
 
 /* libdw would wait for ever on a pipe, so it is given only regular files. */
-bool build_paths_open_split(struct unit *unit, Dwarf_Die *split) {
+bool build_paths_open_split(struct module *module, Dwarf_Die *skeleton, Dwarf_Die *split,
+                            const char **local_path) {
     const char *name;
-    char *path = build_paths_of_split(&unit->skeleton, &name);
-    const struct build_file *packed = build_paths_packed(unit->module, BUILD_SPLIT_DWARF, path);
-    char *local = packed == NULL ? build_paths_local(unit->module, path) : NULL;
-    local = packed == NULL && local == NULL ? build_paths_local(unit->module, name) : local;
-    const bool is_linked = packed != NULL ? link_packed_split(unit, packed->contents, split)
-                                          : local != NULL && link_split_at(unit, local, split);
+    char *path = build_paths_of_split(skeleton, &name);
+    const struct build_file *packed = build_paths_packed(module, BUILD_SPLIT_DWARF, path);
+    char *local = packed == NULL ? build_paths_local(module, path) : NULL;
+    local = packed == NULL && local == NULL ? build_paths_local(module, name) : local;
+    const bool is_linked = packed != NULL ? link_packed_split(module, skeleton, packed->contents, split)
+                                          : local != NULL && link_split_at(module, skeleton, local, split);
     if (is_linked && local != NULL) {
-        unit->split_path = pool_copy_text(&unit->module->pool, local, strlen(local));
+        *local_path = pool_copy_text(&module->pool, local, strlen(local));
     }
     free(local);
     free(path);

@@ -2,7 +2,7 @@
  * machine. Private to host/symbols. */
 #pragma once
 
-#include "host/symbols/units.h"
+#include "host/symbols/dwarf_access.h"
 #include "host/trace/build_files.h"
 
 /* NULL if the trace does not have it. */
@@ -14,5 +14,6 @@ char *build_paths_local(const struct module *module, const char *path);
 
 /* The path of a skeleton's .dwo file, which is the caller's to free, and the end of it that is its name. */
 char *build_paths_of_split(Dwarf_Die *skeleton, const char **name);
-/* Finds that file, and gives its unit. */
-bool build_paths_open_split(struct unit *unit, Dwarf_Die *split);
+/* Finds that file, and gives its unit. If the file is on this machine, `local_path` is set to where. */
+bool build_paths_open_split(struct module *module, Dwarf_Die *skeleton, Dwarf_Die *split,
+                            const char **local_path);

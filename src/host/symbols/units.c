@@ -166,7 +166,7 @@ static void resolve_split_unit(struct unit *unit) {
     const char *name;
     char *path = build_paths_of_split(&unit->skeleton, &name);
     Dwarf_Die split;
-    if (build_paths_open_split(unit, &split)) {
+    if (build_paths_open_split(unit->module, &unit->skeleton, &split, &unit->split_path)) {
         unit->die = split;
         add_key(unit, &split);
     } else {
