@@ -30,7 +30,7 @@ for job in "$@"; do
     bench) packages+=(clang default-jdk-headless libclang-rt-dev libomp-dev gdb nodejs python3 python3-coverage redis-server sqlite3 strace util-linux valgrind xz-utils) ;;
     bench-causes) packages+=(g++ libjsmn-dev libstb-dev patch rustc valgrind) ;;
     bench-chaos) packages+=(cargo g++ libgtest-dev util-linux valgrind) ;;
-    lint) packages+=(clang-format clang-tidy flake8 git mypy shellcheck) ;;
+    lint) packages+=(clang-format clang-tidy eslint flake8 git mypy shellcheck) ;;
     *)
         echo "$0: unknown job '$job'" >&2
         exit 2

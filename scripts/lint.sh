@@ -46,6 +46,8 @@ stage clang-format scripts/format.sh --check
 stage shellcheck over_sources '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
 stage flake8 over_sources '*.py' -- /usr/bin/python3 -m flake8 --max-line-length=110
 stage mypy over_sources '*.py' '*.pyi' -- /usr/bin/python3 -m mypy --strict --cache-dir="$build/mypy"
+stage eslint over_sources '*.js' '*.mjs' -- env NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs \
+    ESLINT_USE_FLAT_CONFIG=false eslint --format unix
 stage clang-tidy tidy "$@"
 
 if ((${#failed[@]} > 0)); then

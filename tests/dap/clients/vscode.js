@@ -60,12 +60,13 @@ async function main() {
     assert.deepStrictEqual(variables.map((each) => `${each.name}=${each.value}`), ["number=9", "result=81"]);
     await client.disconnectRequest();
     console.log("VS Code's client: passed");
-    process.exitCode = 0;
 }
 
 // It has failed if it runs out of things to wait for.
 process.exitCode = 1;
-main().catch((error) => {
+main().then(() => {
+    process.exitCode = 0;
+}, (error) => {
     console.error(error);
     process.exit(1);
 });
