@@ -27,6 +27,7 @@ struct ring {
     /* For pages. `sender` has a ticket in its high half. A child that is to send them adds its pid, unless
      * the supervisor has taken the ticket back. */
     _Atomic uint64_t sender;
+    _Atomic uint32_t sender_has_descriptors; /* the program's, which it has yet to close */
     _Atomic uint32_t has_sent_all;
     uint64_t page_addresses[RING_BYTES / PAGE_BYTES];
 };

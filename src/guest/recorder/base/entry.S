@@ -1,5 +1,4 @@
 #include <asm/unistd.h>
-#include <linux/close_range.h>
 
 #include "core/base/asm.h"
 #include "core/channel/layout.h"
@@ -178,13 +177,6 @@ FUNCTION(entry_fork_orphan)
     syscall
     test %rax, %rax
     jnz 1f
-    /* Now, while the program waits: a descriptor that it goes on to close must really be closed. */
-    xor %edi, %edi
-    mov $-1, %esi
-    mov $CLOSE_RANGE_UNSHARE, %edx
-    mov $__NR_close_range, %eax
-    syscall
-    xor %esi, %esi
     mov $(CLONE_FILES | SIGCHLD), %edi
     mov $__NR_clone, %eax
     syscall

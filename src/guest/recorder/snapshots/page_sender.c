@@ -1,5 +1,6 @@
 #include "guest/recorder/snapshots/page_sender.h"
 
+#include <linux/close_range.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -13,6 +14,7 @@
 #include "guest/recorder/syscalls/child_usage.h"
 
 #define WAKE_SUPERVISOR_EVERY (RING_BYTES / 4)
+#define LONGEST_CLOSING (100 * MILLISECOND)
 
 static struct ring *ring;
 static uint8_t *ring_bytes;
@@ -77,10 +79,23 @@ static bool name_sender(uint32_t pid) {
     return atomic_compare_exchange_strong(&ring->sender, &seen, ticket | pid) || seen == (ticket | pid);
 }
 
+static void close_descriptors(void) {
+    sys(SYS_close_range, 0, UINT32_MAX, CLOSE_RANGE_UNSHARE);
+    ring->sender_has_descriptors = false;
+    futex_wake(&ring->sender_has_descriptors, 1);
+}
+
+/* A descriptor that the program goes on to close must really be closed. But closing a file can wait for its
+ * server, and that may be a thread of the program. */
+static void await_closing(void) {
+    futex_wait(&ring->sender_has_descriptors, true, LONGEST_CLOSING);
+}
+
 static _Noreturn void become_sender(void) {
     if (!name_sender((uint32_t)sys(SYS_getpid))) {
         sys(SYS_exit_group, 0);
     }
+    close_descriptors();
     sys(SYS_prctl, PR_SET_NAME, "reprise-pages");
     sys(SYS_setsid); /* out of the way of the terminal, and of whoever kills the program's group */
     signals_unblock_owned();
@@ -115,6 +130,7 @@ static bool start_child(void) {
     int64_t child = -1;
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &everything, &mask, sizeof mask);
     advise_shared_memory(MADV_DONTFORK);
+    ring->sender_has_descriptors = true;
     int64_t parent = entry_fork_orphan(&child);
     if (parent == 0) {
         become_sender();
@@ -126,6 +142,7 @@ static bool start_child(void) {
     }
     if (child > 0) {
         name_sender((uint32_t)child);
+        await_closing();
     }
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     return child > 0;
