@@ -116,7 +116,8 @@ void recursion_explain(struct story *story) {
                        "made a call that was to be made %zu times without a return", site->count)
                 ->is_guilty = told == 1;
             if (place->function != NULL &&
-                memmem(cycle.items, cycle.count, place->function, strlen(place->function)) == NULL) {
+                (cycle.items == NULL ||
+                 memmem(cycle.items, cycle.count, place->function, strlen(place->function)) == NULL)) {
                 byte_buffer_format(&cycle, "%s%s", cycle.count > 0 ? " > " : " of ", place->function);
             }
         }

@@ -402,6 +402,22 @@ static bool is_first_visit(struct slice *slice, instant at, struct spot spot) {
     return count(slice, &slice->followed, (at * scatter + spot.holder) * scatter + spot.address) == 0;
 }
 
+/* Of a value in `spot` that was written at `at`. */
+static void examine_memory(struct slice *slice, struct lead lead, instant at, struct spot spot,
+                           bool is_by_instruction) {
+    if (slice->reach == SLICE_THOROUGH || (lead.is_main && slice->misuse.kind == MISUSE_NONE)) {
+        judge(slice, lead, at, spot);
+    }
+    add_rest(slice, lead, spot);
+    if (!lead.is_hidden && lead.cost <= COST_OF_OPERAND) {
+        add_index(slice, lead, !is_by_instruction || past_is_in_allocator(slice->past, at));
+    }
+    slice_add_address(slice, hidden(lead, lead.at, COST_OF_ADDRESS), false);
+    if (is_by_instruction) {
+        slice_add_address(slice, hidden(lead, at, COST_OF_ADDRESS + 1), true);
+    }
+}
+
 static void follow_value(struct slice *slice, struct lead lead) {
     struct past *past = slice->past;
     struct spot spot = lead.spot;
@@ -413,17 +429,7 @@ static void follow_value(struct slice *slice, struct lead lead) {
         writer != NULL && writer->mnemonic == ZYDIS_MNEMONIC_PUSH && operation_saves_or_restores(reader);
     if (spot.holder == IN_MEMORY && rounds < JUDGED_ROUNDS && !is_saved &&
         (slice->judged++ < MOST_JUDGED || lead.is_main || rounds < SHOWN_ROUNDS)) {
-        if (slice->reach == SLICE_THOROUGH || (lead.is_main && slice->misuse.kind == MISUSE_NONE)) {
-            judge(slice, lead, at, spot);
-        }
-        add_rest(slice, lead, spot);
-        if (!lead.is_hidden && lead.cost <= COST_OF_OPERAND) {
-            add_index(slice, lead, writer == NULL || past_is_in_allocator(past, at));
-        }
-        slice_add_address(slice, hidden(lead, lead.at, COST_OF_ADDRESS), false);
-        if (writer != NULL) {
-            slice_add_address(slice, hidden(lead, at, COST_OF_ADDRESS + 1), true);
-        }
+        examine_memory(slice, lead, at, spot, writer != NULL);
     }
     if (at == NEVER && spot.holder == IN_MEMORY) {
         add_link(slice, lead, (struct link){LINK_INITIAL, lead.at, .spot = spot});

@@ -25,7 +25,7 @@ APART int factorial(int n) { /* NOLINT(misc-no-recursion) */
 }
 
 APART double scale(struct point point, double factor, const char *label) {
-    sink = *label;
+    sink = (unsigned char)*label;
     return (point.x + point.y) * factor;
 }
 

@@ -53,6 +53,16 @@ static instant making_of(struct past *past, instant start) {
     return NEVER;
 }
 
+static instant last_write_in_block(struct past *past, instant at, uint64_t bit) {
+    const struct past_block *block = past_decoded_block(past, entry_of(past, at).block.id);
+    for (unsigned left = instant_instruction(at) + 1; (block->written & bit) && left-- > 0;) {
+        if (block->operations[left].written & bit) {
+            return at - instant_instruction(at) + left;
+        }
+    }
+    return NEVER;
+}
+
 /* A signal handler that has returned has changed no register. */
 instant past_last_register_write(struct past *past, instant at, uint8_t holder) {
     const uint64_t bit = 1UL << holder;
@@ -64,12 +74,9 @@ instant past_last_register_write(struct past *past, instant at, uint8_t holder) 
             return LOST;
         }
         if (event == NULL) {
-            const struct past_block *block = past_decoded_block(past, entry_of(past, at).block.id);
-            for (unsigned left = instant_instruction(at) + 1;
-                 handlers == 0 && (block->written & bit) && left-- > 0;) {
-                if (block->operations[left].written & bit) {
-                    return at - instant_instruction(at) + left;
-                }
+            const instant write = handlers == 0 ? last_write_in_block(past, at, bit) : NEVER;
+            if (write != NEVER) {
+                return write;
             }
         } else if (past_event_is_syscall(event) && event->syscall == SYS_rt_sigreturn) {
             handlers += event->handler_stack == 0;
