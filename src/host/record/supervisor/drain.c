@@ -113,6 +113,9 @@ static bool is_due(const struct drain *drain, uint32_t index) {
 }
 
 static void note_progress(struct drain *drain, uint64_t event) {
+    if (drain->epochs != NULL && epochs_lack_start(drain->epochs)) {
+        return;
+    }
     struct recorder *recorder = drain->recorder;
     /* Each segment has its own, as the last one with news may be dropped. */
     if (event > drain->progress || (drain->epoch != recorder->segments.tables->epoch && event != 0)) {

@@ -62,6 +62,7 @@ struct epochs {
     VECTOR(struct snapshot) snapshots;
     uint64_t expected_bytes; /* that the next epoch's snapshots will add */
     bool has_had_snapshot;
+    _Atomic bool lacks_start; /* the recording begins with a snapshot, which is not in the ledger yet */
     bool is_held;
     bool has_warned;
 };
@@ -88,6 +89,7 @@ struct epochs *epochs_open(struct recorder *recorder, const struct recording_opt
     *epochs = (struct epochs){recorder, options->keep,
                               .is_paced = !recorder->drops_epochs && !is_forced && !options->avoids_snapshots,
                               .lock = PTHREAD_MUTEX_INITIALIZER};
+    epochs->lacks_start = options->attach_to != 0;
     const bool needs_segment = recorder->drops_epochs || options->attach_to != 0;
     if (needs_segment && !open_pool(epochs)) {
         free(epochs);
@@ -106,6 +108,10 @@ uint64_t epochs_patience(const struct epochs *epochs) {
     const uint64_t patience = is_urgent ? DROPPING_PATIENCE : PACED_PATIENCE;
     return epochs->limit.snapshot_interval != 0 ? min_u64(patience, epochs->limit.snapshot_interval)
                                                 : patience;
+}
+
+bool epochs_lack_start(const struct epochs *epochs) {
+    return epochs->lacks_start;
 }
 
 void epochs_close(struct epochs *epochs) {
@@ -213,6 +219,7 @@ static bool settle(struct epochs *epochs, struct snapshot *snapshot) {
     }
     if (is_whole) {
         enter_in_ledger(epochs, snapshot);
+        epochs->lacks_start = false;
     } else {
         note_loss(epochs);
     }

@@ -39,3 +39,6 @@ bool epochs_are_settled(struct epochs *epochs);
 
 /* While it is held, no epoch begins and none is dropped. Any thread may call this, and the last. */
 void epochs_hold(struct epochs *epochs, bool is_held);
+
+/* Until the snapshot of a process that was attached to is stored, none of its events can be replayed. */
+bool epochs_lack_start(const struct epochs *epochs);
