@@ -74,7 +74,7 @@ class RacesTest(AskingTest):
         self.assertRegex(text, r"\n  write by thread \d+ at \S+\n +set_local locks.c:")
         rules = self.work / "rules"
         for contents, count in [("\ufeff# known\r\nmutex:x\r\n  race: ^set_*al$ \r\n", 0),
-                                ("race_top:main", 1)]:
+                                ("race_top:^main$", 1)]:
             rules.write_text(contents)
             self.assertEqual(len(self.races("--suppressions", rules)), count)
         rules.write_text("race:x\nraces:y\n")

@@ -65,7 +65,8 @@ class SavedStates(ComparingTest):
         self.assertIn(LOADED, self.compare(self.wander, "-g", event))
         child = self.run_command(REPRISE, "ps", self.trace).splitlines()[2].split()[0]
         self.assertIn(LOADED, self.compare(self.look, "-f", child))
-        next(self.home.glob("*/pages")).write_bytes(b"")
+        for pool in self.home.glob("*/pages"):
+            pool.write_bytes(b"")
         self.assertNotIn(LOADED, self.compare(self.look, "-f", child))
 
     def test_going_back_to_the_very_start(self) -> None:
@@ -75,6 +76,7 @@ class SavedStates(ComparingTest):
             (gdb) reverse-stepi
             (gdb) when-ticks
             (gdb) last *shared
+            reprise: process \\d+ wrote this
             (gdb) when
             (gdb) print *shared
             (gdb) break begin_round if round == 20

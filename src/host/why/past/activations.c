@@ -91,7 +91,7 @@ const struct activation *activation_after(struct past *past, size_t stretch) {
     return follow(past, stretch, (struct stack_mark){0, whole->stack}, whole->count);
 }
 
-static void make_marks(struct past *past, size_t number) {
+static const struct stack_mark *make_marks(struct past *past, size_t number) {
     struct stretch *stretch = &past->has.stretches.items[number];
     struct stack_mark mark = {0, stretch->stack};
     stretch->marks =
@@ -103,15 +103,15 @@ static void make_marks(struct past *past, size_t number) {
         }
         mark = stretch->marks[index] = (struct stack_mark){entry, follow(past, number, mark, entry)};
     }
+    return stretch->marks;
 }
 
 const struct activation *activation_at(struct past *past, instant at) {
     const struct stretch *stretch = stretch_of(past, at);
-    if (stretch->marks == NULL) {
-        make_marks(past, instant_stretch(at));
-    }
+    const struct stack_mark *marks =
+        stretch->marks != NULL ? stretch->marks : make_marks(past, instant_stretch(at));
     past_spend(past, 2);
-    return follow(past, instant_stretch(at), stretch->marks[instant_entry(at) / ENTRIES_BETWEEN_MARKS],
+    return follow(past, instant_stretch(at), marks[instant_entry(at) / ENTRIES_BETWEEN_MARKS],
                   instant_entry(at) + 1);
 }
 
