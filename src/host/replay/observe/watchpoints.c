@@ -6,7 +6,7 @@
 #define NO_WATCHPOINT UINT32_MAX
 
 static size_t count_pages(const struct watchpoint *watchpoint) {
-    return (watchpoint->address % PAGE_BYTES + watchpoint->size - 1) / PAGE_BYTES + 1;
+    return align_up(watchpoint->address % PAGE_BYTES + watchpoint->size, PAGE_BYTES) / PAGE_BYTES;
 }
 
 /* Returns the address of the first byte that has changed or been unmapped, or 0. What is unmapped counts as
