@@ -63,6 +63,15 @@ static instant last_write_in_block(struct past *past, instant at, uint64_t bit) 
     return NEVER;
 }
 
+/* A new thread or process has its maker's registers, but for the result of the call that made it. */
+static instant inherited_at(struct past *past, instant start, uint8_t holder) {
+    return holder == RAX ? NEVER : making_of(past, start);
+}
+
+static bool is_result(const struct past_event *event, uint8_t holder) {
+    return holder == RAX && past_event_is_syscall(event);
+}
+
 /* A signal handler that has returned has changed no register. */
 instant past_last_register_write(struct past *past, instant at, uint8_t holder) {
     const uint64_t bit = 1UL << holder;
@@ -74,18 +83,18 @@ instant past_last_register_write(struct past *past, instant at, uint8_t holder) 
             return LOST;
         }
         if (event == NULL) {
-            const instant write = handlers == 0 ? last_write_in_block(past, at, bit) : NEVER;
-            if (write != NEVER) {
+            const instant write = last_write_in_block(past, at, bit);
+            if (handlers == 0 && write != NEVER) {
                 return write;
             }
         } else if (past_event_is_syscall(event) && event->syscall == SYS_rt_sigreturn) {
             handlers += event->handler_stack == 0;
         } else if (event->handler_stack != 0 && handlers > 0) {
-            if (--handlers == 0 && holder == RAX && past_event_is_syscall(event)) {
+            if (--handlers == 0 && is_result(event, holder)) {
                 return at;
             }
         } else if (event->stop == STOP_START) {
-            const instant making = holder == RAX ? NEVER : making_of(past, at);
+            const instant making = inherited_at(past, at, holder);
             if (!past_holds(past, making)) {
                 return at;
             }
