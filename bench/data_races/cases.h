@@ -16,7 +16,7 @@ typedef void *worker(void *argument);
 #define CASE(name)                                                                                           \
     static void name(void);                                                                                  \
     __attribute__((constructor)) static void choose_##name(int count, char **words) {                        \
-        chosen = count > 1 && strcmp(words[1], #name) == 0 ? name : chosen;                                  \
+        chosen = count > 1 && strcmp(words[1], #name) == 0 ? (name) : chosen;                                \
     }                                                                                                        \
     static void name(void)
 

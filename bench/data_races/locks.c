@@ -205,7 +205,7 @@ static void *churn(void *unused) {
         blocks[0] = realloc(blocks[0], 5000);
         for (int index = 0; index < 3; index++) {
             memset(blocks[index], round, 2000);
-            use((long)blocks[index]);
+            use((long)blocks[index] / 3);
             free(blocks[index]);
         }
     }

@@ -200,7 +200,7 @@ CASE(private_copies) {
     }
 }
 
-static int fibonacci(int number) {
+static int fibonacci(int number) { // NOLINT(misc-no-recursion)
     int parts[2] = {number, 0};
     if (number > 1) {
 #pragma omp task shared(parts)

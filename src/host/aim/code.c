@@ -215,7 +215,10 @@ void code_meet(struct studied_code *code, struct hooks *hooks, struct code_group
 }
 
 static bool is_on_line(const struct place *place, const struct source_line *asked) {
-    const size_t length = place->file == NULL ? 0 : strlen(place->file);
+    if (place->file == NULL) {
+        return false;
+    }
+    const size_t length = strlen(place->file);
     const size_t tail = strlen(asked->file);
     return place->line == asked->line && length >= tail &&
            strcmp(place->file + length - tail, asked->file) == 0;

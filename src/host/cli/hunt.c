@@ -208,7 +208,7 @@ static int parse_and_hunt(int count, char **words, struct request *request) {
         return EXIT_USAGE;
     }
     fill_in_defaults(request);
-    struct hunt_result result;
+    struct hunt_result result = {0};
     int status = hunt_with_guide(request, &result);
     if (status != 0) {
         return status;

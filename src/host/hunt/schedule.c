@@ -24,18 +24,24 @@ static struct aim_visit *find_waiter(const struct changes *changes, uint16_t thr
     return NULL;
 }
 
+static void forget_waiter(struct changes *changes, uint16_t thread) {
+    for (size_t index = changes->waiters.count; index-- > 0;) {
+        if (changes->waiters.items[index].thread == thread) {
+            VECTOR_REMOVE(&changes->waiters, index);
+        }
+    }
+}
+
 /* `held` is where the last thread waits. Its aim is NO_AIM if it could not go on. */
 static bool next_change(struct changes *changes, struct aim_visit *held) {
     while (changes->next < changes->log->count) {
         const struct aim_note *note = &changes->log->notes[changes->next++];
-        struct aim_visit *waiter = find_waiter(changes, note->visit.thread);
-        if (waiter != NULL) {
-            VECTOR_REMOVE(&changes->waiters, (size_t)(waiter - changes->waiters.items));
-        }
+        forget_waiter(changes, note->visit.thread);
         if (!note->is_leaving) {
             VECTOR_PUSH(&changes->waiters, note->visit);
         } else if (changes->runner == NULL || changes->runner->thread != note->visit.thread) {
-            waiter = changes->runner == NULL ? NULL : find_waiter(changes, changes->runner->thread);
+            const struct aim_visit *waiter =
+                changes->runner == NULL ? NULL : find_waiter(changes, changes->runner->thread);
             *held = waiter != NULL ? *waiter : (struct aim_visit){.aim = NO_AIM};
             changes->runner = &note->visit;
             return true;

@@ -128,7 +128,7 @@ void python_append_character(struct byte_buffer *text, uint32_t character) {
 }
 
 char *python_text(const struct python *python, uint64_t object) {
-    uint32_t characters[LONGEST_TEXT];
+    uint32_t characters[LONGEST_TEXT] = {0};
     const int64_t length = python_kind_of(python, object) == PYTHON_STR
                                ? python_characters(python, object, characters, LONGEST_TEXT)
                                : -1;

@@ -76,9 +76,8 @@ static void print_int(const struct printer *printer, uint64_t object) {
         put(printer, "<int too long to show>");
         return;
     }
-    uint32_t billions[2 * MOST_DIGITS];
+    uint32_t billions[2 * MOST_DIGITS] = {0};
     size_t used = 1;
-    billions[0] = 0;
     for (uint64_t index = (uint64_t)labs(count); index-- > 0;) {
         uint64_t carry = python_digit(printer->python, object, index);
         for (size_t place = 0; place < used || carry != 0; place++) {
