@@ -64,7 +64,7 @@ bool interpreted_evaluate(const struct visit *visit, const char *text, const str
     const size_t count = first == NULL ? 0 : visit->inquiry->question->has_frame ? 1 : visit->frames.count;
     char *error = NULL;
     for (size_t tried = 0; tried < 2 * count; tried++) {
-        *frame = first + tried % count;
+        *frame = first + (tried < count ? tried : tried - count);
         if (interpreted_is_of_system(*frame) == (tried < count)) {
             continue;
         }
