@@ -16,6 +16,16 @@ struct outline {
     VECTOR(struct breakpoint) insides;
 };
 
+static struct traps borders_of(const struct outline *outline, struct traps traps) {
+    traps.breakpoints = outline->borders.items;
+    traps.breakpoint_count = outline->borders.count;
+    return traps;
+}
+
+static struct traps landings_of(const struct outline *outline) {
+    return (struct traps){.breakpoints = outline->insides.items, .breakpoint_count = outline->insides.count};
+}
+
 static bool is_inside(const struct line_code *line, uint64_t pc) {
     return pc >= line->start && pc < line->end;
 }
@@ -67,11 +77,8 @@ struct run_result session_skip_back_in_line(struct session *session, const struc
     if (!session->deferred.is_pending && !session_is_diverted(session) &&
         outline_function(session, &outline) &&
         max_u64(outline.borders.count, outline.insides.count) <= MAX_BREAKPOINTS) {
-        struct traps borders = trap_set_view(traps);
-        borders.breakpoints = outline.borders.items;
-        borders.breakpoint_count = outline.borders.count;
-        const struct traps landings = {.breakpoints = outline.insides.items,
-                                       .breakpoint_count = outline.insides.count};
+        const struct traps borders = borders_of(&outline, trap_set_view(traps));
+        const struct traps landings = landings_of(&outline);
         result = timeline_skip_back(session->timeline, &borders, tid, &landings);
     }
     free(outline.borders.items);
@@ -134,11 +141,8 @@ struct run_result session_skip_forwards_in_line(struct session *session, const s
         is_understood = outline_piece(session, &outline, pieces, count);
     }
     if (is_understood && outline.borders.count <= MAX_BREAKPOINTS && !is_at_border(session, tid, &outline)) {
-        struct traps borders = trap_set_view(traps);
-        borders.breakpoints = outline.borders.items;
-        borders.breakpoint_count = outline.borders.count;
-        const struct traps landings = {.breakpoints = outline.insides.items,
-                                       .breakpoint_count = outline.insides.count};
+        const struct traps borders = borders_of(&outline, trap_set_view(traps));
+        const struct traps landings = landings_of(&outline);
         result = timeline_skip_forwards(session->timeline, &borders, tid, &landings);
     }
     free(outline.borders.items);
