@@ -58,8 +58,8 @@ enum message_kind {
     MESSAGE_STORE_FILE,   /* `value` is a descriptor; the reply is a file id */
     MESSAGE_CLONE_FILE,   /* the same, from `detail` to `end`; the reply is its place in the trace's reads */
     MESSAGE_MEASURE_HOLE, /* the same; the reply is how far from `detail` its next data is */
-    /* `value` is how many bytes others would wait to see copied. The reply is the slot of a ring for pages.
-     */
+    /* Others would wait to see `value` bytes copied as events, and `detail` as pages. The reply is the slot
+       of a ring for those. */
     MESSAGE_SNAPSHOT,
     MESSAGE_ENDING, /* `value` is the bytes that its events would hold; the reply is 0 if an epoch has begun
                      */

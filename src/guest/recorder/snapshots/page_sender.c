@@ -54,21 +54,37 @@ static void send_pages(uint64_t start, uint64_t end) {
     }
 }
 
-static void send_mapping(const struct mapping *entry) {
-    if (page_sender_can_take(entry)) {
-        skips_zeros = entry->kind == MAPPING_ANONYMOUS;
-        contents_visit_own(entry, send_pages);
-    }
-}
+/* Truncating a file takes even the private copies of its pages away, from every process that maps it. So a
+ * child cannot be left to send those. */
+enum page_origin { FROM_FILES, FROM_NOTHING };
 
-static void send_all(void) {
+static void visit_pages(enum page_origin origin, range_visitor *visit) {
     uint32_t rights = keys_exchange(0);
+    skips_zeros = origin == FROM_NOTHING;
     residency_open();
     FOR_EACH_MAPPING(entry, &mappings, 0, UINT64_MAX) {
-        send_mapping(entry);
+        if (page_sender_can_take(entry) && (entry->kind == MAPPING_ANONYMOUS) == (origin == FROM_NOTHING)) {
+            contents_visit_own(entry, visit);
+        }
     }
     residency_close();
     keys_exchange(rights);
+}
+
+static uint64_t counted_bytes;
+
+static void count_pages(uint64_t start, uint64_t end) {
+    counted_bytes += end - start;
+}
+
+uint64_t page_sender_awaited_bytes(void) {
+    counted_bytes = 0;
+    visit_pages(FROM_FILES, count_pages);
+    return counted_bytes;
+}
+
+static void send_the_rest(void) {
+    visit_pages(FROM_NOTHING, send_pages);
     ring->has_sent_all = true;
     arena_ring_bell(&ARENA->drain_bell);
 }
@@ -99,7 +115,7 @@ static _Noreturn void become_sender(void) {
     sys(SYS_prctl, PR_SET_NAME, "reprise-pages");
     sys(SYS_setsid); /* out of the way of the terminal, and of whoever kills the program's group */
     signals_unblock_owned();
-    send_all();
+    send_the_rest();
     for (;;) {
         sys(SYS_exit_group, 0);
     }
@@ -152,7 +168,8 @@ void page_sender_send(uint32_t slot, bool forks) {
     ring = &MAILBOX->rings[slot];
     ring_bytes = mailbox_ring_bytes(MAILBOX, slot);
     ticket = ring->sender;
+    visit_pages(FROM_FILES, send_pages);
     if (!forks || !start_child()) {
-        send_all();
+        send_the_rest();
     }
 }

@@ -63,8 +63,8 @@ static uint64_t bytes_in_events(void) {
     return bytes;
 }
 
-static void take(bool forks, uint64_t awaited_bytes) {
-    const int64_t slot = MESSAGES_ASK(MESSAGE_SNAPSHOT, .value = (int64_t)awaited_bytes);
+static void take(bool forks, uint64_t event_bytes, uint64_t page_bytes) {
+    const int64_t slot = MESSAGES_ASK(MESSAGE_SNAPSHOT, .value = (int64_t)event_bytes, .detail = page_bytes);
     /* It stays as it is now until the pages have been sent. */
     runtime.epoch = TABLES->epoch;
     /* Even with no snapshot, so that a reader can tell that one is missing. */
@@ -90,7 +90,7 @@ static void take(bool forks, uint64_t awaited_bytes) {
 
 void snapshot_take(void) {
     const bool forks = page_sender_may_fork();
-    take(forks, bytes_in_events() + (forks ? 0 : tracking_private_bytes()));
+    take(forks, bytes_in_events(), forks ? page_sender_awaited_bytes() : tracking_private_bytes());
 }
 
 /* A child would keep the program's file busy after its end. So the process sends its own pages, which holds
@@ -102,6 +102,6 @@ void snapshot_take_last(enum event_stop next) {
         return;
     }
     event_commit();
-    turn_group_size() > 1 ? snapshot_take() : take(false, 0);
+    turn_group_size() > 1 ? snapshot_take() : take(false, 0, 0);
     event_begin(next, 0);
 }

@@ -132,11 +132,11 @@ static void note_loss(struct epochs *epochs) {
 }
 
 int64_t epochs_begin_snapshot(struct epochs *epochs, struct processes *processes, uint32_t pid,
-                              uint32_t space, uint64_t awaited_bytes) {
+                              uint32_t space, uint64_t event_bytes, uint64_t page_bytes) {
     struct slots *slots = &epochs->recorder->slots;
     const bool is_refused =
         slots->segments->tables->is_closed || epochs->pool == NULL ||
-        (epochs->is_paced && epochs->pace.epoch_count > 0 && awaited_bytes > MOST_AWAITED_BYTES);
+        (epochs->is_paced && epochs->pace.epoch_count > 0 && event_bytes + page_bytes > MOST_AWAITED_BYTES);
     uint32_t slot = is_refused ? NO_SLOT : slots_add_pages(slots, slots->all[space].mailbox, pid);
     if (slot == NO_SLOT) {
         note_loss(epochs);
@@ -144,7 +144,7 @@ int64_t epochs_begin_snapshot(struct epochs *epochs, struct processes *processes
     }
     const struct snapshot snapshot = {slot, slots->all[space].stream,
                                       processes_describe(processes, slots->all[space].first_pid),
-                                      .added_bytes = awaited_bytes};
+                                      .added_bytes = event_bytes};
     pthread_mutex_lock(&epochs->lock);
     VECTOR_PUSH(&epochs->snapshots, snapshot);
     newest(epochs)->has_begun = epochs->has_had_snapshot = true;

@@ -15,7 +15,7 @@ void epochs_close(struct epochs *epochs);
 
 /* Answers a MESSAGE_SNAPSHOT. */
 int64_t epochs_begin_snapshot(struct epochs *epochs, struct processes *processes, uint32_t pid,
-                              uint32_t space, uint64_t awaited_bytes);
+                              uint32_t space, uint64_t event_bytes, uint64_t page_bytes);
 
 /* Answers a MESSAGE_ENDING. */
 bool epochs_begin_for_end(struct epochs *epochs, struct processes *processes, uint32_t pid,

@@ -159,7 +159,8 @@ static int64_t serve_snapshots(const struct requests *requests, const struct req
     if (message->kind == MESSAGE_ENDING) {
         return epochs_begin_for_end(requests->epochs, requests->processes, request->pid, bytes) ? 0 : -1;
     }
-    return epochs_begin_snapshot(requests->epochs, requests->processes, request->pid, message->space, bytes);
+    return epochs_begin_snapshot(requests->epochs, requests->processes, request->pid, message->space, bytes,
+                                 min_u64(message->detail, USER_ADDRESS_END));
 }
 
 static int64_t reply_to(const struct requests *requests, const struct request *request) {
