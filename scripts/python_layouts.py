@@ -4,11 +4,12 @@ Prints src/host/languages/python_layouts.c: where each of those interpreters kee
 offsetof on its own headers, and what its opcodes do, by its own `opcode` module.
 """
 import json
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 # For each field of struct python_layout: the minor versions from which each spelling holds.
 FIELDS: dict[str, dict[int, str]] = {
@@ -42,6 +43,7 @@ FIELDS: dict[str, dict[int, str]] = {
     "code_keyword_count": {10: "PyCodeObject, co_kwonlyargcount"},
     "code_first_line": {10: "PyCodeObject, co_firstlineno"},
     "code_constants": {10: "PyCodeObject, co_consts"},
+    "code_names": {10: "PyCodeObject, co_names"},
     "code_file": {10: "PyCodeObject, co_filename"},
     "code_name": {10: "PyCodeObject, co_name", 11: "PyCodeObject, co_qualname"},
     "code_lines": {10: "PyCodeObject, co_linetable"},
@@ -70,6 +72,32 @@ ROLES = {"RESUME": "s", "RETURN_VALUE": "r", "RETURN_CONST": "k", "YIELD_VALUE":
          "SETUP_FINALLY": "H", "SETUP_WITH": "H", "SETUP_ASYNC_WITH": "H", "POP_EXCEPT": "P", "RERAISE": "Q",
          "LOAD_FAST": "1", "STORE_FAST": "1", "LOAD_CONST": "1", "CACHE": "-", "RESERVED": "-"}
 
+# The first pattern that fits an opcode's name gives its enum python_action.
+ACTIONS = {
+    "LOAD_FAST(_BORROW)?_LOAD_FAST(_BORROW)?": "L", "STORE_FAST_STORE_FAST": "S",
+    "STORE_FAST_LOAD_FAST": "T", "LOAD_FAST.*": "l", "LOAD_(CLASS)?DEREF": "d", "LOAD_GLOBAL": "g",
+    "LOAD_NAME": "n", "LOAD_CONST": "c", "LOAD_SMALL_INT": "1", "LOAD_(ATTR|METHOD)": "a",
+    "BINARY_SUBSCR": "i", "BINARY_OP": "b", "STORE_FAST": "s", "STORE_DEREF": "D",
+    "STORE_(GLOBAL|NAME)": "N", "STORE_ATTR": "A", "STORE_SUBSCR": "I", "MAKE_CELL": "C",
+    "RETURN_GENERATOR": "G", "COPY|DUP_TOP(_TWO)?": "y", "SWAP": "w", "ROT_TWO": "2", "ROT_THREE": "3",
+    "ROT_FOUR": "4", "ROT_N": "W", "END_SEND": "e", "PRECALL": "p", "BUILD_(TUPLE|LIST|SET|.*MAP)": "B",
+    "CALL(_FUNCTION|_METHOD)?(_KW|_EX)?|SEND|YIELD_FROM|(BEFORE|SETUP)_WITH": "k", "FOR_ITER": "f",
+    "UNPACK_SEQUENCE": "u", "POP_JUMP_.*|JUMP_IF_.*_OR_POP": "t", "JUMP_(FORWARD|BACKWARD.*|ABSOLUTE)": "j",
+    "RETURN_VALUE": "r", "RETURN_CONST": "K", "YIELD_VALUE": "Y", "RAISE_VARARGS|RERAISE": "R",
+    "(BINARY|INPLACE)_.*(DIVIDE|MODULO)": "/",
+    "(BINARY|INPLACE|UNARY|FORMAT|BUILD)_.*|(COMPARE|IS|CONTAINS)_OP|TO_BOOL|CONVERT_VALUE|GET_ITER": "o",
+    "IMPORT_NAME|MAKE_FUNCTION|LIST_TO_TUPLE|CALL_INTRINSIC_.|LOAD_(SUPER_ATTR|FROM_.*|SPECIAL)|UNPACK_EX|"
+    "GET_(AWAITABLE|AITER|YIELD_FROM_ITER)|CHECK_.*|MATCH_CLASS|BEFORE_ASYNC_WITH|ASYNC_GEN_WRAP": "m",
+}
+
+# How an argument adds to the effect on the stack, by the letters of enum python_scale.
+SCALES: dict[str, Callable[[int], int]] = {
+    ".": lambda argument: 0, "+": lambda argument: argument, "-": lambda argument: -argument,
+    "=": lambda argument: -2 * argument, "b": lambda argument: argument % 2,
+    "B": lambda argument: -(argument % 2), "4": lambda argument: -(argument >> 2 & 1),
+    "f": lambda argument: -bin(argument & 15).count("1"), "x": lambda argument: sum(divmod(argument, 256)),
+}
+
 DESCRIBE = """
 import dis, json, opcode, sys, sysconfig
 names = getattr(dis, "_all_opname", opcode.opname)[:256]
@@ -78,7 +106,14 @@ bases = {name: base for base in families for name in families[base]}
 caches = getattr(opcode, "_inline_cache_entries", {})
 if not isinstance(caches, dict):
     caches = dict(zip(opcode.opname, caches))
-json.dump({"minor": sys.version_info[1], "include": sysconfig.get_path("include"), "names": names,
+def effect(number, argument, jump):
+    takes = number >= opcode.HAVE_ARGUMENT or sys.version_info >= (3, 13)
+    return dis.stack_effect(number, argument if takes else None, jump=jump)
+effects = {name: [[argument, effect(number, argument, False), effect(number, argument, True)]
+                  for argument in ((2, 3) if name == "BUILD_SLICE" else (2, 3, 4, 7, 257))]
+           for name, number in opcode.opmap.items() if number < 256 and "INSTRUMENTED" not in name}
+json.dump({"effects": effects,
+           "minor": sys.version_info[1], "include": sysconfig.get_path("include"), "names": names,
            "bases": bases, "caches": caches, "relative": [opcode.opname[each] for each in opcode.hasjrel],
            "absolute": [opcode.opname[each] for each in opcode.hasjabs]}, sys.stdout)
 """
@@ -119,6 +154,22 @@ def role_of(name: str, facts: dict[str, Any]) -> str:
     return "a" if base in facts["absolute"] else "."
 
 
+def action_of(name: str, facts: dict[str, Any]) -> str:
+    return next((ACTIONS[pattern] for pattern in ACTIONS if re.fullmatch(pattern, base_of(name, facts))), ".")
+
+
+def effect_of(name: str, facts: dict[str, Any]) -> tuple[str, str, str]:
+    """Its letters in `effects`, `scales` and `jump_effects`."""
+    base = base_of(name, facts)
+    samples = facts["effects"].get(base, [[0, 0, 0]])
+    if facts["minor"] == 11 and base in ("PRECALL", "CALL"):  # The compiler pretends that the first one pops.
+        samples = [[each, *[-1 - each if base == "CALL" else 0] * 2] for each, _, _ in samples]
+    for letter, scale in SCALES.items():
+        if len(constants := {effect - scale(argument) for argument, effect, _ in samples}) == 1:
+            return chr(ord("m") + constants.pop()), letter, chr(ord("m") + samples[0][2] - samples[0][1])
+    sys.exit(f"no scale fits the effect of {name}")
+
+
 def quoted(field: str, letters: str) -> list[str]:
     rows = [f'    "{letters[start:start + 64]}"' for start in range(0, len(letters), 64)]
     return [f".{field} =", *rows[:-1], rows[-1] + ","]
@@ -130,7 +181,11 @@ def layout(python: str) -> str:
     caches = [facts["caches"].get(base_of(name, facts), 0) for name in names]
     lines = [f".minor = {facts['minor']},", *offsets(facts["minor"], facts["include"]),
              *quoted("roles", "".join(role_of(name, facts) for name in names)),
-             *quoted("caches", "".join(chr(ord("0") + count) for count in caches))]
+             *quoted("caches", "".join(chr(ord("0") + count) for count in caches)),
+             *quoted("actions", "".join(action_of(name, facts) for name in names))]
+    effects = zip(*(effect_of(name, facts) for name in names))
+    for field, letters in zip(("effects", "scales", "jump_effects"), effects):
+        lines += quoted(field, "".join(letters))
     return "    {\n" + "".join(f"        {line}\n" for line in lines) + "    },\n"
 
 

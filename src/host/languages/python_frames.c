@@ -139,8 +139,7 @@ void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit,
     frames->is_cut = frame != 0;
 }
 
-/* The name of each of a frame's slots, as `key`, and where its value is. */
-static struct python_entries slots_of(const struct python *python, uint64_t frame) {
+struct python_entries python_frame_slots(const struct python *python, uint64_t frame) {
     const struct python_layout *layout = python->layout;
     const uint64_t code = python_frame_code(python, frame);
     const uint32_t lists[] = {layout->code_slot_names, layout->code_cell_names, layout->code_free_names};
@@ -199,7 +198,7 @@ static void add_namespace(const struct python *python, uint64_t dict, struct nam
 void python_frame_variables(const struct python *python, uint64_t frame, enum python_variables which,
                             struct named_objects *variables) {
     const struct python_layout *layout = python->layout;
-    struct python_entries slots = slots_of(python, frame);
+    struct python_entries slots = python_frame_slots(python, frame);
     if (which == PYTHON_ARGUMENTS) {
         const uint64_t flags = code_number(python, frame, layout->code_flags);
         slots.count =
@@ -219,7 +218,7 @@ void python_frame_variables(const struct python *python, uint64_t frame, enum py
 }
 
 uint64_t python_frame_find(const struct python *python, uint64_t frame, const char *name) {
-    const struct python_entries slots = slots_of(python, frame);
+    const struct python_entries slots = python_frame_slots(python, frame);
     const uint64_t dicts[] = {namespace_of(python, frame),
                               python_word(python, frame + python->layout->frame_globals),
                               python_word(python, frame + python->layout->frame_builtins)};
@@ -237,7 +236,7 @@ uint64_t python_frame_find(const struct python *python, uint64_t frame, const ch
 }
 
 uint64_t python_frame_stack(const struct python *python, uint64_t frame) {
-    const struct python_entries slots = slots_of(python, frame);
+    const struct python_entries slots = python_frame_slots(python, frame);
     free(slots.items);
     return frame + python->layout->frame_slots + slots.count * sizeof frame;
 }

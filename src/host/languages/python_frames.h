@@ -31,6 +31,9 @@ struct frame python_describe_frame_of(struct python *python, uint64_t frame, str
 void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit, size_t most,
                           struct frames *frames);
 
+/* The name of each of a frame's slots, as `key`, and where its value is: there, or in a cell. */
+struct python_entries python_frame_slots(const struct python *python, uint64_t frame);
+
 enum python_variables { PYTHON_ARGUMENTS, PYTHON_BOUND_VARIABLES };
 
 /* Appends them. Those of a module or a class body leave out names such as __doc__. */

@@ -29,6 +29,7 @@ const struct python_layout python_layouts[] = {
         .code_keyword_count = 24,
         .code_first_line = 40,
         .code_constants = 56,
+        .code_names = 64,
         .code_file = 104,
         .code_name = 112,
         .code_lines = 120,
@@ -54,6 +55,26 @@ const struct python_layout python_layouts[] = {
             "0000000000000000000000000000000000000000000000000000000000000000"
             "0000000000000000000000000000000000000000000000000000000000000000"
             "0000000000000000000000000000000000000000000000000000000000000000",
+        .actions =
+            "..23yy4...ooo..ooo.oo./ooi////....................m.m..ooo./I.oo"
+            "ooooom..km.ooooo..mr..Y...N.ufmA.N.WcnBBBBaom.jttjttgooR....ls.."
+            "..Rkmo..dD...kkk....d...m..oBo..ak.............................."
+            "................................................................",
+        .effects =
+            "mlmmnommmmmmmmmmllmllmllllllllnnnommmmmmmmmmmmmmmnmnnmflllmljkll"
+            "llllmmlnlmnlllllmmmllmmmmjlmlnmkllmmnnnnnnmllnmllmllnlljmkmmnlmm"
+            "mlmmlnmnnlmmmllnmllknmmmlmmmmnmmnlllllmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm",
+        .scales =
+            "................................................................"
+            "............................+.x.......---=......................"
+            "..--f-.......-B............4--...-.............................."
+            "................................................................",
+        .jump_effects =
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmkmmmmmmmmmmmmmmmmmnnmmmmmmmmmsmmmmm"
+            "mmmmmmmmmmmmmmmrmmmmmmmmmmrmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm",
     },
     {
         .minor = 11,
@@ -82,6 +103,7 @@ const struct python_layout python_layouts[] = {
         .code_keyword_count = 64,
         .code_first_line = 72,
         .code_constants = 24,
+        .code_names = 32,
         .code_file = 112,
         .code_name = 128,
         .code_lines = 136,
@@ -107,6 +129,26 @@ const struct python_layout python_layouts[] = {
             "1111000011001111110000000000100400000000004200000100500001100001"
             "00000000000001010000000004400044:0000010111400000111100000000000"
             "0000000000000000000000000000000000000000000000000000000000000000",
+        .actions =
+            "...bbbbbb.ooobbobiiiiikkkioooo......mmjaaaaacllgg.m.mk.gaaaaI.aa"
+            "ppppom..pp.Gppppppmr..Ym..N.ufmA.N.wcnBBBBaom.jttpttgooRypbkls.p"
+            "ttRmmojC.dD.jpkp....d...mAAoBoAAas....psIIIk.ttttuuuu..........."
+            "................................................................",
+        .effects =
+            "mlnllllllmmmmllmllllllllllllllnnnnmnmmmmmmmmnnnnnnmnnnknnnnnjknn"
+            "mmmmmmlnmmnmmmmmmmmllmmmlllmlnmkllmmnnnnnnmllnmllmllnlllnmlmnlmm"
+            "llmmmnmmnnlmmmkmmllknmmmkkkmmnkknlllllmljjjlmllllllllmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm",
+        .scales =
+            "......................---......................bb......b........"
+            "............................+.x.......---=..........b..........."
+            "..-.f-........B............4--.............-.....++++..........."
+            "................................................................",
+        .jump_effects =
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmkmmmmmmmmmmmmmmmmmnnmmmmmmmmmmlmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm",
     },
     {
         .minor = 12,
@@ -136,6 +178,7 @@ const struct python_layout python_layouts[] = {
         .code_keyword_count = 60,
         .code_first_line = 68,
         .code_constants = 24,
+        .code_names = 32,
         .code_file = 112,
         .code_name = 128,
         .code_lines = 136,
@@ -161,6 +204,26 @@ const struct python_layout python_layouts[] = {
             "1111009099009999999000000000110400000000009100044400400000110000"
             "0000000000000100000040000400000111000011100300000000000000000000"
             "0000000000000000000000000000000000000000000001000300000010000000",
+        .actions =
+            ".....ebbb.boobbob.biiiikkio.kk....k.mmkkkkkkkkkkk.m.mk..koooI.ff"
+            "ffmmoma.aa.Gaaaaaaarc.l.l.N.ufmA.N.wcnBBBBaom.jggAttgooRyKbkls.l"
+            "ttRmmojC.dD.jmkl....A.Y.mAsoBosIIu....uuk..k.mmmm..............."
+            ".............................................mtt.krYkjjKftt.e...",
+        .effects =
+            "mlnlkllllmlmmllmlmllllllllkillnnnnlnmmlllllllllllnmnnnkllllljknn"
+            "nnkkmmmnmmnmmmmmmmmlnmnnnllmlnmkllmmnnnnnnmllnmnnkllnlllnmlmnlmn"
+            "llmmmnmmnnlmmkknmllkkmmmkklmmnljjlllllllmmmlmmlmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmkllmllmkmmmnllklmmm",
+        .scales =
+            ".......................--...--....-...-----------.......-......."
+            "..bb..b.bb..bbbbbbb.........+.x.......---=b....bb...b..........."
+            "..-.f-.......bB............4--...+....++...-...................."
+            ".............................................b...-..B...........",
+        .jump_effects =
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm",
     },
     {
         .minor = 13,
@@ -190,6 +253,7 @@ const struct python_layout python_layouts[] = {
         .code_keyword_count = 60,
         .code_first_line = 68,
         .code_constants = 24,
+        .code_names = 32,
         .code_file = 112,
         .code_name = 128,
         .code_lines = 136,
@@ -215,6 +279,26 @@ const struct python_layout python_layouts[] = {
             "0000000010000100009000000004010001111000100040000000010000000000"
             "0000000000000000000000111111111111333333333333333333331111111119"
             "9999999999944110144411333333111000000000000000000011300001111100",
+        .actions =
+            ".mkboimm....e.oom..o.m....m........Gr..Ioooo.bBBBBooBkkmmkoooy.."
+            "........fm.mojjj..acdlllLmmgnmC.mttttRRKk...ADsTSNNwmuY........."
+            "......................bbbbbbbiiiiikkkkkkkkkkkkkkkkkkkkoooooffffa"
+            "aaaaaaaaaaaggmm.kAAAIIoooooouuu...............erKYmfkkk.jjtttt..",
+        .effects =
+            "mnnlklmmlkklllmlmmnmnmlnnnmnnnmllnnnlmijmmmmnlmnnnnnnlkmlkllmnml"
+            "mmmmllmmnmnllmmmllmnnnnnommnnkmkkllllmlmmlllkllmkllmmlmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmlllllllllllllllllllllllllllllllllllllnnnnm"
+            "mmmmmmmmmmmnnkkmmkkkjjmmmmmmlllmmmmmmmmmmmmmmlllmmknlkkmmmllllmm",
+        .scales =
+            "..............................................--=-----B..-......"
+            "..................b........b.b.......-..............x+.........."
+            "..................................--------------------.........b"
+            "bbbbbbbbbbbbbbb.............+++...................b.--B.........",
+        .jump_effects =
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm",
     },
     {
         .minor = 14,
@@ -244,6 +328,7 @@ const struct python_layout python_layouts[] = {
         .code_keyword_count = 60,
         .code_first_line = 68,
         .code_constants = 24,
+        .code_names = 32,
         .code_file = 112,
         .code_name = 128,
         .code_lines = 136,
@@ -269,6 +354,26 @@ const struct python_layout python_layouts[] = {
             "0000001000010000900000000000400010001111001000400000000100000000"
             "0555555555555553333333333333333333333311111111111999999999999900"
             "4411014441133333311100000000000000000000000001000111100001330100",
+        .actions =
+            ".oobkmm...e.oom.o..m...m..........Gr..Ioooo.boBBBooBkmmkoooy...."
+            "......fm.mojjj..a.cdlllLlLmmgn1mmC.mttttRRk...ADsTSNNwmuY......."
+            ".bbbbbbbbbbbbbbkkkkkkkkkkkkkkkkkkkkkkkoooooffffjjaaaaaaaaaaaaacc"
+            "ggmm.kAAAIIoooooouuu........................ef.j.tttt.rY.mkkkj..",
+        .effects =
+            "mklljmmlklllmlmnmmnmlnnmnnnmmlllnnnmmijmmmmnllnnnnnnlmlkllmnmlmm"
+            "mmllkmnmnllmmmllmnnnnnnonommnnnnkmkkllllmlmlllkllmkllmmlmmmmmmmm"
+            "mllllllllllllllllllllllkkklllllllllllllllllnnnnmmmmmmmmmmmmmmmnn"
+            "nnkkmmkkkjjmmmmmmlllmmmmmmmmmmmmmmmmmmmmmmlllnmmmllllmmmkklkjmmm",
+        .scales =
+            ".............................................B-=-----..-........"
+            "................b...........b...b.......-.............x+........"
+            "...............-----------------------...........bbbbbbbbbbbbb.."
+            "bbbb.............+++.....................................b--....",
+        .jump_effects =
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
+            "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm",
     },
     {0},
 };

@@ -298,7 +298,7 @@ uint64_t python_find_key(const struct python *python, uint64_t dict, const char 
 }
 
 /* From 3.11 an instance has no dict until one is asked for, and its pointers lie before the object. */
-static struct python_entries own_entries(const struct python *python, uint64_t object) {
+struct python_storage python_storage_of(const struct python *python, uint64_t object) {
     const unsigned minor = python->layout->minor;
     const uint64_t type = python_type_of(python, object);
     const uint64_t flags = flags_of(python, type);
@@ -310,23 +310,29 @@ static struct python_entries own_entries(const struct python *python, uint64_t o
             offset += align_up(basic_size + (uint64_t)labs(size) * python_word(python, type + TYPE_ITEM_SIZE),
                                WORD);
         }
-        return python_entries_of(python, offset != 0 ? python_word(python, object + offset) : 0,
-                                 MOST_ATTRIBUTES);
+        return offset == 0
+                   ? (struct python_storage){0}
+                   : (struct python_storage){object + offset, python_word(python, object + offset), 0};
     }
-    const uint64_t dict = python_word(python, object - 3 * WORD);
-    uint64_t values = 0;
+    struct python_storage storage = {object - 3 * WORD, python_word(python, object - 3 * WORD), 0};
     if (minor == 11) {
-        values = python_word(python, object - 4 * WORD);
+        storage.values = python_word(python, object - 4 * WORD);
     } else if (minor == 12) {
-        values = dict % 2 != 0 ? dict + 1 : 0;
-    } else if (dict == 0 && (flags & HAS_INLINE_VALUES) != 0 &&
+        storage.values = storage.dict % 2 != 0 ? storage.dict + 1 : 0;
+    } else if (storage.dict == 0 && (flags & HAS_INLINE_VALUES) != 0 &&
                python_number(python, object + basic_size + 3, 1) != 0) {
-        values = object + basic_size;
+        storage.values = object + basic_size;
     }
-    struct python_entries entries = python_entries_of(python, values == 0 ? dict : 0, MOST_ATTRIBUTES);
-    if (values != 0) {
-        add_dict(python, python_word(python, type + python->layout->type_keys), values, MOST_ATTRIBUTES,
-                 &entries);
+    storage.dict = storage.values == 0 ? storage.dict : 0;
+    return storage;
+}
+
+static struct python_entries own_entries(const struct python *python, uint64_t object) {
+    const struct python_storage storage = python_storage_of(python, object);
+    struct python_entries entries = python_entries_of(python, storage.dict, MOST_ATTRIBUTES);
+    if (storage.values != 0) {
+        add_dict(python, python_word(python, python_type_of(python, object) + python->layout->type_keys),
+                 storage.values, MOST_ATTRIBUTES, &entries);
     }
     return entries;
 }

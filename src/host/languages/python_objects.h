@@ -100,6 +100,15 @@ struct python_entries python_entries_of(const struct python *python, uint64_t ob
 /* The slot of a dict's entry whose key is a string, or 0. */
 uint64_t python_find_key(const struct python *python, uint64_t dict, const char *key);
 
+/* Where an object has the attributes that are not in its __slots__. Any member may be 0. */
+struct python_storage {
+    uint64_t pointer; /* the word that would point to its dict */
+    uint64_t dict;
+    uint64_t values; /* if it has no dict: an array, whose keys are its class's */
+};
+
+struct python_storage python_storage_of(const struct python *python, uint64_t object);
+
 /* Appends an object's own attributes: its __slots__, and then its __dict__. */
 void python_attributes(const struct python *python, uint64_t object, struct named_objects *attributes);
 

@@ -80,7 +80,8 @@ static bool is_announced(const struct replay_channel *channel, const struct watc
 void watchpoints_announce(struct replay_channel *channel, const struct watchpoint *items, size_t count) {
     static const uint32_t accesses[] = {[WATCH_CHANGE] = ACCESS_WRITES,
                                         [WATCH_READ] = ACCESS_READS,
-                                        [WATCH_ACCESS] = ACCESS_READS | ACCESS_WRITES};
+                                        [WATCH_ACCESS] = ACCESS_READS | ACCESS_WRITES,
+                                        [WATCH_WRITE] = ACCESS_WRITES};
     if (count == 0 || is_announced(channel, items, count)) {
         return;
     }
@@ -107,9 +108,9 @@ bool watchpoints_place(struct watchpoints *watchpoints, struct replay_channel *c
             return failure("the watchpoints cover more than the limit of %lu MiB; watch less",
                            MAX_WATCHED_BYTES / MIB);
         }
-        bool is_touch = watchpoint->kind != WATCH_CHANGE;
+        bool sees_reads = watchpoint->kind == WATCH_READ || watchpoint->kind == WATCH_ACCESS;
         watchpoints->mode =
-            is_touch || watchpoints->mode == WATCH_EVERYTHING ? WATCH_EVERYTHING : WATCH_WRITES;
+            sees_reads || watchpoints->mode == WATCH_EVERYTHING ? WATCH_EVERYTHING : WATCH_WRITES;
         VECTOR_RESERVE(&watchpoints->values, watchpoints->values.count + watchpoint->size);
         memset(watchpoints->values.items + watchpoints->values.count, 0, watchpoint->size);
         VECTOR_RESERVE(&watchpoints->mapped, watchpoints->mapped.count + count_pages(watchpoint));
