@@ -15,6 +15,7 @@ struct language_object {
     int64_t integer; /* also a truth */
     double real;
     const char *text; /* it lasts as long as the interpreter */
+    uint64_t owner;   /* the object that an expression took it from, as an attribute or an item; or 0 */
 };
 
 struct named_object {

@@ -18,6 +18,7 @@ struct parser {
     const char *text;
     const char *next;
     unsigned depth;
+    const struct named_object *alias; /* or NULL */
     bool is_skipping; /* only the syntax matters: there is no frame, or `and` or `or` has its answer */
 };
 
@@ -99,8 +100,7 @@ static enum order order_of(const struct python *python, struct language_object l
     return order;
 }
 
-/* The slot of a dict's value, or of another container's item, that goes with a key. */
-static uint64_t find_entry(const struct python *python, uint64_t container, struct language_object key) {
+uint64_t python_find_entry(const struct python *python, uint64_t container, struct language_object key) {
     const struct python_entries entries = python_entries_of(python, container, PYTHON_MOST_ITEMS);
     uint64_t slot = 0;
     for (size_t index = 0; index < entries.count && slot == 0; index++) {
@@ -236,7 +236,7 @@ static bool take_item(const struct parser *parser, struct language_object key,
     const struct python *python = parser->python;
     const enum python_kind kind = python_kind_of(python, value->address);
     if (kind == PYTHON_DICT) {
-        *value = python_object_in(python, find_entry(python, value->address, key));
+        *value = python_object_in(python, python_find_entry(python, value->address, key));
         return value->address != 0 || failure("in `%s`, the dict has no such key", parser->text);
     }
     key = plain(python, key);
@@ -250,9 +250,21 @@ static bool take_item(const struct parser *parser, struct language_object key,
     return index < length || failure("in `%s`, the index %ld is out of range", parser->text, key.integer);
 }
 
+static bool parse_alias(struct parser *parser, struct language_object *value) {
+    const char *name = parser->alias != NULL ? parser->alias->name : NULL;
+    const char *start = parser->next;
+    if (name == NULL || !accept(parser, name) || is_in_name(*parser->next)) {
+        parser->next = start;
+        return false;
+    }
+    *value = parser->alias->object;
+    return true;
+}
+
 static bool parse_postfix(struct parser *parser, struct language_object *value) {
-    bool is_fine = parse_atom(parser, value);
+    bool is_fine = parse_alias(parser, value) || parse_atom(parser, value);
     while (is_fine) {
+        const uint64_t owner = value->address;
         char name[LONGEST_TOKEN];
         struct language_object key = {0};
         if (accept(parser, ".")) {
@@ -264,6 +276,7 @@ static bool parse_postfix(struct parser *parser, struct language_object *value) 
         } else {
             break;
         }
+        value->owner = owner;
     }
     return is_fine;
 }
@@ -329,7 +342,8 @@ static bool contains(const struct parser *parser, struct language_object whole, 
     char *piece = text_of(parser->python, part);
     const enum python_kind kind = python_kind_of(parser->python, whole.address);
     const bool are_texts = text != NULL && piece != NULL;
-    *has = are_texts ? strstr(text, piece) != NULL : find_entry(parser->python, whole.address, part) != 0;
+    *has =
+        are_texts ? strstr(text, piece) != NULL : python_find_entry(parser->python, whole.address, part) != 0;
     free(text);
     free(piece);
     return are_texts || (kind >= PYTHON_TUPLE && kind <= PYTHON_SET) ||
@@ -432,11 +446,16 @@ static bool parse_or(struct parser *parser, struct language_object *value) {
 
 /* NOLINTEND(misc-no-recursion) */
 
-bool python_evaluate(struct python *python, uint64_t frame, const char *text,
-                     struct language_object *result) {
-    struct parser parser = {python, frame, text, text, 0, python == NULL};
+bool python_evaluate_with(struct python *python, uint64_t frame, const char *text,
+                          const struct named_object *alias, struct language_object *result) {
+    struct parser parser = {python, frame, text, text, 0, alias, python == NULL};
     *result = (struct language_object){0};
     return parse_or(&parser, result) && (*parser.next == 0 || refuse(&parser, "an operator"));
+}
+
+bool python_evaluate(struct python *python, uint64_t frame, const char *text,
+                     struct language_object *result) {
+    return python_evaluate_with(python, frame, text, NULL, result);
 }
 
 bool python_expression_check(const char *text) {

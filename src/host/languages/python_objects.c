@@ -231,7 +231,7 @@ static struct key_table key_table_at(const struct python *python, uint64_t keys)
 }
 
 /* Where keys are shared by a class, each instance has its values apart, with the order of their storing. */
-static void add_dict(const struct python *python, uint64_t keys, uint64_t values, size_t most,
+static void add_dict(const struct python *python, uint64_t keys, uint64_t values, size_t newest, size_t most,
                      struct python_entries *entries) {
     const struct key_table table = key_table_at(python, keys);
     const unsigned minor = python->layout->minor;
@@ -239,7 +239,8 @@ static void add_dict(const struct python *python, uint64_t keys, uint64_t values
     const uint64_t first_value = values + (minor > 12 ? WORD : 0);
     const uint64_t count = has_order ? python_number(python, minor > 12 ? values + 1 : values - 2, 1)
                                      : min_u64(table.count, PYTHON_MOST_ITEMS);
-    for (uint64_t place = 0; place < count && entries->count < most; place++) {
+    for (uint64_t place = newest != 0 ? count - min_u64(count, newest) : 0;
+         place < count && entries->count < most; place++) {
         uint64_t index = place;
         if (has_order) {
             index = python_number(python,
@@ -271,7 +272,7 @@ struct python_entries python_entries_of(const struct python *python, uint64_t ob
     const enum python_kind kind = python_kind_of(python, object);
     if (kind == PYTHON_DICT) {
         add_dict(python, python_word(python, object + DICT_KEYS), python_word(python, object + DICT_VALUES),
-                 most, &entries);
+                 0, most, &entries);
     } else if (kind == PYTHON_SET) {
         add_set(python, object, most, &entries);
     } else if (kind == PYTHON_TUPLE || kind == PYTHON_LIST) {
@@ -280,6 +281,13 @@ struct python_entries python_entries_of(const struct python *python, uint64_t ob
             VECTOR_PUSH(&entries, (struct python_entry){0, python_word(python, slot), slot});
         }
     }
+    return entries;
+}
+
+struct python_entries python_newest_entries(const struct python *python, uint64_t dict, size_t newest) {
+    struct python_entries entries = {0};
+    add_dict(python, python_word(python, dict + DICT_KEYS), python_word(python, dict + DICT_VALUES), newest,
+             PYTHON_MOST_ITEMS, &entries);
     return entries;
 }
 
@@ -327,12 +335,12 @@ struct python_storage python_storage_of(const struct python *python, uint64_t ob
     return storage;
 }
 
-static struct python_entries own_entries(const struct python *python, uint64_t object) {
+struct python_entries python_own_entries(const struct python *python, uint64_t object) {
     const struct python_storage storage = python_storage_of(python, object);
     struct python_entries entries = python_entries_of(python, storage.dict, MOST_ATTRIBUTES);
     if (storage.values != 0) {
         add_dict(python, python_word(python, python_type_of(python, object) + python->layout->type_keys),
-                 storage.values, MOST_ATTRIBUTES, &entries);
+                 storage.values, 0, MOST_ATTRIBUTES, &entries);
     }
     return entries;
 }
@@ -356,7 +364,7 @@ static void add_members(const struct python *python, uint64_t object, struct nam
 
 void python_attributes(const struct python *python, uint64_t object, struct named_objects *attributes) {
     add_members(python, object, attributes);
-    const struct python_entries entries = own_entries(python, object);
+    const struct python_entries entries = python_own_entries(python, object);
     VECTOR_EACH(entry, &entries) {
         named_objects_add(attributes, python_text(python, entry->key), python_object_in(python, entry->slot));
     }
@@ -397,7 +405,7 @@ uint64_t python_find_attribute(const struct python *python, uint64_t object, con
         return object + python->layout->exception_arguments;
     }
     uint64_t slot = kind == PYTHON_TYPE ? python_find_in_class(python, object, name)
-                                        : find_among(python, own_entries(python, object), name);
+                                        : find_among(python, python_own_entries(python, object), name);
     struct named_objects members = {0};
     if (slot == 0) {
         add_members(python, object, &members);

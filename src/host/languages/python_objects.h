@@ -97,6 +97,9 @@ uint64_t python_item_slot(const struct python *python, uint64_t object, uint64_t
 /* The first items of a tuple, list, set or dict, in order. The caller frees the array. */
 struct python_entries python_entries_of(const struct python *python, uint64_t object, size_t most);
 
+/* Those of a dict that are left of the `newest` to have been added; with 0, all. */
+struct python_entries python_newest_entries(const struct python *python, uint64_t dict, size_t newest);
+
 /* The slot of a dict's entry whose key is a string, or 0. */
 uint64_t python_find_key(const struct python *python, uint64_t dict, const char *key);
 
@@ -108,6 +111,7 @@ struct python_storage {
 };
 
 struct python_storage python_storage_of(const struct python *python, uint64_t object);
+struct python_entries python_own_entries(const struct python *python, uint64_t object);
 
 /* Appends an object's own attributes: its __slots__, and then its __dict__. */
 void python_attributes(const struct python *python, uint64_t object, struct named_objects *attributes);

@@ -7,6 +7,7 @@
 #include "host/ask/engine/verb.h"
 #include "host/ask/python/subject.h"
 #include "host/base/report.h"
+#include "host/languages/python_exceptions.h"
 #include "host/languages/python_repr.h"
 
 #include <stdlib.h>
@@ -15,15 +16,7 @@
 #define MOST_IN_FLIGHT 64
 #define MOST_FRAMES 1024
 #define FRAMES_FOR_TEXT 5
-#define MOST_HANDLED 4096
-#define TRACEBACK_FRAME 24
 #define NO_TICKET UINT64_MAX
-
-struct exception {
-    uint64_t type;
-    uint64_t value; /* before 3.12, perhaps only what the exception is to be made from */
-    uint64_t traceback;
-};
 
 /* One that has not been seen to be caught. */
 struct flight {
@@ -73,41 +66,10 @@ static void land(struct tracer *tracer, struct flights *flights, struct flight *
     memmove(flight, flight + 1, (size_t)(flights->items + --flights->count - flight) * sizeof *flight);
 }
 
-static struct exception exception_of_instance(const struct python *python, uint64_t instance) {
-    return (struct exception){python_type_of(python, instance), instance,
-                              python_word(python, instance + python->layout->exception_traceback)};
-}
-
-static struct exception raised_in(const struct python *python, uint64_t thread) {
-    struct exception raised = {0};
-    const uint64_t address = thread + python->layout->thread_raised;
-    if (python->layout->minor >= 12) {
-        return exception_of_instance(python, python_word(python, address));
-    }
-    return program_read(python->program, address, &raised, sizeof raised) ? raised : (struct exception){0};
-}
-
-/* As sys.exception(), or 0. */
-static uint64_t handled_in(const struct python *python, uint64_t thread) {
-    uint64_t item = python_word(python, thread + python->layout->thread_handled);
-    for (unsigned count = 0; item != 0 && count < MOST_HANDLED; count++) {
-        const uint64_t value = python_word(python, item + python->layout->handled_value);
-        if (python_kind_of(python, value) == PYTHON_EXCEPTION) {
-            return value;
-        }
-        item = python_word(python, item + python->layout->handled_previous);
-    }
-    return 0;
-}
-
-static uint64_t instance_of(const struct python *python, struct exception exception) {
-    return python_type_of(python, exception.value) == exception.type ? exception.value : 0;
-}
-
 static struct flight *find_flight(const struct python *python, const struct flights *flights,
-                                  struct exception exception) {
-    const uint64_t instance = instance_of(python, exception);
-    const uint64_t frame_object = python_word(python, exception.traceback + TRACEBACK_FRAME);
+                                  struct python_exception exception) {
+    const uint64_t instance = python_exception_instance(python, exception);
+    const uint64_t frame_object = python_traceback_head(python, exception.traceback);
     for (size_t index = flights->count; index-- > 0;) {
         struct flight *flight = &flights->items[index];
         if (flight->instance != 0 ? flight->instance == instance : flight->frame_object == frame_object) {
@@ -131,7 +93,8 @@ static bool has_wanted_name(const char *names, const char *type) {
     return names == NULL;
 }
 
-static uint64_t begin_row(struct tracer *tracer, struct exception exception, uint64_t frame, uint32_t unit) {
+static uint64_t begin_row(struct tracer *tracer, struct python_exception exception, uint64_t frame,
+                          uint32_t unit) {
     struct exceptions *exceptions = tracer->context;
     struct walk *walk = tracer->walk;
     const struct inquiry *inquiry = walk->inquiry;
@@ -160,10 +123,10 @@ static uint64_t begin_row(struct tracer *tracer, struct exception exception, uin
     return row_queue_begin(&walk->queue, walk_position(walk)->next_event, row);
 }
 
-static struct flight *take_off(struct tracer *tracer, struct exception exception, uint64_t frame,
+static struct flight *take_off(struct tracer *tracer, struct python_exception exception, uint64_t frame,
                                uint32_t unit) {
     struct flights *flights = flights_of(tracer);
-    const uint64_t instance = instance_of(tracer->python, exception);
+    const uint64_t instance = python_exception_instance(tracer->python, exception);
     struct flight *ended = NULL;
     VECTOR_EACH(flight, flights) {
         const bool is_oldest = flights->count >= MOST_IN_FLIGHT &&
@@ -204,7 +167,7 @@ static void take_traceback(struct tracer *tracer) {
     const struct python *python = tracer->python;
     const uint64_t thread = present_thread(tracer);
     const uint64_t frame = python_thread_frame(python, thread);
-    const struct exception raised = raised_in(python, thread);
+    const struct python_exception raised = python_raised_in(python, thread);
     if (frame == 0 || raised.type == 0) {
         return;
     }
@@ -214,9 +177,9 @@ static void take_traceback(struct tracer *tracer) {
     const bool is_new = role == ROLE_RAISE ||
                         (python_kind_of(python, raised.traceback) != PYTHON_OTHER && role != ROLE_IMPORT);
     struct flight *flight = is_new ? NULL : find_flight(python, flights_of(tracer), raised);
-    const uint64_t handled = handled_in(python, thread);
+    const uint64_t handled = python_handled_in(python, thread);
     struct flight *outer =
-        handled == 0 ? NULL : find_flight(python, flights_of(tracer), exception_of_instance(python, handled));
+        handled == 0 ? NULL : find_flight(python, flights_of(tracer), python_exception_of(python, handled));
     if (outer != NULL && outer != flight && outer->frame == frame) {
         outer->is_interrupted = true;
     }
@@ -227,8 +190,8 @@ static void take_traceback(struct tracer *tracer) {
 static void take_hit(struct tracer *tracer, const struct bytecode_hit *hit) {
     const struct python *python = tracer->python;
     struct flights *flights = flights_of(tracer);
-    const struct exception handled =
-        exception_of_instance(python, handled_in(python, present_thread(tracer)));
+    const struct python_exception handled =
+        python_exception_of(python, python_handled_in(python, present_thread(tracer)));
     struct flight *flight = handled.value != 0 ? find_flight(python, flights, handled) : NULL;
     if ((hit->spots & SPOT_ASYNC_END) != 0) {
         flight = flights->count > 0 && flights->items[flights->count - 1].frame == hit->frame
