@@ -27,6 +27,12 @@ class WritesTest(AskingTest):
                          [("2", "77", "syscall")])
         self.assertEqual(self.changes("bits.high", "-p", "changing"), [("0", "3", "instruction")])
 
+    def test_a_condition_reaches_the_value_through_the_same_pointer(self) -> None:
+        self.assertEqual(self.changes("*shared", "--if", "*shared == 2"), [("1", "2", "instruction")])
+        inside_set = self.ask("writes", "counter", "-p", "changing")[0]["moment"]
+        self.assertEqual(self.changes("*place", "--at", inside_set, "--if", "*place > 50"),
+                         [("2", "77", "syscall")])
+
     def test_shared_memory(self) -> None:
         rows = self.ask("writes", "*shared")
         self.assertEqual([row["new"] for row in rows], ["1", "2", "3"])

@@ -27,12 +27,19 @@ struct writer {
     VECTOR(uint64_t) addresses; /* from which to make the frames, unless there are none */
 };
 
+/* A byte that was read to find the value's address, such as one of `conn` for `conn->peer`. */
+struct leading_byte {
+    uint64_t address;
+    uint8_t value;
+};
+
 struct writes {
     struct visit visit;
     struct binding *value;
     struct binding *condition;
     const struct frame *condition_frame;
     struct value_location location;
+    VECTOR(struct leading_byte) leading_bytes;
     struct mapping mapping; /* that held it at the visit */
     uint32_t pid;
     uint32_t image;
@@ -56,19 +63,46 @@ static bool differs(const struct writes *writes) {
                                : memcmp(writes->old, writes->new, location->size) != 0;
 }
 
-static size_t read_new_value(void *context, uint64_t address, void *bytes, size_t size) {
-    const struct writes *writes = context;
-    const uint64_t skipped = address - writes->location.address;
-    size = skipped < writes->location.size ? min_u64(size, writes->location.size - skipped) : 0;
-    memcpy(bytes, writes->new + (size > 0 ? skipped : 0), size);
+static size_t read_leading_bytes(void *context, uint64_t address, void *bytes, size_t size) {
+    struct writes *writes = context;
+    const struct program *program = session_program(writes->visit.session);
+    size = program->read(program->context, address, bytes, size);
+    for (size_t index = 0; index < size; index++) {
+        const struct leading_byte byte = {address + index, ((const uint8_t *)bytes)[index]};
+        VECTOR_PUSH(&writes->leading_bytes, byte);
+    }
     return size;
 }
 
-/* Only the value's own bytes are known as they were just after the write. */
+static const uint8_t *find_known_byte(const struct writes *writes, uint64_t address) {
+    if (address - writes->location.address < writes->location.size) {
+        return &writes->new[address - writes->location.address];
+    }
+    VECTOR_EACH(byte, &writes->leading_bytes) {
+        if (byte->address == address) {
+            return &byte->value;
+        }
+    }
+    return NULL;
+}
+
+static size_t read_known_bytes(void *context, uint64_t address, void *bytes, size_t size) {
+    for (size_t index = 0; index < size; index++) {
+        const uint8_t *known = find_known_byte(context, address + index);
+        if (known == NULL) {
+            return index;
+        }
+        ((uint8_t *)bytes)[index] = *known;
+    }
+    return size;
+}
+
+/* Only the value's own bytes are known as they were just after the write. Those that lead to it stay as they
+ * were at the visit, so that the condition can name the value as the question does. */
 static bool meets_condition(struct walk *walk, struct writes *writes) {
     struct program program = walk_program(walk);
     bool truth = true;
-    program.read = read_new_value;
+    program.read = read_known_bytes;
     program.context = writes;
     if (writes->condition != NULL &&
         !binding_truth(writes->condition, &program, writes->condition_frame, &truth)) {
@@ -244,9 +278,11 @@ static bool locate(struct writes *writes, struct inquiry *inquiry) {
               visit_bind(&writes->visit, inquiry->question->condition, &writes->condition_frame)) == NULL)) {
         return false;
     }
-    const struct program *program = session_program(writes->visit.session);
+    struct program program = *session_program(writes->visit.session);
+    program.read = read_leading_bytes;
+    program.context = writes;
     const struct value_location *location = &writes->location;
-    if (!binding_locate(writes->value, program, frame, &writes->location) ||
+    if (!binding_locate(writes->value, &program, frame, &writes->location) ||
         location->kind != VALUE_IN_MEMORY) {
         failure_note("'%s' is not in memory at that moment; name a variable, a member or *POINTER, or `log` "
                      "it at the lines that set it",
@@ -260,7 +296,7 @@ static bool locate(struct writes *writes, struct inquiry *inquiry) {
                      text, location->size, location->address, LARGEST_VALUE / MIB);
         return inquiry_fail(inquiry, INQUIRY_BAD_QUESTION);
     }
-    const struct mapping *mapping = address_map_find(program->mappings, location->address);
+    const struct mapping *mapping = address_map_find(program.mappings, location->address);
     writes->mapping = mapping != NULL ? *mapping : (struct mapping){0};
     writes->pid = session_moment(writes->visit.session).pid;
     writes->image = session_image(writes->visit.session)->stream;
@@ -293,6 +329,7 @@ static void answer(struct inquiry *inquiry) {
     visit_close(&writes->visit);
     void *arrays[] = {writes->old,
                       writes->new,
+                      writes->leading_bytes.items,
                       writes->row.items,
                       writes->text.items,
                       writes->writer.frames.items,
