@@ -22,7 +22,7 @@ static const struct flag flags[] = {
     {'p', "onprocess", "PID|COMMAND", "only those of that process"},
     {ASKING_FROM, "from", "MOMENT", "none before that moment"},
     {ASKING_TO, "to", "MOMENT", "none after it"},
-    {ASKING_LIMIT, "limit", "N", "only the first N; of a profile, the heaviest"},
+    {ASKING_LIMIT, "limit", "N", "only the first N rows or frames; of a profile, the heaviest"},
     {ASKING_IF, "if", "EXPRESSION", "only where that is true"},
     {'e', "expression", "EXPRESSION", "with log or calls: a value to show; give as many as you like"},
     {ASKING_NAME, "name", "NAME", "with syscalls or exceptions: only that one, or those of a list"},

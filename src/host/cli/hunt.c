@@ -35,7 +35,7 @@ static const struct flag flags[] = {
     {FLAG_SEEDS, "seeds", "A..B", "use the seeds from A to B, and not random ones"},
     {'j', "jobs", "J", "have J runs going at once (one for each core)"},
     {FLAG_TIMEOUT, "timeout", "SECONDS", "a run that lasts so long has failed (60)"},
-    {FLAG_FAIL_ON, "fail-on", "REGEX", "so has one that prints a line which matches; may be repeated"},
+    {FLAG_FAIL_ON, "fail-on", "REGEX", "a run that prints a matching line has failed; may be repeated"},
     {FLAG_MINIMIZE, "minimize", NULL, "reduce the failure to its fewest forced switches, and print them"},
     {FLAG_AIM, "aim", "FILE:LINE", "hold threads at this line before all others; may be repeated"},
     {FLAG_NO_AIM, "no-aim", NULL, "learn nothing from earlier runs, and leave each to chaos"},

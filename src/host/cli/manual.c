@@ -12,16 +12,21 @@ static const struct entry environment[] = {
                       "`~/.local/share/reprise`."},
     {"REPRISE_STATES_MIB", "The most disk that the saved states of replays may take, in MiB (2048). With 0, "
                            "none is saved or loaded."},
+    {"DEBUGINFOD_URLS", "Servers from which to fetch debug information. Without it nothing is fetched."},
+    {"TMPDIR", "Where packed traces are unpacked, and long answers wait to be printed (`/tmp`)."},
     {"NO_COLOR", "If it is set and not empty, Reprise prints no colour."},
     {0},
 };
 
 static const struct entry statuses[] = {
     {"0", "Success. `record` ends as its program did, and `replay` as its debugger did."},
-    {"2", "A bad flag or argument."},
+    {"1", "`hunt` caught a failure, or `races` found a race."},
+    {"2", "A bad flag, argument or question."},
     {"65", "A trace is missing, damaged or cut short, or its replay diverged."},
     {"66", "A directory of traces cannot be read."},
     {"69", "A program cannot be started, or this machine lacks something; see `reprise doctor`."},
+    {"70", "The recorder of one of a hunt's runs was killed."},
+    {"71", "The system refused a process, memory or a file."},
     {"73", "A trace cannot be created."},
     {"74", "The output cannot be written."},
     {0},

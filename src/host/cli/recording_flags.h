@@ -18,7 +18,7 @@ enum { FLAG_CORES = FIRST_LONG_FLAG, FLAG_CPU, FLAG_NO_AVX_512, FLAG_WITHOUT, FI
     {FLAG_NO_AVX_512, "disable-avx-512", NULL, "hide AVX-512 from the program"},                             \
     FLAG_HEADING("How it is recorded"),                                                                      \
     {'n', "no-syscall-buffer", NULL, "patch no syscall sites, so that every call traps"},                    \
-    {FLAG_WITHOUT, "without", "FEATURE", "`pagemap-scan`, `userfaultfd`, `cpuid-faulting`, `memfd` or `breakpoints`"}
+    {FLAG_WITHOUT, "without", "FEATURE", "do without `pagemap-scan`, `userfaultfd`, `cpuid-faulting`, `memfd` or `breakpoints`"}
 /* clang-format on */
 
 /* Returns false for a flag that is none of those, and having reported it for a bad value. */

@@ -12,6 +12,8 @@ static const struct flag program_flags[] = {
 
 static const struct example program_examples[] = {
     {"reprise record ./server --port 8080", "record a command"},
+    {"reprise why", "find out why that run failed"},
+    {"reprise ask calls 'parse_*'", "list every call of those functions, with arguments and results"},
     {"reprise replay", "debug that recording in gdb, forwards and backwards"},
     {0},
 };
