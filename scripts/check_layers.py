@@ -19,7 +19,7 @@ RECORD = ["record/code", "record/channel", "record/tracing",
           "record/supervisor", "record/attach", "record", "hunt", "doctor"]
 REPLAY = ["translate", "replay/engine", "replay/apply", "replay/observe", "replay/states", "replay",
           "timeline", "symbols", "values", "languages", "session", "ask/engine", "ask/profile",
-          "ask/syscalls", "ask/python", "ask", "why/past", "why", "races", "aim", "gdb", "dap"]
+          "ask/syscalls", "ask/python", "ask", "why/past", "why/python", "why", "races", "aim", "gdb", "dap"]
 
 # Each stack lists layers from the lowest up. A layer may use those below it in some stack, and no others. So
 # guest and host meet only in core, and record and replay only in the trace.

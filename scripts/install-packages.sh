@@ -14,7 +14,7 @@ for job in "$@"; do
     demo) packages+=(gdb) ;;
     test)
         packages+=(binutils bsdutils btrfs-progs dwz e2fsprogs g++ gdb git groff-base libc6-dbg openssl parallel perl
-            python3 redis-server strace util-linux xfsprogs zsh zstd)
+            python3 python3-pytest redis-server strace util-linux xfsprogs zsh zstd)
         ;;
     mcp-client) command -v npm >/dev/null || packages+=(nodejs npm) ;;
     soak) packages+=(nodejs) ;;

@@ -2,6 +2,7 @@
 #include "host/ask/engine/interpreted.h"
 #include "host/ask/engine/rows.h"
 #include "host/ask/engine/verb.h"
+#include "host/ask/python/ending.h"
 
 #include <stdlib.h>
 
@@ -33,7 +34,6 @@ static void print_native(const struct visit *visit, const char *text) {
 static void print(struct visit *visit, const char *text) {
     const struct frame *frame;
     struct language_object object;
-    interpreted_open(visit);
     if (interpreted_evaluate(visit, text, &frame, &object)) {
         char *value = interpreted_spelling(visit, object);
         char *type = interpreter_type_name(visit->interpreter, object);
@@ -47,7 +47,7 @@ static void print(struct visit *visit, const char *text) {
 
 static void answer(struct inquiry *inquiry) {
     struct visit visit;
-    if (visit_open(&visit, inquiry)) {
+    if (python_visit_open(&visit, inquiry)) {
         print(&visit, inquiry->question->subject);
     }
     visit_close(&visit);

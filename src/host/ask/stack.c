@@ -3,7 +3,7 @@
 #include "host/ask/engine/rows.h"
 #include "host/ask/engine/targets.h"
 #include "host/ask/engine/verb.h"
-#include "host/ask/engine/visit.h"
+#include "host/ask/python/ending.h"
 #include "host/trace/thread_names.h"
 
 #include <stdlib.h>
@@ -148,8 +148,7 @@ static void show(const struct visit *visit) {
 
 static void answer(struct inquiry *inquiry) {
     struct visit visit;
-    if (visit_open(&visit, inquiry)) {
-        interpreted_open(&visit);
+    if (python_visit_open(&visit, inquiry)) {
         show(&visit);
     }
     visit_close(&visit);

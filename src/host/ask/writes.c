@@ -6,7 +6,8 @@
 #include "host/ask/engine/points.h"
 #include "host/ask/engine/rows.h"
 #include "host/ask/engine/verb.h"
-#include "host/ask/engine/visit.h"
+#include "host/ask/python/ending.h"
+#include "host/ask/python/questions.h"
 #include "host/base/report.h"
 
 #include <stdlib.h>
@@ -271,8 +272,7 @@ static void begin(struct walk *walk) {
 static bool locate(struct writes *writes, struct inquiry *inquiry) {
     const char *text = inquiry->question->subject;
     const struct frame *frame;
-    if (!visit_open(&writes->visit, inquiry) ||
-        (writes->value = visit_bind(&writes->visit, text, &frame)) == NULL ||
+    if ((writes->value = visit_bind(&writes->visit, text, &frame)) == NULL ||
         (inquiry->question->condition != NULL &&
          (writes->condition =
               visit_bind(&writes->visit, inquiry->question->condition, &writes->condition_frame)) == NULL)) {
@@ -306,7 +306,8 @@ static bool locate(struct writes *writes, struct inquiry *inquiry) {
 static void answer(struct inquiry *inquiry) {
     struct writes *writes = heap_allocate(sizeof *writes);
     inquiry->has_rows = true;
-    if (locate(writes, inquiry)) {
+    if (python_visit_open(&writes->visit, inquiry) && !python_answer_writes(&writes->visit) &&
+        locate(writes, inquiry)) {
         visit_leave(&writes->visit);
         writes->old = heap_allocate(writes->location.size);
         writes->new = heap_allocate(writes->location.size);
@@ -340,5 +341,5 @@ static void answer(struct inquiry *inquiry) {
     }
 }
 
-const struct verb writes_verb = {"writes", "EXPRESSION",
-                                 TAKES_ROWS | TAKES_CONDITION | TAKES_AT | TAKES_FRAME, answer};
+const struct verb writes_verb = {
+    "writes", "EXPRESSION", TAKES_ROWS | TAKES_CONDITION | TAKES_AT | TAKES_FRAME | TAKES_NATIVE, answer};

@@ -10,7 +10,7 @@ enum { DICT_KEYS = 32, SET_USED = 24, TYPE_DICT = 264, TYPE_ORDER = 344 };
 enum { ITERATOR_INDEX = 16, ITERATOR_SEQUENCE = 24 };
 enum { DEQUE_BLOCKS = 24, DEQUE_INDEXES = 40 };
 
-static struct language_object key_of(struct python *python, uint64_t object) {
+struct language_object python_location_key(struct python *python, uint64_t object) {
     struct language_object key = {.address = object};
     const enum python_kind kind = python_kind_of(python, object);
     if (kind == PYTHON_STR) {
@@ -44,7 +44,7 @@ static bool is_in_dict(struct python *python, uint64_t dict, struct python_locat
     VECTOR_EACH(entry, &entries) {
         if (entry->slot == location->slot && entry->key != 0) {
             *location = (struct python_location){LOCATION_ENTRY, dict, entry->slot,
-                                                 .key = key_of(python, entry->key)};
+                                                 .key = python_location_key(python, entry->key)};
             is_found = true;
         }
     }
@@ -58,7 +58,7 @@ static bool is_in_instance(struct python *python, uint64_t object, struct python
     VECTOR_EACH(entry, &entries) {
         if (entry->slot == location->slot) {
             *location = (struct python_location){LOCATION_ATTRIBUTE, object, entry->slot,
-                                                 .key = key_of(python, entry->key)};
+                                                 .key = python_location_key(python, entry->key)};
             is_found = true;
         }
     }

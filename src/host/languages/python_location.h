@@ -23,6 +23,9 @@ struct python_location {
 struct python_location python_location_of(struct python *python, uint64_t frame,
                                           struct language_object value);
 
+/* A key as a location keeps it. */
+struct language_object python_location_key(struct python *python, uint64_t object);
+
 /* Its slot at present, or 0 if it has none. If `newest` is not 0, only so many of a dict's latest entries are
  * looked at. */
 uint64_t python_location_find(const struct python *python, const struct python_location *location,

@@ -37,8 +37,11 @@ static char *read_line(const char *path, uint32_t line) {
 }
 
 char *sources_line(struct module *module, const struct place *place) {
-    if (module == NULL || place->file == NULL || place->line == 0) {
+    if (place->file == NULL || place->line == 0) {
         return NULL;
+    }
+    if (module == NULL) {
+        return read_line(*place->file == '/' ? place->file : NULL, place->line);
     }
     const struct build_file *packed = build_paths_packed(module, BUILD_SOURCE, place->file);
     if (packed != NULL) {

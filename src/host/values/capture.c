@@ -179,6 +179,12 @@ static bool emit_term(struct compiler *compiler, const struct term *term, unsign
     return true;
 }
 
+static void end_expression(struct compiler *compiler, uint8_t opcode) {
+    emit_plain(compiler, opcode);
+    const uint32_t length = (uint32_t)(compiler->code->count - compiler->start);
+    memcpy(compiler->code->items + compiler->start - sizeof length, &length, sizeof length);
+}
+
 /* One expression: a term, and for a trace operation its size. If it cannot be compiled, nothing is left. */
 static bool emit_expression(struct compiler *compiler, const struct term *term, const struct term *size,
                             uint8_t opcode) {
@@ -190,9 +196,7 @@ static bool emit_expression(struct compiler *compiler, const struct term *term, 
         compiler->code->count = compiler->start - sizeof length;
         return false;
     }
-    emit_plain(compiler, opcode);
-    length = (uint32_t)(compiler->code->count - compiler->start);
-    memcpy(compiler->code->items + compiler->start - sizeof length, &length, sizeof length);
+    end_expression(compiler, opcode);
     return true;
 }
 
@@ -405,4 +409,15 @@ bool capture_plan(const struct binding *binding, struct byte_buffer *code, bool 
 bool capture_condition(const struct binding *binding, struct byte_buffer *code) {
     struct compiler compiler = {.code = code, .first = code->count};
     return binding->truth != NULL && emit_expression(&compiler, binding->truth, NULL, OP_END);
+}
+
+void capture_register_equals(enum register_index index, uint64_t value, struct byte_buffer *code) {
+    struct compiler compiler = {.code = code};
+    uint32_t length = 0;
+    byte_buffer_append(code, &length, sizeof length);
+    compiler.start = code->count;
+    emit_register(&compiler, index);
+    emit_constant(&compiler, value);
+    emit_plain(&compiler, OP_EQUAL);
+    end_expression(&compiler, OP_END);
 }

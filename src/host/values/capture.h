@@ -11,3 +11,6 @@ bool capture_plan(const struct binding *binding, struct byte_buffer *code, bool 
 
 /* The same for agent_conditions_hold: appends one expression, which is true if the binding's value is. */
 bool capture_condition(const struct binding *binding, struct byte_buffer *code);
+
+/* Appends one that is true if a register has a value. */
+void capture_register_equals(enum register_index index, uint64_t value, struct byte_buffer *code);

@@ -1,5 +1,7 @@
 #include "host/why/explanation.h"
 
+#include "host/ask/engine/interpreted.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +52,11 @@ static bool is_of_language(const struct place *place) {
     return begins_with_any(place->file, files) || begins_with_any(place->function, functions);
 }
 
+/* Python names a file in angle brackets if it has made the code up, as for a dataclass. */
 bool frame_is_own(const struct frame *frame) {
+    if (frame->activation != 0) {
+        return !interpreted_is_of_system(frame) && *frame->place->file != '<';
+    }
     return frame->code.module != NULL && !module_is_of_system(frame->code.module) &&
            !is_of_language(frame->place);
 }
@@ -68,12 +74,45 @@ const struct frame *stack_own_frame(const struct frames *stack) {
     return without_line != NULL ? without_line : stack->count > 0 ? stack->items : NULL;
 }
 
-static void copy_stack(struct step *step, const struct frames *stack) {
+const struct frame *stack_interpreted_frame(const struct frames *stack) {
+    const struct frame *innermost = NULL;
+    VECTOR_EACH(frame, stack) {
+        if (frame->activation != 0 && frame_is_own(frame)) {
+            return frame;
+        }
+        innermost = innermost == NULL && frame->activation != 0 ? frame : innermost;
+    }
+    return innermost;
+}
+
+static void forget_stack(struct step *step) {
     step->stack.count = 0;
+    pool_free(&step->places);
+    step->places = (struct pool){0};
+}
+
+static const char *keep_text(struct step *step, const char *text) {
+    return text != NULL ? pool_copy_text(&step->places, text, strlen(text)) : NULL;
+}
+
+/* An interpreted place lasts only as long as its interpreter. */
+static const struct place *keep_place(struct step *step, const struct frame *frame) {
+    if (frame->activation == 0) {
+        return frame->place;
+    }
+    struct place *place = pool_allocate(&step->places, sizeof *place);
+    *place = (struct place){keep_text(step, frame->place->function), keep_text(step, frame->place->file),
+                            .line = frame->place->line};
+    return place;
+}
+
+static void copy_stack(struct step *step, const struct frames *stack) {
+    forget_stack(step);
     step->stack.is_cut = stack->is_cut;
     VECTOR_EACH(frame, stack) {
         VECTOR_PUSH(&step->stack, (struct frame){.code = frame->code,
-                                                 .place = frame->place,
+                                                 .place = keep_place(step, frame),
+                                                 .activation = frame->activation,
                                                  .address = frame->address,
                                                  .offset = frame->offset,
                                                  .is_tail_caller = frame->is_tail_caller,
@@ -98,6 +137,30 @@ static bool has_value(const struct step *step, const char *name) {
     return false;
 }
 
+static void add_value(struct step *step, const char *name, const struct byte_buffer *text) {
+    VECTOR_PUSH(&step->values,
+                (struct shown_value){heap_format("%s", name),
+                                     heap_format("%.*s%s", (int)min_u64(text->count, LONGEST_VALUE),
+                                                 text->count > 0 ? (char *)text->items : "",
+                                                 text->count > LONGEST_VALUE ? "..." : "")});
+}
+
+/* A name that begins with @ is a temporary of pytest's. */
+static void take_objects(struct step *step, struct interpreter *interpreter, const struct frame *frame) {
+    struct named_objects variables = {0};
+    struct byte_buffer text = {0};
+    interpreter_variables(interpreter, frame, &variables);
+    VECTOR_EACH(variable, &variables) {
+        if (step->values.count < MOST_VALUES && *variable->name != '@') {
+            text.count = 0;
+            interpreter_print(interpreter, variable->object, &text);
+            add_value(step, variable->name, &text);
+        }
+    }
+    free(text.items);
+    named_objects_free(&variables);
+}
+
 static void take_values(struct step *step, const struct visit *visit, const struct frame *frame) {
     const struct program *program = session_program(visit->session);
     const struct scope scope = scope_of_frame(visit->inquiry->modules, program->mappings, frame);
@@ -108,11 +171,7 @@ static void take_values(struct step *step, const struct visit *visit, const stru
             strncmp(variable->name, "__", 2) != 0) {
             text.count = 0;
             binding_print(variable->binding, program, frame, &text);
-            VECTOR_PUSH(&step->values,
-                        (struct shown_value){heap_format("%s", variable->name),
-                                             heap_format("%.*s%s", (int)min_u64(text.count, LONGEST_VALUE),
-                                                         text.count > 0 ? (char *)text.items : "",
-                                                         text.count > LONGEST_VALUE ? "..." : "")});
+            add_value(step, variable->name, &text);
         }
         binding_free(variable->binding);
     }
@@ -120,24 +179,31 @@ static void take_values(struct step *step, const struct visit *visit, const stru
     free(bindings.items);
 }
 
-/* A stack that the step has already is kept. */
+/* A stack that the step has already is kept, unless it lacks an interpreter's frames. */
 static void describe_thread(struct step *step, const struct visit *visit) {
     struct thread_view thread;
     struct frames frames = {0};
+    bool is_unknown;
+    const struct visit look = {.inquiry = visit->inquiry,
+                               .session = visit->session,
+                               .interpreter = interpreter_open(visit->inquiry->modules,
+                                                               session_program(visit->session), &is_unknown)};
     if (session_find_thread(visit->session, step->tid, &thread)) {
-        frames_unwind(visit->inquiry->modules, session_program(visit->session), &thread.registers,
-                      &thread.xstate, MOST_FRAMES_SHOWN, &frames);
+        interpreted_unwind(&look, &thread, MOST_FRAMES_SHOWN, &frames);
     }
-    if (step->stack.count == 0) {
+    if (step->stack.count == 0 || stack_interpreted_frame(&frames) != NULL) {
         copy_stack(step, &frames);
     }
     const struct frame *own = stack_own_frame(&frames);
     const struct frame *shown = stack_own_frame(&step->stack);
     forget_values(step);
-    if (own != NULL && frame_is_own(own) && own->place->instance == shown->place->instance) {
+    if (own != NULL && own->activation != 0) {
+        take_objects(step, look.interpreter, own);
+    } else if (own != NULL && frame_is_own(own) && own->place->instance == shown->place->instance) {
         take_values(step, visit, own);
     }
     step->has_values = true;
+    interpreter_close(look.interpreter);
     free(frames.items);
 }
 
@@ -146,12 +212,13 @@ void step_look(struct step *step, const struct visit *visit, uint32_t tid) {
     step->moment = moment_name_of(moment);
     step->next_event = moment.event + 1;
     step->tid = tid != 0 ? tid : moment.tid;
-    step->stack.count = 0;
+    forget_stack(step);
     describe_thread(step, visit);
 }
 
 void step_free(struct step *step) {
     forget_values(step);
+    forget_stack(step);
     free(step->values.items);
     free(step->stack.items);
     free(step->what);
@@ -226,10 +293,11 @@ static void sort(struct explanation *explanation) {
 }
 
 void explanation_complete(struct explanation *explanation, struct visit *visit, bool wants_values) {
+    const bool is_interpreted = stack_interpreted_frame(&explanation->failure.stack) != NULL;
     sort(explanation);
     VECTOR_EACH(step, &explanation->steps) {
-        if (!step->has_values && (wants_values || step->stack.count == 0) && !visit->inquiry->is_over &&
-            visit_move(visit, step->moment, 0)) {
+        if (!step->has_values && (wants_values || is_interpreted || step->stack.count == 0) &&
+            !visit->inquiry->is_over && visit_move(visit, step->moment, 0)) {
             describe_thread(step, visit);
         }
     }

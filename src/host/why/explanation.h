@@ -3,6 +3,7 @@
 
 #include "host/ask/engine/visit.h"
 #include "host/symbols/frames.h"
+#include "host/symbols/tables.h"
 #include "host/trace/moment_name.h"
 
 enum failure_kind { FAILURE_NONE, FAILURE_SIGNAL, FAILURE_HANG, FAILURE_EXIT, FAILURE_EXCEPTION };
@@ -36,6 +37,7 @@ struct step {
     uint32_t tid;
     struct frames stack;               /* only `code`, `place`, `address` and `offset` outlast the replay */
     VECTOR(struct shown_value) values; /* the variables of its first frame that is the program's own */
+    struct pool places;                /* of its interpreted frames */
     bool has_values;                   /* they have been looked for */
     bool is_guilty;                    /* the best place to start debugging */
 };
@@ -80,6 +82,9 @@ void step_free(struct step *step);
  * innermost. NULL if the stack is empty. */
 const struct frame *stack_own_frame(const struct frames *stack);
 bool frame_is_own(const struct frame *frame);
+
+/* The same among its interpreted frames; NULL if it has none. */
+const struct frame *stack_interpreted_frame(const struct frames *stack);
 
 /* As the JSON spells them. The first is NULL for FAILURE_NONE. */
 const char *failure_kind_name(enum failure_kind kind);

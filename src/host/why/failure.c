@@ -3,6 +3,7 @@
 #include "host/base/names.h"
 #include "host/why/endings.h"
 #include "host/why/last_acts.h"
+#include "host/why/python_causes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -218,6 +219,9 @@ bool failure_go_to(struct explanation *explanation, struct visit *visit,
     }
     const bool is_abort = explanation->signal == SIGABRT && process_raised(process, &visit->thread.signal);
     explanation->message = is_abort ? abort_message(visit) : NULL;
+    if (explanation->kind == FAILURE_EXIT && python_explain_failure(visit, NULL, explanation)) {
+        return false;
+    }
     if ((explanation->kind == FAILURE_EXIT || (is_abort && explanation->message == NULL)) &&
         !go_by_last_acts(explanation, visit, process)) {
         return false;

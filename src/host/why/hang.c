@@ -3,6 +3,7 @@
 #include "host/base/names.h"
 #include "host/why/hang_graph.h"
 #include "host/why/hang_names.h"
+#include "host/why/hang_python.h"
 #include "host/why/hang_wakeups.h"
 #include "host/why/hang_words.h"
 
@@ -81,7 +82,8 @@ static struct phrase wait_of(const struct hang *hang, const struct waiter *waite
         }
         return phrase("loops reading %s, which stays %lu", object_of(hang, waiter).text, waiter->word.value);
     case WAIT_JOIN:
-        return phrase("waits for thread %u to end", waiter->owner);
+        return waiter->owner != 0 ? phrase("waits for thread %u to end", waiter->owner)
+                                  : phrase("waits for the other threads to end");
     case WAIT_CHILD:
         return waiter->holds.count == 1 ? phrase("waits for process %u to end", waiter->holds.items->pid)
                                         : phrase("waits for a child to end");
@@ -109,7 +111,8 @@ static struct step *add_wait(struct explanation *explanation, const struct hang 
 static struct phrase held_object_of(const struct hang *hang, const struct link *link) {
     const struct waiter *waiter = link->waiter;
     const struct deed taken = link->hold->taken;
-    char *name = waiter->word.address != 0 && taken.moment.pid == waiter->process->pid &&
+    char *name = waiter->word.address != 0 && !waiter->is_python &&
+                         taken.moment.pid == waiter->process->pid &&
                          visit_move(hang->visit, taken.moment, taken.tid)
                      ? hang_name_of(hang->visit, waiter->word.address)
                      : NULL;
@@ -344,12 +347,13 @@ bool hang_explain(struct explanation *explanation, struct visit *visit, const st
     struct hang hang;
     const struct waiter *chief = NULL;
     bool is_any_waiting = false;
-    if (hang_gather(&hang, visit, process)) {
+    if (hang_gather(&hang, visit, process, hang_python_classify)) {
         VECTOR_EACH(waiter, &hang.waiters) {
             is_any_waiting |= waiter->kind >= WAIT_LOOP;
         }
     }
-    if (!visit->inquiry->is_over && hang.waiters.count > 0 && (!is_any_waiting || hang_trace_back(&hang))) {
+    if (!visit->inquiry->is_over && hang.waiters.count > 0 &&
+        (!is_any_waiting || (hang_trace_back(&hang) && hang_python_trace_back(&hang)))) {
         graph_complete(&hang);
         chief = tell(explanation, &hang, process);
     }

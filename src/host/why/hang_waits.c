@@ -202,6 +202,9 @@ static bool add_threads(struct hang *hang, const struct trace_process *process,
             waiter.registers.value[RAX] = call->syscall;
             waiter.kind = classify_call(&waiter, visit);
         }
+        if (call != NULL && call->syscall == SYS_futex && waiter.kind >= WAIT_FUTEX) {
+            hang->refine(&waiter, visit);
+        }
         if (waiter.kind <= WAIT_SLEEP && (call == NULL || call->syscall != SYS_futex)) {
             look_for_loop(&waiter, visit);
         }
@@ -260,11 +263,12 @@ static bool is_part_of_hang(struct trace *trace, const struct trace_process *pro
                                          failed_process_last_event(trace, process) >= end);
 }
 
-bool hang_gather(struct hang *hang, struct visit *visit, const struct trace_process *process) {
+bool hang_gather(struct hang *hang, struct visit *visit, const struct trace_process *process,
+                 wait_refiner *refine) {
     struct trace *trace = visit->inquiry->trace;
     const uint64_t last_event = session_moment(visit->session).event;
     const struct event_record stop = next_event_of(trace, process, last_event + 1);
-    *hang = (struct hang){visit, .end = first_stop(trace, &stop, last_event)};
+    *hang = (struct hang){visit, .end = first_stop(trace, &stop, last_event), .refine = refine};
     bool is_sound = add_process(hang, process, last_event < hang->end);
     unsigned count = 1;
     for (size_t index = trace->processes.count; is_sound && index-- > 0;) {
@@ -297,4 +301,19 @@ struct waiter *hang_find(const struct hang *hang, uint32_t pid, uint32_t tid) {
         }
     }
     return NULL;
+}
+
+void hang_note_exit(struct hang *hang, const struct event_record *event, struct deed deed) {
+    const bool is_whole = event_find(event, RECORD_PROCESS_EXIT) != NULL;
+    if (event->number >= hang->end || (!is_whole && event_find(event, RECORD_THREAD_EXIT) == NULL)) {
+        return;
+    }
+    VECTOR_EACH(waiter, &hang->waiters) {
+        VECTOR_EACH(hold, &waiter->holds) {
+            if (hold->pid == event->pid && (is_whole || hold->tid == event->tid) &&
+                !deed_is_known(hold->ended)) {
+                hold->ended = deed;
+            }
+        }
+    }
 }

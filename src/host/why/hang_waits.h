@@ -69,6 +69,19 @@ struct word {
     bool was_woken; /* the thread has left a wait on it since */
 };
 
+/* One of Python's locks, and the machine code of its methods. */
+struct python_lock {
+    uint64_t object;  /* 0 for none */
+    uint64_t refusal; /* the object False */
+    struct python_lock_method {
+        uint64_t address;
+        bool takes;
+        bool releases_all;
+    } methods[8];
+    size_t method_count;
+    size_t depth; /* how often its holder has taken it */
+};
+
 struct waiter {
     const struct trace_process *process;
     uint32_t image;     /* the stream that its program began with */
@@ -82,19 +95,29 @@ struct waiter {
     uint32_t may_be_owner; /* the same, if it is a mutex whose functions have no symbols */
     char *name;            /* of what it waits for; may be NULL */
     bool is_in_syscall;
+    bool is_python; /* its word is an object, whose bytes tell nothing */
+    struct python_lock lock;
     struct holds holds;
     bool is_stuck;
 };
+
+/* Looks again at a thread that waits on a futex without end, in the terms of an interpreter. */
+typedef void wait_refiner(struct waiter *waiter, struct visit *visit);
 
 struct hang {
     struct visit *visit;
     uint64_t end; /* the first event that belongs to the stopping of the run */
     VECTOR(struct waiter) waiters;
+    wait_refiner *refine;
 };
 
 /* The visit stands at the end of `process`, and is moved. Returns false if the inquiry has failed. */
-bool hang_gather(struct hang *hang, struct visit *visit, const struct trace_process *process);
+bool hang_gather(struct hang *hang, struct visit *visit, const struct trace_process *process,
+                 wait_refiner *refine);
 void hang_free(struct hang *hang);
+
+/* For a walk: if an event ends a thread or a process, notes that in what it holds. */
+void hang_note_exit(struct hang *hang, const struct event_record *event, struct deed deed);
 
 struct waiter *hang_find(const struct hang *hang, uint32_t pid, uint32_t tid);
 

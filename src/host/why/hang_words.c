@@ -291,21 +291,6 @@ static void note_futex(struct walk *walk, const struct event_record *event, cons
     }
 }
 
-static void note_exit(struct walk *walk, const struct event_record *event) {
-    const bool is_whole = event_find(event, RECORD_PROCESS_EXIT) != NULL;
-    if (!is_whole && event_find(event, RECORD_THREAD_EXIT) == NULL) {
-        return;
-    }
-    VECTOR_EACH(waiter, &search_of(walk)->hang->waiters) {
-        VECTOR_EACH(hold, &waiter->holds) {
-            if (hold->pid == event->pid && (is_whole || hold->tid == event->tid) &&
-                !deed_is_known(hold->ended)) {
-                hold->ended = present_deed(walk);
-            }
-        }
-    }
-}
-
 static void before_event(void *context, const struct event_record *event) {
     struct walk *walk = context;
     struct search *search = search_of(walk);
@@ -314,9 +299,9 @@ static void before_event(void *context, const struct event_record *event) {
         return;
     }
     const struct value_record *fork = event_find(event, RECORD_FORK);
-    VECTOR_EACH(view, &search->views) {
-        if (fork != NULL && fork->value == view->waiter->process->stream) {
-            view->waiter->forked = present_deed(walk);
+    VECTOR_EACH(child, &search->hang->waiters) {
+        if (fork != NULL && fork->value == child->process->stream) {
+            child->forked = present_deed(walk);
         }
     }
     struct waiter *waiter = hang_find(search->hang, event->pid, event->tid);
@@ -329,7 +314,7 @@ static void before_event(void *context, const struct event_record *event) {
     if (search->files != NULL) {
         hang_files_before(search->files, walk, event, present_deed(walk));
     }
-    note_exit(walk, event);
+    hang_note_exit(search->hang, event, present_deed(walk));
     search->writer = present_deed(walk);
 }
 
@@ -353,7 +338,7 @@ bool hang_trace_back(struct hang *hang) {
     uint32_t only_pid = hang->waiters.items->process->pid;
     VECTOR_EACH(waiter, &hang->waiters) {
         only_pid = waiter->process->pid == only_pid && search.files == NULL ? only_pid : 0;
-        if (waiter->word.address != 0 && waiter->kind != WAIT_JOIN) {
+        if (waiter->word.address != 0 && waiter->kind != WAIT_JOIN && !waiter->is_python) {
             VECTOR_PUSH(&search.views, (struct view){.waiter = waiter});
         }
     }

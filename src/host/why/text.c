@@ -56,8 +56,7 @@ void explanation_add_headline(const struct explanation *explanation, struct byte
     }
 }
 
-static void add_source(struct byte_buffer *text, const struct step *step) {
-    const struct frame *frame = stack_own_frame(&step->stack);
+static void add_source(struct byte_buffer *text, const struct frame *frame) {
     char *line = frame != NULL && frame_is_own(frame) ? sources_line(frame->code.module, frame->place) : NULL;
     if (line == NULL) {
         return;
@@ -69,6 +68,20 @@ static void add_source(struct byte_buffer *text, const struct step *step) {
         byte_buffer_append_text(text, rest != NULL ? "    " : "\n");
     }
     free(line);
+}
+
+/* Under native code, the line of Python that called it. */
+static void add_sources(struct byte_buffer *text, const struct frames *stack) {
+    const struct frame *own = stack_own_frame(stack);
+    const struct frame *interpreted = stack_interpreted_frame(stack);
+    add_source(text, own);
+    if (interpreted != NULL && interpreted != own) {
+        byte_buffer_append_text(text, "called from Python in ");
+        add_function(text, interpreted);
+        add_place(text, ", ", interpreted);
+        VECTOR_PUSH(text, '\n');
+        add_source(text, interpreted);
+    }
 }
 
 static void add_message(struct byte_buffer *text, const char *message) {
@@ -93,6 +106,12 @@ static struct row row_of(const struct step *step) {
     }
     add_function(&row.cells[FUNCTION], frame);
     add_place(&row.cells[PLACE], "", frame);
+    const struct frame *interpreted = stack_interpreted_frame(&step->stack);
+    if (interpreted != NULL && interpreted > frame) {
+        byte_buffer_append_text(&row.cells[PLACE], " < ");
+        rows_add_frame_text(&row.cells[PLACE], interpreted);
+        return row;
+    }
     for (frame++; step->is_guilty && frame < step->stack.items + step->stack.count; frame++) {
         if (frame_is_own(frame) && frame->place->file != NULL) {
             byte_buffer_append_text(&row.cells[PLACE], " < ");
@@ -178,7 +197,7 @@ void explanation_print(const struct explanation *explanation, const struct inqui
     rows_add_coloured(inquiry, &text, COLOUR_BOLD, (char *)headline.items);
     VECTOR_PUSH(&text, '\n');
     if (explanation->failure.what != NULL) {
-        add_source(&text, &explanation->failure);
+        add_sources(&text, &explanation->failure.stack);
         add_message(&text, explanation->message != NULL ? explanation->message : "");
         VECTOR_PUSH(&text, '\n');
         rows_add_coloured(inquiry, &text, COLOUR_RED, cause_name(explanation->cause));

@@ -1,5 +1,7 @@
 #include "host/why/why.h"
 
+#include "host/ask/engine/interpreted.h"
+#include "host/ask/python/ending.h"
 #include "host/base/report.h"
 #include "host/session/start.h"
 #include "host/why/causes.h"
@@ -7,6 +9,7 @@
 #include "host/why/hang.h"
 #include "host/why/json.h"
 #include "host/why/page.h"
+#include "host/why/python_causes.h"
 #include "host/why/text.h"
 
 #include <stdlib.h>
@@ -74,22 +77,49 @@ static void explain_failure(struct explanation *explanation, struct visit *visit
 }
 
 static void explain_value(struct explanation *explanation, struct visit *visit, struct inquiry *inquiry) {
-    const struct question *question = inquiry->question;
+    const char *subject = inquiry->question->subject;
     const struct frame *frame;
-    struct binding *binding =
-        visit_open(visit, inquiry) ? visit_bind(visit, question->subject, &frame) : NULL;
-    if (binding == NULL) {
+    struct language_object object;
+    struct byte_buffer value = {0};
+    if (!python_visit_open(visit, inquiry)) {
         return;
     }
-    struct byte_buffer value = {0};
-    binding_print(binding, session_program(visit->session), frame, &value);
+    const bool is_interpreted = interpreted_evaluate(visit, subject, &frame, &object);
+    struct binding *binding =
+        is_interpreted || inquiry_has_failed(inquiry) ? NULL : visit_bind(visit, subject, &frame);
+    if (is_interpreted) {
+        interpreter_print(visit->interpreter, object, &value);
+    } else if (binding != NULL) {
+        binding_print(binding, session_program(visit->session), frame, &value);
+        binding_free(binding);
+    } else {
+        return;
+    }
     explanation->program = heap_format("%s", session_image(visit->session)->arguments);
     explanation->failure.what =
-        heap_format("had %s = %.*s", question->subject, (int)min_u64(value.count, 200), (char *)value.items);
+        heap_format("had %s = %.*s", subject, (int)min_u64(value.count, 200), (char *)value.items);
     step_look(&explanation->failure, visit, visit->thread.tid);
-    binding_free(binding);
     free(value.items);
-    causes_explain_value(visit, question->subject, explanation);
+    if (is_interpreted) {
+        python_explain_value(visit, frame, object, explanation);
+    } else if (visit_look(visit, visit->thread.tid)) {
+        causes_explain_value(visit, subject, explanation);
+    }
+}
+
+/* Without an expression, a moment can only be that of one of Python's exceptions. */
+static void explain_moment(struct explanation *explanation, struct visit *visit, struct inquiry *inquiry) {
+    const struct question *question = inquiry->question;
+    const bool is_moment = question->at.pid != 0 && question->thread == 0 && !question->has_frame;
+    if (is_moment && visit_open(visit, inquiry)) {
+        explanation->program = heap_format("%s", session_image(visit->session)->arguments);
+        if (python_explain_failure(visit, &question->at, explanation)) {
+            return;
+        }
+    }
+    failure_note("--at, --thread and --frame say where an expression is meant; give one, as in `reprise why "
+                 "'p->next'`, or give --at a moment from `reprise ask exceptions`");
+    inquiry_fail(inquiry, INQUIRY_BAD_QUESTION);
 }
 
 static void show(const struct explanation *explanation, struct inquiry *inquiry) {
@@ -111,9 +141,7 @@ static void answer(struct inquiry *inquiry) {
     if (asked->subject != NULL) {
         explain_value(&explanation, &visit, inquiry);
     } else if (asked->at.pid != 0 || asked->thread != 0 || asked->has_frame) {
-        failure_note("--at, --thread and --frame say where an expression is meant; give one, as in `reprise "
-                     "why 'p->next'`");
-        inquiry_fail(inquiry, INQUIRY_BAD_QUESTION);
+        explain_moment(&explanation, &visit, inquiry);
     } else {
         wide.process = NULL;
         inquiry->question = &wide;

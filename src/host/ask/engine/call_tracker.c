@@ -263,12 +263,8 @@ static bool find_function(const struct code_group *group, const char *name, stru
            !symbol->is_indirect;
 }
 
-bool call_tracker_add_symbol(struct walk *walk, struct code_group *group, const char *name,
-                             const struct call_kind *kind, void *data) {
-    struct symbol symbol;
-    if (!find_function(group, name, &symbol)) {
-        return false;
-    }
+static bool add_once(struct walk *walk, struct code_group *group, struct symbol symbol,
+                     const struct call_kind *kind, void *data) {
     const uint64_t address = walk_code_of(group).bias + symbol.offset;
     for (const struct point *alias = NULL;
          (alias = points_find(walk, group, address, &entry_kind, alias)) != NULL;) {
@@ -280,6 +276,17 @@ bool call_tracker_add_symbol(struct walk *walk, struct code_group *group, const 
         .offset = symbol.offset, .body = symbol.offset, .end = symbol.offset + symbol.size};
     call_tracker_add(walk, group, &code, kind, data);
     return true;
+}
+
+bool call_tracker_add_symbol(struct walk *walk, struct code_group *group, const char *name,
+                             const struct call_kind *kind, void *data) {
+    struct symbol symbol;
+    return find_function(group, name, &symbol) && add_once(walk, group, symbol, kind, data);
+}
+
+bool call_tracker_add_address(struct walk *walk, struct code_group *group, uint64_t address,
+                              const struct call_kind *kind, void *data) {
+    return add_once(walk, group, (struct symbol){.offset = address - walk_code_of(group).bias}, kind, data);
 }
 
 static bool enter_unwinder(struct walk *walk, struct tracked_call *call, const struct sighting *sighting) {

@@ -40,7 +40,7 @@ struct tracked_function {
     bool has_loops;
 };
 
-/* All three are for `meet_code`. The first must come for every group, as it finds the ways in which calls are
+/* All these are for `meet_code`. The first must come for every group, as it finds the ways in which calls are
  * left. */
 void call_tracker_meet_code(struct walk *walk, struct code_group *group);
 void call_tracker_add(struct walk *walk, struct code_group *group, const struct code_point *code,
@@ -49,6 +49,10 @@ void call_tracker_add(struct walk *walk, struct code_group *group, const struct 
 /* By its symbol, if the group has one such that is not yet tracked as this kind. Returns whether it has. */
 bool call_tracker_add_symbol(struct walk *walk, struct code_group *group, const char *name,
                              const struct call_kind *kind, void *data);
+
+/* The same for one that has no symbol, and no loop back to its start. */
+bool call_tracker_add_address(struct walk *walk, struct code_group *group, uint64_t address,
+                              const struct call_kind *kind, void *data);
 
 /* The present thread's calls whose ends are awaited, outermost first. */
 const struct tracked_call *call_tracker_calls(struct walk *walk, size_t *count);

@@ -144,6 +144,14 @@ void point_plan_memory(struct point_plan *plan, uint64_t address, uint32_t size)
     plan_bytes(plan, source, sizeof source, size);
 }
 
+void point_plan_referent(struct point_plan *plan, uint64_t address, uint32_t size) {
+    uint8_t source[1 + sizeof address + 1] = {OP_CONSTANT_64, [1 + sizeof address] = OP_LOAD_64};
+    point_plan_memory(plan, address, sizeof address);
+    address = __builtin_bswap64(address);
+    memcpy(source + 1, &address, sizeof address);
+    plan_bytes(plan, source, sizeof source, size);
+}
+
 void point_plan_pointee(struct point_plan *plan, enum register_index index, uint32_t size) {
     static const uint8_t first_eight[] = AGENT_FIRST_EIGHT_REGISTERS;
     const uint8_t *found = memchr(first_eight, (int)index, sizeof first_eight);

@@ -61,11 +61,11 @@ void points_plan_again(struct walk *walk, const struct point *point);
 void points_hit(void *context, const struct hit *shown);
 void points_close(struct walk *walk);
 
-/* Has all be collected that evaluating a binding reads; or the bytes at an address; or those that a register
- * points to.
- */
+/* Has all be collected that evaluating a binding reads; or the bytes at an address; or a pointer there and
+ * those that it points to; or those that a register points to. */
 void point_plan_value(struct point_plan *plan, const struct binding *binding);
 void point_plan_memory(struct point_plan *plan, uint64_t address, uint32_t size);
+void point_plan_referent(struct point_plan *plan, uint64_t address, uint32_t size);
 void point_plan_pointee(struct point_plan *plan, enum register_index index, uint32_t size);
 void point_plan_frames(struct point_plan *plan, unsigned count);
 

@@ -3,11 +3,14 @@
  * name. */
 #pragma once
 
-#include "host/ask/engine/inquiry.h"
+#include "host/ask/engine/visit.h"
 
 bool python_answer_calls(struct inquiry *inquiry);
 bool python_answer_log(struct inquiry *inquiry);
 bool python_answer_profile(struct inquiry *inquiry);
+
+/* From python_visit_open. If it returns false, the visit has not moved. */
+bool python_answer_writes(struct visit *visit);
 
 /* A line's count, or with a name a function's. One may come several times, to be added up. */
 typedef void python_count_visitor(void *context, const char *file, uint32_t line, const char *function,
