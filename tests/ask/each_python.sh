@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: each_python.sh BUILD
-# Runs the tests of Python's questions on each version that Reprise knows, as conda-forge builds it.
+# Runs the tests of Python's questions and steps on each version that Reprise knows, as conda-forge builds it.
 set -euo pipefail
 
 build=$(realpath "$1")
@@ -14,5 +14,6 @@ for version in 3.10 3.11 3.12 3.13 3.14; do
     prefix=$build/pythons/$version
     [[ -x $prefix/bin/python ]] || micromamba create --quiet --yes --prefix "$prefix" -c conda-forge "python=$version"
     echo "Python $version"
-    REPRISE_BUILD=$build REPRISE_PYTHON=$prefix/bin/python python3 -B -m unittest test_python
+    REPRISE_BUILD=$build REPRISE_PYTHON=$prefix/bin/python PYTHONPATH=../dap \
+        python3 -B -m unittest test_python test_dap_python
 done

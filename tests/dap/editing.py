@@ -110,7 +110,8 @@ class EditingTest(AskingTest):
 
     def line(self, mark: str) -> int:
         lines = self.source.read_text().splitlines()
-        [number] = [number for number, line in enumerate(lines, 1) if line.endswith(f"/* {mark} */")]
+        [number] = [number for number, line in enumerate(lines, 1)
+                    if line.endswith((f"/* {mark} */", f" # {mark}"))]
         return number
 
     def where(self) -> str:
@@ -119,7 +120,7 @@ class EditingTest(AskingTest):
         if "source" not in frame:
             return str(frame["name"])
         text = Path(frame["source"]["path"]).read_text().splitlines()[frame["line"] - 1]
-        return str(text.rpartition("/* ")[2].removesuffix(" */").strip())
+        return str(text.rpartition("/* ")[2].rpartition(" # ")[2].removesuffix(" */").strip())
 
     def walk(self, command: str, count: int) -> list[str]:
         return [self.where() for _ in range(count) if self.move(command)]

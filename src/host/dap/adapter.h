@@ -15,6 +15,7 @@
 
 struct adapter;
 struct language;
+struct python_side;
 
 /* A frame as the editor sees it. Its strings last until the session moves. */
 struct shown_frame {
@@ -58,6 +59,7 @@ struct user_breakpoint {
     json_t *request; /* as the editor gave it, with its condition and so on */
     char *name;      /* the function, or the path of the source */
     uint32_t line;   /* once it is resolved, the one that has code */
+    bool is_located; /* an interpreter has shown which line that is */
     char *problem;   /* why it is not in force, or NULL */
     uint64_t hits;
     const struct language *language; /* that resolved it, or NULL */
@@ -78,6 +80,7 @@ enum stop_kind {
     STOP_SOUGHT,  /* at a moment that the user named */
     STOP_BREAKPOINT,
     STOP_SIGNAL,
+    STOP_UNCAUGHT, /* at the exception that ends the program */
     STOP_PAUSED,
     STOP_AT_START,
     STOP_AT_END,
@@ -98,6 +101,7 @@ struct step_request {
     enum step_kind kind;
     bool is_reverse;
     uint32_t tid;
+    bool is_by_instruction;
 };
 
 /* Machine code with DWARF is one language, and an interpreter may be another. */
@@ -124,13 +128,38 @@ struct language {
                    struct value_location *location); /* may be NULL */
 };
 
+/* What more an interpreted language does, as its lines are at no address of the machine's code. */
+struct interpreted {
+    const struct language *language;
+    bool (*is_present)(struct adapter *adapter); /* in the process, at this moment */
+    /* Whether it was present when last sought, and the module is itself or one of its libraries. */
+    bool (*owns)(struct adapter *adapter, struct module *module);
+
+    /* A movement begins; the session is about to run, with these traps too unless they are NULL; and it has
+     * stopped. The last may move it a little. It returns true, having filled in the stop, to end the
+     * movement. */
+    void (*set_out)(struct adapter *adapter, bool is_reverse);
+    const struct trap_set *(*lay_traps)(struct adapter *adapter, bool is_reverse);
+    bool (*notice)(struct adapter *adapter, bool is_reverse, const struct run_result *result,
+                   struct stop *stop);
+
+    /* The protocol's `exceptionId` and `description` for what a thread is raising, or NULL. */
+    json_t *(*describe_exception)(struct adapter *adapter, uint32_t tid);
+    /* From the end of the recording. If no exception ended the program, it gives the adapter's stop. */
+    struct stop (*go_to_uncaught)(struct adapter *adapter);
+    void (*close)(struct adapter *adapter);
+};
+
 struct adapter {
     struct wire wire;
     struct output output;
     const struct language *const *languages; /* ends with NULL, after the native one */
+    const struct interpreted *interpreted;
+    struct python_side *python; /* or NULL */
     const struct dap_options *options;
     int first_line, first_column; /* as the editor counts */
     bool is_configured, is_over;
+    bool wants_native;  /* an interpreter is debugged as any other program */
     json_t *source_map; /* from the program's directories to the editor's, or NULL */
 
     struct trace *trace;
@@ -142,13 +171,14 @@ struct adapter {
     struct stop (*errand)(struct adapter *adapter);
     struct step_request step;
     struct stop stop; /* the last; its breakpoint is NULL once that has been reported */
-    json_t *thrown;   /* what kind of exception that was for, or NULL */
+    json_t *thrown;   /* the response to `exceptionInfo`, if that was for an exception; or NULL */
 
     /* Whether requests wait that can be served during a movement, and serves them. */
     bool (*has_light_requests)(struct adapter *adapter);
     void (*serve_light_requests)(struct adapter *adapter);
     void (*serve_pause)(struct adapter *adapter);
     bool is_travelling;
+    bool is_on_detour; /* which is short, and must not be interrupted */
 
     VECTOR(struct user_breakpoint *) breakpoints;
     uint32_t last_breakpoint;

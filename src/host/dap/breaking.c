@@ -22,6 +22,7 @@ static const struct filter {
     {"signals", "All signals", UINT64_MAX, NULL},
     {"throw", "C++ throw", 0, "__cxa_throw"},
     {"panic", "Rust panic", 0, "rust_panic"},
+    {"raise", "Python exception", 0, "PyTraceBack_Here"},
 };
 
 static void free_breakpoint(struct user_breakpoint *breakpoint) {
@@ -117,12 +118,16 @@ static json_t *describe(const struct adapter *adapter, const struct user_breakpo
     return described;
 }
 
+void breaking_tell_of_change(struct adapter *adapter, const struct user_breakpoint *breakpoint) {
+    wire_event(&adapter->wire, "breakpoint",
+               json_pack("{ss so}", "reason", "changed", "breakpoint", describe(adapter, breakpoint)));
+}
+
 void breaking_resolve_waiting(struct adapter *adapter) {
     VECTOR_EACH(each, &adapter->breakpoints) {
         resolve(adapter, *each);
         if ((*each)->kind != BREAK_ON_THROW) {
-            wire_event(&adapter->wire, "breakpoint",
-                       json_pack("{ss so}", "reason", "changed", "breakpoint", describe(adapter, *each)));
+            breaking_tell_of_change(adapter, *each);
         }
     }
 }

@@ -11,10 +11,11 @@
 #include "host/dap/launching.h"
 #include "host/dap/machine.h"
 #include "host/dap/native.h"
+#include "host/dap/python_language.h"
 #include "host/dap/running.h"
 
 /* An interpreter's language goes before the native one. */
-static const struct language *const languages[] = {&native_language, NULL};
+static const struct language *const languages[] = {&python_language, &native_language, NULL};
 
 static const char *const capabilities[] = {
     "supportsConfigurationDoneRequest",
@@ -171,6 +172,7 @@ static void say(void *wire, const char *message) {
 int dap_serve(const struct dap_options *options) {
     struct adapter adapter = {.output.wire = &adapter.wire,
                               .languages = languages,
+                              .interpreted = &python_interpreted,
                               .options = options,
                               .first_line = 1,
                               .first_column = 1,

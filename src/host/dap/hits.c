@@ -109,6 +109,10 @@ static bool wants_stop(struct adapter *adapter, const struct placement *placemen
     return holds && message == NULL;
 }
 
+bool hits_wants_stop(struct adapter *adapter, struct user_breakpoint *breakpoint, uint32_t tid) {
+    return wants_stop(adapter, &(struct placement){.breakpoint = breakpoint}, tid);
+}
+
 bool hits_at_code(struct adapter *adapter, uint64_t pc, struct stop *stop) {
     VECTOR_EACH(placement, &adapter->placements) {
         if (placement->address == pc && wants_stop(adapter, placement, stop->tid) &&
@@ -141,7 +145,7 @@ bool hits_at_data(struct adapter *adapter, uint64_t address, struct stop *stop) 
         }
         const bool is_neighbours = breakpoint->mask != 0 && breakpoint->watch.kind == WATCH_CHANGE &&
                                    read_bits(adapter, breakpoint) == breakpoint->bits;
-        if (!is_neighbours && wants_stop(adapter, &(struct placement){.breakpoint = breakpoint}, stop->tid)) {
+        if (!is_neighbours && hits_wants_stop(adapter, breakpoint, stop->tid)) {
             *stop = (struct stop){STOP_BREAKPOINT, stop->tid, breakpoint, 0};
         }
     }

@@ -11,5 +11,8 @@ bool hits_check_count(const char *text);
 bool hits_at_code(struct adapter *adapter, uint64_t pc, struct stop *stop);
 bool hits_at_data(struct adapter *adapter, uint64_t address, struct stop *stop);
 
+/* For a breakpoint that is at no address. */
+bool hits_wants_stop(struct adapter *adapter, struct user_breakpoint *breakpoint, uint32_t tid);
+
 /* Before a movement: remembers what the watched bit-fields hold. */
 void hits_note_bits(struct adapter *adapter);

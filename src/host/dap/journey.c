@@ -12,6 +12,9 @@
 bool journey_should_stop(void *context, uint64_t event) {
     struct adapter *adapter = context;
     (void)event;
+    if (adapter->is_on_detour) {
+        return false;
+    }
     output_flush(&adapter->output);
     wire_receive(&adapter->wire, false);
     return wire_wants_halt(&adapter->wire) ||
@@ -45,6 +48,27 @@ struct stop journey_conclude(struct adapter *adapter, struct run_result result, 
     return stop_of(result, is_reverse);
 }
 
+/* An interpreter's traps change with every stop, so they are only lent to the adapter's for one run. */
+static struct run_result move_with(struct adapter *adapter, struct movement how,
+                                   const struct trap_set *lent) {
+    struct trap_set *traps = &adapter->traps;
+    const size_t breakpoints = traps->breakpoints.count;
+    const size_t watchpoints = traps->watchpoints.count;
+    VECTOR_EACH(breakpoint, &lent->breakpoints) {
+        VECTOR_PUSH(&traps->breakpoints, *breakpoint);
+        VECTOR_PUSH(&traps->tags, WAYMARK_TAG);
+    }
+    VECTOR_EACH(watchpoint, &lent->watchpoints) {
+        VECTOR_PUSH(&traps->watchpoints, *watchpoint);
+    }
+    adapter->is_travelling = true;
+    const struct run_result result = session_move(adapter->session, traps, how);
+    adapter->is_travelling = false;
+    traps->breakpoints.count = traps->tags.count = breakpoints;
+    traps->watchpoints.count = watchpoints;
+    return result;
+}
+
 static struct run_result move(struct adapter *adapter, struct movement how, struct waymarks waymarks) {
     present_forget(adapter);
     placements_update(adapter);
@@ -52,9 +76,8 @@ static struct run_result move(struct adapter *adapter, struct movement how, stru
     for (size_t index = 0; index < waymarks.count; index++) {
         trap_set_add_breakpoint(&adapter->traps, waymarks.items[index], WAYMARK_TAG);
     }
-    adapter->is_travelling = true;
-    const struct run_result result = session_move(adapter->session, &adapter->traps, how);
-    adapter->is_travelling = false;
+    const struct trap_set *lent = adapter->interpreted->lay_traps(adapter, how.is_reverse);
+    const struct run_result result = move_with(adapter, how, lent != NULL ? lent : &(struct trap_set){0});
     for (size_t index = 0; index < waymarks.count; index++) {
         trap_set_remove_breakpoint(&adapter->traps, waymarks.items[index].address, WAYMARK_TAG);
     }
@@ -108,6 +131,7 @@ static bool is_over(struct adapter *adapter, struct movement how, struct waymark
 }
 
 static struct stop travel(struct adapter *adapter, struct movement how, struct waymarks waymarks) {
+    adapter->interpreted->set_out(adapter, how.is_reverse);
     for (;;) {
         journey_should_stop(adapter, 0);
         adapter->serve_light_requests(adapter);
@@ -117,7 +141,8 @@ static struct stop travel(struct adapter *adapter, struct movement how, struct w
         session_forget_interrupt(adapter->session);
         const struct run_result result = move(adapter, how, waymarks);
         struct stop stop = stop_of(result, how.is_reverse);
-        if (is_over(adapter, how, waymarks, &result, &stop)) {
+        const bool is_over_natively = is_over(adapter, how, waymarks, &result, &stop);
+        if (adapter->interpreted->notice(adapter, how.is_reverse, &result, &stop) || is_over_natively) {
             return stop;
         }
     }

@@ -34,6 +34,7 @@ static const struct setting {
     {"args", TYPE_BIT(JSON_ARRAY), "an array of strings"},
     {"cwd", TYPE_BIT(JSON_STRING), "a path"},
     {"env", TYPE_BIT(JSON_OBJECT), "an object of strings"},
+    {"native", TYPE_BIT(JSON_TRUE) | TYPE_BIT(JSON_FALSE), "true or false"},
     {"sourceMap", TYPE_BIT(JSON_OBJECT), "an object of paths"},
 };
 
@@ -192,6 +193,24 @@ static struct stop run_to_main(struct adapter *adapter) {
     return stop;
 }
 
+/* Unless `main` is the user's, an interpreter runs on to the first line that is. It may have none. */
+static struct stop run_to_first_line(struct adapter *adapter) {
+    const struct stop start = adapter->stop = run_to_main(adapter);
+    const struct stack *stack = start.kind == STOP_AT_START ? present_stack(adapter, start.tid) : NULL;
+    if (stack == NULL || !present_own_frame(stack)->is_foreign ||
+        !adapter->interpreted->is_present(adapter)) {
+        return start;
+    }
+    const uint64_t time = session_moment(adapter->session).time;
+    struct stop stop = adapter->interpreted->language->step(
+        adapter, (struct step_request){.kind = STEP_IN, .tid = start.tid});
+    if (stop.kind != STOP_ARRIVED && stop.kind != STOP_AFTER_EXEC) {
+        stop = journey_to_time(adapter, start.tid, time);
+    }
+    stop.kind = stop.kind == STOP_ARRIVED ? STOP_AT_START : stop.kind;
+    return stop;
+}
+
 static bool open_session(struct adapter *adapter, const json_t *arguments) {
     struct session_options options = {.memory_budget = adapter->options->memory_budget,
                                       .should_stop = journey_should_stop,
@@ -217,7 +236,9 @@ static bool open_session(struct adapter *adapter, const json_t *arguments) {
         report("%s; debugging what comes before", failure_text());
         adapter->stop.kind = STOP_SOUGHT;
     } else if (adapter->stop.kind == STOP_ARRIVED && options.start.event == 0 && options.start.at.pid == 0) {
-        adapter->stop = run_to_main(adapter);
+        adapter->stop = run_to_first_line(adapter);
+    } else if (adapter->stop.kind == STOP_AT_END && adapter->interpreted->is_present(adapter)) {
+        adapter->stop = adapter->interpreted->go_to_uncaught(adapter);
     } else if (adapter->stop.kind == STOP_ARRIVED) {
         adapter->stop.kind = STOP_SOUGHT;
     }
@@ -236,6 +257,7 @@ json_t *launching_launch(struct adapter *adapter, const json_t *arguments) {
         path == NULL ? NULL : locations_open_trace(adapter->trace_path != NULL ? adapter->trace_path : path);
     free(path);
     adapter->modules = adapter->trace == NULL ? NULL : modules_open(adapter->trace);
+    adapter->wants_native = field_flag(arguments, "native");
     adapter->source_map = json_incref(json_object_get(arguments, "sourceMap"));
     if (adapter->trace == NULL || !open_session(adapter, arguments)) {
         char *reason = heap_format("%s", failure_text());
@@ -251,6 +273,7 @@ json_t *launching_launch(struct adapter *adapter, const json_t *arguments) {
 
 void launching_close(struct adapter *adapter) {
     present_forget(adapter);
+    adapter->interpreted->close(adapter);
     if (adapter->session != NULL) {
         session_destroy(adapter->session);
     }

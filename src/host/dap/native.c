@@ -32,7 +32,7 @@ static void show_frames(struct adapter *adapter, struct stack *stack) {
                                                                                  : frame->place->function,
                                                         .file = frame->place->file,
                                                         .line = frame->place->line,
-                                                        .is_foreign = !strides_is_users(frame)});
+                                                        .is_foreign = !strides_is_users(adapter, frame)});
     }
 }
 

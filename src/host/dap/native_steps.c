@@ -82,8 +82,8 @@ static struct stop go_to_frame(struct stepper *stepper, const struct frame *fram
 }
 
 /* The first frame from `frame` on that is the user's and still on the stack, or NULL. */
-static const struct frame *users_frame(const struct frame *frame) {
-    while (frame != NULL && (frame->is_tail_caller || !strides_is_users(frame))) {
+static const struct frame *users_frame(const struct stepper *stepper, const struct frame *frame) {
+    while (frame != NULL && (frame->is_tail_caller || !strides_is_users(stepper->adapter, frame))) {
         frame = frame->caller;
     }
     return frame;
@@ -93,8 +93,12 @@ static struct stop arrive_in(const struct stepper *stepper, const struct frame *
     return (struct stop){.tid = stepper->step.tid, .instance = frame->place->instance};
 }
 
+/* None of the user's native frames is left, but an interpreter's may be. */
 static struct stop run_on(const struct stepper *stepper) {
-    return journey_run(stepper->adapter, stepper->step.tid, stepper->step.is_reverse, (struct waymarks){0});
+    struct adapter *adapter = stepper->adapter;
+    return adapter->interpreted->is_present(adapter)
+               ? adapter->interpreted->language->step(adapter, stepper->step)
+               : journey_run(adapter, stepper->step.tid, stepper->step.is_reverse, (struct waymarks){0});
 }
 
 /* After a return, the step goes on through what is left of the line that made the call. */
@@ -124,7 +128,7 @@ static bool move_origin_out(struct stepper *stepper) {
     while (frame != NULL && frame->cfa == stepper->origin.cfa && has_jumped_to_function(stepper)) {
         frame = frame->caller;
     }
-    stepper->home = users_frame(frame);
+    stepper->home = users_frame(stepper, frame);
     if (stepper->home != NULL) {
         stepper->origin = spot_of_call(stepper, stepper->home);
     }
@@ -150,7 +154,7 @@ static struct stop step_forwards(struct stepper *stepper) {
             stop = go_to_frame(stepper, home);
         } else if (home->place->line != 0 && !is_same_line(home->place, stepper->origin.place)) {
             return arrive_in(stepper, home);
-        } else if (enters && home != stepper->top && strides_is_users(home - 1)) {
+        } else if (enters && home != stepper->top && strides_is_users(stepper->adapter, home - 1)) {
             return arrive_in(stepper, home - 1);
         } else {
             stop = strides_over_line(adapter, tid, stepper->top, enters);
@@ -192,7 +196,8 @@ static bool is_in_origin_line(const struct stepper *stepper) {
 
 /* Whether going back has come to the end of a function that the step is to go into. */
 static bool is_entering(const struct stepper *stepper) {
-    return stepper->step.kind == STEP_IN && stepper->home != stepper->top && strides_is_users(stepper->top);
+    return stepper->step.kind == STEP_IN && stepper->home != stepper->top &&
+           strides_is_users(stepper->adapter, stepper->top);
 }
 
 /* Back to the first instruction that is not of the origin's line. *start is the time just after that. */
@@ -211,7 +216,7 @@ static struct stop leave_line_backwards(struct stepper *stepper, uint64_t *start
         } else {
             *start = session_moment(adapter->session).time;
             stop = journey_instruction(adapter, tid, true);
-            if (look(stepper, stop) && !strides_is_users(stepper->top) &&
+            if (look(stepper, stop) && !strides_is_users(stepper->adapter, stepper->top) &&
                 stepper->top->cfa != stepper->origin.cfa &&
                 stepper->top->registers.value[RSP] < stepper->origin.cfa - sizeof(uint64_t)) {
                 strides_back_from_jump(adapter, tid, stepper->top, &stop);
@@ -232,7 +237,7 @@ static struct stop step_backwards(struct stepper *stepper) {
         return stop;
     }
     const bool stays = stepper->home != NULL && !is_entering(stepper);
-    const struct frame *frame = stays ? stepper->home : users_frame(stepper->top);
+    const struct frame *frame = stays ? stepper->home : users_frame(stepper, stepper->top);
     if (frame == NULL) {
         return run_on(stepper);
     }
@@ -258,7 +263,8 @@ static struct stop step_backwards(struct stepper *stepper) {
  * that is there for the return of one. */
 static struct stop return_to_users_code(struct stepper *stepper) {
     struct stop stop = {.tid = stepper->step.tid};
-    for (unsigned count = 0; look(stepper, stop) && !strides_is_users(stepper->top); count++) {
+    for (unsigned count = 0; look(stepper, stop) && !strides_is_users(stepper->adapter, stepper->top);
+         count++) {
         if (count % STEPS_BEFORE_SKIPPING != 0) {
             stop = journey_instruction(stepper->adapter, stop.tid, true);
             continue;
@@ -278,7 +284,7 @@ static struct stop return_to_users_code(struct stepper *stepper) {
 
 static bool is_after_users_code(struct adapter *adapter, const struct frame *first) {
     struct module *executable = modules_get(adapter->modules, session_image(adapter->session)->executable);
-    return !strides_is_users(first) && first->code.module != executable && executable != NULL &&
+    return !strides_is_users(adapter, first) && first->code.module != executable && executable != NULL &&
            !module_is_of_system(executable) && module_has_debug_information(executable);
 }
 

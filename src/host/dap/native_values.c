@@ -7,9 +7,6 @@
 #include "host/dap/present.h"
 #include "host/values/items.h"
 
-/* In one response. An editor that knows how many there are asks for them a page at a time. */
-#define MOST_CHILDREN 10000
-
 static const char *const register_names[] = {"$rip", "$rsp", "$rbp", "$rax", "$rbx", "$rcx",
                                              "$rdx", "$rsi", "$rdi", "$r8",  "$r9",  "$r10",
                                              "$r11", "$r12", "$r13", "$r14", "$r15", "$eflags"};

@@ -6,6 +6,9 @@
 
 #define MOST_FRAMES 10000
 
+/* In one response. An editor that knows how many there are asks for them a page at a time. */
+#define MOST_CHILDREN 10000
+
 void present_forget(struct adapter *adapter);
 
 /* These return NULL having noted a failure. A stack has at least one frame. */

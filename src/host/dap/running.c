@@ -15,8 +15,13 @@ static struct stop run(struct adapter *adapter) {
 
 struct stop running_step_by_line(struct adapter *adapter) {
     const struct stack *stack = present_stack(adapter, adapter->step.tid);
-    return stack == NULL ? (struct stop){.kind = STOP_FAILED}
-                         : present_own_frame(stack)->language->step(adapter, adapter->step);
+    if (stack == NULL) {
+        return (struct stop){.kind = STOP_FAILED};
+    }
+    const struct shown_frame *frame = present_own_frame(stack);
+    const bool is_interpreters = stack->shown.items->language == adapter->interpreted->language ||
+                                 (frame->is_foreign && adapter->interpreted->is_present(adapter));
+    return (is_interpreters ? adapter->interpreted->language : frame->language)->step(adapter, adapter->step);
 }
 
 /* Going forwards, `next` passes over a call. Going back is always one instruction. */
@@ -50,12 +55,12 @@ static json_t *plan_run(struct adapter *adapter, bool is_reverse) {
 
 static json_t *plan_step(struct adapter *adapter, const json_t *arguments, enum step_kind kind,
                          bool is_reverse) {
-    adapter->step = (struct step_request){kind, is_reverse,
-                                          (uint32_t)field_number(arguments, "threadId", adapter->stop.tid)};
+    const bool is_fine = kind != STEP_OUT && field_is(arguments, "granularity", "instruction");
+    adapter->step = (struct step_request){
+        kind, is_reverse, (uint32_t)field_number(arguments, "threadId", adapter->stop.tid), is_fine};
     if (present_stack(adapter, adapter->step.tid) == NULL) {
         return NULL;
     }
-    const bool is_fine = kind != STEP_OUT && field_is(arguments, "granularity", "instruction");
     adapter->errand = is_fine ? step_by_instruction : running_step_by_line;
     return json_object();
 }
@@ -125,8 +130,7 @@ json_t *running_describe_exception(struct adapter *adapter, const json_t *argume
                          adapter->stop.kind == STOP_AT_END ? "unhandled" : "always");
     }
     if (adapter->thrown != NULL) {
-        return json_pack("{sO sO ss}", "exceptionId", adapter->thrown, "description", adapter->thrown,
-                         "breakMode", "always");
+        return json_incref(adapter->thrown);
     }
     failure_note("the program has not stopped for a signal or an exception");
     return NULL;
@@ -135,6 +139,18 @@ json_t *running_describe_exception(struct adapter *adapter, const json_t *argume
 static void explain(json_t *event, const char *reason, json_t *description) {
     json_object_set_new(event, "reason", json_string(reason));
     json_object_set_new(event, "description", description);
+}
+
+static void explain_exception(struct adapter *adapter, json_t *event, json_t *thrown, const char *mode) {
+    adapter->thrown = thrown != NULL ? thrown : json_pack("{ss}", "exceptionId", "Exception");
+    json_object_set_new(adapter->thrown, "breakMode", json_string(mode));
+    json_object_set(event, "text", json_object_get(adapter->thrown, "exceptionId"));
+}
+
+static void explain_uncaught(struct adapter *adapter, json_t *event) {
+    explain_exception(adapter, event, adapter->interpreted->describe_exception(adapter, adapter->stop.tid),
+                      "unhandled");
+    explain(event, "exception", json_sprintf("The program ends with this %s", field_text(event, "text")));
 }
 
 static void explain_breakpoint(struct adapter *adapter, json_t *event,
@@ -146,8 +162,12 @@ static void explain_breakpoint(struct adapter *adapter, json_t *event,
                                           [BREAK_ON_THROW] = "exception"};
     json_object_set_new(event, "reason", json_string(reasons[breakpoint->kind]));
     if (breakpoint->kind == BREAK_ON_THROW) {
-        adapter->thrown = json_incref(json_object_get(breakpoint->request, "label"));
-        json_object_set(event, "text", adapter->thrown);
+        json_t *label = json_object_get(breakpoint->request, "label");
+        explain_exception(adapter, event,
+                          breakpoint->language == adapter->interpreted->language
+                              ? adapter->interpreted->describe_exception(adapter, adapter->stop.tid)
+                              : json_pack("{sO sO}", "exceptionId", label, "description", label),
+                          "always");
     } else {
         json_object_set_new(event, "hitBreakpointIds", json_pack("[I]", (json_int_t)breakpoint->id));
     }
@@ -185,6 +205,9 @@ static void explain_stop(struct adapter *adapter, json_t *event) {
     case STOP_SIGNAL:
         explain(event, "exception", describe_signal(&signal));
         json_object_set_new(event, "text", name_signal(signal.si_signo));
+        break;
+    case STOP_UNCAUGHT:
+        explain_uncaught(adapter, event);
         break;
     case STOP_AT_START:
         explain(event, "entry", json_string("Start of the recording of this program"));

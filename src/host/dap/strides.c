@@ -24,8 +24,9 @@ static const char *const escapes[] = {"__cxa_begin_catch", "longjmp", "_longjmp"
                                       "__longjmp_chk"};
 #define CATCHES 1
 
-bool strides_is_users(const struct frame *frame) {
-    return frame_is_own(frame) && frame->place->file != NULL;
+bool strides_is_users(struct adapter *adapter, const struct frame *frame) {
+    return frame_is_own(frame) && frame->place->file != NULL &&
+           !adapter->interpreted->owns(adapter, frame->code.module);
 }
 
 static bool decode_at(struct adapter *adapter, uint64_t pc, struct instruction *instruction) {
@@ -197,9 +198,10 @@ struct stop strides_to_frame(struct adapter *adapter, uint32_t tid, const struct
     return stop;
 }
 
-static void mark_body(struct marks *marks, struct placed_module code, uint64_t entry) {
+static void mark_body(struct adapter *adapter, struct marks *marks, struct placed_module code,
+                      uint64_t entry) {
     struct frame frame = {.code = code, .place = places_at(code.module, entry)};
-    if (strides_is_users(&frame)) {
+    if (strides_is_users(adapter, &frame)) {
         mark(marks, code.bias + max_u64(places_body_at(code.module, entry), entry));
     }
 }
@@ -214,7 +216,7 @@ static void mark_targets_of_stub(struct adapter *adapter, const char *stub, stru
         }
         VECTOR_EACH(point, &points) {
             if (!point->is_inlined) {
-                mark_body(marks, code, point->offset);
+                mark_body(adapter, marks, code, point->offset);
             }
         }
         free(points.items);
@@ -230,7 +232,7 @@ bool strides_into_function(struct adapter *adapter, uint32_t tid, const struct f
     if (suffix != NULL && strcmp(suffix, STUB_SUFFIX) == 0) {
         mark_targets_of_stub(adapter, name, &marks);
     } else {
-        mark_body(&marks, top->code, top->offset);
+        mark_body(adapter, &marks, top->code, top->offset);
     }
     const bool is_users = marks.at.count > 0;
     *stop = (struct stop){.tid = tid};

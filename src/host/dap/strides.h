@@ -26,5 +26,6 @@ void strides_back_from_jump(struct adapter *adapter, uint32_t tid, const struct 
 /* Backwards over any loop within the present line. It may not move. */
 struct stop strides_back_in_line(struct adapter *adapter, uint32_t tid, const struct frame *top);
 
-/* Whether it has a line, and is not of the distribution's libraries or of the language's own. */
-bool strides_is_users(const struct frame *frame);
+/* Whether it has a line, and is not of the distribution's libraries, the language's own or an interpreter's.
+ */
+bool strides_is_users(struct adapter *adapter, const struct frame *frame);

@@ -36,6 +36,10 @@ uint64_t python_handled_in(const struct python *python, uint64_t thread) {
     return 0;
 }
 
+uint64_t python_traceback_rest(const struct python *python, uint64_t traceback) {
+    return python_word(python, traceback + TRACEBACK_NEXT);
+}
+
 uint64_t python_traceback_head(const struct python *python, uint64_t traceback) {
     return python_word(python, traceback + TRACEBACK_FRAME);
 }

@@ -20,6 +20,9 @@ struct python_exception python_raised_in(const struct python *python, uint64_t t
 /* As sys.exception(), or 0. */
 uint64_t python_handled_in(const struct python *python, uint64_t thread);
 
+/* What a traceback was before it reached its last frame, or 0. */
+uint64_t python_traceback_rest(const struct python *python, uint64_t traceback);
+
 /* The frame objects of the last frame that a traceback has reached, and of the one where it began; or 0. */
 uint64_t python_traceback_head(const struct python *python, uint64_t traceback);
 uint64_t python_traceback_origin(const struct python *python, uint64_t traceback);

@@ -70,6 +70,10 @@ uint64_t python_frame_caller(const struct python *python, uint64_t frame) {
     return past_shims(python, python_word(python, frame + python->layout->frame_previous));
 }
 
+uint64_t python_frame_of_object(const struct python *python, uint64_t object) {
+    return python->layout->minor == 10 ? object : python_word(python, object + PYTHON_FRAME_OF_OBJECT);
+}
+
 uint64_t python_frame_code(const struct python *python, uint64_t frame) {
     return python_referent(python, frame + python->layout->frame_code);
 }
@@ -215,6 +219,10 @@ void python_frame_variables(const struct python *python, uint64_t frame, enum py
         }
     }
     free(slots.items);
+}
+
+void python_frame_globals(const struct python *python, uint64_t frame, struct named_objects *variables) {
+    add_namespace(python, python_word(python, frame + python->layout->frame_globals), variables);
 }
 
 uint64_t python_frame_find(const struct python *python, uint64_t frame, const char *name) {

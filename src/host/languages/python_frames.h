@@ -12,6 +12,10 @@ uint64_t python_thread(const struct python *python, uint64_t fs_base);
 uint64_t python_thread_frame(const struct python *python, uint64_t thread);
 uint64_t python_frame_caller(const struct python *python, uint64_t frame);
 
+/* From 3.11 a frame is not an object, but one that stands for it points to it from this offset. */
+#define PYTHON_FRAME_OF_OBJECT 24
+uint64_t python_frame_of_object(const struct python *python, uint64_t object);
+
 uint64_t python_frame_code(const struct python *python, uint64_t frame);
 
 /* A frame's instruction pointer is stored as each instruction begins. In 3.10 it is an index of 32 bits, and
@@ -39,6 +43,8 @@ enum python_variables { PYTHON_ARGUMENTS, PYTHON_BOUND_VARIABLES };
 /* Appends them. Those of a module or a class body leave out names such as __doc__. */
 void python_frame_variables(const struct python *python, uint64_t frame, enum python_variables which,
                             struct named_objects *variables);
+
+void python_frame_globals(const struct python *python, uint64_t frame, struct named_objects *variables);
 
 /* The slot of a local, bound or not, or else of a global or a built-in. 0 if there is none. */
 uint64_t python_frame_find(const struct python *python, uint64_t frame, const char *name);

@@ -1,0 +1,6 @@
+"""shop.py imports this late."""
+
+
+def line(total: int) -> str:
+    # no code
+    return f"total {total}"  # format
