@@ -18,8 +18,8 @@ FLOW = PROGRAMS / "flow.py"
 TOP = Path(__file__).resolve().parents[2]
 
 
-def line_of(mark: str) -> int:
-    [number] = [number for number, line in enumerate(FLOW.read_text().splitlines(), 1) if line.endswith(mark)]
+def line_of(mark: str, path: Path = FLOW) -> int:
+    [number] = [number for number, line in enumerate(path.read_text().splitlines(), 1) if line.endswith(mark)]
     return number
 
 
@@ -157,6 +157,24 @@ class RunTest(AskingTest):
         self.assertIn("the next that has is 8", self.ask_text("log", "flow.py:6", status=2).stderr)
         self.assertIn("should come last", self.ask_text("log", "flow.py:8", "-e", "a[", status=2).stderr)
         self.assertEqual(len(self.ask("calls", "Py_RunMain")), 1)
+
+
+class CollectingTest(AskingTest):
+    def test_against_live_hits(self) -> None:
+        """The replay collects what rows need by itself, unless an expression looks within what is no name."""
+        reals = json.loads(self.record(PYTHON, PROGRAMS / "hot.py"))
+        self.assertEqual([row["arguments"]["value"] for row in self.ask("calls", "hot.py:real")], reals)
+        line = f"hot.py:{line_of('# even', PROGRAMS / 'hot.py')}"
+        for subject, expressions in [
+                (["calls", "same"], []),
+                (["log", line], ["value.item", "value.table['key'][-1]", "value.count + LIMIT", "len(value)"]),
+                (["log", "same"], ["value['key']", "value.table[LIMIT]", "value.item == 'key'"]),
+                (["log", "same"], ["value[turn]", "value[1]"]),
+                (["log", "same"], ["value[turn - 1]", "turn in value", "not value"])]:
+            words = [*subject, *(word for expression in expressions for word in ("-e", expression))]
+            collected = self.ask(*words)
+            self.assertGreater(len(collected), 150)
+            self.assertEqual(collected, self.ask(*words, "--if", "True or (1).real"), words)
 
 
 class ForkTest(AskingTest):

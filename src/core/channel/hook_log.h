@@ -94,12 +94,17 @@ struct logged_piece {
  * are never taken back, so some hits are not wanted. The controller sees each key once in each layout, until
  * it has made that key known. */
 enum key_kind { KEY_NONE, KEY_IS_SUM, KEY_IS_IN_MEMORY };
-enum key_mark { MARK_NONE, MARK_LOGGED, MARK_LIVE };
+enum key_mark {
+    MARK_NONE,
+    MARK_LOGGED,
+    MARK_COLLECTED, /* logged with what its recipe asks for, or else live; see python_lessons.h */
+    MARK_LIVE,
+};
 
 struct hook_key {
     uint8_t kind;
     uint8_t base; /* a register_index */
-    int32_t offset;
+    int16_t offset;
 };
 
 #define MARK_SLOTS (1U << 25)
@@ -110,7 +115,9 @@ struct hook_key {
 
 struct channel_hook {
     struct hook_key key;
-    bool meets_keys; /* the controller must see each new key, even without a mark */
+    struct hook_key frame; /* the interpreter's, for MARK_COLLECTED */
+    uint8_t frame_code;    /* the offset in that of its code */
+    bool meets_keys;       /* the controller must see each new key, even without a mark */
     uint32_t layout;
     uint32_t code; /* the offset of its conditions, and after them of what it collects */
     uint32_t conditions_size;
@@ -138,6 +145,14 @@ struct known_return {
     uint32_t layout;
 };
 
+#define LESSON_BYTES (4 * MIB)
+
+struct taught_lesson {
+    uint64_t key;
+    uint32_t layout;
+    uint32_t offset; /* in `lesson_bytes` */
+};
+
 #define CAPTURED_SYSCALLS 512
 #define CAPTURED_PARTS 16
 #define CAPTURED_PART_BYTES 32
@@ -161,7 +176,7 @@ struct syscall_capture {
     struct argument_capture arguments[6];
 };
 
-/* Both tables are caches, with a few places for each key. */
+/* The tables of rules, returns and lessons are caches, with a few places for each key. */
 #define TAUGHT_SLOTS (1U << 17)
 #define TAUGHT_WAYS 4
 
@@ -179,6 +194,9 @@ struct hook_tables {
     uint8_t code[HOOK_CODE_BYTES];
     struct stack_rule rules[TAUGHT_SLOTS];
     struct known_return returns[TAUGHT_SLOTS];
+    struct taught_lesson lessons[TAUGHT_SLOTS];
+    uint8_t lesson_bytes[LESSON_BYTES];
+    uint64_t wanted_lesson; /* the key of one for whose lack a hit is live */
     _Alignas(SIEVE_SLOTS) uint8_t
         sieve[SIEVE_SLOTS]; /* translated code passes a sieved hook by if this is 0 for its key's low bits */
     uint8_t marks[MARK_SLOTS];

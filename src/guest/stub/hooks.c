@@ -2,10 +2,9 @@
 
 #include "core/base/agent_expression.h"
 #include "core/base/guarded_copy.h"
-#include "guest/stub/channel.h"
+#include "guest/stub/python_recipes.h"
+#include "guest/stub/taught.h"
 #include <sys/socket.h>
-
-#define TABLES (&CHANNEL->hooks)
 
 /* Strings are copied in pieces that cannot cross a page. */
 #define STRING_PIECE_BYTES 32
@@ -64,16 +63,6 @@ static const struct stack_rule *find_rule(uint64_t pc) {
     return NULL;
 }
 
-static bool is_known_return(uint32_t id, uint64_t address) {
-    for (unsigned way = 0; way < TAUGHT_WAYS; way++) {
-        const struct known_return *known = &TABLES->returns[taught_slot(address, id, way)];
-        if (known->address == address && known->hook == id && known->layout == TABLES->layout) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Returns false at a frame that has no rule, or makes no sense. */
 static bool unwind(struct logged_hit *hit, uint64_t *addresses, unsigned most) {
     uint64_t pc = hit->registers.value[RIP];
@@ -125,14 +114,24 @@ static inline __attribute__((always_inline)) void begin_hit(struct logged_hit *h
     }
 }
 
-static enum key_mark mark_of(const struct channel_hook *hook) {
-    uint64_t key =
-        CONTEXT->registers.value[hook->key.base % REGISTER_COUNT] + (uint64_t)(int64_t)hook->key.offset;
-    if (hook->key.kind == KEY_IS_IN_MEMORY && !read_memory(NULL, key, &key, sizeof key)) {
+static bool read_key(struct hook_key where, uint64_t *key) {
+    *key = CONTEXT->registers.value[where.base % REGISTER_COUNT] + (uint64_t)(int64_t)where.offset;
+    return where.kind == KEY_IS_SUM ||
+           (where.kind == KEY_IS_IN_MEMORY && read_memory(NULL, *key, key, sizeof *key));
+}
+
+static enum key_mark mark_of(const struct channel_hook *hook, uint64_t *key) {
+    if (!read_key(hook->key, key)) {
         return MARK_LIVE;
     }
-    const enum key_mark mark = TABLES->marks[key % MARK_SLOTS];
-    return (mark == MARK_NONE && !hook->meets_keys) || is_known_return(KEYS_HOOK, key) ? mark : MARK_LIVE;
+    const enum key_mark mark = TABLES->marks[*key % MARK_SLOTS];
+    return (mark == MARK_NONE && !hook->meets_keys) || taught_return(KEYS_HOOK, *key) ? mark : MARK_LIVE;
+}
+
+static bool follow_recipe(const struct channel_hook *hook, uint64_t key, struct draft *draft) {
+    uint64_t frame;
+    return read_key(hook->frame, &frame) &&
+           python_follow_recipe(key, frame, hook->frame_code, &draft->end, draft->limit);
 }
 
 bool hooks_log_hit(uint32_t id, uint64_t steps) {
@@ -143,8 +142,9 @@ bool hooks_log_hit(uint32_t id, uint64_t steps) {
     if (hook->layout != TABLES->layout) {
         return false;
     }
-    const enum key_mark mark = hook->key.kind != KEY_NONE ? mark_of(hook) : MARK_LOGGED;
-    if (mark != MARK_LOGGED) {
+    uint64_t key = 0;
+    const enum key_mark mark = hook->key.kind != KEY_NONE ? mark_of(hook, &key) : MARK_LOGGED;
+    if (mark == MARK_NONE || mark == MARK_LIVE) {
         return mark == MARK_NONE;
     }
     struct logged_hit *hit = as_pointer(CONTEXT->log_cursor);
@@ -166,11 +166,14 @@ bool hooks_log_hit(uint32_t id, uint64_t steps) {
         draft.end += LOGGED_VECTOR_BYTES;
     }
     if (hook->frame_count != 0 && (!unwind(hit, (void *)draft.end, hook->frame_count) ||
-                                   (hook->wants_known_return && !is_known_return(id, hit->return_address)))) {
+                                   (hook->wants_known_return && !taught_return(id, hit->return_address)))) {
         return false;
     }
     draft.end += hit->frame_count * sizeof(uint64_t);
     agent_collect(code + hook->conditions_size, hook->collection_size, &target, collect);
+    if (mark == MARK_COLLECTED && !follow_recipe(hook, key, &draft)) {
+        return false;
+    }
     hit->size = (uint32_t)(draft.end - (uint8_t *)hit);
     CONTEXT->log_cursor += draft.has_overflowed ? 0 : hit->size;
     return !draft.has_overflowed;

@@ -27,6 +27,10 @@ void *heap_copy(const void *bytes, size_t size) {
     return size == 0 ? copy : memcpy(copy, bytes, size);
 }
 
+char *heap_copy_text(const char *text) {
+    return checked(strdup(text));
+}
+
 char *heap_format(const char *format, ...) {
     char *text = NULL;
     va_list arguments;

@@ -11,6 +11,7 @@ void *heap_allocate(size_t size) __attribute__((returns_nonnull, malloc));
 /* The same for a large table, of which only what is used takes memory. It has malloc's alignment. */
 void *heap_allocate_lazily(size_t size) __attribute__((returns_nonnull, malloc));
 void *heap_copy(const void *bytes, size_t size) __attribute__((returns_nonnull));
+char *heap_copy_text(const char *text) __attribute__((returns_nonnull));
 char *heap_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
 /* Returns the array, moved if need be, with room for `needed` items. */

@@ -7,6 +7,12 @@ void named_objects_add(struct named_objects *objects, char *name, struct languag
     objects->items[objects->count - 1].name = name;
 }
 
+void named_objects_copy(struct named_objects *objects, const struct named_objects *added) {
+    VECTOR_EACH(each, added) {
+        named_objects_add(objects, heap_copy_text(each->name), each->object);
+    }
+}
+
 void named_objects_free(struct named_objects *objects) {
     VECTOR_EACH(each, objects) {
         free(each->name);

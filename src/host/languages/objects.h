@@ -31,4 +31,5 @@ struct named_objects {
 
 /* Takes the name, which is on the heap. */
 void named_objects_add(struct named_objects *objects, char *name, struct language_object object);
+void named_objects_copy(struct named_objects *objects, const struct named_objects *added);
 void named_objects_free(struct named_objects *objects);

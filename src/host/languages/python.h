@@ -16,6 +16,10 @@ struct python {
     uint64_t handlers[PYTHON_OPCODES]; /* see python_dispatch.h */
     struct pool pool;
     struct table places;
+    /* Whoever is sure that they are up to date may set these, and what they hold is then not read from
+     * memory. */
+    const struct table *classes;      /* of python_class */
+    const struct python_slots *slots; /* of the only frame that will be searched */
 };
 
 /* Whether a file holds a CPython, of any version. */

@@ -246,7 +246,7 @@ static bool take_item(const struct parser *parser, struct language_object key,
     }
     const uint64_t length = (uint64_t)python_length(python, value->address);
     const uint64_t index = (uint64_t)key.integer + (key.integer < 0 ? length : 0);
-    *value = python_object_in(python, python_item_slot(python, value->address, index));
+    *value = python_object_in(python, index < length ? python_item_slot(python, value->address, index) : 0);
     return index < length || failure("in `%s`, the index %ld is out of range", parser->text, key.integer);
 }
 

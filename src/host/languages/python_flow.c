@@ -162,12 +162,12 @@ uint16_t *python_flow(const struct python *python, struct python_code *code) {
     return flow.spots;
 }
 
-uint64_t python_result(const struct python *python, const struct python_code *code, uint64_t frame,
-                       uint32_t unit) {
+uint64_t python_returned_constant(const struct python *python, const struct python_code *code,
+                                  uint32_t unit) {
     const char *roles = python->layout->roles;
     uint64_t address = code->units + (uint64_t)unit * PYTHON_UNIT_BYTES;
     if (roles[python_number(python, address, 1)] != ROLE_RETURN_CONSTANT) {
-        return python_referent(python, python_frame_stack(python, frame));
+        return 0;
     }
     /* A cache can look like a prefix, so the instruction is found from the start. */
     const struct python_bytecode bytecode = python_bytecode_read(python, code);
@@ -178,6 +178,12 @@ uint64_t python_result(const struct python *python, const struct python_code *co
     free(bytecode.bytes);
     address = python_word(python, code->address + python->layout->code_constants);
     return python_word(python, python_item_slot(python, address, step.argument));
+}
+
+uint64_t python_result(const struct python *python, const struct python_code *code, uint64_t frame,
+                       uint32_t unit) {
+    const uint64_t constant = python_returned_constant(python, code, unit);
+    return constant != 0 ? constant : python_referent(python, python_frame_stack(python, frame));
 }
 
 struct descent {

@@ -30,6 +30,9 @@ uint16_t *python_flow(const struct python *python, struct python_code *code);
 uint64_t python_result(const struct python *python, const struct python_code *code, uint64_t frame,
                        uint32_t unit);
 
+/* The same, if the instruction itself says what; or 0 if that is on the stack. */
+uint64_t python_returned_constant(const struct python *python, const struct python_code *code, uint32_t unit);
+
 /* Shows the code objects that are defined within one, at any depth. In 3.10 it qualifies their names. */
 typedef void python_code_visitor(void *context, struct python_code *code);
 void python_each_inner_code(const struct python *python, const struct python_code *code,

@@ -89,13 +89,15 @@ uint32_t python_unit_of_pointer(const struct python *python, const struct python
     return unit < code->unit_count ? (uint32_t)unit : 0;
 }
 
-struct frame python_describe_frame_of(struct python *python, uint64_t frame, struct python_code *code,
-                                      uint32_t unit) {
+uint32_t python_stored_unit(const struct python *python, uint64_t frame, const struct python_code *code) {
     size_t size;
     const uint64_t pointer = python_frame_pointer(python, frame, &size);
-    unit = unit < code->unit_count
-               ? unit
-               : python_unit_of_pointer(python, code, python_number(python, pointer, size));
+    return python_unit_of_pointer(python, code, python_number(python, pointer, size));
+}
+
+struct frame python_describe_frame_of(struct python *python, uint64_t frame, struct python_code *code,
+                                      uint32_t unit) {
+    unit = unit < code->unit_count ? unit : python_stored_unit(python, frame, code);
     python_code_read_lines(python, code);
     const uint32_t line = code->lines[unit] != 0 ? code->lines[unit] : code->first_line;
     return (struct frame){.place = python_place(python, code->name, code->file, line),
@@ -143,11 +145,15 @@ void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit,
     frames->is_cut = frame != 0;
 }
 
-struct python_entries python_frame_slots(const struct python *python, uint64_t frame) {
+static uint64_t code_number(const struct python *python, uint64_t code, uint32_t offset) {
+    return python_number(python, code + offset, sizeof(uint32_t));
+}
+
+struct python_slots python_slots_read(const struct python *python, uint64_t code) {
     const struct python_layout *layout = python->layout;
-    const uint64_t code = python_frame_code(python, frame);
     const uint32_t lists[] = {layout->code_slot_names, layout->code_cell_names, layout->code_free_names};
-    struct python_entries slots = {0};
+    const uint64_t flags = code_number(python, code, layout->code_flags);
+    struct python_slots slots = {.is_function = (flags & CODE_IS_FUNCTION) != 0};
     struct byte_buffer kinds = {0};
     if (layout->code_slot_kinds != 0) {
         python_bytes(python, python_word(python, code + layout->code_slot_kinds), MOST_SLOTS, &kinds);
@@ -156,34 +162,70 @@ struct python_entries python_frame_slots(const struct python *python, uint64_t f
         const struct python_entries names =
             python_entries_of(python, python_word(python, code + lists[list]), MOST_SLOTS);
         VECTOR_EACH(name, &names) {
-            uint64_t slot = frame + layout->frame_slots + slots.count * sizeof slot;
-            if ((list > 0 || (slots.count < kinds.count && (kinds.items[slots.count] & SLOT_IS_CELL) != 0)) &&
-                python_kind_of(python, python_referent(python, slot)) == PYTHON_CELL) {
-                slot = python_referent(python, slot) + PYTHON_OBJECT_BODY;
-            }
+            struct python_slot slot = {
+                name->value, NULL, (uint32_t)slots.count,
+                list > 0 || (slots.count < kinds.count && (kinds.items[slots.count] & SLOT_IS_CELL) != 0)};
             /* In 3.10 an argument that is also a cell has two slots, and the first is empty. */
             for (size_t earlier = 0; list == 1 && earlier < slots.count; earlier++) {
-                if (slots.items[earlier].key == name->value) {
-                    slots.items[earlier].slot = slot;
-                    name->value = 0;
+                if (slots.items[earlier].key == slot.key) {
+                    slots.items[earlier] = slot;
+                    slot.key = 0;
                 }
             }
-            VECTOR_PUSH(&slots, (struct python_entry){.key = name->value, .slot = slot});
+            VECTOR_PUSH(&slots, slot);
         }
         free(names.items);
     }
     free(kinds.items);
+    slots.argument_count =
+        min_u64(slots.count, code_number(python, code, layout->code_argument_count) +
+                                 code_number(python, code, layout->code_keyword_count) +
+                                 ((flags & CODE_HAS_REST) != 0) + ((flags & CODE_HAS_KEYWORDS) != 0));
     return slots;
 }
 
-static uint64_t code_number(const struct python *python, uint64_t frame, uint32_t offset) {
-    return python_number(python, python_frame_code(python, frame) + offset, sizeof(uint32_t));
+void python_slots_name(const struct python *python, struct python_slots *slots) {
+    VECTOR_EACH(slot, slots) {
+        slot->name = slot->key != 0 ? python_text(python, slot->key) : NULL;
+    }
 }
 
-static uint64_t namespace_of(const struct python *python, uint64_t frame) {
-    return (code_number(python, frame, python->layout->code_flags) & CODE_IS_FUNCTION) != 0
-               ? 0
-               : python_word(python, frame + python->layout->frame_namespace);
+void python_slots_free(struct python_slots *slots) {
+    VECTOR_EACH(slot, slots) {
+        free(slot->name);
+    }
+    free(slots->items);
+}
+
+const struct python_slot *python_slots_find(const struct python_slots *slots, const char *name) {
+    VECTOR_EACH(slot, slots) {
+        if (slot->name != NULL && strcmp(slot->name, name) == 0) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+uint64_t python_slot_place(const struct python *python, uint64_t frame, const struct python_slot *slot) {
+    const uint64_t place = frame + python->layout->frame_slots + slot->index * sizeof frame;
+    return slot->may_be_cell && python_kind_of(python, python_referent(python, place)) == PYTHON_CELL
+               ? python_referent(python, place) + PYTHON_OBJECT_BODY
+               : place;
+}
+
+struct python_entries python_frame_slots(const struct python *python, uint64_t frame) {
+    struct python_slots slots = python_slots_read(python, python_frame_code(python, frame));
+    struct python_entries entries = {0};
+    VECTOR_EACH(slot, &slots) {
+        VECTOR_PUSH(&entries,
+                    (struct python_entry){.key = slot->key, .slot = python_slot_place(python, frame, slot)});
+    }
+    python_slots_free(&slots);
+    return entries;
+}
+
+static uint64_t namespace_of(const struct python *python, uint64_t frame, const struct python_slots *slots) {
+    return slots->is_function ? 0 : python_word(python, frame + python->layout->frame_namespace);
 }
 
 static void add_namespace(const struct python *python, uint64_t dict, struct named_objects *variables) {
@@ -201,24 +243,36 @@ static void add_namespace(const struct python *python, uint64_t dict, struct nam
 
 void python_frame_variables(const struct python *python, uint64_t frame, enum python_variables which,
                             struct named_objects *variables) {
-    const struct python_layout *layout = python->layout;
-    struct python_entries slots = python_frame_slots(python, frame);
-    if (which == PYTHON_ARGUMENTS) {
-        const uint64_t flags = code_number(python, frame, layout->code_flags);
-        slots.count =
-            min_u64(slots.count, code_number(python, frame, layout->code_argument_count) +
-                                     code_number(python, frame, layout->code_keyword_count) +
-                                     ((flags & CODE_HAS_REST) != 0) + ((flags & CODE_HAS_KEYWORDS) != 0));
-    } else {
-        add_namespace(python, namespace_of(python, frame), variables);
+    struct python_slots slots = python_slots_read(python, python_frame_code(python, frame));
+    if (which != PYTHON_ARGUMENTS) {
+        add_namespace(python, namespace_of(python, frame, &slots), variables);
     }
-    VECTOR_EACH(slot, &slots) {
-        if (slot->key != 0 && python_referent(python, slot->slot) != 0) {
-            named_objects_add(variables, python_text(python, slot->key),
-                              python_object_in(python, slot->slot));
+    for (size_t index = 0; index < (which == PYTHON_ARGUMENTS ? slots.argument_count : slots.count);
+         index++) {
+        const struct python_slot *slot = &slots.items[index];
+        const struct language_object object =
+            python_object_in(python, python_slot_place(python, frame, slot));
+        if (slot->key != 0 && object.address != 0) {
+            named_objects_add(variables, python_text(python, slot->key), object);
         }
     }
-    free(slots.items);
+    python_slots_free(&slots);
+}
+
+static uint64_t find_variable(const struct python *python, uint64_t frame, const struct python_slots *slots,
+                              const char *name) {
+    const struct python_slot *own = python_slots_find(slots, name);
+    uint64_t slot = own != NULL ? python_slot_place(python, frame, own) : 0;
+    const uint64_t namespace = namespace_of(python, frame, slots);
+    /* A comprehension in a module has a slot that hides a global only while it is bound. */
+    if (namespace != 0 && python_referent(python, slot) == 0) {
+        slot = python_find_key(python, namespace, name);
+    }
+    const uint32_t outer[] = {python->layout->frame_globals, python->layout->frame_builtins};
+    for (size_t index = 0; index < COUNT_OF(outer) && slot == 0; index++) {
+        slot = python_find_key(python, python_word(python, frame + outer[index]), name);
+    }
+    return slot;
 }
 
 void python_frame_globals(const struct python *python, uint64_t frame, struct named_objects *variables) {
@@ -226,20 +280,13 @@ void python_frame_globals(const struct python *python, uint64_t frame, struct na
 }
 
 uint64_t python_frame_find(const struct python *python, uint64_t frame, const char *name) {
-    const struct python_entries slots = python_frame_slots(python, frame);
-    const uint64_t dicts[] = {namespace_of(python, frame),
-                              python_word(python, frame + python->layout->frame_globals),
-                              python_word(python, frame + python->layout->frame_builtins)};
-    uint64_t slot = 0;
-    for (size_t index = 0; index < slots.count && slot == 0; index++) {
-        slot = python_text_is(python, slots.items[index].key, name) ? slots.items[index].slot : 0;
+    if (python->slots != NULL) {
+        return find_variable(python, frame, python->slots, name);
     }
-    /* A comprehension in a module has a slot that hides a global only while it is bound. */
-    slot = dicts[0] != 0 && python_referent(python, slot) == 0 ? 0 : slot;
-    for (size_t index = 0; index < COUNT_OF(dicts) && slot == 0; index++) {
-        slot = python_find_key(python, dicts[index], name);
-    }
-    free(slots.items);
+    struct python_slots slots = python_slots_read(python, python_frame_code(python, frame));
+    python_slots_name(python, &slots);
+    const uint64_t slot = find_variable(python, frame, &slots, name);
+    python_slots_free(&slots);
     return slot;
 }
 

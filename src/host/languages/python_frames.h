@@ -23,6 +23,8 @@ uint64_t python_frame_code(const struct python *python, uint64_t frame);
 uint64_t python_frame_pointer(const struct python *python, uint64_t frame, size_t *size);
 uint32_t python_unit_of_pointer(const struct python *python, const struct python_code *code, uint64_t value);
 
+uint32_t python_stored_unit(const struct python *python, uint64_t frame, const struct python_code *code);
+
 #define PYTHON_STORED_UNIT UINT32_MAX
 
 /* A frame at some unit of its code, or at the one that it has stored. It lasts as long as `python`. */
@@ -34,6 +36,30 @@ struct frame python_describe_frame_of(struct python *python, uint64_t frame, str
  * that runs it. */
 void python_thread_frames(struct python *python, uint64_t thread, uint32_t unit, size_t most,
                           struct frames *frames);
+
+/* The variables of a code object. Its frames have their stack of values after these. */
+struct python_slots {
+    struct python_slot {
+        uint64_t key;   /* its name, or 0 if it has none */
+        char *name;     /* the same; NULL too until python_slots_name */
+        uint32_t index; /* of the word that holds it */
+        bool may_be_cell;
+    } * items;
+    size_t count;
+    size_t capacity;
+    size_t argument_count;
+    bool is_function;
+};
+
+struct python_slots python_slots_read(const struct python *python, uint64_t code);
+void python_slots_name(const struct python *python, struct python_slots *slots);
+void python_slots_free(struct python_slots *slots);
+
+/* By `name`; or NULL. */
+const struct python_slot *python_slots_find(const struct python_slots *slots, const char *name);
+
+/* Where its value is: in the frame, or in a cell. */
+uint64_t python_slot_place(const struct python *python, uint64_t frame, const struct python_slot *slot);
 
 /* The name of each of a frame's slots, as `key`, and where its value is: there, or in a cell. */
 struct python_entries python_frame_slots(const struct python *python, uint64_t frame);

@@ -6,7 +6,7 @@
 #define WORD sizeof(uint64_t)
 #define MOST_BASES 64
 
-enum { DICT_KEYS = 32, SET_USED = 24, TYPE_DICT = 264, TYPE_ORDER = 344 };
+enum { TYPE_DICT = 264, TYPE_ORDER = 344 };
 enum { ITERATOR_INDEX = 16, ITERATOR_SEQUENCE = 24 };
 enum { DEQUE_BLOCKS = 24, DEQUE_INDEXES = 40 };
 

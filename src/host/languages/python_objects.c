@@ -3,25 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_TEXT 4096
-#define LONGEST_C_TEXT 128
 #define MOST_BASES 64
 #define MOST_ATTRIBUTES 65536
 #define MOST_MEMBERS 1024
 #define WORD sizeof(uint64_t)
 
-enum { TYPE_NAME = 24, TYPE_BASIC_SIZE = 32, TYPE_ITEM_SIZE = 40, TYPE_FLAGS = 168, TYPE_MEMBERS = 240 };
-enum { TYPE_BASE = 256, TYPE_DICT = 264, TYPE_DICT_OFFSET = 288, TYPE_ORDER = 344 };
-enum { HAS_INLINE_VALUES = 1 << 2, HAS_MANAGED_DICT = 1 << 4, IS_HEAP_TYPE = 1 << 9 };
-enum { STR_STATE = 32, STR_IS_COMPACT = 1 << 5, STR_IS_ASCII = 1 << 6 };
-enum { INT_DIGITS = 24, LIST_ITEMS = 24, BYTEARRAY_START = 40, DICT_KEYS = 32, DICT_VALUES = 40 };
-enum { SET_USED = 24, SET_MASK = 32, SET_TABLE = 40 };
+enum { TYPE_NAME = 24, TYPE_MEMBERS = 240, TYPE_BASE = 256, TYPE_DICT = 264, TYPE_ORDER = 344 };
 enum { MEMBER_BYTES = 40, MEMBER_KIND = 8, MEMBER_OFFSET = 16, MEMBER_OBJECT = 6, MEMBER_BOUND_OBJECT = 16 };
 
+/* It stops at the word that ends it, since what follows may change. */
 char *python_c_text(const struct python *python, uint64_t address) {
-    char text[LONGEST_C_TEXT] = "";
-    python->program->read(python->program->context, address, text, sizeof text - 1);
-    return heap_format("%s", text);
+    char text[PYTHON_LONGEST_C_TEXT] = "";
+    for (size_t done = 0, part = 1; part > 0 && strlen(text) == done; done += part) {
+        part = python->program->read(python->program->context, address + done, text + done,
+                                     min_u64(WORD - (address + done) % WORD, sizeof text - 1 - done));
+    }
+    return heap_copy_text(text);
 }
 
 static enum python_kind kind_of_built_in(const struct python *python, uint64_t type) {
@@ -64,29 +61,42 @@ static enum python_kind kind_of_built_in(const struct python *python, uint64_t t
     return PYTHON_UNREADABLE;
 }
 
-static uint64_t flags_of(const struct python *python, uint64_t type) {
-    return python_word(python, type + TYPE_FLAGS);
+/* Only this flag's byte is read, since others come and go. */
+static bool is_heap_type(const struct python *python, uint64_t type) {
+    return (python_number(python, type + TYPE_FLAGS + 1, 1) & 2) != 0;
 }
 
-enum python_kind python_kind_of(const struct python *python, uint64_t object) {
+enum python_kind python_kind_of_instances(const struct python *python, uint64_t type) {
+    const struct python_class *known = python_known_class(python, type);
+    if (known != NULL) {
+        return known->kind;
+    }
     enum python_kind kind = PYTHON_UNREADABLE;
-    uint64_t type = python_type_of(python, object);
     for (unsigned depth = 0; depth < MOST_BASES && type != 0 && kind == PYTHON_UNREADABLE; depth++) {
-        kind = (flags_of(python, type) & IS_HEAP_TYPE) != 0 ? kind : kind_of_built_in(python, type);
+        kind = is_heap_type(python, type) ? kind : kind_of_built_in(python, type);
         type = python_word(python, type + TYPE_BASE);
     }
     return kind;
 }
 
+enum python_kind python_kind_of(const struct python *python, uint64_t object) {
+    return object == 0 ? PYTHON_UNREADABLE : python_kind_of_instances(python, python_type_of(python, object));
+}
+
+static uint64_t find_in_own_class(const struct python *python, uint64_t type, const char *name);
+
 char *python_type_name(const struct python *python, uint64_t type, bool has_module) {
-    if ((flags_of(python, type) & IS_HEAP_TYPE) == 0) {
+    const struct python_class *known = python_known_class(python, type);
+    if (known != NULL) {
+        return heap_copy_text(known->names[has_module]);
+    }
+    if (!is_heap_type(python, type)) {
         char *name = python_c_text(python, python_word(python, type + TYPE_NAME));
         const char *dot = has_module ? NULL : strrchr(name, '.');
         return dot == NULL ? name : memmove(name, dot + 1, strlen(dot + 1) + 1);
     }
     char *name = python_text(python, python_word(python, type + python->layout->type_name));
-    const uint64_t slot =
-        has_module ? python_find_key(python, python_word(python, type + TYPE_DICT), "__module__") : 0;
+    const uint64_t slot = has_module ? find_in_own_class(python, type, "__module__") : 0;
     if (slot == 0 || python_text_is(python, python_word(python, slot), "builtins")) {
         return name;
     }
@@ -110,16 +120,19 @@ int64_t python_characters(const struct python *python, uint64_t object, uint32_t
         (count > 0 && !program_read(python->program, data, characters, count * width))) {
         return -1;
     }
-    for (size_t index = count; index-- > 0;) {
-        uint32_t character = 0;
-        memcpy(&character, (uint8_t *)characters + index * width, width);
-        characters[index] = character;
+    for (size_t index = count; width < 4 && index-- > 0;) {
+        const uint8_t *bytes = (uint8_t *)characters + index * width;
+        characters[index] = width == 1 ? bytes[0] : bytes[0] | (uint32_t)bytes[1] << 8;
     }
     return length;
 }
 
 void python_append_character(struct byte_buffer *text, uint32_t character) {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    if (character < 0x80 && text->count < text->capacity) {
+        text->items[text->count++] = (uint8_t)character;
+        return;
+    }
     unsigned more = (unsigned)(character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
     VECTOR_PUSH(text, (uint8_t)(leads[more] | character >> (6 * more)));
     while (more-- > 0) {
@@ -128,15 +141,16 @@ void python_append_character(struct byte_buffer *text, uint32_t character) {
 }
 
 char *python_text(const struct python *python, uint64_t object) {
-    uint32_t characters[LONGEST_TEXT] = {0};
+    static _Thread_local uint32_t characters[PYTHON_LONGEST_TEXT];
     const int64_t length = python_kind_of(python, object) == PYTHON_STR
-                               ? python_characters(python, object, characters, LONGEST_TEXT)
+                               ? python_characters(python, object, characters, PYTHON_LONGEST_TEXT)
                                : -1;
     struct byte_buffer text = {0};
-    for (int64_t index = 0; index < length && index < LONGEST_TEXT; index++) {
+    VECTOR_RESERVE(&text, min_u64((uint64_t)(length + 1), PYTHON_LONGEST_TEXT) + 1);
+    for (int64_t index = 0; index < length && index < PYTHON_LONGEST_TEXT; index++) {
         python_append_character(&text, characters[index] != 0 ? characters[index] : 0xfffd);
     }
-    byte_buffer_append_text(&text, length < 0 ? "?" : length > LONGEST_TEXT ? "..." : "");
+    byte_buffer_append_text(&text, length < 0 ? "?" : length > PYTHON_LONGEST_TEXT ? "..." : "");
     VECTOR_PUSH(&text, 0);
     return (char *)text.items;
 }
@@ -309,7 +323,7 @@ uint64_t python_find_key(const struct python *python, uint64_t dict, const char 
 struct python_storage python_storage_of(const struct python *python, uint64_t object) {
     const unsigned minor = python->layout->minor;
     const uint64_t type = python_type_of(python, object);
-    const uint64_t flags = flags_of(python, type);
+    const uint64_t flags = python_word(python, type + TYPE_FLAGS);
     const uint64_t basic_size = python_word(python, type + TYPE_BASIC_SIZE);
     if (minor == 10 || (flags & HAS_MANAGED_DICT) == 0) {
         uint64_t offset = python_word(python, type + TYPE_DICT_OFFSET);
@@ -345,21 +359,37 @@ struct python_entries python_own_entries(const struct python *python, uint64_t o
     return entries;
 }
 
-static void add_members(const struct python *python, uint64_t object, struct named_objects *members) {
-    uint64_t type = python_type_of(python, object);
+void python_class_members(const struct python *python, uint64_t type, struct named_objects *members) {
+    const struct python_class *known = python_known_class(python, type);
+    if (known != NULL) {
+        named_objects_copy(members, &known->members);
+        return;
+    }
     for (unsigned depth = 0; depth < MOST_BASES && type != 0; depth++) {
         uint64_t member = python_word(python, type + TYPE_MEMBERS);
         for (unsigned count = 0; count < MOST_MEMBERS && python_word(python, member) != 0; count++) {
             const uint64_t kind = python_number(python, member + MEMBER_KIND, 4);
-            const uint64_t slot = object + python_word(python, member + MEMBER_OFFSET);
-            if ((kind == MEMBER_OBJECT || kind == MEMBER_BOUND_OBJECT) && python_word(python, slot) != 0) {
-                named_objects_add(members, python_c_text(python, python_word(python, member)),
-                                  python_object_in(python, slot));
+            if (kind == MEMBER_OBJECT || kind == MEMBER_BOUND_OBJECT) {
+                named_objects_add(
+                    members, python_c_text(python, python_word(python, member)),
+                    (struct language_object){.slot = python_word(python, member + MEMBER_OFFSET)});
             }
             member += MEMBER_BYTES;
         }
         type = python_word(python, type + TYPE_BASE);
     }
+}
+
+static void add_members(const struct python *python, uint64_t object, struct named_objects *bound) {
+    struct named_objects members = {0};
+    python_class_members(python, python_type_of(python, object), &members);
+    VECTOR_EACH(member, &members) {
+        if (python_word(python, object + member->object.slot) != 0) {
+            named_objects_add(bound, member->name, python_object_in(python, object + member->object.slot));
+            member->name = NULL;
+        }
+    }
+    named_objects_free(&members);
 }
 
 void python_attributes(const struct python *python, uint64_t object, struct named_objects *attributes) {
@@ -371,28 +401,64 @@ void python_attributes(const struct python *python, uint64_t object, struct name
     free(entries.items);
 }
 
+/* It reads no values, so that a class is not taken to have changed when one of them does. */
+static uint64_t find_in_own_class(const struct python *python, uint64_t type, const char *name) {
+    const struct key_table table =
+        key_table_at(python, python_word(python, python_word(python, type + TYPE_DICT) + DICT_KEYS));
+    for (uint64_t index = 0; index < table.count && index < MOST_ATTRIBUTES; index++) {
+        const uint64_t key = table.first_key + index * table.stride;
+        if (python_text_is(python, python_word(python, key), name)) {
+            return key + WORD;
+        }
+    }
+    return 0;
+}
+
 uint64_t python_find_in_class(const struct python *python, uint64_t type, const char *name) {
-    const struct python_entries bases =
-        python_entries_of(python, python_word(python, type + TYPE_ORDER), MOST_BASES);
+    const struct python_class *known = python_known_class(python, type);
+    for (size_t index = 0; known != NULL && index < known->inherited.count; index++) {
+        if (strcmp(known->inherited.items[index].name, name) == 0) {
+            return known->inherited.items[index].object.slot;
+        }
+    }
+    const struct python_entries bases = python_entries_of(
+        python, is_heap_type(python, type) ? python_word(python, type + TYPE_ORDER) : 0, MOST_BASES);
     uint64_t slot = 0;
     for (size_t index = 0; index < bases.count && slot == 0; index++) {
-        if ((flags_of(python, bases.items[index].value) & IS_HEAP_TYPE) != 0) {
-            slot = python_find_key(python, python_word(python, bases.items[index].value + TYPE_DICT), name);
+        if (is_heap_type(python, bases.items[index].value)) {
+            slot = find_in_own_class(python, bases.items[index].value, name);
         }
     }
     free(bases.items);
     return slot;
 }
 
-static uint64_t find_field_of_tuple(const struct python *python, uint64_t tuple, const char *name) {
-    const uint64_t fields = python_find_in_class(python, python_type_of(python, tuple), "_fields");
-    const struct python_entries names = python_entries_of(python, python_word(python, fields), MOST_MEMBERS);
-    uint64_t slot = 0;
-    for (size_t index = 0; index < names.count; index++) {
-        slot = python_text_is(python, names.items[index].value, name) ? python_item_slot(python, tuple, index)
-                                                                      : slot;
+bool python_tuple_fields(const struct python *python, uint64_t type, struct named_objects *fields) {
+    const struct python_class *known = python_known_class(python, type);
+    if (known != NULL) {
+        if (known->is_named_tuple) {
+            named_objects_copy(fields, &known->fields);
+        }
+        return known->is_named_tuple;
     }
-    free(names.items);
+    const uint64_t names = python_word(python, python_find_in_class(python, type, "_fields"));
+    const struct python_entries entries = python_entries_of(python, names, MOST_MEMBERS);
+    VECTOR_EACH(entry, &entries) {
+        named_objects_add(fields, python_text(python, entry->value), (struct language_object){0});
+    }
+    free(entries.items);
+    return python_length(python, names) == (int64_t)entries.count;
+}
+
+static uint64_t find_field_of_tuple(const struct python *python, uint64_t tuple, const char *name) {
+    struct named_objects fields = {0};
+    uint64_t slot = 0;
+    if (python_tuple_fields(python, python_type_of(python, tuple), &fields)) {
+        for (size_t index = 0; index < fields.count && slot == 0; index++) {
+            slot = strcmp(fields.items[index].name, name) == 0 ? python_item_slot(python, tuple, index) : 0;
+        }
+    }
+    named_objects_free(&fields);
     return slot;
 }
 

@@ -1,48 +1,11 @@
 /* Reads CPython's objects. No code of the program is run, so a property or a __getattr__ has no value. */
 #pragma once
 
+#include "core/base/python_memory.h"
 #include "host/languages/objects.h"
 #include "host/languages/python.h"
 
-/* These are the same in every version. */
-enum {
-    PYTHON_OBJECT_TYPE = 8,
-    PYTHON_OBJECT_SIZE = 16,
-    PYTHON_OBJECT_BODY = 16, /* a float's value, a cell's contents, a method's function */
-    PYTHON_BYTES_DATA = 32,
-    PYTHON_TYPE_DEALLOCATE = 48,
-};
-
 #define PYTHON_MOST_ITEMS (1U << 20)
-
-/* The built-in type that an object's type is, or derives from. */
-enum python_kind {
-    PYTHON_UNREADABLE,
-    PYTHON_OTHER,
-    PYTHON_NONE,
-    PYTHON_BOOL,
-    PYTHON_INT,
-    PYTHON_FLOAT,
-    PYTHON_COMPLEX,
-    PYTHON_STR,
-    PYTHON_BYTES,
-    PYTHON_BYTEARRAY,
-    PYTHON_TUPLE,
-    PYTHON_LIST,
-    PYTHON_DICT,
-    PYTHON_SET,
-    PYTHON_RANGE,
-    PYTHON_TYPE,
-    PYTHON_EXCEPTION,
-    PYTHON_FUNCTION,
-    PYTHON_BUILTIN,
-    PYTHON_METHOD,
-    PYTHON_MODULE,
-    PYTHON_CELL,
-    PYTHON_CODE,
-    PYTHON_PROPERTY,
-    PYTHON_ELLIPSIS,
-};
 
 struct python_entry {
     uint64_t key; /* 0 in a sequence or a set */
@@ -56,6 +19,22 @@ struct python_entries {
     size_t capacity;
 };
 
+/* All that showing an instance needs of its class; see python_classes.h. */
+struct python_class {
+    uint64_t address;
+    enum python_kind kind;
+    char *names[2];                 /* without its module, and with */
+    struct named_objects members;   /* each one's `slot` is an offset */
+    struct named_objects inherited; /* what python_find_in_class gives for some names */
+    bool is_named_tuple;
+    bool is_dataclass;
+    struct named_objects fields; /* of either: only their names */
+};
+
+static inline const struct python_class *python_known_class(const struct python *python, uint64_t type) {
+    return python->classes != NULL ? table_find_number(python->classes, type) : NULL;
+}
+
 static inline uint64_t python_type_of(const struct python *python, uint64_t object) {
     return python_word(python, object + PYTHON_OBJECT_TYPE);
 }
@@ -65,6 +44,7 @@ static inline struct language_object python_object_in(const struct python *pytho
 }
 
 enum python_kind python_kind_of(const struct python *python, uint64_t object);
+enum python_kind python_kind_of_instances(const struct python *python, uint64_t type);
 
 /* These three return a string on the heap. The first is a type's __qualname__, or with its module as in a
  * repr. The last is a str as UTF-8, cut at a limit, or "?" for anything else. */
@@ -119,3 +99,8 @@ void python_attributes(const struct python *python, uint64_t object, struct name
 /* The slot of an attribute of an object or of its class; of a class or of its bases. 0 if there is none. */
 uint64_t python_find_attribute(const struct python *python, uint64_t object, const char *name);
 uint64_t python_find_in_class(const struct python *python, uint64_t type, const char *name);
+
+/* These append: a class's __slots__, each with its offset as `slot`; and the names of a named tuple's items,
+ * if the class is one. */
+void python_class_members(const struct python *python, uint64_t type, struct named_objects *members);
+bool python_tuple_fields(const struct python *python, uint64_t type, struct named_objects *fields);

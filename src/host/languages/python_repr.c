@@ -1,21 +1,22 @@
 #include "host/languages/python_repr.h"
+#include "host/base/text.h"
+#include "host/languages/python_classes.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_DEPTH 6
-#define MOST_SHOWN 100
 #define MOST_CHARACTERS 1000
-#define MOST_DIGITS 480 /* of 30 bits: about the 4,300 decimal ones at which repr() gives up */
 #define ENOUGH_BYTES 4096
+#define REAL_BYTES 32
 
 struct printer {
     const struct python *python;
     struct byte_buffer *text;
     size_t end; /* past which no container goes on */
-    uint64_t open[MOST_DEPTH];
+    uint64_t open[PYTHON_MOST_DEPTH];
     unsigned depth;
     bool is_in_plain_object;
 };
@@ -35,25 +36,42 @@ static void put_type(const struct printer *printer, uint64_t object, bool has_mo
     put_name(printer, python_type_name(printer->python, python_type_of(printer->python, object), has_module));
 }
 
-/* The fewest digits that read back as the same number. */
+/* The fewest digits that read back as the same number, in the form of %e. Returns how many there are. Any
+ * DBL_DIG digits come back from a normal number as they were, so fewer need not be tried. */
+static int shortest_digits(double real, char digits[REAL_BYTES]) {
+    int count = isnormal(real) ? DBL_DIG : 1;
+    for (;; count++) {
+        snprintf(digits, REAL_BYTES, "%.*e", count - 1, real);
+        if (count == DBL_DECIMAL_DIG || strtod(digits, NULL) == real) {
+            break;
+        }
+    }
+    const char *exponent = strchr(digits, 'e');
+    char *end = digits + (exponent - digits);
+    for (; count > 1 && end[-1] == '0'; count--) {
+        end--;
+    }
+    memmove(end - (end[-1] == '.'), exponent, strlen(exponent) + 1);
+    return count;
+}
+
 static void put_real(struct byte_buffer *text, double real, bool needs_point) {
-    char digits[32];
-    int precision = 0;
+    char digits[REAL_BYTES];
     if (!isfinite(real)) {
         byte_buffer_append_text(text, isnan(real) ? "nan" : real < 0 ? "-inf" : "inf");
         return;
     }
-    for (;; precision++) {
-        snprintf(digits, sizeof digits, "%.*e", precision, real);
-        if (precision == 16 || strtod(digits, NULL) == real) {
-            break;
-        }
-    }
+    const int count = shortest_digits(real, digits);
     const int exponent = (int)strtol(strchr(digits, 'e') + 1, NULL, 10);
     if (exponent < -4 || exponent >= 16) {
         byte_buffer_append_text(text, digits);
-    } else {
-        byte_buffer_format(text, "%.*f", precision > exponent ? precision - exponent : needs_point, real);
+        return;
+    }
+    const char *first = digits + (*digits == '-');
+    byte_buffer_append(text, digits, (size_t)(first - digits));
+    for (int place = exponent < 0 ? exponent : 0; place < count || place <= exponent + needs_point; place++) {
+        byte_buffer_append_text(text, place == exponent + 1 ? "." : "");
+        VECTOR_PUSH(text, (uint8_t)(place < 0 || place >= count ? '0' : first[place + (place > 0)]));
     }
 }
 
@@ -70,13 +88,35 @@ static void print_complex(const struct printer *printer, uint64_t object) {
     put(printer, has_real ? "j)" : "j");
 }
 
+static void put_decimal(struct byte_buffer *text, int64_t number) {
+    char *end = (char *)VECTOR_RESERVE(text, text->count + sizeof "-9223372036854775808") + text->count;
+    *end = '-';
+    end = text_put_decimal(end + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number);
+    text->count = (size_t)((uint8_t *)end - text->items);
+}
+
+static void put_address(const struct printer *printer, uint64_t address) {
+    char digits[2 * sizeof address + 1] = "";
+    char *first = digits + sizeof digits - 1;
+    do {
+        *--first = "0123456789abcdef"[address % 16];
+    } while ((address /= 16) != 0);
+    put(printer, " at 0x");
+    put(printer, first);
+}
+
 static void print_int(const struct printer *printer, uint64_t object) {
+    int64_t small;
+    if (python_integer(printer->python, object, &small)) {
+        put_decimal(printer->text, small);
+        return;
+    }
     const int64_t count = python_digit_count(printer->python, object);
-    if (count < -MOST_DIGITS || count > MOST_DIGITS) {
+    if (count < -PYTHON_MOST_DIGITS || count > PYTHON_MOST_DIGITS) {
         put(printer, "<int too long to show>");
         return;
     }
-    uint32_t billions[2 * MOST_DIGITS] = {0};
+    uint32_t billions[2 * PYTHON_MOST_DIGITS] = {0};
     size_t used = 1;
     for (uint64_t index = (uint64_t)labs(count); index-- > 0;) {
         uint64_t carry = python_digit(printer->python, object, index);
@@ -142,7 +182,7 @@ static void put_quoted(const struct printer *printer, const uint32_t *characters
 }
 
 static void print_string(const struct printer *printer, uint64_t object, enum python_kind kind) {
-    uint32_t characters[MOST_CHARACTERS] = {0};
+    static _Thread_local uint32_t characters[MOST_CHARACTERS];
     struct byte_buffer bytes = {0};
     const int64_t length = kind == PYTHON_STR
                                ? python_characters(printer->python, object, characters, MOST_CHARACTERS)
@@ -158,14 +198,14 @@ static void print_string(const struct printer *printer, uint64_t object, enum py
 
 /* Begins an item, or else ends the list with an ellipsis. */
 static bool has_room(const struct printer *printer, size_t index) {
-    const bool is_full = index == MOST_SHOWN || printer->text->count > printer->end;
+    const bool is_full = index == PYTHON_MOST_SHOWN || printer->text->count > printer->end;
     put(printer, index > 0 ? ", " : "");
     put(printer, is_full ? "..." : "");
     return !is_full;
 }
 
 static bool enter(struct printer *printer, uint64_t object) {
-    bool may_enter = printer->depth < MOST_DEPTH;
+    bool may_enter = printer->depth < PYTHON_MOST_DEPTH;
     for (unsigned index = 0; index < printer->depth; index++) {
         may_enter &= printer->open[index] != object;
     }
@@ -177,17 +217,17 @@ static bool enter(struct printer *printer, uint64_t object) {
     return may_enter;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): no deeper than MOST_DEPTH */
-/* `names` is a tuple of the items' names, or 0. */
-static void print_items(struct printer *printer, uint64_t object, const char *brackets, uint64_t names) {
+/* NOLINTBEGIN(misc-no-recursion): no deeper than PYTHON_MOST_DEPTH */
+/* `names` may be NULL. */
+static void print_items(struct printer *printer, uint64_t object, const char *brackets,
+                        const struct named_objects *names) {
     const struct python *python = printer->python;
-    const struct python_entries entries = python_entries_of(python, object, MOST_SHOWN + 1);
+    const struct python_entries entries = python_entries_of(python, object, PYTHON_MOST_SHOWN + 1);
     VECTOR_PUSH(printer->text, (uint8_t)brackets[0]);
     if (entries.count > 0 && enter(printer, object)) {
         for (size_t index = 0; index < entries.count && has_room(printer, index); index++) {
-            if (names != 0) {
-                put_name(printer,
-                         python_text(python, python_word(python, python_item_slot(python, names, index))));
+            if (names != NULL) {
+                put(printer, text_make_printable(names->items[index].name));
                 put(printer, "=");
             } else if (entries.items[index].key != 0) {
                 print(printer, entries.items[index].key);
@@ -205,19 +245,17 @@ static uint64_t attribute_of(const struct python *python, uint64_t object, const
     return python_word(python, python_find_attribute(python, object, name));
 }
 
-static uint64_t in_class_of(const struct python *python, uint64_t object, const char *name) {
-    return python_word(python, python_find_in_class(python, python_type_of(python, object), name));
-}
-
 static void print_tuple(struct printer *printer, uint64_t object) {
-    const uint64_t names = in_class_of(printer->python, object, "_fields");
+    struct named_objects names = {0};
     const int64_t length = python_length(printer->python, object);
-    if (names != 0 && python_length(printer->python, names) == length) {
+    if (python_tuple_fields(printer->python, python_type_of(printer->python, object), &names) &&
+        (int64_t)names.count == length) {
         put_type(printer, object, false);
-        print_items(printer, object, "()", names);
+        print_items(printer, object, "()", &names);
     } else {
-        print_items(printer, object, length == 1 ? "(,)" : "()", 0);
+        print_items(printer, object, length == 1 ? "(,)" : "()", NULL);
     }
+    named_objects_free(&names);
 }
 
 /* A type other than the plain one is named, as in frozenset({1}) and Counter({'a': 1}). */
@@ -229,7 +267,7 @@ static void print_braced(struct printer *printer, uint64_t object, bool is_set) 
         byte_buffer_format(printer->text, "%s(", text_make_printable(name));
     }
     if (!is_empty_set) {
-        print_items(printer, object, "{}", 0);
+        print_items(printer, object, "{}", NULL);
     }
     put(printer, is_named ? ")" : "");
     free(name);
@@ -252,7 +290,8 @@ static void print_range(struct printer *printer, uint64_t object) {
 static void print_attributes(struct printer *printer, uint64_t object, struct named_objects *attributes) {
     if (attributes->count > 0 && enter(printer, object)) {
         for (size_t index = 0; index < attributes->count && has_room(printer, index); index++) {
-            byte_buffer_format(printer->text, "%s=", text_make_printable(attributes->items[index].name));
+            put(printer, text_make_printable(attributes->items[index].name));
+            put(printer, "=");
             print(printer, attributes->items[index].object.address);
         }
         printer->depth--;
@@ -260,35 +299,30 @@ static void print_attributes(struct printer *printer, uint64_t object, struct na
     named_objects_free(attributes);
 }
 
-static void print_dataclass(struct printer *printer, uint64_t object, uint64_t fields) {
-    const struct python *python = printer->python;
-    const struct python_entries entries = python_entries_of(python, fields, MOST_SHOWN + 1);
+/* Frees the fields. */
+static void print_dataclass(struct printer *printer, uint64_t object, struct named_objects *fields) {
     struct named_objects shown = {0};
-    VECTOR_EACH(field, &entries) {
-        const uint64_t sort = attribute_of(python, attribute_of(python, field->value, "_field_type"), "name");
-        char *name = python_text(python, field->key);
-        const uint64_t slot = python_find_attribute(python, object, name);
-        if (slot != 0 && python_text_is(python, sort, "_FIELD") &&
-            python_digit_count(python, attribute_of(python, field->value, "repr")) != 0) {
-            named_objects_add(&shown, name, python_object_in(python, slot));
-        } else {
-            free(name);
+    VECTOR_EACH(field, fields) {
+        const uint64_t slot = python_find_attribute(printer->python, object, field->name);
+        if (slot != 0) {
+            named_objects_add(&shown, field->name, python_object_in(printer->python, slot));
+            field->name = NULL;
         }
     }
     put_type(printer, object, false);
     put(printer, "(");
     print_attributes(printer, object, &shown);
     put(printer, ")");
-    free(entries.items);
+    named_objects_free(fields);
 }
 
 /* Plain objects lead to all the others, so one within another is only named. */
 static void print_instance(struct printer *printer, uint64_t object) {
-    const uint64_t fields = in_class_of(printer->python, object, "__dataclass_fields__");
+    struct named_objects fields = {0};
     const bool was_in_plain_object = printer->is_in_plain_object;
     struct named_objects attributes = {0};
-    if (fields != 0) {
-        print_dataclass(printer, object, fields);
+    if (python_dataclass_fields(printer->python, python_type_of(printer->python, object), &fields)) {
+        print_dataclass(printer, object, &fields);
         return;
     }
     if (!was_in_plain_object) {
@@ -296,7 +330,9 @@ static void print_instance(struct printer *printer, uint64_t object) {
     }
     put(printer, "<");
     put_type(printer, object, true);
-    byte_buffer_format(printer->text, " object at 0x%lx%s", object, attributes.count > 0 ? ": " : "");
+    put(printer, " object");
+    put_address(printer, object);
+    put(printer, attributes.count > 0 ? ": " : "");
     printer->is_in_plain_object = true;
     print_attributes(printer, object, &attributes);
     printer->is_in_plain_object = was_in_plain_object;
@@ -305,8 +341,9 @@ static void print_instance(struct printer *printer, uint64_t object) {
 
 static bool print_enumerator(struct printer *printer, uint64_t object) {
     const struct python *python = printer->python;
-    const uint64_t name =
-        in_class_of(python, object, "_member_map_") != 0 ? attribute_of(python, object, "_name_") : 0;
+    const uint64_t name = python_is_enumeration(python, python_type_of(python, object))
+                              ? attribute_of(python, object, "_name_")
+                              : 0;
     if (python_kind_of(python, name) != PYTHON_STR) {
         return false;
     }
@@ -339,7 +376,8 @@ static void print_named(struct printer *printer, uint64_t object, enum python_ki
     } else if (kind == PYTHON_FUNCTION) {
         put(printer, "<function ");
         put_name(printer, python_text(python, python_word(python, object + python->layout->function_name)));
-        byte_buffer_format(printer->text, " at 0x%lx>", object);
+        put_address(printer, object);
+        put(printer, ">");
     } else {
         put(printer, "<bound method ");
         put_name(printer, python_text(python, python_word(python, body + python->layout->function_name)));
@@ -387,7 +425,7 @@ static void print(struct printer *printer, uint64_t object) {
         print_tuple(printer, object);
         break;
     case PYTHON_LIST:
-        print_items(printer, object, "[]", 0);
+        print_items(printer, object, "[]", NULL);
         break;
     case PYTHON_DICT:
     case PYTHON_SET:
@@ -398,7 +436,7 @@ static void print(struct printer *printer, uint64_t object) {
         break;
     case PYTHON_EXCEPTION:
         put_type(printer, object, false);
-        print_items(printer, python_word(python, object + python->layout->exception_arguments), "()", 0);
+        print_items(printer, python_word(python, object + python->layout->exception_arguments), "()", NULL);
         break;
     case PYTHON_TYPE:
     case PYTHON_MODULE:
@@ -419,7 +457,7 @@ void python_repr(const struct python *python, struct language_object object, str
     if (object.kind == OBJECT_IN_MEMORY) {
         print(&printer, object.address);
     } else if (object.kind == OBJECT_INTEGER) {
-        byte_buffer_format(text, "%ld", object.integer);
+        put_decimal(text, object.integer);
     } else if (object.kind == OBJECT_REAL) {
         put_real(text, object.real, true);
     } else if (object.kind == OBJECT_TEXT) {

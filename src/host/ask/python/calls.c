@@ -13,8 +13,32 @@ struct open_call {
 
 static void meet(struct tracer *tracer, struct traced_code *code) {
     if (python_subject_meet(tracer, code)) {
-        tracer_mark_spots(tracer, code, SPOT_ENTRY | SPOT_RETURN, MARK_LIVE);
+        tracer_mark_spots(tracer, code, SPOT_ENTRY | SPOT_RETURN, MARK_COLLECTED);
         tracer_mark_spots(tracer, code, SPOT_NEAR_ENTRY, MARK_LOGGED);
+    }
+}
+
+/* As python_returned_constant, which is asked once for each unit. */
+static uint64_t constant_of(struct tracer *tracer, struct traced_code *code, uint32_t unit) {
+    if (code->data == NULL) {
+        code->data = pool_allocate(&tracer->pool, code->code.unit_count * sizeof(uint64_t));
+    }
+    uint64_t *complement = (uint64_t *)code->data + unit;
+    *complement =
+        *complement != 0 ? *complement : ~python_returned_constant(tracer->python, &code->code, unit);
+    return ~*complement;
+}
+
+static void plan(struct tracer *tracer, struct traced_code *code, uint32_t unit, struct recipe *recipe) {
+    if ((code->spots[unit] & SPOT_ENTRY) != 0) {
+        python_plan_expressions(tracer, recipe);
+        recipe_add_caller(recipe);
+        for (size_t index = 0; index < recipe->slots->argument_count; index++) {
+            recipe_add_variable(recipe, &recipe->slots->items[index]);
+        }
+    }
+    if ((code->spots[unit] & SPOT_RETURN) != 0) {
+        recipe_add_result(recipe, constant_of(tracer, code, unit));
     }
 }
 
@@ -32,14 +56,17 @@ static void give_up(void *context, void *item) {
     }
 }
 
-static void add_arguments(struct tracer *tracer, uint64_t frame, struct byte_buffer *row) {
-    struct named_objects arguments = {0};
-    python_frame_variables(tracer->python, frame, PYTHON_ARGUMENTS, &arguments);
-    VECTOR_EACH(argument, &arguments) {
-        python_add_named(tracer, argument == arguments.items, argument->name, "=", row);
-        python_add_value(tracer, argument->object, row);
+static void add_arguments(struct tracer *tracer, const struct bytecode_hit *hit, struct byte_buffer *row) {
+    const struct python_slots *slots = tracer_slots(tracer, hit->code);
+    for (size_t index = 0, count = 0; index < slots->argument_count; index++) {
+        const struct python_slot *slot = &slots->items[index];
+        const struct language_object argument =
+            python_object_in(tracer->python, python_slot_place(tracer->python, hit->frame, slot));
+        if (slot->name != NULL && argument.address != 0) {
+            python_add_named(tracer, count++ == 0, slot->name, "=", row);
+            python_add_value(tracer, argument, row);
+        }
     }
-    named_objects_free(&arguments);
 }
 
 static void enter(struct tracer *tracer, const struct bytecode_hit *hit, struct open_call *call) {
@@ -57,7 +84,7 @@ static void enter(struct tracer *tracer, const struct bytecode_hit *hit, struct 
     rows_add_either(inquiry, row, ",\"function\":", "");
     rows_add_string(inquiry, row, hit->code->code.name);
     rows_add_either(inquiry, row, ",\"arguments\":{", "(");
-    add_arguments(tracer, hit->frame, row);
+    add_arguments(tracer, hit, row);
     if (inquiry->question->expressions.count > 0) {
         rows_add_either(inquiry, row, "},\"values\":{", "; ");
         python_add_expressions(tracer, hit->frame, row);
@@ -76,7 +103,12 @@ static void enter(struct tracer *tracer, const struct bytecode_hit *hit, struct 
 static void leave(struct tracer *tracer, const struct bytecode_hit *hit, struct open_call *call) {
     const struct inquiry *inquiry = tracer->walk->inquiry;
     struct byte_buffer *row = &((struct python_subject *)tracer->context)->row;
-    const uint64_t result = python_result(tracer->python, &hit->code->code, hit->frame, hit->unit);
+    const struct python_slot bottom = {.index = (uint32_t)tracer_slots(tracer, hit->code)->count};
+    const uint64_t constant = constant_of(tracer, hit->code, hit->unit);
+    const uint64_t result =
+        constant != 0
+            ? constant
+            : python_referent(tracer->python, python_slot_place(tracer->python, hit->frame, &bottom));
     row->count = 0;
     rows_add_either(inquiry, row, ",\"result\":", " = ");
     python_add_value(tracer, (struct language_object){.address = result}, row);
@@ -107,6 +139,7 @@ bool python_answer_calls(struct inquiry *inquiry) {
     static const struct tracing tracing = {.needs.meets_all_code = true,
                                            .meet = meet,
                                            .hit = take_hit,
+                                           .plan = plan,
                                            .end_frame = give_up,
                                            .finish = python_subject_finish};
     return python_subject_answer(inquiry, &tracing, false);

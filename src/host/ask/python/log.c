@@ -8,15 +8,21 @@ static void meet(struct tracer *tracer, struct traced_code *code) {
     if (!python_subject_meet(tracer, code)) {
         return;
     }
-    tracer_mark_spots(tracer, code, SPOT_ENTRY, subject->function != NULL ? MARK_LIVE : MARK_LOGGED);
+    tracer_mark_spots(tracer, code, SPOT_ENTRY, subject->function != NULL ? MARK_COLLECTED : MARK_LOGGED);
     tracer_mark_spots(tracer, code, SPOT_NEAR_ENTRY | (subject->function != NULL ? 0 : SPOT_LEADER),
                       MARK_LOGGED);
     for (uint32_t unit = 0; subject->function == NULL && unit < code->code.unit_count; unit++) {
         if (((code->spots[unit] & SPOT_LEADER) != 0 && code->code.lines[unit] == subject->line) ||
             ((code->spots[unit] & SPOT_AFTER_PAIR) != 0 && code->code.lines[unit - 1] == subject->line)) {
-            tracer_mark(tracer, code, unit, MARK_LIVE);
+            tracer_mark(tracer, code, unit, MARK_COLLECTED);
         }
     }
+}
+
+static void plan(struct tracer *tracer, struct traced_code *code, uint32_t unit, struct recipe *recipe) {
+    (void)code;
+    (void)unit;
+    python_plan_expressions(tracer, recipe);
 }
 
 static void take_hit(struct tracer *tracer, const struct bytecode_hit *hit) {
@@ -36,7 +42,10 @@ static void take_hit(struct tracer *tracer, const struct bytecode_hit *hit) {
 }
 
 bool python_answer_log(struct inquiry *inquiry) {
-    static const struct tracing tracing = {
-        .needs.meets_all_code = true, .meet = meet, .hit = take_hit, .finish = python_subject_finish};
+    static const struct tracing tracing = {.needs.meets_all_code = true,
+                                           .meet = meet,
+                                           .hit = take_hit,
+                                           .plan = plan,
+                                           .finish = python_subject_finish};
     return python_subject_answer(inquiry, &tracing, true);
 }

@@ -50,7 +50,7 @@ bool loop_open(struct loop *loop, struct walk *walk, struct code_group *group, c
 static struct hook_key key_of_home(unsigned home) {
     return home < PYTHON_FIRST_STACK_HOME
                ? (struct hook_key){KEY_IS_SUM, (uint8_t)home, 0}
-               : (struct hook_key){KEY_IS_IN_MEMORY, RSP, (int32_t)python_home_offset(home)};
+               : (struct hook_key){KEY_IS_IN_MEMORY, RSP, (int16_t)python_home_offset(home)};
 }
 
 /* Collects a home that is on the stack; and then `depth` links of a list that begins there. */
@@ -81,11 +81,13 @@ static void plan_hook(const struct loop_hook *hook, struct hooks *hooks) {
     struct point_plan plan = {.hook = {.meets_keys = hook->kind == LOOP_RESUME || hook->kind == LOOP_CALL,
                                        .is_live = hook->kind == LOOP_TRACEBACK}};
     if (hook->kind == LOOP_CALL) {
-        plan.hook.key = (struct hook_key){KEY_IS_IN_MEMORY, RSI, (int32_t)layout->frame_code};
+        plan.hook.key = (struct hook_key){KEY_IS_IN_MEMORY, RSI, (int16_t)layout->frame_code};
     } else if (hook->kind == LOOP_FREE_CODE) {
         plan.hook.key = (struct hook_key){KEY_IS_SUM, RDI, LOOP_FREEING_OFFSET};
     } else if (hook->kind != LOOP_TRACEBACK) {
         plan.hook.key = key_of_home(loop->pointer_home);
+        plan.hook.frame = key_of_home(loop->frame_home);
+        plan.hook.frame_code = (uint8_t)layout->frame_code;
         plan_chain(&plan, loop->pointer_home, 0, 0);
         plan_chain(&plan, loop->frame_home, (uint8_t)layout->frame_code, layout->minor == 10);
         plan_chain(&plan, loop->frame_home, (uint8_t)layout->frame_previous,

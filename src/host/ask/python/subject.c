@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define LONGEST_SUGGESTION 256
+#define USUAL_VALUE_BYTES 256
 
 /* What one walk has learnt. */
 struct finding {
@@ -220,6 +221,16 @@ bool python_subject_answer(struct inquiry *inquiry, const struct tracing *tracin
     return is_answered;
 }
 
+void python_plan_expressions(const struct tracer *tracer, struct recipe *recipe) {
+    const struct question *question = tracer->walk->inquiry->question;
+    if (question->condition != NULL) {
+        recipe_add_expression(recipe, question->condition);
+    }
+    VECTOR_EACH(expression, &question->expressions) {
+        recipe_add_expression(recipe, *expression);
+    }
+}
+
 bool python_wants_row(struct tracer *tracer, uint64_t frame) {
     const char *condition = tracer->walk->inquiry->question->condition;
     struct language_object value;
@@ -229,7 +240,12 @@ bool python_wants_row(struct tracer *tracer, uint64_t frame) {
 }
 
 void python_add_value(const struct tracer *tracer, struct language_object object, struct byte_buffer *row) {
+    if (!inquiry_is_json(tracer->walk->inquiry)) {
+        python_repr(tracer->python, object, row);
+        return;
+    }
     struct byte_buffer text = {0};
+    VECTOR_RESERVE(&text, USUAL_VALUE_BYTES);
     python_repr(tracer->python, object, &text);
     rows_add_value(tracer->walk->inquiry, row, &text);
     free(text.items);

@@ -30,6 +30,9 @@ void python_subject_finish(struct tracer *tracer);
 /* Fails the inquiry if one of -e and --if is malformed. */
 bool python_check_expressions(struct inquiry *inquiry);
 
+/* For python_wants_row and python_add_expressions. */
+void python_plan_expressions(const struct tracer *tracer, struct recipe *recipe);
+
 /* By the range and --if. A condition that cannot be evaluated is false. */
 bool python_wants_row(struct tracer *tracer, uint64_t frame);
 

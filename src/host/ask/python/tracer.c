@@ -2,8 +2,10 @@
 
 #include "host/ask/engine/pieces.h"
 #include "host/ask/engine/targets.h"
+#include "host/ask/python/lessons.h"
 #include "host/base/report.h"
 #include "host/languages/interpreter.h"
+#include "host/languages/python_classes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,7 @@ struct traced_space {
     struct table codes;
     struct table marks;
     struct table frames;
+    struct table classes; /* see lessons.h */
     bool has_met_stack;
 };
 
@@ -27,6 +30,7 @@ struct marked_unit {
     uint64_t key;
     struct traced_code *code;
     uint32_t unit;
+    enum key_mark mark;
 };
 
 /* The last marked unit that a frame ran. */
@@ -40,6 +44,13 @@ struct traced_frame {
 struct full_name {
     const char *key;
     const char *name;
+};
+
+/* The memory of a hit that was logged. */
+struct collected {
+    struct tracer *tracer;
+    const struct hit *hit;
+    size_t near;
 };
 
 struct outcome {
@@ -70,21 +81,34 @@ static uint64_t name_of_mark(const struct tracer *tracer, uint64_t key, uint64_t
     return tracer->python->layout->minor == 10 ? key + code * 0x9e3779b97f4a7c15UL : key;
 }
 
-static const struct marked_unit *find_mark(const struct tracer *tracer, uint64_t key, uint64_t code) {
-    const struct marked_unit *marked =
-        table_find_number(&tracer->space->marks, name_of_mark(tracer, key, code));
+static struct marked_unit *find_mark(const struct tracer *tracer, uint64_t key, uint64_t code) {
+    struct marked_unit *marked = table_find_number(&tracer->space->marks, name_of_mark(tracer, key, code));
     return marked != NULL && !marked->code->is_gone ? marked : NULL;
 }
 
 void tracer_mark(struct tracer *tracer, struct traced_code *code, uint32_t unit, enum key_mark mark) {
     const uint64_t key = key_of_unit(tracer, code, unit);
     hooks_mark_key(hooks_of(tracer), key, mark, true);
-    if (find_mark(tracer, key, code->address) == NULL) {
-        struct marked_unit *marked = pool_allocate(&tracer->pool, sizeof *marked);
-        *marked = (struct marked_unit){name_of_mark(tracer, key, code->address), code, unit};
+    struct marked_unit *marked = find_mark(tracer, key, code->address);
+    if (marked == NULL) {
+        marked = pool_allocate(&tracer->pool, sizeof *marked);
+        *marked = (struct marked_unit){name_of_mark(tracer, key, code->address), code, unit, MARK_NONE};
         table_put_numbered(&tracer->space->marks, marked);
         know(tracer, code, key);
     }
+    if (mark > marked->mark) {
+        marked->mark = mark;
+        hooks_forget_lesson(hooks_of(tracer), python_recipe_key(key, code->address));
+    }
+}
+
+const struct python_slots *tracer_slots(struct tracer *tracer, struct traced_code *code) {
+    if (code->slots == NULL) {
+        code->slots = pool_allocate(&tracer->pool, sizeof *code->slots);
+        *code->slots = python_slots_read(tracer->python, code->address);
+        python_slots_name(tracer->python, code->slots);
+    }
+    return code->slots;
 }
 
 const uint16_t *tracer_spots(struct tracer *tracer, struct traced_code *code) {
@@ -161,6 +185,10 @@ static void free_code(void *context, void *item) {
     (void)context;
     if (!code->is_gone) {
         python_code_free(&code->code);
+        if (code->slots != NULL) {
+            python_slots_free(code->slots);
+        }
+        free(code->places);
         free(code->spots);
         free(code->keys.items);
         code->is_gone = true;
@@ -172,18 +200,10 @@ static void forget_code(struct tracer *tracer, uint64_t address) {
     if (code != NULL && !code->is_gone) {
         VECTOR_EACH(key, &code->keys) {
             hooks_forget_key(hooks_of(tracer), *key);
+            hooks_forget_lesson(hooks_of(tracer), python_recipe_key(*key, address));
         }
         free_code(NULL, code);
     }
-}
-
-struct frame tracer_describe(struct tracer *tracer, uint64_t frame, uint32_t unit) {
-    struct python *python = tracer->python;
-    struct traced_code *traced = tracer_code(tracer, python_frame_code(python, frame));
-    if (traced == NULL) {
-        return python_describe_frame(python, frame, unit);
-    }
-    return python_describe_frame_of(python, frame, &traced->code, unit);
 }
 
 /* Meets a frame's code if need be, and spares the stub from asking about this key again. */
@@ -204,6 +224,32 @@ static void meet_key(struct tracer *tracer, uint64_t frame, uint64_t key) {
     if (is_new) {
         know(tracer, code, key);
     }
+}
+
+static bool is_live(const struct tracer *tracer) {
+    return tracer->python->program == &tracer->memory.program;
+}
+
+struct frame tracer_describe(struct tracer *tracer, uint64_t frame, uint32_t unit) {
+    struct python *python = tracer->python;
+    struct traced_code *traced = tracer_code(tracer, python_frame_code(python, frame));
+    if (traced == NULL) {
+        return python_describe_frame(python, frame, unit);
+    }
+    struct python_code *code = &traced->code;
+    if (is_live(tracer) && tracer->tracing->plan != NULL) {
+        meet_key(tracer, frame, traced->address + PYTHON_CALLER_OFFSET);
+    }
+    if (traced->places == NULL) {
+        traced->places = heap_allocate((code->unit_count + 1UL) * sizeof(const struct place *));
+    }
+    unit = unit < code->unit_count ? unit : python_stored_unit(python, frame, code);
+    if (traced->places[unit] == NULL) {
+        traced->places[unit] = python_describe_frame_of(python, frame, code, unit).place;
+    }
+    return (struct frame){.place = traced->places[unit],
+                          .address = code->units + (uint64_t)unit * PYTHON_UNIT_BYTES,
+                          .activation = frame};
 }
 
 /* After a fork, or in a trace that begins late, some code is running already. */
@@ -252,8 +298,37 @@ static void show(struct tracer *tracer, const struct marked_unit *marked, uint64
     tracer->tracing->hit(tracer, &hit);
 }
 
-static size_t read_collected(void *hit, uint64_t address, void *bytes, size_t size) {
-    return hit_read(hit, address, bytes, size);
+/* The stub has vouched for all that a row needs, so a gap is a fault of Reprise's. No row is shown after it.
+ */
+static size_t read_collected(void *context, uint64_t address, void *bytes, size_t size) {
+    struct collected *collected = context;
+    const size_t done = hit_read_near(collected->hit, &collected->near, address, bytes, size);
+    if (done < size && collected->tracer->python->classes != NULL && address + PAGE_BYTES >= 2 * PAGE_BYTES) {
+        failure_note(
+            "Reprise did not keep the memory at %#lx that a Python value needs; please report this, and "
+            "meanwhile use `ask print --at`",
+            address + done);
+        walk_fail(collected->tracer->walk, INQUIRY_BAD_QUESTION);
+    }
+    return done;
+}
+
+/* So that the next such hit need not be live. */
+static void teach(struct tracer *tracer, uint64_t frame, uint64_t key) {
+    const uint64_t wanted = hooks_take_wanted_lesson(hooks_of(tracer));
+    const uint64_t code = python_frame_code(tracer->python, frame);
+    if (wanted == python_recipe_key(key, code) && tracer_code(tracer, code) != NULL) {
+        const struct marked_unit *marked = find_mark(tracer, key, code);
+        struct recipe recipe = {0};
+        if (marked != NULL && marked->mark == MARK_COLLECTED) {
+            recipe.slots = tracer_slots(tracer, marked->code);
+            tracer->tracing->plan(tracer, marked->code, marked->unit, &recipe);
+        }
+        lessons_teach_recipe(tracer->walk, tracer->python, wanted, &recipe);
+        free(recipe.steps.items);
+    } else if (wanted != 0 && wanted % 2 == 0) {
+        lessons_teach_class(tracer->walk, tracer->python, wanted, &tracer->space->classes);
+    }
 }
 
 static void enter_space(struct tracer *tracer) {
@@ -281,11 +356,18 @@ static void dispatch(struct tracer *tracer, const struct loop *loop, const struc
         if (!tracer->space->has_met_stack) {
             meet_stack(tracer, frame);
         }
+        teach(tracer, frame, key);
     }
     const struct marked_unit *marked = find_mark(tracer, key, python_frame_code(tracer->python, frame));
+    if (marked != NULL && marked->mark == MARK_COLLECTED && !hit->is_live) {
+        tracer->python->classes = &tracer->space->classes;
+        tracer->python->slots = marked->code->slots;
+    }
     if (marked != NULL) {
         show(tracer, marked, frame);
     }
+    tracer->python->classes = NULL;
+    tracer->python->slots = NULL;
 }
 
 static void take_hit(void *context, const struct hit *shown) {
@@ -293,7 +375,8 @@ static void take_hit(void *context, const struct hit *shown) {
     struct tracer *tracer = walk->context;
     const struct loop_hook *hook = walk->tour.hooks.data.items[shown->hook];
     struct hit hit = *shown;
-    const struct program collected = {.read = read_collected, .context = &hit};
+    const struct program collected = {.read = read_collected,
+                                      .context = &(struct collected){tracer, shown, 0}};
     const uint64_t *registers = hit.registers->value;
     if (hook == NULL) {
         return;
@@ -348,10 +431,17 @@ static void end_frame(void *context, void *item) {
     }
 }
 
+static void free_class(void *context, void *class) {
+    (void)context;
+    python_class_free(class);
+}
+
 static void close_space(void *context, void *item) {
     struct traced_space *space = item;
     table_each(&space->frames, end_frame, context);
     table_each(&space->codes, free_code, context);
+    table_each(&space->classes, free_class, NULL);
+    table_free(&space->classes);
     table_free(&space->codes);
     table_free(&space->marks);
     table_free(&space->frames);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/ask/python/loop.h"
+#include "host/ask/python/recipes.h"
 #include "host/ask/python/still_memory.h"
 #include "host/languages/python_flow.h"
 
@@ -12,14 +13,17 @@ struct tracer;
 struct traced_code {
     uint64_t address;
     struct python_code code;
-    uint16_t *spots; /* NULL until tracer_spots */
-    void *data;      /* the question's */
+    uint16_t *spots;             /* NULL until tracer_spots */
+    void *data;                  /* the question's */
+    struct python_slots *slots;  /* NULL until tracer_slots */
+    const struct place **places; /* NULL until tracer_describe, which keeps one for each unit */
     bool is_gone;
     uint32_t layout; /* in which its keys are known */
     VECTOR(uint64_t) keys;
 };
 
-/* A thread is about to run a marked unit. Memory can be read if the mark is MARK_LIVE. */
+/* A thread is about to run a marked unit. Memory can be read if the mark is MARK_LIVE; and with
+ * MARK_COLLECTED, what the unit's recipe has asked for. */
 struct bytecode_hit {
     struct traced_code *code;
     uint32_t unit;
@@ -35,6 +39,8 @@ struct tracing {
     /* Any may be NULL. */
     void (*meet)(struct tracer *tracer, struct traced_code *code);
     void (*hit)(struct tracer *tracer, const struct bytecode_hit *hit);
+    /* For a unit with MARK_COLLECTED. The process stands still. */
+    void (*plan)(struct tracer *tracer, struct traced_code *code, uint32_t unit, struct recipe *recipe);
     void (*traceback)(struct tracer *tracer);
     item_visitor *end_frame; /* gets the tracer and each `frame_data`, as their process ends */
     void (*finish)(struct tracer *tracer);
@@ -81,6 +87,7 @@ bool tracer_is_in_range(const struct tracer *tracer);
 /* NULL if it is no code object. */
 struct traced_code *tracer_code(struct tracer *tracer, uint64_t address);
 const uint16_t *tracer_spots(struct tracer *tracer, struct traced_code *code);
+const struct python_slots *tracer_slots(struct tracer *tracer, struct traced_code *code);
 void tracer_mark(struct tracer *tracer, struct traced_code *code, uint32_t unit, enum key_mark mark);
 void tracer_mark_spots(struct tracer *tracer, struct traced_code *code, unsigned spots, enum key_mark mark);
 

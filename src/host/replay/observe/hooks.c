@@ -124,6 +124,8 @@ void hooks_plan(struct hooks *hooks, uint32_t id, const struct hook_plan *plan) 
         hooks->code_used = 0;
     }
     tables->hooks[id] = (struct channel_hook){plan->key,
+                                              plan->frame,
+                                              plan->frame_code,
                                               plan->meets_keys,
                                               hooks->layout,
                                               (uint32_t)hooks->code_used,
@@ -190,6 +192,42 @@ void hooks_forget_key(struct hooks *hooks, uint64_t key) {
             known->layout = 0;
         }
     }
+}
+
+void hooks_teach_lesson(struct hooks *hooks, uint64_t key, const struct byte_buffer *lesson) {
+    struct hook_tables *tables = &hooks->channel->hooks;
+    const size_t size = align_up(lesson->count, sizeof(uint64_t));
+    hooks_forget_lesson(hooks, key);
+    if (size > LESSON_BYTES) {
+        return;
+    }
+    if (size > LESSON_BYTES - hooks->lesson_bytes_used) {
+        memset(tables->lessons, 0, sizeof tables->lessons);
+        hooks->lesson_bytes_used = 0;
+    }
+    struct taught_lesson *slot = &tables->lessons[taught_slot(key, 0, hooks->next_way++ % TAUGHT_WAYS)];
+    for (unsigned way = TAUGHT_WAYS; way-- > 0;) {
+        struct taught_lesson *other = &tables->lessons[taught_slot(key, 0, way)];
+        slot = other->layout == 0 ? other : slot;
+    }
+    *slot = (struct taught_lesson){key, hooks->layout, (uint32_t)hooks->lesson_bytes_used};
+    memcpy(tables->lesson_bytes + hooks->lesson_bytes_used, lesson->items, lesson->count);
+    hooks->lesson_bytes_used += size;
+}
+
+void hooks_forget_lesson(struct hooks *hooks, uint64_t key) {
+    for (unsigned way = 0; way < TAUGHT_WAYS; way++) {
+        struct taught_lesson *lesson = &hooks->channel->hooks.lessons[taught_slot(key, 0, way)];
+        if (lesson->key == key) {
+            lesson->layout = 0;
+        }
+    }
+}
+
+uint64_t hooks_take_wanted_lesson(struct hooks *hooks) {
+    const uint64_t key = CHANNEL_READ_ONCE(hooks->channel->hooks.wanted_lesson);
+    hooks->channel->hooks.wanted_lesson = 0;
+    return key;
 }
 
 void hooks_sieve(struct hooks *hooks, struct code_group *group, uint64_t pc, struct hook_key key) {

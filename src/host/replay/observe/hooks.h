@@ -21,6 +21,8 @@ struct hook_plan {
     struct byte_buffer conditions; /* for agent_conditions_hold */
     struct byte_buffer collection; /* for agent_collect */
     struct hook_key key;
+    struct hook_key frame;
+    uint8_t frame_code;
     bool meets_keys;
     unsigned frame_count;
     bool wants_vectors;
@@ -41,6 +43,7 @@ struct hooks {
     VECTOR(struct code_group *) by_region;
     VECTOR(void *) data; /* the observer's, for each hook */
     size_t code_used;
+    size_t lesson_bytes_used;
     unsigned next_way;
     bool is_renewed; /* some code has been translated again */
 };
@@ -66,6 +69,12 @@ void hooks_teach_return(struct hooks *hooks, uint32_t id, uint64_t address);
 void hooks_mark_key(struct hooks *hooks, uint64_t key, enum key_mark mark, bool is_for_sieve);
 void hooks_know_key(struct hooks *hooks, uint64_t key);
 void hooks_forget_key(struct hooks *hooks, uint64_t key);
+
+/* Lessons hold for the present layout, and may be forgotten by themselves. The last returns the key of the
+ * one that the stub has most recently lacked, once; or 0. */
+void hooks_teach_lesson(struct hooks *hooks, uint64_t key, const struct byte_buffer *lesson);
+void hooks_forget_lesson(struct hooks *hooks, uint64_t key);
+uint64_t hooks_take_wanted_lesson(struct hooks *hooks);
 
 /* During a live hit: has translated code pass a hook by, unless its key may be marked. The key is a register
  * other than rcx, or a word of the stack. */

@@ -282,3 +282,22 @@ size_t hit_read(const struct hit *hit, uint64_t address, void *bytes, size_t siz
     }
     return done;
 }
+
+size_t hit_read_near(const struct hit *hit, size_t *near, uint64_t address, void *bytes, size_t size) {
+    for (size_t at = *near, end = hit->piece_bytes, lap = 0; lap < 2; end = *near, at = 0, lap++) {
+        while (at < end && hit->piece_bytes - at >= sizeof(struct logged_piece)) {
+            const struct logged_piece piece = *(const struct logged_piece *)(hit->pieces + at);
+            const uint64_t skipped = address - piece.address;
+            if (piece.size > hit->piece_bytes - at - sizeof piece) {
+                break;
+            }
+            if (skipped < piece.size && size <= piece.size - skipped) {
+                memcpy(bytes, hit->pieces + at + sizeof piece + skipped, size);
+                *near = at;
+                return size;
+            }
+            at += sizeof piece + align_up(piece.size, sizeof(uint64_t));
+        }
+    }
+    return hit_read(hit, address, bytes, size);
+}

@@ -47,3 +47,6 @@ void log_reader_read_full(struct log_reader *reader);
 
 /* Reads from what a hit's plan collected. Returns how many bytes there were. */
 size_t hit_read(const struct hit *hit, uint64_t address, void *bytes, size_t size);
+
+/* The same, but quick if reads come much in the order of the collecting. *near begins as 0. */
+size_t hit_read_near(const struct hit *hit, size_t *near, uint64_t address, void *bytes, size_t size);
