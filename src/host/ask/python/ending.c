@@ -134,7 +134,8 @@ static void take_traceback(struct tracer *tracer) {
     reach(tracer, raising, frame);
     thin_suspects(search);
     if (search->wanted != NULL && !moment_name_is_before(here(tracer).moment, *search->wanted)) {
-        search->found = moment_name_is_before(*search->wanted, here(tracer).moment) ? search->found : raising; tracer->walk->tour.is_over = true;
+        search->found = moment_name_is_before(*search->wanted, here(tracer).moment) ? search->found : raising;
+        tracer->walk->tour.is_over = true;
     }
 }
 
@@ -180,8 +181,8 @@ static bool mentions(const char *text, size_t size, const struct place *place) {
 }
 
 static bool wants_event(void *walk, const struct event_record *event) {
-    const struct search *search = tracer_of(walk)->context;
-    return event->syscall == SYS_write && search->suspects.count > 0;
+    (void)walk;
+    return event->syscall == SYS_write;
 }
 
 static void before_event(void *walk, const struct event_record *event) {

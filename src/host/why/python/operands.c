@@ -157,6 +157,12 @@ struct language_object operands_find_item(const struct rewind *rewind, const str
     return count == 1 ? found : (struct language_object){0};
 }
 
+bool point_has_constant(const struct python *python, const struct python_point *point, uint64_t object) {
+    const uint64_t constants =
+        python_word(python, point->listing->code.address + python->layout->code_constants);
+    return container_find_item(python, constants, object).slot != 0;
+}
+
 static bool are_spelt_alike(const struct python *python, uint64_t one, uint64_t other) {
     struct byte_buffer texts[2] = {0};
     if (one != other) {

@@ -20,5 +20,8 @@ struct language_object operands_find_item(const struct rewind *rewind, const str
 /* The first item of one container that is spelt otherwise than its counterpart in another of that length. */
 struct language_object container_difference(const struct python *python, uint64_t one, uint64_t other);
 
+/* Whether an object is one of the constants of the point's code, and so was made by the compiler. */
+bool point_has_constant(const struct python *python, const struct python_point *point, uint64_t object);
+
 /* An object, or if it is a bound method, what it is bound to. */
 uint64_t object_behind_method(const struct python *python, uint64_t object);

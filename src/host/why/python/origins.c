@@ -289,7 +289,9 @@ static bool follow_store(struct chain *chain, const char *name) {
         chain->reader = hop.point;
         add_hop(chain, hop);
     }
-    if (origins->stays_in_frame && location.kind != LOCATION_LOCAL) {
+    if (location.kind != LOCATION_LOCAL &&
+        (origins->stays_in_frame ||
+         (hop.point.listing != NULL && point_has_constant(python, &hop.point, location.owner)))) {
         return false;
     }
     unsigned moves = 0;
