@@ -6,6 +6,14 @@ from asking import AskingTest, functions, line_of
 
 
 class WritesTest(AskingTest):
+    def test_a_masked_store_touches_only_its_lanes(self) -> None:
+        program = self.compile("masked.c", "-O1")
+        if self.run_command(program, status=None).returncode != 0:
+            self.skipTest("the processor lacks AVX2")
+        self.record(program)
+        printed = self.in_gdb("break main", "continue", "awatch numbers[1]", "continue")
+        self.assertIn("Old value = 0\nNew value = 7", printed)
+
     def setUp(self) -> None:
         super().setUp()
         self.record(self.compile("changing.c"))

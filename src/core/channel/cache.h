@@ -115,6 +115,7 @@ enum exit_kind {
 #define ACCESS_REPEATS 0x400
 #define ACCESS_THROUGH_FS 0x800
 #define ACCESS_THROUGH_GS 0x1000
+#define ACCESS_MAY_SKIP 0x2000 /* a store under a mask, which leaves some of its bytes alone */
 
 /* These go with ACCESS_THROUGH_FS and ACCESS_THROUGH_GS. */
 #define STORE_FIRST_BYTE_MASK 0xff /* of the instruction, without any patch */

@@ -132,7 +132,7 @@ bool filter_watch(const struct exit_note *note) {
         if ((watchpoint->accesses & note->detail) && size != 0 && start < watchpoint->end &&
             start + size > watchpoint->start) {
             is_touched = true;
-            if (watchpoint->stops_on_touch) {
+            if (watchpoint->stops_on_touch && !(note->detail & ACCESS_MAY_SKIP)) {
                 CHANNEL->run.watchpoint_hit = index;
             }
         }

@@ -356,7 +356,7 @@ const struct python_layout python_layouts[] = {
             "4411014441133333311100000000000000000000000001000111100001330100",
         .actions =
             ".oobkmm...e.oom.o..m...m..........Gr..Ioooo.boBBBooBkmmkoooy...."
-            "......fm.mojjj..a.cdlllLlLmmgn1mmC.mttttRRk...ADsTSNNwmuY......."
+            "......fm.mojjj..a.cdlllLlLmmgn1amC.mttttRRk...ADsTSNNwmuY......."
             ".bbbbbbbbbbbbbbkkkkkkkkkkkkkkkkkkkkkkkoooooffffjjaaaaaaaaaaaaacc"
             "ggmm.kAAAIIoooooouuu........................ef.j.tttt.rY.mkkkj..",
         .effects =

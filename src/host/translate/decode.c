@@ -1,5 +1,7 @@
 #include "host/translate/decode.h"
 
+#include <string.h>
+
 #define LEGACY_SYSCALL_VECTOR 0x80
 #define FIRST_X87_OPCODE 0xd8
 
@@ -215,11 +217,15 @@ uint16_t decode_access(const struct instruction *instruction, const ZydisDecoded
     bool is_known = operand->mem.type == ZYDIS_MEMOP_TYPE_MEM &&
                     size <= watch_class_sizes[WATCH_CLASS_COUNT - 1] &&
                     instruction->class != CLASS_NORMALISED;
-    return (uint16_t)((is_known ? size : 0) |
-                      (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READS : 0) |
-                      (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITES : 0) |
-                      (decode_repetition(instruction) != 0 ? ACCESS_REPEATS : 0) |
-                      decode_segment_access(operand));
+    const bool is_masked = instruction->decoded.avx.mask.reg > ZYDIS_REGISTER_K0 ||
+                           strstr(ZydisMnemonicGetString(instruction->decoded.mnemonic), "maskmov") != NULL;
+    return (
+        uint16_t)((is_known ? size : 0) |
+                  (is_masked && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ? ACCESS_MAY_SKIP : 0) |
+                  (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READS : 0) |
+                  (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITES : 0) |
+                  (decode_repetition(instruction) != 0 ? ACCESS_REPEATS : 0) |
+                  decode_segment_access(operand));
 }
 
 bool decode_is_push_or_pop(const ZydisDecodedOperand *operand) {

@@ -197,6 +197,17 @@ bool rewind_to_writer(struct rewind *rewind, uint64_t address, enum watch_kind k
            rewind_to_point(rewind, result.tid, rewind_frame_of(rewind, result.tid), point);
 }
 
+/* From 3.13 a yield stores the pointer at which it will resume, and may or may not have stored its own. */
+static bool go_to_yield(struct rewind *rewind, struct python_point *point) {
+    if (point->index == 0 || point_operation(point)[-1].action != ACTION_YIELD ||
+        point_operation(point)->action != ACTION_OTHER) {
+        return true;
+    }
+    point->index = --point->dispatched;
+    return python_listing_index(point->listing, (uint32_t)stored_unit(rewind, point)) != point->index ||
+           go_to_start(rewind, point);
+}
+
 bool rewind_to_callee(struct rewind *rewind, const struct python_point *call,
                       const struct python_point *after, struct python_point *point) {
     bool is_under_way = after->time > call->time && rewind_go_to(rewind, after->time);
@@ -208,9 +219,7 @@ bool rewind_to_callee(struct rewind *rewind, const struct python_point *call,
         is_under_way = rewind_run(rewind, &traps, true, &result) && present_time(rewind) > call->time;
         const uint64_t frame = is_under_way ? rewind_frame_of(rewind, call->tid) : 0;
         if (frame != 0 && frame != call->frame) {
-            /* From 3.13 a generator that yields moves its pointer on to where it will resume. */
-            return rewind_to_point(rewind, call->tid, frame, point) &&
-                   (point_operation(point)->action != ACTION_OTHER || rewind_to_previous(rewind, point));
+            return rewind_to_point(rewind, call->tid, frame, point) && go_to_yield(rewind, point);
         }
     }
     return false;

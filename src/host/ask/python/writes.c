@@ -39,6 +39,7 @@ struct history {
     int64_t length;  /* of a dict that lacks it */
     struct byte_buffer old;
     struct byte_buffer new;
+    bool is_text;
     bool is_born;
     struct writer writer;
     struct byte_buffer row;
@@ -98,6 +99,25 @@ static void note_writer(struct history *history, uint32_t tid) {
     }
 }
 
+/* From the start of the deallocator, which may count a reference for a while. */
+static bool finish_deallocating(struct history *history, uint32_t tid) {
+    struct trap_set traps = {0};
+    struct byte_buffer has_returned = {0};
+    struct thread_view thread;
+    struct run_result result;
+    if (!session_find_thread(history->rewind.visit->session, tid, &thread)) {
+        return false;
+    }
+    const uint64_t stack = thread.registers.value[RSP];
+    capture_register_equals(RSP, stack + sizeof stack, &has_returned);
+    trap_set_add_breakpoint(&traps,
+                            (struct breakpoint){python_word(history->rewind.python, stack),
+                                                has_returned.items, has_returned.count},
+                            0);
+    free(has_returned.items);
+    return rewind_run(&history->rewind, &traps, false, &result);
+}
+
 /* An object that is taken from a free list keeps its type, and has only its count of references set. */
 static bool go_to_birth(struct history *history) {
     struct trap_set traps = {0};
@@ -109,10 +129,14 @@ static bool go_to_birth(struct history *history) {
         history->slot = python_location_find(history->rewind.python, &history->location, 0);
         history->object = history->slot != 0 ? python_referent(history->rewind.python, history->slot) : 0;
         history->is_born = true;
+        history->is_text = python_kind_of(history->rewind.python, history->object) == PYTHON_STR;
         spell(history, history->object, &history->old);
         return !inquiry_of(history)->is_over;
     }
     const bool was_reused = result.reason == STOPPED_AT_BREAKPOINT;
+    if (was_reused && !finish_deallocating(history, result.tid)) {
+        return false;
+    }
     do {
         watch(&traps, was_reused ? owner : word_of_birth(history), sizeof owner, WATCH_WRITE);
         if (!rewind_run(&history->rewind, &traps, false, &result)) {
@@ -175,13 +199,23 @@ static uint64_t find_slot(struct history *history) {
                     : 0);
 }
 
+/* 3.10 unbinds a variable while `+=` makes its string longer. */
+static bool is_about_to_store(const struct history *history) {
+    struct python *python = history->rewind.python;
+    const struct frame frame = python_describe_frame(python, history->writer.frame, PYTHON_STORED_UNIT);
+    const char action = python->layout->actions[python_number(python, frame.address, 1)];
+    return python->layout->minor == 10 &&
+           (action == ACTION_STORE_LOCAL || action == ACTION_STORE_CELL || action == ACTION_STORE_NAME);
+}
+
 /* `+=` may make a string longer where it lies. */
 static void settle(struct history *history, bool may_have_moved) {
     const struct python *python = history->rewind.python;
     history->slot = may_have_moved ? find_slot(history) : history->slot;
     const uint64_t object = history->slot != 0 ? python_referent(python, history->slot) : 0;
     const bool is_other = object != history->object;
-    if (is_other || python_kind_of(python, object) == PYTHON_STR) {
+    if (object == 0 ? is_other && !(history->is_text && is_about_to_store(history))
+                    : is_other || history->is_text) {
         spell(history, object, &history->new);
         if ((is_other || history->new.count != history->old.count) && is_wanted(history, object)) {
             add_row(history);
@@ -189,6 +223,7 @@ static void settle(struct history *history, bool may_have_moved) {
         const struct byte_buffer old = history->old;
         history->old = history->new;
         history->new = old;
+        history->is_text = python_kind_of(python, object) == PYTHON_STR;
     }
     history->object = object;
     history->slot = object != 0 || history->location.kind <= LOCATION_FIXED ? history->slot : 0;
@@ -220,9 +255,7 @@ static bool watch_writer(const struct history *history, struct trap_set *traps, 
 
 /* The old value is still whole as it is replaced, and may have changed within since it was stored. */
 static void note_store(struct history *history, uint32_t tid) {
-    const enum python_kind kind = python_kind_of(history->rewind.python, history->object);
-    if (history->writer.tid == 0 && history->object != 0 && kind != PYTHON_STR && kind != PYTHON_INT &&
-        kind != PYTHON_FLOAT) {
+    if (history->writer.tid == 0 && history->object != 0 && !history->is_text) {
         spell(history, history->object, &history->old);
     }
     note_writer(history, tid);

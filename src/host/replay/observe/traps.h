@@ -15,8 +15,8 @@ struct breakpoint {
 enum watch_kind {
     WATCH_CHANGE, /* hit after a step that changes or unmaps the bytes, be it an instruction or an event */
     WATCH_READ,   /* hit after an instruction that reads any of them */
-    WATCH_ACCESS, /* both, and also after an instruction that writes what was there */
-    WATCH_WRITE,  /* after a change, and after an instruction that writes what was there */
+    WATCH_ACCESS, /* both, and also after a store of what was there, unless it has a mask */
+    WATCH_WRITE,  /* the same without the reads */
 };
 
 struct watchpoint {
