@@ -79,6 +79,14 @@ class WhyTest(PythonTest):
                                    (marked("locks.py", "wants"), "waits for target.lock"),
                                    (marked("locks.py", "wants too"), "waits for payee.lock")])
 
+    def test_hunt(self) -> None:
+        runner = ["-m", "pytest", "-p", "no:cacheprovider"] if "REPRISE_PYTHON" in os.environ else ["-S"]
+        done = self.run_command(REPRISE, "hunt", "--json", "-o", self.trace, "--",
+                                PYTHON, "-B", *runner, PROGRAMS / "tally.py", status=1)
+        answer = json.loads(done.stdout)["failure"]["why"]
+        self.assertEqual(answer["cause"], "data-race")
+        self.assertEqual(place(self.guilty(answer)["frame"]), marked("tally.py", "overwrites"))
+
     def test_crash_in_an_extension(self) -> None:
         library = self.compile("dangling.c", "-shared", "-fPIC")
         script = self.work / "use.py"

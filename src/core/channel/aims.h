@@ -50,6 +50,7 @@ enum aim_order {
     AIM_LOCKSTEP, /* the one that has passed the fewest aims goes next */
     AIM_RANDOM,   /* any does, with odds by what its kind has left to do */
     AIM_SCRIPTED, /* the plan's steps say; after them it is serial, by number */
+    AIM_STALLING, /* threads do not gather, but now and then one waits out the time-outs of others */
 };
 
 /* A thread's visit to an aim. As a step, it lets the thread run up to there; with NO_AIM, while it can. */
@@ -62,6 +63,8 @@ struct aim_visit {
 struct aim_plan {
     enum aim_order order;
     uint32_t freeing_odds;  /* one in so many; see `frees_held` */
+    uint32_t stalling_odds; /* of a stall at a visit */
+    uint32_t most_stalls;
     uint64_t longest_sleep; /* that waiting threads outlast */
     struct thread_set early;
     struct thread_set held;

@@ -1,6 +1,7 @@
 #include "host/aim/code.h"
 
 #include "core/base/random.h"
+#include "host/aim/interpreters.h"
 #include "host/replay/engine/memory.h"
 #include "host/symbols/lookup.h"
 #include "host/translate/decode.h"
@@ -184,7 +185,7 @@ static void hook_asked_lines(struct studied_code *code, struct hooks *hooks, str
             struct candidate *candidate =
                 pc >= group->mapping.start && pc < group->mapping.end ? candidate_at(code, group, pc) : NULL;
             if (candidate != NULL) {
-                code->is_found[index] = true;
+                code->lesson->is_found[index] = true;
                 candidate->spot.traits |= SPOT_IS_ASKED;
                 hook(code, hooks, group, pc, (struct code_hook){ROLE_ASKED_LINE, .candidate = candidate});
             }
@@ -201,7 +202,9 @@ void code_meet(struct studied_code *code, struct hooks *hooks, struct code_group
     if (notes->placed.module == NULL) {
         return;
     }
-    notes->owner = owner_by_name(module_path(notes->placed.module));
+    notes->owner = interpreters_meet(code->lesson, hooks, group, notes->placed)
+                       ? OWNER_NONE
+                       : owner_by_name(module_path(notes->placed.module));
     for (size_t index = 0; notes->owner != OWNER_NONE && index < COUNT_OF(hooked_functions); index++) {
         struct symbol symbol;
         if (places_find_symbol(notes->placed.module, hooked_functions[index].name, &symbol)) {

@@ -5,7 +5,7 @@
 #include "host/replay/observe/tour.h"
 
 enum code_owner {
-    OWNER_NONE,    /* the dynamic linker, and code that is in no file */
+    OWNER_NONE,    /* the dynamic linker, an interpreter, and code that is in no file */
     OWNER_RUNTIME, /* a language's library, which is taken to be right */
     OWNER_PROGRAM,
 };
@@ -24,7 +24,7 @@ struct studied_code {
     struct trace *trace;
     struct modules *modules;
     const struct asked_lines *asked;
-    bool *is_found; /* for each of those */
+    struct lesson *lesson;
     struct pool pool;
     struct table candidates;
 };

@@ -50,8 +50,17 @@ struct asked_lines {
     struct source_line items[MAX_ASKED_LINES];
 };
 
+/* See interpreters.h. */
+struct interpreter_places {
+    struct file_hash file;
+    uint32_t count;
+    uint64_t offsets[MAX_AIMS];
+};
+
 struct lesson {
     bool has_threads;
+    uint32_t thread_count; /* the most that one program made */
+    struct interpreter_places interpreter;
     bool is_partial;   /* time ran out */
     uint64_t duration; /* of a run, from its first new thread on */
     bool is_found[MAX_ASKED_LINES];

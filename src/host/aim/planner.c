@@ -16,6 +16,12 @@
 #define LONGEST_SLEEP (1100 * MILLISECOND)
 #define LONGEST_SHORT_SLEEP (120 * MILLISECOND)
 
+/* A stall lasts for CPython's switch interval, which is usually 5 ms. */
+#define MOST_STALLS 120
+
+#define LEAST_STALLING_ODDS 4
+#define STALLING_DOUBLINGS 4
+
 enum tactic { HOLD, MIX, LOCKSTEP, CHAOS };
 
 static const enum tactic round_of_tactics[] = {HOLD, MIX, HOLD, HOLD, LOCKSTEP, HOLD, MIX, CHAOS};
@@ -243,11 +249,35 @@ static enum tactic choose_tactic(uint64_t turn) {
     return round_of_tactics[(turn < EAGER_TURNS ? turn : turn / 2) % COUNT_OF(round_of_tactics)];
 }
 
+/* Frequent stalls suit a race that comes just after a thread is made, and rare ones a race deep in its work.
+ */
+static void plan_stalls(const struct lesson *lesson, uint64_t random, struct aim_plan *plan) {
+    const struct interpreter_places *places = &lesson->interpreter;
+    const uint32_t odds = (uint32_t)random_magnitude(&random, LEAST_STALLING_ODDS, STALLING_DOUBLINGS);
+    const uint32_t after_threads =
+        1 +
+        (random_one_in(&random, 3) ? 0 : (uint32_t)random_below(&random, max_u64(lesson->thread_count, 1)));
+    *plan = (struct aim_plan){.order = AIM_STALLING,
+                              .stalling_odds = odds,
+                              .most_stalls = MOST_STALLS,
+                              .longest_sleep = LONGEST_SHORT_SLEEP,
+                              .aim_count = places->count};
+    for (uint32_t index = 0; index < places->count; index++) {
+        plan->aims[index] =
+            (struct aim){places->file, places->offsets[index], after_threads, .most_visits = UINT32_MAX};
+    }
+}
+
 /* A first plan with no aims lets every thread run before the exit, which the studied run may not have. */
 bool planner_next(struct planner *planner, const struct lesson *lesson, uint64_t seed,
                   struct aim_plan *plan) {
     static const enum aim_order orders[] = {
         [HOLD] = AIM_SERIAL, [MIX] = AIM_RANDOM, [LOCKSTEP] = AIM_LOCKSTEP};
+    if (lesson->interpreter.count > 0 && lesson->has_threads &&
+        ++planner->interpreted_turn % (lesson->spot_count > 0 ? 2 : COUNT_OF(round_of_tactics)) != 0) {
+        plan_stalls(lesson, random_sequence(seed, planner->interpreted_turn), plan);
+        return true;
+    }
     if (lesson->spot_count == 0 && (!lesson->has_threads || planner->turn > 0)) {
         return false;
     }

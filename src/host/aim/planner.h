@@ -8,6 +8,7 @@
 /* All zeros is a start. */
 struct planner {
     uint64_t turn;
+    uint64_t interpreted_turn;
     uint32_t tries[MAX_SPOTS];
 };
 

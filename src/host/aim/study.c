@@ -236,6 +236,7 @@ static void see_event(void *context, const struct event_record *event) {
     if (is_clone(study, event)) {
         space->start_time = space->start_time == 0 ? event->time : space->start_time;
         space->thread_count++;
+        study->lesson->thread_count = (uint32_t)max_u64(study->lesson->thread_count, space->thread_count);
         if (event->result > 0) {
             add_thread(study, (uint32_t)event->result, thread->actor, space->thread_count);
         }
@@ -328,7 +329,7 @@ bool study_trace(const char *path, const struct asked_lines *asked, uint64_t dea
         if (pid != 0 && !(is_runner && lesson->spot_count > 0) &&
             (has_threads(trace, pid) || (!is_runner && has_child(trace, pid, false)))) {
             struct study study = {
-                .code = {trace, modules, asked, lesson->is_found}, .lesson = lesson, .deadline = deadline};
+                .code = {trace, modules, asked, lesson}, .lesson = lesson, .deadline = deadline};
             lesson->has_threads |= has_threads(trace, pid);
             study_program(&study, stream);
         }

@@ -30,6 +30,9 @@ static bool try_script(struct minimizer *minimizer, struct aimed_run *trial, str
 
 static bool find_script(struct minimizer *minimizer, struct aimed_run *trial, struct aimed_run *best) {
     const struct guide *guide = minimizer->guide;
+    if (best->plan.order == AIM_STALLING) {
+        return false; /* it has no log of choices */
+    }
     if (best->plan.order != AIM_NOT && try_script(minimizer, trial, best)) {
         return true;
     }

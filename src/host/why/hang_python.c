@@ -12,7 +12,7 @@
 
 #define MOST_FRAMES_TRIED 16
 #define MOST_METHODS 64
-#define MOST_OPERANDS 8
+#define OPERANDS_READ 8
 
 enum { TYPE_METHODS = 232, METHOD_FUNCTION = 8, METHOD_BYTES = 32 };
 
@@ -32,7 +32,7 @@ static bool is_lock(const struct python *python, uint64_t object) {
 
 /* Gives the operands of the instruction that a frame is within, and the source's name for the first. */
 static char *read_operands(const struct python *python, const struct frame *frame,
-                           uint64_t operands[MOST_OPERANDS]) {
+                           uint64_t operands[OPERANDS_READ]) {
     struct python_listing listing;
     char *name = NULL;
     if (python_listing_read(python, python_frame_code(python, frame->activation), &listing)) {
@@ -43,7 +43,7 @@ static char *read_operands(const struct python *python, const struct frame *fram
         const struct python_operation *operation = &listing.operations.items[index];
         const int count = python_operand_count(operation);
         const uint64_t stack = python_frame_stack(python, frame->activation);
-        for (int place = 0; place < count && place < MOST_OPERANDS && count <= operation->depth; place++) {
+        for (int place = 0; place < count && place < OPERANDS_READ && count <= operation->depth; place++) {
             operands[place] = object_behind_method(
                 python,
                 python_referent(python, stack + (uint64_t)(operation->depth - count + place) * sizeof stack));
@@ -60,7 +60,7 @@ static char *name_of_wait(struct python *python, uint64_t activation) {
          count++, activation = python_frame_caller(python, activation)) {
         const struct frame frame = python_describe_frame(python, activation, PYTHON_STORED_UNIT);
         if (frame.place->file != NULL && !interpreter_file_is_of_system(frame.place->file)) {
-            return read_operands(python, &frame, (uint64_t[MOST_OPERANDS]){0});
+            return read_operands(python, &frame, (uint64_t[OPERANDS_READ]){0});
         }
     }
     return NULL;
@@ -106,12 +106,12 @@ static enum wait_kind kind_of_wait(struct python *python, const struct frame *fr
 
 static void classify(struct python *python, uint64_t activation, struct waiter *waiter) {
     const struct frame frame = python_describe_frame(python, activation, PYTHON_STORED_UNIT);
-    uint64_t operands[MOST_OPERANDS] = {0};
+    uint64_t operands[OPERANDS_READ] = {0};
     uint32_t joined = 0;
     const enum wait_kind kind = kind_of_wait(python, &frame, &joined);
     uint64_t lock = 0;
     free(read_operands(python, &frame, operands));
-    for (size_t index = 0; index < MOST_OPERANDS && lock == 0; index++) {
+    for (size_t index = 0; index < OPERANDS_READ && lock == 0; index++) {
         lock = is_lock(python, operands[index]) ? operands[index] : 0;
     }
     if (kind == WAIT_LOCK && lock == 0) {

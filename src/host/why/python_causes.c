@@ -5,6 +5,7 @@
 #include "host/base/report.h"
 #include "host/languages/python_exceptions.h"
 #include "host/languages/python_repr.h"
+#include "host/why/python/lengths.h"
 #include "host/why/python_races.h"
 
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static void tell_hops(struct inquest *inquest, const char *subject) {
 static void follow_tests(struct inquest *inquest, struct python_point point) {
     struct rewind *rewind = &inquest->rewind;
     for (unsigned count = 0;
-         count < MOST_CALLERS_TRIED && origins_is_own(&inquest->origins, point.listing->code.file); count++) {
+         count < MOST_CALLERS_TRIED && hops_is_own(&inquest->origins, point.listing->code.file); count++) {
         const uint64_t caller =
             rewind_go_to(rewind, point.time) ? python_frame_caller(rewind->python, point.frame) : 0;
         if (origins_add_tests(&inquest->origins, point, 0)) {
@@ -86,7 +87,7 @@ static void follow_failure(struct inquest *inquest, uint64_t frame, bool is_exit
     if (action != ACTION_RAISE) {
         origins_add_operands(origins, &point, 0);
         if (action == ACTION_LOAD_ITEM) {
-            origins_find_removal(origins, &point);
+            lengths_find_removal(origins, &point);
         }
         origins_follow(origins);
     }

@@ -211,7 +211,7 @@ def twice():
         if connection.peer is None:
             wait(stage)
             opened.append("host")
-            connection.peer = "host"  # twice
+            connection.peer = object()  # twice
 
     def connect_once_asked():
         while not stage:

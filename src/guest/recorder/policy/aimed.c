@@ -5,6 +5,7 @@
 #include "guest/recorder/policy/priorities.h"
 #include "guest/recorder/policy/scheduler.h"
 #include "guest/recorder/policy/spinning.h"
+#include "guest/recorder/policy/stalling.h"
 #include "guest/recorder/policy/targets.h"
 #include "guest/recorder/policy/waits.h"
 #include "guest/recorder/turns/turn.h"
@@ -36,12 +37,17 @@ void aimed_before_syscall(const struct call *call) {
 /* A thread that is chosen at once needs no fingerprint. */
 bool aimed_visit(void) {
     struct chaos_state *state = chaos_of(thread_current());
-    const uint16_t aim = targets_arrive();
+    const bool stalls = PLAN->order == AIM_STALLING;
+    const uint16_t aim = stalls && stalling_is_over() ? NO_AIM : targets_arrive();
     if (aim == NO_AIM) {
         return false;
     }
     state->yields = state->repeats = 0;
-    if (gathering_join(aim, ++BOARD->visits[thread_current()->outer_tid % MAX_RUNNERS][aim])) {
+    if (stalls && stalling_is_due()) {
+        reach_event();
+        stalling_stall();
+    } else if (!stalls &&
+               gathering_join(aim, ++BOARD->visits[thread_current()->outer_tid % MAX_RUNNERS][aim])) {
         reach_event();
         gathering_wait();
     }

@@ -153,12 +153,16 @@ bool priorities_has_contender(void) {
     return find_rivals(INT64_MIN, 0).running != NULL;
 }
 
+uint64_t priorities_first_wake_time(uint64_t now) {
+    return find_rivals(INT64_MIN, now).first_wake_time;
+}
+
 /* The sleeper, and whatever it goes on to start, are to come first. */
 static void consider_outlasting(struct wait *wait, uint64_t now) {
     if (now < wait->sleep_end || wait->sleeps_outlasted == MOST_SLEEPS_OUTLASTED) {
         return;
     }
-    uint64_t wake_time = find_rivals(INT64_MIN, now).first_wake_time;
+    uint64_t wake_time = priorities_first_wake_time(now);
     if (wake_time <= wait->start + mix.longest_sleep) {
         wait->sleep_end = wake_time;
         wait->sleeps_outlasted++;

@@ -25,6 +25,9 @@ bool priorities_has_company(void);
 /* Whether any thread but the caller can run. */
 bool priorities_has_contender(void);
 
+/* When the first of the other threads will wake by itself, or UINT64_MAX. */
+uint64_t priorities_first_wake_time(uint64_t now);
+
 /* The caller is about to make a call that may block. */
 void priorities_note_blocked(const struct call *call);
 void priorities_note_running(void);

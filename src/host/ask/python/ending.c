@@ -13,6 +13,7 @@
 #define MOST_SUSPECTS 1024
 #define MOST_RAISINGS_TRIED 64
 #define MOST_OUTPUT_READ MIB
+#define OUTPUT_KEPT (NAME_MAX + 2 * WIDEST_SEPARATOR)
 #define MOST_OTHERS_NOTED 3
 /* Between a file's name and its line, as in `", line ` or a change of colour. */
 #define WIDEST_SEPARATOR 12
@@ -40,6 +41,7 @@ struct search {
     struct pool pool;
     struct table raisings;
     VECTOR(struct raising *) suspects;
+    struct byte_buffer output; /* its latest, as a line may be written in pieces */
 };
 
 static bool is_here(const struct tracer *tracer) {
@@ -186,7 +188,7 @@ static bool wants_event(void *walk, const struct event_record *event) {
 }
 
 static void before_event(void *walk, const struct event_record *event) {
-    const struct search *search = tracer_of(walk)->context;
+    struct search *search = tracer_of(walk)->context;
     const bool has_written = event->stop == STOP_SYSCALL && event->syscall == SYS_write && event->result > 0;
     const struct thread_state *state =
         has_written && event->pid == search->pid ? walk_thread_state(walk) : NULL;
@@ -194,13 +196,17 @@ static void before_event(void *walk, const struct event_record *event) {
         return;
     }
     const struct program program = walk_program(walk);
-    size_t size = min_u64((uint64_t)event->result, MOST_OUTPUT_READ);
-    char *text = heap_allocate(size + 1);
-    size = program.read(program.context, state->registers.value[RSI], text, size);
+    struct byte_buffer *output = &search->output;
+    const size_t size = min_u64((uint64_t)event->result, MOST_OUTPUT_READ);
+    uint8_t *text = VECTOR_RESERVE(output, output->count + size + 1);
+    const size_t end = output->count +
+                       program.read(program.context, state->registers.value[RSI], text + output->count, size);
+    text[end] = 0;
     VECTOR_EACH(suspect, &search->suspects) {
-        (*suspect)->is_printed = (*suspect)->is_printed || mentions(text, size, (*suspect)->place);
+        (*suspect)->is_printed = (*suspect)->is_printed || mentions((char *)text, end, (*suspect)->place);
     }
-    free(text);
+    output->count = min_u64(end, OUTPUT_KEPT);
+    memmove(text, text + end - output->count, output->count);
 }
 
 static bool observes(void *walk, const struct turn *turn) {
@@ -257,7 +263,7 @@ static const struct raising *choose(struct search *search) {
         }
     }
     search->ending->is_uncaught = best >= RANK_QUIET_UNCAUGHT;
-    return chosen;
+    return best == RANK_EXIT && !chosen->has_own_frame ? NULL : chosen;
 }
 
 static bool is_in_chain(const struct raising *raising, const struct raising *chosen) {
@@ -318,6 +324,7 @@ bool python_ending_find(struct visit *visit, const struct moment_name *wanted, b
     table_free(&search.raisings);
     pool_free(&search.pool);
     free(search.suspects.items);
+    free(search.output.items);
     free(process);
     return !inquiry->is_over;
 }

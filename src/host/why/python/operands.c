@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_OPERANDS 256
 #define MOST_ITEMS_COMPARED 4096
 
 /* Of a built-in method, and of the descriptor that makes one. */

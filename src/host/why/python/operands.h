@@ -4,6 +4,8 @@
 
 #include "host/ask/python/rewind.h"
 
+#define MOST_OPERANDS 256
+
 /* The variable, attribute or item that it loads; or the item that it takes out of a built-in container, as
  * `get`, `pop`, a loop or an unpacking does. `level` is where it leaves the result. */
 struct language_object operands_source(const struct rewind *rewind, const struct python_point *point,

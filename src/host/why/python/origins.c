@@ -1,9 +1,8 @@
 #include "host/why/python/origins.h"
 
-#include "host/languages/python_expression.h"
 #include "host/languages/python_location.h"
-#include "host/languages/python_repr.h"
 #include "host/session/inspect.h"
+#include "host/why/python/lengths.h"
 #include "host/why/python/operands.h"
 
 #include <stdlib.h>
@@ -15,114 +14,7 @@
 #define MOST_REMOVES 3
 #define MOST_OPERATIONS_BACK 400
 #define MOST_OPERANDS_FOLLOWED 8
-#define MOST_CHANGES_OF_DICT 64
-#define LONGEST_VALUE 48
 #define MOST_REFERENCES (1UL << 34)
-
-/* One value on its way back, through copies. */
-struct chain {
-    struct origins *origins;
-    struct rewind *rewind;
-    struct lead lead; /* where it has come to */
-    const char *subject;
-    const char *value;
-    struct python_point reader;
-    size_t last_told; /* as `guilty` is */
-    bool has_left_frame;
-};
-
-bool origins_is_own(const struct origins *origins, const char *file) {
-    return file != NULL && ((*file != '<' && !interpreter_file_is_of_system(file)) ||
-                            (origins->own_file != NULL && strcmp(file, origins->own_file) == 0));
-}
-
-static const char *keep(struct origins *origins, char *text) {
-    return text != NULL ? pool_take_text(&origins->texts, text) : NULL;
-}
-
-/* An object with attributes is named by its class alone. */
-static const char *spell_value(struct origins *origins, uint64_t object) {
-    const struct python *python = origins->rewind->python;
-    struct byte_buffer text = {0};
-    python_repr(python, (struct language_object){.address = object}, &text);
-    VECTOR_PUSH(&text, 0);
-    char *spelling = (char *)text.items;
-    const char *address = *spelling == '<' ? strstr(spelling, " at 0x") : NULL;
-    size_t length = address != NULL ? (size_t)(address - spelling) : min_u64(strlen(spelling), LONGEST_VALUE);
-    while ((spelling[length] & 0xc0) == 0x80) {
-        length--;
-    }
-    const char *kept = keep(origins, heap_format("%.*s%s", (int)length, spelling,
-                                                 address != NULL         ? ">"
-                                                 : spelling[length] != 0 ? "..."
-                                                                         : ""));
-    free(spelling);
-    return kept;
-}
-
-/* As it is at the session's present moment, which a container need not have stayed. */
-static const char *spell_followed(const struct chain *chain) {
-    return spell_value(chain->origins, chain->lead.object.address);
-}
-
-static const char *spell_operation(struct origins *origins, const struct python_point *point) {
-    return keep(origins, python_spell_operation(origins->rewind->python, point->listing, point->index));
-}
-
-/* An operand by its name, or else by its type. */
-static const char *spell_container(struct origins *origins, const struct python_point *point,
-                                   uint64_t container) {
-    const struct python *python = origins->rewind->python;
-    const int operand = operands_find(origins->rewind, point, container);
-    char *name = operand >= 0 ? python_spell_operand(python, point->listing, point->index, operand) : NULL;
-    return name != NULL
-               ? keep(origins, name)
-               : keep(origins,
-                      heap_format(
-                          "a %s",
-                          keep(origins, python_type_name(python, python_type_of(python, container), false))));
-}
-
-static bool is_same_line(const struct python_point *one, const struct python_point *other) {
-    return one->frame == other->frame && one->listing->code.address == other->listing->code.address &&
-           point_line(one) == point_line(other);
-}
-
-static size_t count_told(const struct origins *origins) {
-    size_t count = 0;
-    VECTOR_EACH(hop, &origins->hops) {
-        count += hop->what != NULL;
-    }
-    return count;
-}
-
-/* Returns false if the same operation has been told of before, as one in a loop has. */
-static bool add_hop(struct chain *chain, struct hop hop) {
-    struct origins *origins = chain->origins;
-    VECTOR_EACH(other, &origins->hops) {
-        if (hop.what != NULL && other->what != NULL && other->point.index == hop.point.index &&
-            other->point.listing->code.address == hop.point.listing->code.address &&
-            (other->point.time == hop.point.time || other->remove < chain->lead.remove)) {
-            return false;
-        }
-    }
-    const struct hop *last = chain->last_told != 0 ? &origins->hops.items[chain->last_told - 1] : NULL;
-    hop.what = last != NULL && is_same_line(&last->point, &hop.point) ? NULL : hop.what;
-    hop.remove = chain->lead.remove;
-    hop.reader = chain->reader;
-    hop.subject = chain->subject;
-    hop.value = chain->value;
-    VECTOR_PUSH(&origins->hops, hop);
-    chain->last_told = hop.what != NULL ? origins->hops.count : chain->last_told;
-    return true;
-}
-
-/* Takes the text. What a library does with a value is not told. */
-static bool tell(struct chain *chain, struct hop hop, char *what) {
-    hop.what = keep(chain->origins, what);
-    hop.what = origins_is_own(chain->origins, hop.point.listing->code.file) ? hop.what : NULL;
-    return add_hop(chain, hop);
-}
 
 static unsigned remove_of_inputs(const struct chain *chain) {
     return chain->lead.remove + (chain->last_told != 0);
@@ -264,12 +156,12 @@ static bool follow_into_call(struct chain *chain, struct hop hop, const char *co
     const struct language_object item =
         operand < 0 ? operands_find_item(chain->rewind, point, object) : (struct language_object){0};
     const bool has_container = hop.kind == HOP_STORE && operands_find(chain->rewind, point, hop.owner) >= 0;
-    char *what = hop.kind == HOP_LOCAL ? heap_format("passed %s as %s", spell_followed(chain),
+    char *what = hop.kind == HOP_LOCAL ? heap_format("passed %s as %s", hops_spell_followed(chain),
                                                      hop.name != NULL ? hop.name : "an argument")
-                 : has_container       ? heap_format("put %s in %s", spell_followed(chain),
-                                                     spell_container(chain->origins, point, hop.owner))
-                                       : heap_format("put %s in a %s", spell_followed(chain), container_type);
-    if (!tell(chain, hop, what)) {
+                 : has_container       ? heap_format("put %s in %s", hops_spell_followed(chain),
+                                                     hops_spell_container(chain->origins, point, hop.owner))
+                                 : heap_format("put %s in a %s", hops_spell_followed(chain), container_type);
+    if (!hops_tell(chain, hop, what)) {
         return false;
     }
     lead_to_operand(chain, point, operand);
@@ -283,11 +175,12 @@ static bool follow_store(struct chain *chain, const char *name) {
     struct python *python = chain->rewind->python;
     const uint64_t object = chain->lead.object.address;
     struct python_location location = python_location_of(python, chain->lead.point.frame, chain->lead.object);
-    const char *type = keep(origins, python_type_name(python, python_type_of(python, location.owner), false));
+    const char *type =
+        hops_keep(origins, python_type_name(python, python_type_of(python, location.owner), false));
     struct hop hop = {.kind = HOP_READ, chain->lead.point, .name = name, location.owner, location.slot};
     if (location.kind != LOCATION_LOCAL && hop.point.listing != NULL) {
         chain->reader = hop.point;
-        add_hop(chain, hop);
+        hops_add(chain, hop);
     }
     if (location.kind != LOCATION_LOCAL &&
         (origins->stays_in_frame ||
@@ -310,14 +203,14 @@ static bool follow_store(struct chain *chain, const char *name) {
     if (operand < 0 || (stored != object && stored != 0)) {
         return follow_into_call(chain, hop, type);
     }
-    hop.name = spell_operation(origins, &hop.point);
+    hop.name = hops_spell_operation(origins, &hop.point);
     lead_to_operand(chain, &hop.point, operand);
     if (hop.name == NULL && hop.kind == HOP_LOCAL) {
         return true; /* a temporary that the source does not have */
     }
-    return tell(chain, hop,
-                hop.name != NULL ? heap_format("set %s to %s", hop.name, spell_followed(chain))
-                                 : heap_format("stored %s", spell_followed(chain)));
+    return hops_tell(chain, hop,
+                     hop.name != NULL ? heap_format("set %s to %s", hop.name, hops_spell_followed(chain))
+                                      : heap_format("stored %s", hops_spell_followed(chain)));
 }
 
 /* *goes_on says whether the chain does. Returns false if no Python function's result is the value. */
@@ -337,10 +230,10 @@ static bool follow_return(struct chain *chain, const struct python_point *call,
         return false;
     }
     lead_to_operand(chain, &point, 0);
-    *goes_on = tell(chain, (struct hop){HOP_LOCAL, point, .what = NULL},
-                    heap_format("%s %s", operation->action == ACTION_YIELD ? "yielded" : "returned",
-                                spell_followed(chain)));
-    if (*goes_on && is_constant && origins_is_own(chain->origins, point.listing->code.file)) {
+    *goes_on = hops_tell(chain, (struct hop){HOP_LOCAL, point, .what = NULL},
+                         heap_format("%s %s", operation->action == ACTION_YIELD ? "yielded" : "returned",
+                                     hops_spell_followed(chain)));
+    if (*goes_on && is_constant && hops_is_own(chain->origins, point.listing->code.file)) {
         origins_add_tests(chain->origins, point, remove_of_inputs(chain));
     }
     *goes_on &= !is_constant;
@@ -352,10 +245,10 @@ static void end_at_maker(struct chain *chain, const struct python_point *point) 
     struct origins *origins = chain->origins;
     const char action = point_operation(point)->action;
     const bool is_constant = action == ACTION_LOAD_CONSTANT || action == ACTION_LOAD_NUMBER;
-    if (!origins_is_own(origins, point->listing->code.file)) {
-        add_hop(chain, (struct hop){
-                           HOP_LOCAL, *point,
-                           .what = keep(origins, heap_format("got it from %s", point->listing->code.name))});
+    if (!hops_is_own(origins, point->listing->code.file)) {
+        hops_add(chain, (struct hop){HOP_LOCAL, *point,
+                                     .what = hops_keep(
+                                         origins, heap_format("got it from %s", point->listing->code.name))});
     } else if (is_constant && point->index + 1 < point->listing->operations.count &&
                point_operation(point)[1].action == ACTION_RETURN) {
         origins_add_tests(origins, *point, remove_of_inputs(chain));
@@ -395,13 +288,13 @@ static bool follow_level(struct chain *chain) {
     struct python_point point = lead->point;
     const char action = point_operation(&point)->action;
     const char *name = action != ACTION_LOAD_CONSTANT && action != ACTION_LOAD_NUMBER
-                           ? spell_operation(origins, &point)
+                           ? hops_spell_operation(origins, &point)
                            : NULL;
     chain->subject = chain->subject != NULL || chain->has_left_frame ? chain->subject : name;
     if (is_just_stored(&point)) {
         lead_to_operand(chain, &point, 0);
-        return name == NULL || tell(chain, (struct hop){HOP_LOCAL, point, .name = name},
-                                    heap_format("set %s to %s", name, spell_followed(chain)));
+        return name == NULL || hops_tell(chain, (struct hop){HOP_LOCAL, point, .name = name},
+                                         heap_format("set %s to %s", name, hops_spell_followed(chain)));
     }
     const struct language_object source = operands_source(chain->rewind, &point, lead->level);
     if (source.slot != 0 && source.address == lead->object.address) {
@@ -423,96 +316,31 @@ static bool follow_level(struct chain *chain) {
     return false;
 }
 
-static bool touches(const struct rewind *rewind, const struct python_point *point, uint64_t container) {
-    bool is_found = false;
-    for (int operand = 0;
-         operand < python_operand_count(point_operation(point)) && operand < MOST_HOPS_OF_CHAIN; operand++) {
-        is_found |= object_behind_method(rewind->python, rewind_operand(rewind, point, operand)) == container;
-    }
-    return is_found;
-}
-
-static void tell_change(struct chain *chain, const struct python_point *point, uint64_t container,
-                        const char *name, char *what) {
-    struct origins *origins = chain->origins;
-    chain->reader = chain->lead.point;
-    add_hop(chain, (struct hop){HOP_STORE, *point, keep(origins, what), name, container, .slot = 0});
-    origins->guilty = origins->guilty != 0 ? origins->guilty : chain->last_told;
-}
-
-/* Returns whether anything has changed a container's length since it was made. */
-static bool follow_length(struct chain *chain) {
-    const struct python *python = chain->rewind->python;
-    const uint64_t container = chain->lead.object.address;
-    const uint64_t word = python_length_word(python, container);
-    const uint64_t length = python_word(python, word);
-    struct python_point point;
-    if (word == 0 || !rewind_to_writer(chain->rewind, word, WATCH_CHANGE, &point) ||
-        !touches(chain->rewind, &point, container)) {
-        return false;
-    }
-    const char *name = spell_container(chain->origins, &point, container);
-    tell_change(
-        chain, &point, container, name,
-        heap_format("changed the length of %s from %lu to %lu", name, python_word(python, word), length));
-    return true;
-}
-
-void origins_find_removal(struct origins *origins, const struct python_point *point) {
-    struct rewind *rewind = origins->rewind;
-    struct python *python = rewind->python;
-    const uint64_t dict = rewind_operand(rewind, point, 1);
-    const uint64_t key = rewind_operand(rewind, point, 0);
-    const struct python_location location = {LOCATION_ENTRY, dict, .key = python_location_key(python, key)};
-    struct chain chain = {
-        origins, rewind, {.point = *point}, .subject = spell_container(origins, point, dict)};
-    const char *spelt_key = spell_value(origins, key);
-    chain.value = keep(origins, heap_format("without %s", spelt_key));
-    bool is_absent =
-        python_kind_of(python, dict) == PYTHON_DICT && python_location_find(python, &location, 0) == 0;
-    struct python_point writer;
-    for (unsigned count = 0;
-         is_absent && count < MOST_CHANGES_OF_DICT &&
-         rewind_to_writer(rewind, python_length_word(python, dict), WATCH_CHANGE, &writer) &&
-         touches(rewind, &writer, dict);
-         count++) {
-        is_absent = python_location_find(python, &location, 0) == 0;
-        if (!is_absent) {
-            const char *name = spell_container(origins, &writer, dict);
-            tell_change(&chain, &writer, dict, name, heap_format("removed %s from %s", spelt_key, name));
-            VECTOR_EACH(lead, &origins->leads) {
-                lead->looks_inside = false;
-                lead->remove++;
-            }
-        }
-    }
-}
-
 static void follow(struct origins *origins, struct lead lead) {
     struct chain chain = {origins, origins->rewind, lead, .subject = NULL};
     if (!rewind_go_to(origins->rewind, lead.point.time)) {
         return;
     }
-    chain.value = spell_value(origins, lead.object.address);
+    chain.value = hops_spell_value(origins, lead.object.address);
     if (lead.looks_inside && !origins->stays_in_frame && lead.object.slot == 0) {
-        chain.subject =
-            keep(origins, python_spell_operand(origins->rewind->python, lead.point.listing, lead.point.index,
-                                               point_operation(&lead.point)->depth - 1 - lead.level));
+        chain.subject = hops_keep(
+            origins, python_spell_operand(origins->rewind->python, lead.point.listing, lead.point.index,
+                                          point_operation(&lead.point)->depth - 1 - lead.level));
     }
     if (lead.looks_inside && !origins->stays_in_frame) {
-        chain.lead.remove += follow_length(&chain);
+        chain.lead.remove += lengths_follow(&chain);
         chain.last_told = 0;
     }
     bool goes_on = rewind_go_to(origins->rewind, lead.point.time);
-    for (unsigned count = 0; goes_on && count < MOST_HOPS_OF_CHAIN && count_told(origins) < MOST_HOPS_TOLD;
-         count++) {
+    for (unsigned count = 0;
+         goes_on && count < MOST_HOPS_OF_CHAIN && hops_count_told(origins) < MOST_HOPS_TOLD; count++) {
         goes_on = chain.lead.object.slot != 0 ? follow_store(&chain, NULL) : follow_level(&chain);
     }
     origins->guilty = origins->guilty != 0 ? origins->guilty : chain.last_told;
 }
 
 void origins_follow(struct origins *origins) {
-    while (origins->leads.count > 0 && count_told(origins) < MOST_HOPS_TOLD &&
+    while (origins->leads.count > 0 && hops_count_told(origins) < MOST_HOPS_TOLD &&
            origins->rewind->moves_left > 0) {
         struct lead *next = origins->leads.items;
         VECTOR_EACH(lead, &origins->leads) {
