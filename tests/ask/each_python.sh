@@ -12,8 +12,8 @@ cd "$(dirname "$0")"
 mkdir -p "$build/tests"
 for version in 3.10 3.11 3.12 3.13 3.14; do
     prefix=$build/pythons/$version
-    [[ -x $prefix/bin/python ]] || micromamba create --quiet --yes --prefix "$prefix" -c conda-forge "python=$version"
+    [[ -x $prefix/bin/python ]] || micromamba create --quiet --yes --prefix "$prefix" -c conda-forge "python=$version" pytest
     echo "Python $version"
     REPRISE_BUILD=$build REPRISE_PYTHON=$prefix/bin/python PYTHONPATH=../dap \
-        python3 -B -m unittest test_python test_dap_python
+        python3 -B -m unittest test_python test_python_why test_dap_python
 done
