@@ -83,8 +83,11 @@ ONE_FUNCTION = {
     "calls": ["calls", "shortest_paths"],
     "log": ["log", "shortest_paths", "-e", "len(graph)"],
     "exceptions": ["exceptions"],
+    "calls, hot function": ["calls", "randrange"],
+    "calls --json, hot function": ["calls", "randrange", "--json"],
+    "log, hot function": ["log", "randrange", "-e", "start", "-e", "self.gauss_next"],
+    "false --if, hot function": ["calls", "randrange", "--if", "start == 123456789"],
 }
-HOT_FUNCTION = ["calls", "randrange"]
 HOT_CALLS = 300_000
 TRACERS = {"cProfile": ["cProfile", "-o", "profile"], "coverage.py": ["coverage", "run"]}
 
@@ -115,7 +118,7 @@ class PythonQuestions:
         readings = {"replay": runner.run(replay).seconds,
                     "native": runner.run([PYTHON, *self.arguments()]).seconds}
         readings |= {key: ask(runner, words) for key, words in ONE_FUNCTION.items()}
-        readings["hot"] = ask(runner, HOT_FUNCTION) - readings["calls"]
+        readings["hot"] = readings["calls, hot function"] - readings["calls"]
         readings |= {key: ask(runner, [key]) for key in ("coverage", "profile")}
         return readings | {key: runner.run([PYTHON, "-m", *words, *self.arguments()]).seconds
                            for key, words in TRACERS.items()}

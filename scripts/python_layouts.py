@@ -53,6 +53,9 @@ FIELDS: dict[str, dict[int, str]] = {
     "code_cell_names": {10: "PyCodeObject, co_cellvars", 11: ""},
     "code_free_names": {10: "PyCodeObject, co_freevars", 11: ""},
     "code_units": {10: "PyCodeObject, co_code", 11: "PyCodeObject, co_code_adaptive"},
+    "code_monitoring": {12: "PyCodeObject, _co_monitoring"},
+    "monitoring_lines": {12: "_PyCoMonitoringData, lines"},
+    "monitoring_opcodes": {12: "_PyCoMonitoringData, per_instruction_opcodes"},
     "function_name": {10: "PyFunctionObject, func_qualname"},
     "type_name": {10: "PyHeapTypeObject, ht_qualname"},
     "type_keys": {10: "PyHeapTypeObject, ht_cached_keys"},
@@ -71,6 +74,7 @@ ROLES = {"RESUME": "s", "RETURN_VALUE": "r", "RETURN_CONST": "k", "YIELD_VALUE":
          "POP_ITER": "E", "SEND": "S", "JUMP_BACKWARD_NO_INTERRUPT": "B",
          "SETUP_FINALLY": "H", "SETUP_WITH": "H", "SETUP_ASYNC_WITH": "H", "POP_EXCEPT": "P", "RERAISE": "Q",
          "LOAD_FAST": "1", "STORE_FAST": "1", "LOAD_CONST": "1", "CACHE": "-", "RESERVED": "-"}
+STAND_INS = {"INSTRUMENTED_LINE": "l", "INSTRUMENTED_INSTRUCTION": "I", "ENTER_EXECUTOR": "!"}
 
 # The first pattern that fits an opcode's name gives its enum python_action.
 ACTIONS = {
@@ -145,8 +149,8 @@ def role_of(name: str, facts: dict[str, Any]) -> str:
         return "-"
     if "__" in name:
         return "2"
-    if name in ("INSTRUMENTED_LINE", "INSTRUMENTED_INSTRUCTION", "ENTER_EXECUTOR"):
-        return "!"
+    if name in STAND_INS:
+        return STAND_INS[name]
     if base in ROLES:
         return ROLES[base]
     if base in facts["relative"]:

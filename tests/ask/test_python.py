@@ -166,11 +166,9 @@ class CollectingTest(AskingTest):
         self.assertEqual([row["arguments"]["value"] for row in self.ask("calls", "hot.py:real")], reals)
         line = f"hot.py:{line_of('# even', PROGRAMS / 'hot.py')}"
         for subject, expressions in [
-                (["calls", "same"], []),
-                (["log", line], ["value.item", "value.table['key'][-1]", "value.count + LIMIT", "len(value)"]),
-                (["log", "same"], ["value['key']", "value.table[LIMIT]", "value.item == 'key'"]),
-                (["log", "same"], ["value[turn]", "value[1]"]),
-                (["log", "same"], ["value[turn - 1]", "turn in value", "not value"])]:
+                (["calls", "same"], ["value.item", "value.table['key'][-1]", "value.count + LIMIT"]),
+                (["log", line], ["value[turn]", "value[turn - 1]", "turn in value", "len(value)"]),
+                (["log", "same"], ["value['key']", "value.table[LIMIT]", "value.item == 'key'"])]:
             words = [*subject, *(word for expression in expressions for word in ("-e", expression))]
             collected = self.ask(*words)
             self.assertGreater(len(collected), 150)

@@ -109,6 +109,5 @@ bool python_move_is_awaiting(const struct python *python, uint64_t frame) {
                                             : minor < 13 ? 1
                                                          : 2)) *
                                               PYTHON_UNIT_BYTES;
-    return python->layout->roles[python_number(python, address, 1)] ==
-           (minor == 10 ? ROLE_YIELD_FROM : ROLE_YIELD);
+    return python_role_at(python, frame, address) == (minor == 10 ? ROLE_YIELD_FROM : ROLE_YIELD);
 }

@@ -3,6 +3,7 @@
 #include "host/dap/journey.h"
 #include "host/dap/placements.h"
 #include "host/dap/python_conditions.h"
+#include "host/languages/python_bytecode.h"
 #include "host/languages/python_exceptions.h"
 #include "host/languages/python_repr.h"
 #include "host/session/movement.h"
@@ -57,7 +58,7 @@ bool python_raises_is_hit(struct adapter *adapter, const struct user_breakpoint 
     const bool ends_iteration =
         raised.type == python_word(python, python_symbol(python, "PyExc_StopAsyncIteration")) ||
         raised.type == python_word(python, python_symbol(python, "PyExc_GeneratorExit"));
-    return python->layout->roles[python_number(python, instruction, 1)] == ROLE_RAISE ||
+    return python_role_at(python, frame, instruction) == ROLE_RAISE ||
            (!ends_iteration && innermost_own(adapter, raised.traceback) == 0);
 }
 

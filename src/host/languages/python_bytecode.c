@@ -1,14 +1,46 @@
 #include "host/languages/python_bytecode.h"
+#include "host/languages/python_frames.h"
 
 #include <stdlib.h>
 
 #define MOST_PREFIXES 3
 #define MOST_HANDLER_BYTES (16 * MIB)
 
+/* The table of lines has an entry for each unit, which begins with the opcode. At first each was of two
+ * bytes, and the table began with a 0. Later releases put their size there. */
+uint8_t python_opcode_at(const struct python *python, uint64_t code, uint64_t address) {
+    const struct python_layout *layout = python->layout;
+    const uint64_t unit = (address - code - layout->code_units) / PYTHON_UNIT_BYTES;
+    uint64_t opcode = python_number(python, address, 1);
+    if (layout->roles[opcode] == ROLE_TRACED_LINE) {
+        const uint64_t lines = python_word(python, python_word(python, code + layout->code_monitoring) +
+                                                       layout->monitoring_lines);
+        const uint64_t size = python_number(python, lines, 1);
+        opcode = python_number(python, lines + (size == 0 ? 2 * unit : 1 + size * unit), 1);
+    }
+    if (layout->roles[opcode] == ROLE_TRACED_INSTRUCTION) {
+        const uint64_t opcodes = python_word(python, python_word(python, code + layout->code_monitoring) +
+                                                         layout->monitoring_opcodes);
+        opcode = python_number(python, opcodes + unit, 1);
+    }
+    return (uint8_t)opcode;
+}
+
+char python_role_at(const struct python *python, uint64_t frame, uint64_t address) {
+    return python->layout->roles[python_opcode_at(python, python_frame_code(python, frame), address)];
+}
+
 struct python_bytecode python_bytecode_read(const struct python *python, const struct python_code *code) {
     const size_t size = (size_t)code->unit_count * PYTHON_UNIT_BYTES;
     const struct python_bytecode bytecode = {python, code, heap_allocate(size + 1)};
     python->program->read(python->program->context, code->units, bytecode.bytes, size);
+    for (size_t at = 0; at < size;
+         at += (size_t)(1 + python->layout->caches[bytecode.bytes[at]] - '0') * PYTHON_UNIT_BYTES) {
+        const char role = python->layout->roles[bytecode.bytes[at]];
+        if (role == ROLE_TRACED_LINE || role == ROLE_TRACED_INSTRUCTION) {
+            bytecode.bytes[at] = python_opcode_at(python, code->address, code->units + at);
+        }
+    }
     return bytecode;
 }
 

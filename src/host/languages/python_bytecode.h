@@ -21,7 +21,14 @@ struct python_instruction {
     uint8_t opcode;
 };
 
-/* The caller frees `bytes`. */
+/* The opcode of a code object's instruction at an address, as it would be if the program did not trace
+ * itself. */
+uint8_t python_opcode_at(const struct python *python, uint64_t code, uint64_t address);
+
+/* The role of that, in a frame's code. */
+char python_role_at(const struct python *python, uint64_t frame, uint64_t address);
+
+/* The caller frees `bytes`. Its opcodes are those of python_opcode_at. */
 struct python_bytecode python_bytecode_read(const struct python *python, const struct python_code *code);
 
 /* Past the end there is one whose role is ROLE_UNUSED. */

@@ -95,8 +95,8 @@ static void follow(const struct flow *flow, struct python_instruction step) {
     } else if (step.role == ROLE_YIELD || step.role == ROLE_YIELD_FROM) {
         flag(flow, step.unit, step.role == ROLE_YIELD ? SPOT_YIELD : SPOT_RESUME);
         flag(flow, step.next, SPOT_RESUME);
-    } else if (step.role == ROLE_SEND || step.role == ROLE_HIDDEN) {
-        flag(flow, step.start, step.role == ROLE_SEND ? SPOT_QUIET : SPOT_HIDDEN);
+    } else if (step.role == ROLE_SEND) {
+        flag(flow, step.start, SPOT_QUIET);
     }
     follow_exceptions(flow, step);
 }
@@ -166,7 +166,7 @@ uint64_t python_returned_constant(const struct python *python, const struct pyth
                                   uint32_t unit) {
     const char *roles = python->layout->roles;
     uint64_t address = code->units + (uint64_t)unit * PYTHON_UNIT_BYTES;
-    if (roles[python_number(python, address, 1)] != ROLE_RETURN_CONSTANT) {
+    if (roles[python_opcode_at(python, code->address, address)] != ROLE_RETURN_CONSTANT) {
         return 0;
     }
     /* A cache can look like a prefix, so the instruction is found from the start. */

@@ -18,9 +18,8 @@ enum python_spot {
     SPOT_ASYNC_END = 1 << 10,
     SPOT_RERAISE = 1 << 11,
     SPOT_LOOP_TO_ENTRY = 1 << 12,
-    SPOT_HIDDEN = 1 << 13, /* a tracer has replaced the opcode, so the rest may be wrong */
-    SPOT_TARGET = 1 << 14,
-    SPOT_SILENT = 1 << 15, /* a leader that begins no line */
+    SPOT_TARGET = 1 << 13,
+    SPOT_SILENT = 1 << 14, /* a leader that begins no line */
 };
 
 /* Returns the python_spots of each unit, on the heap. It reads the code's lines too. */

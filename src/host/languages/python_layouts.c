@@ -186,6 +186,9 @@ const struct python_layout python_layouts[] = {
         .code_slot_names = 96,
         .code_slot_kinds = 104,
         .code_units = 192,
+        .code_monitoring = 168,
+        .monitoring_lines = 40,
+        .monitoring_opcodes = 56,
         .function_name = 40,
         .type_name = 872,
         .type_keys = 880,
@@ -198,7 +201,7 @@ const struct python_layout python_layouts[] = {
             "-p..EE...........-.................hmg...........w....e.......ff"
             "ff.................r2.2.2P...f......1.......i.f...ff...Q.k.S11.."
             "ffR...B.....b...x.....ys..2...2.........S--......---------------"
-            "---------------------------------------------.ffs.ry.fbkfffEE!!-",
+            "---------------------------------------------.ffs.ry.fbkfffEEIl-",
         .caches =
             "0000001110100110101111133100330000300033333333333000000031111011"
             "1111009099009999999000000000110400000000009100044400400000110000"
@@ -261,6 +264,9 @@ const struct python_layout python_layouts[] = {
         .code_slot_names = 96,
         .code_slot_kinds = 104,
         .code_units = 200,
+        .code_monitoring = 176,
+        .monitoring_lines = 32,
+        .monitoring_opcodes = 48,
         .function_name = 40,
         .type_name = 872,
         .type_keys = 880,
@@ -273,7 +279,7 @@ const struct python_layout python_layouts[] = {
             "-.....gm..eEE....-.............Pph..r.......w..................."
             "......!xf..i.bBf...1.1...........ffffRQkS.....1.......y---------"
             "---------------------s.....................................ffff."
-            "...............sS..............-------------sEErky.f...!fbffff!-",
+            "...............sS..............-------------sEErky.f...Ifbffffl-",
         .caches =
             "0001010000000000000000000000000000000001300001000000030000110000"
             "0000000010000100009000000004010001111000100040000000010000000000"
@@ -336,6 +342,9 @@ const struct python_layout python_layouts[] = {
         .code_slot_names = 96,
         .code_slot_kinds = 104,
         .code_units = 208,
+        .code_monitoring = 176,
+        .monitoring_lines = 96,
+        .monitoring_opcodes = 112,
         .function_name = 40,
         .type_name = 872,
         .type_keys = 880,
@@ -348,7 +357,7 @@ const struct python_layout python_layouts[] = {
             "-....gm..EE......-..........nPEph..r.......w...................."
             "....exf..i.bBf....1.1...............ffffRQS.....1.......y-------"
             "s..........................................ffffbb.............11"
-            "....sS..............----------------------EEEf!fnffffsrye....b!!",
+            "....sS..............----------------------EEEfIfnffffsrye....bl!",
         .caches =
             "0005000000000000000000000000000000000013000050000000300311000000"
             "0000001000010000900000000000400010001111001000400000000100000000"

@@ -36,8 +36,10 @@ enum python_role {
     ROLE_JUMP_BACKWARD = 'b',
     ROLE_JUMP_TO_SEND = 'B',
     ROLE_JUMP_ABSOLUTE = 'a',
-    ROLE_PAIR = '2',   /* it runs the next instruction too, which is then not dispatched */
-    ROLE_HIDDEN = '!', /* a tracer or the JIT has put it in the place of another */
+    ROLE_PAIR = '2',        /* it runs the next instruction too, which is then not dispatched */
+    ROLE_HIDDEN = '!',      /* the JIT has put it in the place of another */
+    ROLE_TRACED_LINE = 'l', /* a tracer has, and python_bytecode.h gives that other */
+    ROLE_TRACED_INSTRUCTION = 'I',
 };
 
 /* What an opcode does with values. */
@@ -113,6 +115,7 @@ struct python_layout {
     uint32_t code_flags, code_argument_count, code_keyword_count, code_first_line, code_constants, code_file;
     uint32_t code_names, code_name, code_lines, code_handlers, code_units;
     uint32_t code_slot_names, code_slot_kinds, code_cell_names, code_free_names;
+    uint32_t code_monitoring, monitoring_lines, monitoring_opcodes;
     uint32_t function_name, type_name, type_keys, tuple_items, ascii_bytes, compact_bytes;
     uint32_t exception_arguments, exception_traceback;
     const char *roles;   /* a python_role for each opcode */

@@ -1,4 +1,4 @@
-"""Passes values of every kind to one function, again and again, while their classes and its callers change."""
+"""Passes values of every kind to one function, again and again, while classes and callers change."""
 import collections
 import dataclasses
 import enum
@@ -82,8 +82,8 @@ def values() -> list[object]:
     del emptied.item
     return [0, -1, 2 ** 30, -2 ** 63, 10 ** 50, 1 << 20000, 0.5, 1j, True, None, ..., "", "it's", "é",
             "日本", "😀", "long" * 2000, Text("text"), b"\0a", bytearray(b"xy"), bytearray(), (), (1,), [],
-            list(range(300)), list(range(9)), {}, holes, {1.0: 2, "key": [3]}, {"key": "item", True: 1}, {1, "a"},
-            frozenset(), dict.fromkeys(range(9000)), range(1, 9, 2), int, Plain, Colour, Colour.RED,
+            list(range(300)), list(range(9)), {}, holes, {1.0: 2, "key": [3]}, {"key": "item", True: 1},
+            {1, "a"}, frozenset(), dict.fromkeys(range(9000)), range(1, 9, 2), int, Plain, Colour, Colour.RED,
             Size.WIDE | Size.TALL, Size(0), Pair("key", 2.0), Row([1, 2]), Order([1]), Plain(Plain(2)),
             Slotted(3), with_dict, emptied, KeyError("k", [1]), OSError(2, "no"), same, len, os,
             Plain(1).method, [].append, collections.Counter("aab"), collections.deque([1]), object(),
@@ -91,13 +91,14 @@ def values() -> list[object]:
 
 
 def change_classes() -> None:
-    plain, order = Plain(0), Order(0)
+    kept = [Plain(0), Order(0)]
     for turn in range(40):
         Plain.count += 1
         Plain.__qualname__ = f"Plain{turn // 4}"
-        dataclasses.fields(order)[1].repr = turn % 8 < 4
+        dataclasses.fields(Order)[1].repr = turn % 8 < 4
         made = type(f"Made{turn // 2}", (), {"item": turn} if turn % 3 else {})
-        eval(compile(f"same([plain, order, made()], 0), same(made(), {turn})", f"made{turn}.py", "eval"))
+        eval(compile(f"same(kept, 0), same(made(), {turn})", f"made{turn}.py", "eval"),
+             {"same": same, "kept": kept, "made": made})
         del made
         gc.collect(1)
 

@@ -130,7 +130,7 @@ static void take_hit(struct tracer *tracer, const struct bytecode_hit *hit) {
         give_up(tracer, call);
         enter(tracer, hit, call);
     }
-    if ((hit->spots & SPOT_RETURN) != 0 && call->code == hit->code) {
+    if ((hit->spots & SPOT_RETURN) != 0 && call->code != NULL && call->code == hit->code) {
         leave(tracer, hit, call);
     }
 }

@@ -7,6 +7,7 @@
 #include "host/ask/engine/verb.h"
 #include "host/ask/python/subject.h"
 #include "host/base/report.h"
+#include "host/languages/python_bytecode.h"
 #include "host/languages/python_exceptions.h"
 #include "host/languages/python_repr.h"
 
@@ -172,8 +173,7 @@ static void take_traceback(struct tracer *tracer) {
         return;
     }
     const char role =
-        python->layout
-            ->roles[python_number(python, tracer_describe(tracer, frame, PYTHON_STORED_UNIT).address, 1)];
+        python_role_at(python, frame, tracer_describe(tracer, frame, PYTHON_STORED_UNIT).address);
     const bool is_new = role == ROLE_RAISE ||
                         (python_kind_of(python, raised.traceback) != PYTHON_OTHER && role != ROLE_IMPORT);
     struct flight *flight = is_new ? NULL : find_flight(python, flights_of(tracer), raised);

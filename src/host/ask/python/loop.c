@@ -33,11 +33,18 @@ bool loop_open(struct loop *loop, struct walk *walk, struct code_group *group, c
     bool is_fine = python_open(python, program, walk_code_of(group)) && python_find_handlers(python);
     for (size_t opcode = 0; is_fine && opcode < PYTHON_OPCODES; opcode++) {
         const char role = python->layout->roles[opcode];
-        is_fine = role == ROLE_UNUSED ||
-                  add_hook(loop, walk, python->handlers[opcode],
-                           role == ROLE_RESUME && needs.meets_all_code ? LOOP_RESUME : LOOP_HANDLER);
+        is_fine =
+            role == ROLE_UNUSED || add_hook(loop, walk, python->handlers[opcode],
+                                            role == ROLE_HIDDEN                           ? LOOP_COMPILED
+                                            : role == ROLE_RESUME && needs.meets_all_code ? LOOP_RESUME
+                                                                                          : LOOP_HANDLER);
     }
-    return is_fine &&
+    /* 3.13 calls the optimiser even when it is off. */
+    const uint64_t compiler =
+        !is_fine ? 0
+                 : python_symbol(python, python->layout->minor == 13 ? "_PyOptimizer_NewUOpOptimizer"
+                                                                     : "_PyOptimizer_Optimize");
+    return is_fine && (compiler == 0 || add_hook(loop, walk, compiler, LOOP_COMPILED)) &&
            add_hook(loop, walk,
                     python_word(python, python_symbol(python, "PyCode_Type") + PYTHON_TYPE_DEALLOCATE),
                     LOOP_FREE_CODE) &&
@@ -79,12 +86,12 @@ static void plan_hook(const struct loop_hook *hook, struct hooks *hooks) {
     const struct loop *loop = hook->loop;
     const struct python_layout *layout = loop->python.layout;
     struct point_plan plan = {.hook = {.meets_keys = hook->kind == LOOP_RESUME || hook->kind == LOOP_CALL,
-                                       .is_live = hook->kind == LOOP_TRACEBACK}};
+                                       .is_live = hook->kind >= LOOP_COMPILED}};
     if (hook->kind == LOOP_CALL) {
         plan.hook.key = (struct hook_key){KEY_IS_IN_MEMORY, RSI, (int16_t)layout->frame_code};
     } else if (hook->kind == LOOP_FREE_CODE) {
         plan.hook.key = (struct hook_key){KEY_IS_SUM, RDI, LOOP_FREEING_OFFSET};
-    } else if (hook->kind != LOOP_TRACEBACK) {
+    } else if (hook->kind < LOOP_COMPILED) {
         plan.hook.key = key_of_home(loop->pointer_home);
         plan.hook.frame = key_of_home(loop->frame_home);
         plan.hook.frame_code = (uint8_t)layout->frame_code;

@@ -13,6 +13,7 @@ enum loop_hook_kind {
     LOOP_RESUME,    /* a handler that every function begins with */
     LOOP_CALL,      /* 3.10 has none such, but calls the loop for each frame; the key is the code */
     LOOP_FREE_CODE, /* the key is the code's address plus LOOP_FREEING_OFFSET */
+    LOOP_COMPILED,  /* the JIT is at work, and what it makes has no hooks */
     LOOP_TRACEBACK, /* an exception has reached a frame */
 };
 
@@ -36,7 +37,7 @@ struct loop {
     struct python python;
     struct code_group *group;
     struct loop_needs needs;
-    struct loop_hook hooks[PYTHON_OPCODES + 3];
+    struct loop_hook hooks[PYTHON_OPCODES + 4];
     size_t hook_count;
     unsigned lessons;
     unsigned misses;

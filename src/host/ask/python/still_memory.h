@@ -4,8 +4,8 @@
 
 #include "host/symbols/program.h"
 
-#define STILL_BLOCK_BYTES 1024U
-#define STILL_BLOCKS 512U
+#define STILL_BLOCK_BYTES 4096U
+#define STILL_BLOCKS 256U
 
 struct still_memory {
     struct program program; /* reads through the blocks */

@@ -121,11 +121,6 @@ void tracer_mark_spots(struct tracer *tracer, struct traced_code *code, unsigned
         if ((own[unit] & spots) != 0) {
             tracer_mark(tracer, code, unit, mark);
         }
-        if ((own[unit] & SPOT_HIDDEN) != 0) {
-            inquiry_note(tracer->walk->inquiry,
-                         "the program traced its own Python, which hides some bytecode, so "
-                         "rows may be missing; record it without coverage.py or a debugger");
-        }
     }
 }
 
@@ -397,6 +392,10 @@ static void take_hit(void *context, const struct hit *shown) {
         meet_key(tracer, registers[RSI], python_frame_code(tracer->python, registers[RSI]));
     } else if (hook->kind == LOOP_FREE_CODE) {
         forget_code(tracer, registers[RDI]);
+    } else if (hook->kind == LOOP_COMPILED) {
+        inquiry_note(walk->inquiry,
+                     "Python's JIT was on, so rows may be missing; record it with PYTHON_JIT=0");
+        hooks_turn_off(&walk->tour.hooks, hook->id);
     } else if (hook->kind == LOOP_TRACEBACK) {
         tracer->tracing->traceback(tracer);
     }
