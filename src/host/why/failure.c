@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define PANIC_STATUS 101
+#define FIRST_SIGNAL_STATUS 128
 #define LONGEST_MESSAGE 2048
 #define MOST_OTHERS_NOTED 3
 
@@ -58,7 +59,7 @@ static const struct noted_event *request_to_stop(const struct process_ending *en
         const struct noted_event *noted = &ending->signals.items[index];
         const int number = noted->signal.si_signo;
         if ((number == SIGINT || number == SIGTERM) && !process_raised(process, &noted->signal) &&
-            (process->status == -number || process->status == 128 + number)) {
+            (process->status == -number || process->status == FIRST_SIGNAL_STATUS + number)) {
             return noted;
         }
     }
@@ -213,15 +214,15 @@ bool failure_go_to(struct explanation *explanation, struct visit *visit,
                 : status > 0 ? FAILURE_EXIT
                              : FAILURE_HANG,
                 describe_end(process));
-    if (!visit_move_to_end(visit, process, 0) ||
+    if ((status > 0 && status < FIRST_SIGNAL_STATUS &&
+         python_explain_failure(visit, process->pid, NULL, explanation)) ||
+        !visit_move_to_end(visit, process, 0) ||
         (status != 0 && !go_to_original_signal(explanation, visit, process))) {
         return false;
     }
     const bool is_abort = explanation->signal == SIGABRT && process_raised(process, &visit->thread.signal);
     explanation->message = is_abort ? abort_message(visit) : NULL;
-    if (explanation->kind == FAILURE_EXIT && python_explain_failure(visit, NULL, explanation)) {
-        return false;
-    }
+
     if ((explanation->kind == FAILURE_EXIT || (is_abort && explanation->message == NULL)) &&
         !go_by_last_acts(explanation, visit, process)) {
         return false;

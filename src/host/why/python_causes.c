@@ -2,6 +2,7 @@
 
 #include "host/ask/engine/interpreted.h"
 #include "host/ask/python/ending.h"
+#include "host/ask/python/tracer.h"
 #include "host/base/report.h"
 #include "host/languages/python_exceptions.h"
 #include "host/languages/python_repr.h"
@@ -118,6 +119,9 @@ static void make_headline(const struct visit *visit, const struct python_ending 
         explanation->kind = FAILURE_EXCEPTION;
     }
     explanation->message = message;
+    if (explanation->program == NULL) {
+        explanation->program = heap_format("%s", session_image(visit->session)->arguments);
+    }
     step_look(&explanation->failure, visit, visit->thread.tid);
 }
 
@@ -160,33 +164,21 @@ static bool explain_raising(struct visit *visit, const struct python_ending *end
     return !is_explained;
 }
 
-bool python_explain_failure(struct visit *visit, const struct moment_name *wanted,
+bool python_explain_failure(struct visit *visit, uint32_t pid, const struct moment_name *wanted,
                             struct explanation *explanation) {
-    const struct moment_name start = moment_name_of(session_moment(visit->session));
-    const uint32_t tid = visit->thread.tid;
     struct python_ending ending;
-    bool is_unknown;
-    struct interpreter *interpreter =
-        interpreter_open(visit->inquiry->modules, session_program(visit->session), &is_unknown);
-    if (is_unknown) {
-        inquiry_note(visit->inquiry, "%s", failure_text());
-    }
-    if (interpreter == NULL) {
+    if (!tracer_is_wanted(visit->inquiry)) {
         return false;
     }
-    interpreter_close(interpreter);
-    if (!python_ending_find(visit, wanted, wanted == NULL, &ending)) {
+    if (!python_ending_find(visit, pid, wanted, wanted == NULL, &ending)) {
         return true;
-    }
-    if (ending.chain->moment.pid == 0) {
-        return !visit_move(visit, start, tid);
     }
     for (size_t index = 0; index < MOST_CHAINED && ending.chain[index].moment.pid != 0 &&
                            python_visit_move(visit, ending.chain[index].moment, ending.chain[index].tid) &&
                            visit->interpreter != NULL && explain_raising(visit, &ending, index, explanation);
          index++) {
     }
-    return true;
+    return ending.chain->moment.pid != 0;
 }
 
 void python_explain_value(struct visit *visit, const struct frame *frame, struct language_object value,

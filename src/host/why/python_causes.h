@@ -3,9 +3,9 @@
 
 #include "host/why/explanation.h"
 
-/* The visit stands at the end of a process that exited with a status, or with `wanted` anywhere in one.
- * Returns false, with the visit where it was, if no exception is to blame. */
-bool python_explain_failure(struct visit *visit, const struct moment_name *wanted,
+/* For a process that exited with a status; or with `wanted`, for the exception at that moment of one. Returns
+ * false if there is none to blame. The visit may have no session, before or after. */
+bool python_explain_failure(struct visit *visit, uint32_t pid, const struct moment_name *wanted,
                             struct explanation *explanation);
 
 /* `value` is that of the expression in one of the visit's frames. */

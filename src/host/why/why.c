@@ -111,11 +111,8 @@ static void explain_value(struct explanation *explanation, struct visit *visit, 
 static void explain_moment(struct explanation *explanation, struct visit *visit, struct inquiry *inquiry) {
     const struct question *question = inquiry->question;
     const bool is_moment = question->at.pid != 0 && question->thread == 0 && !question->has_frame;
-    if (is_moment && visit_open(visit, inquiry)) {
-        explanation->program = heap_format("%s", session_image(visit->session)->arguments);
-        if (python_explain_failure(visit, &question->at, explanation)) {
-            return;
-        }
+    if (is_moment && python_explain_failure(visit, question->at.pid, &question->at, explanation)) {
+        return;
     }
     failure_note("--at, --thread and --frame say where an expression is meant; give one, as in `reprise why "
                  "'p->next'`, or give --at a moment from `reprise ask exceptions`");

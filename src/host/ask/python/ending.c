@@ -292,8 +292,8 @@ static void note_others(struct inquiry *inquiry, const struct search *search, co
     }
 }
 
-bool python_ending_find(struct visit *visit, const struct moment_name *wanted, bool tells_others,
-                        struct python_ending *ending) {
+bool python_ending_find(struct visit *visit, uint32_t pid, const struct moment_name *wanted,
+                        bool tells_others, struct python_ending *ending) {
     static const struct tracing tracing = {
         .needs = {.meets_all_code = true, .sees_exceptions = true},
         .meet = meet,
@@ -303,7 +303,7 @@ bool python_ending_find(struct visit *visit, const struct moment_name *wanted, b
     struct inquiry *inquiry = visit->inquiry;
     const struct question *asked = inquiry->question;
     const bool had_rows = inquiry->has_rows;
-    struct search search = {session_moment(visit->session).pid, wanted, .ending = ending};
+    struct search search = {pid, wanted, .ending = ending};
     char *process = heap_format("%u", search.pid);
     const struct question whole = {.process = process, .saving = asked->saving};
     *ending = (struct python_ending){0};
@@ -358,7 +358,7 @@ bool python_visit_open(struct visit *visit, struct inquiry *inquiry) {
     }
     const struct moment_name end = moment_name_of(session_moment(visit->session));
     struct python_ending ending;
-    if (!python_ending_find(visit, NULL, false, &ending)) {
+    if (!python_ending_find(visit, end.pid, NULL, false, &ending)) {
         return false;
     }
     const struct python_raising last =

@@ -25,8 +25,8 @@ struct python_ending {
 
 /* With `wanted`, the failure is whichever exception reached a frame at that moment. `tells_others` notes the
  * failures that were not chosen. It ends the visit's session. Returns false if the inquiry has failed. */
-bool python_ending_find(struct visit *visit, const struct moment_name *wanted, bool tells_others,
-                        struct python_ending *ending);
+bool python_ending_find(struct visit *visit, uint32_t pid, const struct moment_name *wanted,
+                        bool tells_others, struct python_ending *ending);
 
 /* As visit_open and interpreted_open. But without --at, a visit that finds the interpreter finished goes back
  * to the failure, or else to the last line of the program. */

@@ -240,15 +240,28 @@ static bool follow_return(struct chain *chain, const struct python_point *call,
     return true;
 }
 
-/* The value was made at a point. If that is in a library, it is told at the call that led there. */
+/* It is told at the program's call that led there, if any did. */
+static void end_in_library(struct chain *chain, const struct python_point *point) {
+    struct python *python = chain->rewind->python;
+    uint64_t frame = rewind_go_to(chain->rewind, point->time) ? point->frame : 0;
+    for (unsigned count = 0; frame != 0 && count < MOST_FRAMES_SHOWN;
+         count++, frame = python_frame_caller(python, frame)) {
+        if (hops_is_own(chain->origins,
+                        python_describe_frame(python, frame, PYTHON_STORED_UNIT).place->file)) {
+            char *what = heap_format("got it from %s", point->listing->code.name);
+            hops_add(chain, (struct hop){HOP_LOCAL, *point, .what = hops_keep(chain->origins, what)});
+            return;
+        }
+    }
+}
+
+/* The value was made at a point. */
 static void end_at_maker(struct chain *chain, const struct python_point *point) {
     struct origins *origins = chain->origins;
     const char action = point_operation(point)->action;
     const bool is_constant = action == ACTION_LOAD_CONSTANT || action == ACTION_LOAD_NUMBER;
     if (!hops_is_own(origins, point->listing->code.file)) {
-        hops_add(chain, (struct hop){HOP_LOCAL, *point,
-                                     .what = hops_keep(
-                                         origins, heap_format("got it from %s", point->listing->code.name))});
+        end_in_library(chain, point);
     } else if (is_constant && point->index + 1 < point->listing->operations.count &&
                point_operation(point)[1].action == ACTION_RETURN) {
         origins_add_tests(origins, *point, remove_of_inputs(chain));
