@@ -78,6 +78,24 @@ static void follow_tests(struct inquest *inquest, struct python_point point) {
     }
 }
 
+/* If None or a divisor has a story, the other operands have no part in it. */
+static void follow_likeliest_first(struct origins *origins, char action) {
+    const size_t count = origins->leads.count;
+    if (count > 1 && (action == ACTION_DIVIDE ||
+                      python_kind_of(origins->rewind->python,
+                                     origins->leads.items[count - 1].object.address) == PYTHON_NONE)) {
+        struct lead *all = heap_copy(origins->leads.items, count * sizeof *all);
+        origins->leads.items[0] = all[count - 1];
+        origins->leads.count = 1;
+        origins_follow(origins);
+        for (size_t index = 0; origins->guilty == 0 && index + 1 < count; index++) {
+            VECTOR_PUSH(&origins->leads, all[index]);
+        }
+        free(all);
+    }
+    origins_follow(origins);
+}
+
 static void follow_failure(struct inquest *inquest, uint64_t frame, bool is_exit, bool has_context) {
     struct origins *origins = &inquest->origins;
     struct python_point point;
@@ -90,7 +108,7 @@ static void follow_failure(struct inquest *inquest, uint64_t frame, bool is_exit
         if (action == ACTION_LOAD_ITEM) {
             lengths_find_removal(origins, &point);
         }
-        origins_follow(origins);
+        follow_likeliest_first(origins, action);
     }
     if (origins->guilty == 0 && !has_context) {
         inquest->is_sure = action == ACTION_RAISE || is_exit;
