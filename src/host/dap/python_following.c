@@ -9,7 +9,7 @@
 
 /* The interpreter stores an instruction's place and reads its opcode within so many of the machine's. No loop
  * goes round in so few. */
-#define STEPS_OF_DISPATCH 12
+#define STEPS_OF_DISPATCH 24
 
 /* One stop of the session. */
 struct visit {
@@ -104,7 +104,10 @@ static void take_move(struct visit *visit, struct followed_frame followed, uint6
     if (is_gone || followed.reason != FOLLOW_OWN) {
         forget(visit->side, followed.frame);
     }
-    visit->side->last_moved = followed.frame;
+    if (!is_gone && followed.reason == FOLLOW_TWICE) {
+        python_side_follow(adapter, followed.frame, FOLLOW_ONCE);
+    }
+    visit->side->last_moved = (struct followed_frame){.frame = followed.frame, .pointer = to};
     visit->side->last_move_time = time;
     const bool ends_step = !is_gone && python_steps_take_move(adapter, &followed, &move);
     for (size_t count = 0; !is_gone && !visit->is_over && count < COUNT_OF(move.begun); count++) {
@@ -120,20 +123,31 @@ static void take_move(struct visit *visit, struct followed_frame followed, uint6
     python_code_free(&move.code);
 }
 
-/* The store that goes with what is happening lies just behind the movement, so this turns round for it. */
-static void look_behind(struct visit *visit, uint64_t frame) {
+/* The store that goes with what is happening lies just behind the movement, so this turns round for it. It
+ * is of the bytecode at `address`, unless that is 0. */
+static void look_behind(struct visit *visit, uint64_t frame, uint64_t address) {
     struct adapter *adapter = visit->adapter;
     const struct python *python = python_side_find(adapter);
     struct followed_frame followed = {frame, python_frame_code(python, frame), 0, FOLLOW_ONCE};
     VECTOR_EACH(known, &visit->side->followed) {
         followed = known->frame == frame && known->code == followed.code ? *known : followed;
     }
-    const uint64_t here = python_move_pointer(python, frame);
-    if (go_to_store(visit, frame, !visit->is_reverse)) {
-        const uint64_t there = python_move_pointer(python_side_find(adapter), frame);
-        take_move(visit, followed, visit->is_reverse ? here : there, visit->is_reverse ? there : here,
-                  now(adapter) + !visit->is_reverse);
+    const uint64_t start = now(adapter);
+    uint64_t here = python_move_pointer(python, frame);
+    if (!go_to_store(visit, frame, !visit->is_reverse)) {
+        return;
     }
+    uint64_t there = python_move_pointer(python_side_find(adapter), frame);
+    /* As for FOLLOW_TWICE. The second half of a pair is never stored. */
+    if (address != 0 && there - address > PYTHON_UNIT_BYTES && now(adapter) - start < STEPS_OF_DISPATCH) {
+        if (!go_to_store(visit, frame, false)) {
+            return;
+        }
+        here = there;
+        there = python_move_pointer(python_side_find(adapter), frame);
+    }
+    take_move(visit, followed, visit->is_reverse ? here : there, visit->is_reverse ? there : here,
+              now(adapter) + !visit->is_reverse);
 }
 
 /* A frame reads a marked unit, either just before or just after it stores its place there. */
@@ -142,12 +156,13 @@ static void take_read(struct visit *visit, uint64_t frame, uint64_t address) {
     const struct python_side *side = visit->side;
     const bool has_stored = python_describe_frame(python, frame, PYTHON_STORED_UNIT).address == address &&
                             python_move_pointer(python, frame) != UINT32_MAX;
-    const bool is_dealt_with =
-        side->last_moved == frame && now(visit->adapter) - side->last_move_time < STEPS_OF_DISPATCH;
-    if (has_stored == visit->is_reverse) {
+    const bool is_dealt_with = side->last_moved.frame == frame &&
+                               side->last_moved.pointer == python_move_pointer(python, frame) &&
+                               now(visit->adapter) - side->last_move_time < STEPS_OF_DISPATCH;
+    if (has_stored && visit->is_reverse) {
         python_side_follow(visit->adapter, frame, FOLLOW_ONCE);
-    } else if (visit->is_reverse || (python->layout->minor == 10 && !is_dealt_with)) {
-        look_behind(visit, frame);
+    } else if (visit->is_reverse || (has_stored && python->layout->minor == 10 && !is_dealt_with)) {
+        look_behind(visit, frame, python->layout->minor == 10 ? 0 : address);
     }
 }
 
@@ -163,9 +178,13 @@ static void take_watch(struct visit *visit, uint64_t address) {
             return;
         }
     }
-    const uint64_t frame = python_marks_reader(adapter, visit->tid, address);
-    if (frame != 0) {
+    bool is_warning;
+    const uint64_t frame = python_marks_reader(adapter, visit->tid, address, &is_warning);
+    if (frame != 0 && !is_warning) {
         take_read(visit, frame, address);
+    }
+    if (frame != 0 && !visit->is_reverse) {
+        python_side_follow(adapter, frame, FOLLOW_TWICE);
     }
 }
 
@@ -182,7 +201,7 @@ static void take_breakpoint(struct visit *visit) {
     const uint64_t pc = python_side_register(adapter, visit->tid, RIP);
     if (frame != 0 && visit->is_reverse && python->layout->minor > 10 &&
         pc != python_symbol(python, "PyTraceBack_Here")) {
-        look_behind(visit, frame);
+        look_behind(visit, frame, 0);
     }
 }
 
@@ -194,7 +213,7 @@ void python_set_out(struct adapter *adapter, bool is_reverse) {
     side->horizon = now(adapter);
     side->followed.count = side->step.is_under_way ? side->followed.count : 0;
     if (!is_reverse && python_side_is_now(adapter, side->shown.at)) {
-        python_side_follow(adapter, side->shown.frame, FOLLOW_ONCE); /* its next unit may have been read */
+        python_side_follow(adapter, side->shown.frame, FOLLOW_TWICE); /* its next unit may have been read */
     }
 }
 

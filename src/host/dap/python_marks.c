@@ -3,6 +3,7 @@
 #include "host/dap/breaking.h"
 #include "host/dap/paths.h"
 #include "host/dap/python_conditions.h"
+#include "host/languages/python_bytecode.h"
 #include "host/languages/python_flow.h"
 
 #include <fnmatch.h>
@@ -77,15 +78,16 @@ bool python_marks_has_line(const struct adapter *adapter, const struct user_brea
            is_meant(adapter, breakpoint, &move->code);
 }
 
-static void mark(const struct search *search, const struct python_code *code, uint32_t unit) {
+static void mark(const struct search *search, const struct python_code *code, uint32_t unit,
+                 bool is_warning) {
     struct python_side *side = search->adapter->python;
     const struct marked_bytecode added = {
         code->units + (uint64_t)unit * PYTHON_UNIT_BYTES, code->address,
         python_word(search->python, code->address + search->python->layout->code_file),
-        search->breakpoint->id};
+        search->breakpoint->id, is_warning};
     VECTOR_EACH(known, &side->marks) {
         if (known->address == added.address && known->code == added.code &&
-            known->breakpoint == added.breakpoint) {
+            known->breakpoint == added.breakpoint && known->is_warning == is_warning) {
             *known = added;
             return;
         }
@@ -104,9 +106,21 @@ static void consider_lines(void *context, struct python_code *code) {
     free(spots);
 }
 
-/* 3.10 may store its pointer before it reads. Following a frame from the unit before saves going back for
- * that.
- */
+/* 3.10 may store its pointer before it reads. Following a frame from the instructions that lead to a unit
+ * saves going back for that. */
+static void mark_warnings(const struct search *search, const struct python_code *code, uint32_t unit) {
+    const struct python_bytecode bytecode = python_bytecode_read(search->python, code);
+    for (uint32_t start = 0; start < code->unit_count;) {
+        const struct python_instruction instruction = python_instruction_at(&bytecode, start);
+        if (instruction.next == unit ||
+            (python_target_of(instruction) == unit && instruction.role != ROLE_SET_UP_HANDLER)) {
+            mark(search, code, instruction.start, true);
+        }
+        start = instruction.next;
+    }
+    free(bytecode.bytes);
+}
+
 static void mark_code(void *context, struct python_code *code) {
     struct search *search = context;
     const struct user_breakpoint *breakpoint = search->breakpoint;
@@ -121,12 +135,12 @@ static void mark_code(void *context, struct python_code *code) {
             (!is_function && code->lines[unit] != breakpoint->line)) {
             continue;
         }
-        mark(search, code, unit);
+        mark(search, code, unit, false);
         if (is_function) {
             break;
         }
-        if (search->python->layout->minor == 10 && unit > 0) {
-            mark(search, code, unit - 1);
+        if (search->python->layout->minor == 10) {
+            mark_warnings(search, code, unit);
         }
     }
     free(spots);
@@ -283,11 +297,12 @@ void python_marks_lay(struct adapter *adapter, bool is_reverse) {
         learn_for_each(adapter, 0);
     }
     for (size_t index = side->marks.count; index-- > 0;) {
-        if (is_wanted(adapter, side->marks.items[index].breakpoint)) {
-            trap_set_add_watchpoint(&side->traps, (struct watchpoint){side->marks.items[index].address,
-                                                                      PYTHON_UNIT_BYTES, WATCH_READ});
-        } else {
+        const struct marked_bytecode *marked = &side->marks.items[index];
+        if (!is_wanted(adapter, marked->breakpoint)) {
             VECTOR_REMOVE(&side->marks, index);
+        } else if (!(marked->is_warning && is_reverse)) {
+            trap_set_add_watchpoint(&side->traps,
+                                    (struct watchpoint){marked->address, PYTHON_UNIT_BYTES, WATCH_READ});
         }
     }
     struct byte_buffer conditions = {0};
@@ -304,20 +319,21 @@ void python_marks_lay(struct adapter *adapter, bool is_reverse) {
     free(conditions.items);
 }
 
-/* A read that takes in several marks is reported for one, so the frame need only be of the same bytecode.
- * In 3.10 functions that are alike share theirs. A mark is dropped here once its code has gone. */
-uint64_t python_marks_reader(struct adapter *adapter, uint32_t tid, uint64_t address) {
+/* In 3.10 functions that are alike share their bytecode. A mark is dropped here once its code has gone. */
+uint64_t python_marks_reader(struct adapter *adapter, uint32_t tid, uint64_t address, bool *is_warning) {
     const struct python *python = python_side_find(adapter);
     struct python_side *side = adapter->python;
     const uint64_t frame = python_side_frame(adapter, tid);
     const uint64_t running = frame == 0 ? 0 : python_frame_code(python, frame);
     bool is_running = false;
+    *is_warning = true;
     for (size_t index = side->marks.count; index-- > 0;) {
         const struct marked_bytecode *marked = &side->marks.items[index];
         if (marked->address != address) {
             continue;
         }
         is_running |= marked->code == running;
+        *is_warning &= marked->is_warning || marked->code != running;
         if (python_kind_of(python, marked->code) != PYTHON_CODE ||
             python_word(python, marked->code + python->layout->code_file) != marked->file) {
             VECTOR_REMOVE(&side->marks, index);

@@ -19,7 +19,7 @@ uint64_t python_marks_source(const struct python *python, bool is_reverse);
 void python_marks_meet(struct adapter *adapter, uint32_t tid, bool is_reverse);
 
 /* A thread is reading that address. Returns the frame that may be about to run it as bytecode, or 0. */
-uint64_t python_marks_reader(struct adapter *adapter, uint32_t tid, uint64_t address);
+uint64_t python_marks_reader(struct adapter *adapter, uint32_t tid, uint64_t address, bool *is_warning);
 
 /* Whether the line that begins at a unit is a breakpoint's. */
 bool python_marks_has_line(const struct adapter *adapter, const struct user_breakpoint *breakpoint,

@@ -144,7 +144,8 @@ void python_side_follow(struct adapter *adapter, uint64_t frame, enum follow_rea
                                          reason};
     VECTOR_EACH(known, &adapter->python->followed) {
         if (known->frame == frame) {
-            *known = reason == FOLLOW_ONCE && known->code == added.code ? *known : added;
+            *known = reason < known->reason && reason <= FOLLOW_TWICE && known->code == added.code ? *known
+                                                                                                   : added;
             return;
         }
     }

@@ -12,6 +12,7 @@
 
 enum follow_reason {
     FOLLOW_ONCE,    /* it may be coming to a breakpoint */
+    FOLLOW_TWICE,   /* the same, but a short instruction may read the next before it stores its own place */
     FOLLOW_OWN,     /* the step may end in it */
     FOLLOW_LIBRARY, /* it has called one of those; if it moves, the step goes wherever the user's code next
                        runs */
@@ -30,6 +31,7 @@ struct marked_bytecode {
     uint64_t code;
     uint64_t file; /* the code's, to tell it from another that comes to have its memory */
     uint32_t breakpoint;
+    bool is_warning; /* it is only the unit before one */
 };
 
 struct python_step {
@@ -60,8 +62,8 @@ struct python_side {
 
     VECTOR(struct followed_frame) followed;
     struct python_step step;
-    uint64_t horizon;    /* the time of the last line that this movement has dealt with, or of its start */
-    uint64_t last_moved; /* a frame */
+    uint64_t horizon; /* the time of the last line that this movement has dealt with, or of its start */
+    struct followed_frame last_moved; /* with its pointer after that */
     uint64_t last_move_time;
     /* The last line that was stopped at. If it ran as the second half of a pair, its frame does not show it.
      */

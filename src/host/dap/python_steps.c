@@ -230,7 +230,7 @@ static bool is_origin_awaiting(struct adapter *adapter) {
 bool python_steps_take_move(struct adapter *adapter, const struct followed_frame *followed,
                             const struct python_move *move) {
     struct python_step *step = &adapter->python->step;
-    if (followed->reason == FOLLOW_ONCE) {
+    if (followed->reason <= FOLLOW_TWICE) {
         return false;
     }
     if (followed->frame == step->origin.frame) {
