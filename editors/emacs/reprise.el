@@ -21,7 +21,8 @@
 
 (with-eval-after-load 'dape
   (add-to-list 'dape-configs
-               `(reprise modes (c-mode c-ts-mode c++-mode c++-ts-mode rust-mode rust-ts-mode)
+               `(reprise modes (c-mode c-ts-mode c++-mode c++-ts-mode rust-mode rust-ts-mode
+                                       python-mode python-ts-mode)
                          command ,reprise-program command-args ("replay" "--dap")
                          :type "reprise" :request "launch")))
 

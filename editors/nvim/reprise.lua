@@ -7,7 +7,7 @@ dap.adapters.reprise = {
   args = { "replay", "--dap" },
 }
 
-for _, language in ipairs({ "c", "cpp", "rust" }) do
+for _, language in ipairs({ "c", "cpp", "rust", "python" }) do
   dap.configurations[language] = vim.list_extend(dap.configurations[language] or {}, {
     { type = "reprise", request = "launch", name = "Reprise: debug the latest recording" },
     {

@@ -104,6 +104,7 @@ print(result)  # print
         self.launch(program=PYTHON, args=[str(self.source)], at="start")
         self.go_to("apply")
         self.assertEqual((self.walk("stepIn", 1), self.value("number")), (["once"], "5"))
+        self.assertEqual(self.walk("stepBack", 2)[1:] + self.walk("stepIn", 1), ["apply", "once"])
         self.go_to("double")
         self.assertEqual([frame["name"] for frame in self.frames() if frame["presentationHint"] == "normal"],
                          ["double", "apply_twice", "<module>"])

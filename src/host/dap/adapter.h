@@ -102,6 +102,7 @@ struct step_request {
     bool is_reverse;
     uint32_t tid;
     bool is_by_instruction;
+    bool has_left_line; /* another language began it */
 };
 
 /* Machine code with DWARF is one language, and an interpreter may be another. */

@@ -98,7 +98,7 @@ static json_t *plan_reverse_step(const struct line *line, enum step_kind kind) {
     if (frame == NULL) {
         return NULL;
     }
-    line->adapter->step = (struct step_request){kind, true, frame->tid, false};
+    line->adapter->step = (struct step_request){.kind = kind, .is_reverse = true, .tid = frame->tid};
     line->adapter->errand = running_step_by_line;
     return answer(json_string(""));
 }

@@ -35,11 +35,11 @@ static json_t *describe_frame(const struct adapter *adapter, const struct shown_
     json_t *source = frame->file == NULL || frame->line == 0
                          ? NULL
                          : paths_source(adapter, frame->file, frame->is_foreign);
-    return json_pack("{sI so so* sI si so ss}", "id", (json_int_t)id, "name", name_frame(frame), "source",
+    return json_pack("{sI so so* sI si so* ss}", "id", (json_int_t)id, "name", name_frame(frame), "source",
                      source, "line", source == NULL ? 0 : (json_int_t)frame->line - 1 + adapter->first_line,
                      "column", source == NULL ? 0 : adapter->first_column, "instructionPointerReference",
-                     wire_address(frame->native->address), "presentationHint",
-                     frame->is_foreign ? "subtle" : "normal");
+                     frame->native->activation != 0 ? NULL : wire_address(frame->native->address),
+                     "presentationHint", frame->is_foreign ? "subtle" : "normal");
 }
 
 json_t *inspection_stack_trace(struct adapter *adapter, const json_t *arguments) {

@@ -96,9 +96,11 @@ static struct stop arrive_in(const struct stepper *stepper, const struct frame *
 /* None of the user's native frames is left, but an interpreter's may be. */
 static struct stop run_on(const struct stepper *stepper) {
     struct adapter *adapter = stepper->adapter;
+    struct step_request step = stepper->step;
+    step.has_left_line = true;
     return adapter->interpreted->is_present(adapter)
-               ? adapter->interpreted->language->step(adapter, stepper->step)
-               : journey_run(adapter, stepper->step.tid, stepper->step.is_reverse, (struct waymarks){0});
+               ? adapter->interpreted->language->step(adapter, step)
+               : journey_run(adapter, step.tid, step.is_reverse, (struct waymarks){0});
 }
 
 /* After a return, the step goes on through what is left of the line that made the call. */

@@ -58,13 +58,26 @@ static void require_thread(const struct python *python, uint64_t thread, struct 
     end_unless(code, false);
 }
 
+/* Of the frame object in a register. */
+static void push_frame(const struct python *python, enum register_index holder, struct byte_buffer *code) {
+    push_register(code, holder);
+    if (python->layout->minor > 10) {
+        load(code, PYTHON_FRAME_OF_OBJECT, OP_LOAD_64);
+    }
+}
+
+/* Replaces a frame with its code object. */
+static void load_code(const struct python *python, struct byte_buffer *code) {
+    load(code, python->layout->frame_code, OP_LOAD_64);
+    push(code, ~3UL);
+    EMIT(code, OP_AND);
+}
+
 /* Replaces a frame with whether it may be the user's. */
 static void test_frame(struct adapter *adapter, struct byte_buffer *code) {
     const struct python_layout *layout = python_side_find(adapter)->layout;
     const struct python_side *side = adapter->python;
-    load(code, layout->frame_code, OP_LOAD_64);
-    push(code, ~3UL);
-    EMIT(code, OP_AND);
+    load_code(python_side_find(adapter), code);
     load_text(code, layout->code_file);
     for (size_t index = 0; index < min_u64(side->library_offsets.count, MOST_LIBRARY_OFFSETS); index++) {
         const uint64_t offset = side->library_offsets.items[index];
@@ -105,36 +118,56 @@ void python_require_own_frame(struct adapter *adapter, uint64_t thread, enum reg
     if (thread != 0) {
         require_thread(python, thread, &code);
     }
-    push_register(&code, holder);
-    if (python->layout->minor > 10) {
-        load(&code, PYTHON_FRAME_OF_OBJECT, OP_LOAD_64);
-    }
+    push_frame(python, holder, &code);
     test_frame(adapter, &code);
     finish(&code, conditions);
 }
 
-/* The last eight bytes of a short string begin in its header. */
-void python_require_code(const struct python *python, uint32_t member, const char *text, uint32_t line,
-                         struct byte_buffer *conditions) {
+/* Replaces a code object with whether one of its strings may end as `text` does. The last eight bytes of a
+ * short string begin in its header. */
+static void test_ending(const struct python *python, uint32_t member, const char *text,
+                        struct byte_buffer *code) {
     const size_t length = min_u64(strlen(text), sizeof(uint64_t));
     uint64_t tail = 0;
+    if (length == 0) {
+        return;
+    }
     memcpy(&tail, text + strlen(text) - length, length);
+    load_text(code, member);
+    EMIT(code, OP_DUPLICATE);
+    load(code, PYTHON_OBJECT_SIZE, OP_LOAD_64);
+    EMIT(code, OP_ADD);
+    load(code, python->layout->ascii_bytes - sizeof tail, OP_LOAD_64);
+    EMIT(code, OP_CONSTANT_8, (uint8_t)((sizeof tail - length) * 8), OP_SHIFT_RIGHT_UNSIGNED);
+    push(code, tail);
+    EMIT(code, OP_EQUAL);
+}
+
+void python_require_code(const struct python *python, uint32_t member, const char *text, uint32_t line,
+                         struct byte_buffer *conditions) {
     struct byte_buffer code = {0};
     push_register(&code, RDI);
     load(&code, python->layout->code_first_line, OP_LOAD_32);
     push(&code, line + 1UL);
     EMIT(&code, OP_LESS_UNSIGNED);
-    if (length > 0) {
-        end_unless(&code, false);
-        push_register(&code, RDI);
-        load_text(&code, member);
-        EMIT(&code, OP_DUPLICATE);
-        load(&code, PYTHON_OBJECT_SIZE, OP_LOAD_64);
-        EMIT(&code, OP_ADD);
-        load(&code, python->layout->ascii_bytes - sizeof tail, OP_LOAD_64);
-        EMIT(&code, OP_CONSTANT_8, (uint8_t)((sizeof tail - length) * 8), OP_SHIFT_RIGHT_UNSIGNED);
-        push(&code, tail);
-        EMIT(&code, OP_EQUAL);
-    }
+    end_unless(&code, false);
+    push_register(&code, RDI);
+    test_ending(python, member, text, &code);
+    finish(&code, conditions);
+}
+
+void python_require_function(const struct python *python, const char *name, struct byte_buffer *conditions) {
+    struct byte_buffer code = {0};
+    push_frame(python, RDI, &code);
+    load_code(python, &code);
+    test_ending(python, python->layout->code_name, name, &code);
+    finish(&code, conditions);
+}
+
+void python_require_argument(uint64_t value, struct byte_buffer *conditions) {
+    struct byte_buffer code = {0};
+    push_register(&code, RDI);
+    push(&code, value);
+    EMIT(&code, OP_EQUAL);
     finish(&code, conditions);
 }

@@ -13,6 +13,10 @@
 
 #define MOST_LINKS 4096
 
+/* The function in which a script begins, and the one that runs a module for -m. */
+#define SCRIPT "<module>"
+#define MODULE_RUNNER "_run_module_as_main"
+
 void python_raises_place(struct adapter *adapter, struct user_breakpoint *breakpoint) {
     const struct python *python = python_side_find(adapter);
     if (python != NULL && breakpoint->kind == BREAK_ON_THROW) {
@@ -76,7 +80,6 @@ json_t *python_raises_describe(struct adapter *adapter, uint32_t tid) {
     return body;
 }
 
-/* The frame in which a script begins, or the one that runs a module for -m. */
 static bool is_outermost(struct adapter *adapter, uint32_t tid) {
     struct python *python = python_side_find(adapter);
     const uint64_t frame = python_side_frame(adapter, tid);
@@ -84,16 +87,25 @@ static bool is_outermost(struct adapter *adapter, uint32_t tid) {
         return false;
     }
     const char *name = python_describe_frame(python, frame, PYTHON_STORED_UNIT).place->function;
-    return name != NULL && (strcmp(name, "<module>") == 0 || strcmp(name, "_run_module_as_main") == 0);
+    return name != NULL && (strcmp(name, SCRIPT) == 0 || strcmp(name, MODULE_RUNNER) == 0);
 }
 
 /* To where a frame object was last added to a traceback; or if that is 0, the main thread's outermost. */
 static struct stop go_back_to_traceback(struct adapter *adapter, uint64_t object) {
     const uint32_t tid = session_moment(adapter->session).pid;
     struct trap_set traps = {.passed_signals = UINT64_MAX};
-    trap_set_add_breakpoint(
-        &traps, (struct breakpoint){.address = python_symbol(python_side_find(adapter), "PyTraceBack_Here")},
-        0);
+    struct byte_buffer conditions = {0};
+    if (object != 0) {
+        python_require_argument(object, &conditions);
+    } else {
+        python_require_function(python_side_find(adapter), SCRIPT, &conditions);
+        python_require_function(python_side_find(adapter), MODULE_RUNNER, &conditions);
+    }
+    trap_set_add_breakpoint(&traps,
+                            (struct breakpoint){python_symbol(python_side_find(adapter), "PyTraceBack_Here"),
+                                                conditions.items, conditions.count},
+                            0);
+    free(conditions.items);
     struct stop stop;
     do {
         stop = journey_conclude(

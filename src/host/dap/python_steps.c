@@ -120,7 +120,8 @@ struct stop python_step(struct adapter *adapter, struct step_request request) {
     side->step = (struct python_step){.is_under_way = true, .request = request, .takes_any_frame = true};
     if (origin != NULL) {
         begin_in(adapter, stack, origin);
-        side->step.skips_line &= origin == stack->shown.items || request.kind != STEP_IN;
+        side->step.skips_line &=
+            !request.has_left_line && (origin == stack->shown.items || request.kind != STEP_IN);
     }
     if (origin != NULL && request.kind == STEP_IN && !request.is_reverse) {
         add_extensions(adapter, python);

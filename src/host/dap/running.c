@@ -57,7 +57,7 @@ static json_t *plan_step(struct adapter *adapter, const json_t *arguments, enum 
                          bool is_reverse) {
     const bool is_fine = kind != STEP_OUT && field_is(arguments, "granularity", "instruction");
     adapter->step = (struct step_request){
-        kind, is_reverse, (uint32_t)field_number(arguments, "threadId", adapter->stop.tid), is_fine};
+        kind, is_reverse, (uint32_t)field_number(arguments, "threadId", adapter->stop.tid), is_fine, false};
     if (present_stack(adapter, adapter->step.tid) == NULL) {
         return NULL;
     }
