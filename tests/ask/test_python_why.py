@@ -20,8 +20,8 @@ FAILURES = {"attribute": ("bad-value", True), "returned": ("bad-value", False),
 if "REPRISE_PYTHON" in os.environ:
     FAILURES |= {"queued": ("bad-value", True), "awaited_change": ("bad-value", True),
                  "twice": ("data-race", False)}
-    FAILURES |= dict.fromkeys(["moved", "closure", "shortened", "differing", "chained", "awaited", "exited"],
-                              ("bad-value", False))
+    FAILURES |= dict.fromkeys(["moved", "closure", "shortened", "differing", "chained", "awaited", "exited",
+                               "deleted", "iterated", "indexed", "parsed"], ("bad-value", False))
 
 
 def marked(name: str, mark: str) -> tuple[str, int]:

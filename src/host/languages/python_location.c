@@ -5,9 +5,10 @@
 
 #define WORD sizeof(uint64_t)
 #define MOST_BASES 64
+#define MOST_ITERATORS 16
 
 enum { TYPE_DICT = 264, TYPE_ORDER = 344 };
-enum { ITERATOR_INDEX = 16, ITERATOR_SEQUENCE = 24 };
+enum { ITERATOR_INDEX = 16, ITERATOR_SEQUENCE = 24, ITERATOR_DICT = 16, ITERATOR_LEFT = 48 };
 enum { DEQUE_BLOCKS = 24, DEQUE_INDEXES = 40 };
 
 struct language_object python_location_key(struct python *python, uint64_t object) {
@@ -170,12 +171,45 @@ static bool is_of_type(const struct python *python, uint64_t object, const char 
     return is_same;
 }
 
-uint64_t python_next_item(const struct python *python, uint64_t iterator, uint64_t *sequence) {
-    if (!is_of_type(python, iterator, "list_iterator") && !is_of_type(python, iterator, "tuple_iterator")) {
-        return 0;
+static struct language_object next_of_container(const struct python *python, uint64_t iterator) {
+    if (is_of_type(python, iterator, "list_iterator") || is_of_type(python, iterator, "tuple_iterator")) {
+        const uint64_t sequence = python_word(python, iterator + ITERATOR_SEQUENCE);
+        return (struct language_object){
+            .slot = python_item_slot(python, sequence, python_word(python, iterator + ITERATOR_INDEX)),
+            .owner = sequence};
     }
-    *sequence = python_word(python, iterator + ITERATOR_SEQUENCE);
-    return python_item_slot(python, *sequence, python_word(python, iterator + ITERATOR_INDEX));
+    struct language_object next = {0};
+    if (is_of_type(python, iterator, "dict_itemiterator") ||
+        is_of_type(python, iterator, "dict_valueiterator")) {
+        next.owner = python_word(python, iterator + ITERATOR_DICT);
+        const struct python_entries entries = python_entries_of(python, next.owner, PYTHON_MOST_ITEMS);
+        const uint64_t index = entries.count - python_word(python, iterator + ITERATOR_LEFT);
+        next.slot = index < entries.count ? entries.items[index].slot : 0;
+        free(entries.items);
+    }
+    return next;
+}
+
+struct language_object python_next_item(const struct python *python, uint64_t iterator, uint64_t object) {
+    uint64_t iterators[MOST_ITERATORS] = {iterator};
+    struct language_object found = {0};
+    unsigned matches = 0;
+    for (size_t done = 0, count = 1; done < count; done++) {
+        const uint64_t inner = python_word(python, iterators[done] + ITERATOR_SEQUENCE);
+        const int64_t zipped = is_of_type(python, iterators[done], "zip") ? python_length(python, inner) : 0;
+        for (int64_t index = 0; index < zipped && count < MOST_ITERATORS; index++) {
+            iterators[count++] = python_word(python, python_item_slot(python, inner, (uint64_t)index));
+        }
+        if (is_of_type(python, iterators[done], "enumerate") && count < MOST_ITERATORS) {
+            iterators[count++] = inner;
+        }
+        const struct language_object next = next_of_container(python, iterators[done]);
+        if (next.slot != 0 && python_referent(python, next.slot) == object) {
+            found = (struct language_object){.address = object, next.slot, .owner = next.owner};
+            matches++;
+        }
+    }
+    return matches == 1 ? found : (struct language_object){0};
 }
 
 /* A block is a link, and then its items. */

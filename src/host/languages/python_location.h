@@ -43,8 +43,9 @@ struct python_anchor {
 size_t python_location_anchors(const struct python *python, const struct python_location *location,
                                bool is_absent, struct python_anchor anchors[PYTHON_MOST_ANCHORS]);
 
-/* The slot of the item that an iterator over a list or a tuple will give next, or 0. */
-uint64_t python_next_item(const struct python *python, uint64_t iterator, uint64_t *sequence);
+/* The item that an iterator will take next from a list, a tuple or a dict's values, if that is `object`. It
+ * looks through enumerate and zip. Without one such, its slot is 0. */
+struct language_object python_next_item(const struct python *python, uint64_t iterator, uint64_t object);
 
 /* The slot of the first or last item of a collections.deque, or 0. */
 uint64_t python_end_of_deque(const struct python *python, uint64_t object, bool is_first);

@@ -52,13 +52,14 @@ static bool is_of_language(const struct place *place) {
     return begins_with_any(place->file, files) || begins_with_any(place->function, functions);
 }
 
-/* Python names a file in angle brackets if it has made the code up, as for a dataclass. */
+/* Python names a file in angle brackets if it has made the code up, as for a dataclass. Its own extension
+ * modules are in lib-dynload. */
 bool frame_is_own(const struct frame *frame) {
     if (frame->activation != 0) {
         return !interpreted_is_of_system(frame) && *frame->place->file != '<';
     }
     return frame->code.module != NULL && !module_is_of_system(frame->code.module) &&
-           !is_of_language(frame->place);
+           !is_of_language(frame->place) && strstr(module_path(frame->code.module), "/lib-dynload/") == NULL;
 }
 
 /* In a static program, the library is what has no lines. */

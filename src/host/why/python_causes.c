@@ -47,13 +47,15 @@ static void tell_hops(struct inquest *inquest, const char *subject) {
             python_add_step(explanation, &hop->point, hop->what);
         }
     }
+    const struct python_code *code = &guilty->point.listing->code;
+    const bool is_made_elsewhere = guilty->kind == HOP_LOCAL && !hops_is_own(origins, code->file);
     char *who = guilty->point.tid != explanation->failure.tid
                     ? heap_format(" in thread %u", guilty->point.tid)
                     : NULL;
     subject = subject != NULL ? subject : guilty->subject != NULL ? guilty->subject : "the value";
-    explanation_conclude(explanation, inquest->is_sure ? CAUSE_BAD_VALUE : CAUSE_UNKNOWN,
-                         "%s was %s; %s %s%s", subject, guilty->value, guilty->point.listing->code.name,
-                         guilty->what, who != NULL ? who : "");
+    explanation_conclude(
+        explanation, inquest->is_sure ? CAUSE_BAD_VALUE : CAUSE_UNKNOWN, "%s was %s; %s %s%s", subject,
+        guilty->value, is_made_elsewhere ? "the program" : code->name, guilty->what, who != NULL ? who : "");
     free(who);
     if (inquest->rewind.moves_left == 0) {
         inquiry_note(inquest->visit->inquiry, "some values were not followed all the way; `reprise why --at "
@@ -105,7 +107,7 @@ static void follow_failure(struct inquest *inquest, uint64_t frame, bool is_exit
     const char action = point_operation(&point)->action;
     if (action != ACTION_RAISE) {
         origins_add_operands(origins, &point, 0);
-        if (action == ACTION_LOAD_ITEM) {
+        if (action == ACTION_LOAD_ITEM || action == ACTION_LOAD_ATTRIBUTE) {
             lengths_find_removal(origins, &point);
         }
         follow_likeliest_first(origins, action);

@@ -77,7 +77,7 @@ static bool uses(const struct rewind *rewind, const struct python_point *point, 
     const bool stores = action == ACTION_STORE_ATTRIBUTE || action == ACTION_STORE_NAME ||
                         action == ACTION_STORE_CELL || action == ACTION_STORE_ITEM;
     if (store->slot == 0) {
-        return action != ACTION_LOAD_ATTRIBUTE && action != ACTION_STORE_LOCAL &&
+        return action != ACTION_STORE_LOCAL && action != ACTION_LOAD_ATTRIBUTE &&
                operands_find(rewind, point, store->owner) >= 0;
     }
     if (!stores) {
@@ -226,8 +226,7 @@ static bool judge_switch(struct visit *visit, const struct origins *origins, con
     if (rewind_to_point(&rewind, tid, rewind_frame_of(&rewind, tid), &overwriting)) {
         origins_add_operands(&inputs, &overwriting, 0);
     }
-    if (inputs.leads.count > 0 && rewind_to_writer(&rewind, store->slot, WATCH_WRITE, &lost) &&
-        lost.tid != tid) {
+    if (inputs.leads.count > 0 && rewind_to_writer(&rewind, store->slot, &lost) && lost.tid != tid) {
         origins_follow(&inputs);
         VECTOR_EACH(read, &inputs.hops) {
             if (!is_found && read->kind == HOP_READ && read->slot == store->slot &&

@@ -103,6 +103,33 @@ def generated():
             raise ValueError("negative")
 
 
+def deleted():
+    connection = Connection()
+    del connection.peer  # deleted
+    connection.extra = 1
+    return connection.peer
+
+
+def iterated():
+    stock = {"a": 1, "b": 1}
+    stock["b"] -= 3  # iterated
+    for _, (name, count) in enumerate(stock.items()):
+        assert count > 0, name
+
+
+def indexed():
+    row = [1, 2, 3]
+    places = [0, 0]
+    places[1] = len("long text")  # indexed
+    return [row[place] for place, _ in zip(places, "ab")]
+
+
+def parsed():
+    user = json.loads('{"age": "x"}')  # parsed
+    total = 0
+    total += user["age"]
+
+
 def closure():
     limit = 5
 

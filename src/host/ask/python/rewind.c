@@ -185,16 +185,19 @@ bool rewind_to_previous(struct rewind *rewind, struct python_point *point) {
     return true;
 }
 
-bool rewind_to_writer(struct rewind *rewind, uint64_t address, enum watch_kind kind,
-                      struct python_point *point) {
+bool rewind_to_hit(struct rewind *rewind, struct watchpoint watchpoint, struct python_point *point) {
     struct trap_set traps = {0};
     struct run_result result;
-    if (address < PAGE_BYTES || address >= USER_ADDRESS_END) {
+    if (watchpoint.address < PAGE_BYTES || watchpoint.address >= USER_ADDRESS_END) {
         return false;
     }
-    trap_set_add_watchpoint(&traps, (struct watchpoint){address, sizeof address, kind});
+    trap_set_add_watchpoint(&traps, watchpoint);
     return rewind_run(rewind, &traps, true, &result) &&
            rewind_to_point(rewind, result.tid, rewind_frame_of(rewind, result.tid), point);
+}
+
+bool rewind_to_writer(struct rewind *rewind, uint64_t slot, struct python_point *point) {
+    return rewind_to_hit(rewind, (struct watchpoint){slot, sizeof slot, WATCH_WRITE}, point);
 }
 
 /* From 3.13 a yield stores the pointer at which it will resume, and may or may not have stored its own. */

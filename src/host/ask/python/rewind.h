@@ -47,9 +47,9 @@ bool rewind_to_point(struct rewind *rewind, uint32_t tid, uint64_t frame, struct
 /* To the operation that the same frame ran before. */
 bool rewind_to_previous(struct rewind *rewind, struct python_point *point);
 
-/* To the instruction, of any thread, during which a word was last written or changed. */
-bool rewind_to_writer(struct rewind *rewind, uint64_t address, enum watch_kind kind,
-                      struct python_point *point);
+/* To the instruction, of any thread, that last hit a watchpoint; or that last wrote a slot. */
+bool rewind_to_hit(struct rewind *rewind, struct watchpoint watchpoint, struct python_point *point);
+bool rewind_to_writer(struct rewind *rewind, uint64_t slot, struct python_point *point);
 
 /* `after` is the operation that followed `call`. Goes to the last operation of the last frame that ran
  * between them. */

@@ -6,5 +6,6 @@
 /* Returns whether anything has changed a container's length since it was made. */
 bool lengths_follow(struct chain *chain);
 
-/* With the session at a subscript of a dict that lacks the key: adds the hop that removed it, if any did. */
+/* With the session at the load of an item or attribute. If that is missing and was removed, this adds that
+ * hop in place of the leads. */
 void lengths_find_removal(struct origins *origins, const struct python_point *point);

@@ -88,7 +88,7 @@ struct language_object operands_source(const struct rewind *rewind, const struct
                                        int level) {
     const struct python *python = rewind->python;
     const struct python_operation *operation = point_operation(point);
-    uint64_t top = rewind_operand(rewind, point, 0);
+    const uint64_t top = rewind_operand(rewind, point, 0);
     switch (operation->action) {
     case ACTION_LOAD_LOCAL:
     case ACTION_LOAD_CELL:
@@ -100,10 +100,7 @@ struct language_object operands_source(const struct rewind *rewind, const struct
         return item_of(python, rewind_operand(rewind, point, 1), (struct language_object){.address = top});
     case ACTION_UNPACK:
         return item_of(python, top, index_of(operation->depth + operation->effect - 1 - level));
-    case ACTION_ITERATE: {
-        const uint64_t slot = python_next_item(python, top, &top);
-        return item_at(python, top, slot);
-    }
+
     case ACTION_CALL:
         return taken_by_method(rewind, point);
     default:
@@ -146,6 +143,9 @@ struct language_object container_find_item(const struct python *python, uint64_t
 
 struct language_object operands_find_item(const struct rewind *rewind, const struct python_point *point,
                                           uint64_t object) {
+    if (point_operation(point)->action == ACTION_ITERATE) {
+        return python_next_item(rewind->python, rewind_operand(rewind, point, 0), object);
+    }
     struct language_object found = {0};
     unsigned count = 0;
     for (int operand = 0; operand < python_operand_count(point_operation(point)) && operand < MOST_OPERANDS;

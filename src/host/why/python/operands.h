@@ -7,14 +7,14 @@
 #define MOST_OPERANDS 256
 
 /* The variable, attribute or item that it loads; or the item that it takes out of a built-in container, as
- * `get`, `pop`, a loop or an unpacking does. `level` is where it leaves the result. */
+ * `get`, `pop` or an unpacking does. `level` is where it leaves the result. */
 struct language_object operands_source(const struct rewind *rewind, const struct python_point *point,
                                        int level);
 
 /* The only operand that is `object`, or -1. */
 int operands_find(const struct rewind *rewind, const struct python_point *point, uint64_t object);
 
-/* The only item of a container that is `object`; or of any of the operands. */
+/* The only item of a container that is `object`; or of any of the operands; or a loop's next. */
 struct language_object container_find_item(const struct python *python, uint64_t container, uint64_t object);
 struct language_object operands_find_item(const struct rewind *rewind, const struct python_point *point,
                                           uint64_t object);

@@ -28,7 +28,12 @@ static bool is_dull(const struct python *python, uint64_t object, bool is_receiv
            (kind == PYTHON_OTHER && is_receiver && python_length_word(python, object) == 0);
 }
 
-/* The last lead to be added is followed first. So that is None, or a divisor, or else the leftmost. */
+static bool is_number(const struct python *python, uint64_t object) {
+    return python_kind_of(python, object) == PYTHON_INT || python_kind_of(python, object) == PYTHON_FLOAT;
+}
+
+/* The last lead to be added is followed first. So that is None, a divisor, or what is no number beside one
+ * that is; or else the leftmost. */
 void origins_add_operands(struct origins *origins, const struct python_point *point, unsigned remove) {
     const struct python *python = origins->rewind->python;
     const struct python_operation *operation = point_operation(point);
@@ -43,7 +48,10 @@ void origins_add_operands(struct origins *origins, const struct python_point *po
         if (difference.slot != 0) {
             VECTOR_PUSH(&origins->leads, (struct lead){*point, .object = difference, remove, true});
         } else if (python_kind_of(python, object) == PYTHON_NONE ||
-                   (operation->action == ACTION_DIVIDE && operand == 0)) {
+                   (operand == 0 &&
+                    (operation->action == ACTION_DIVIDE ||
+                     (operation->action == ACTION_COMPUTE && count == 2 && !is_number(python, object) &&
+                      is_number(python, rewind_operand(origins->rewind, point, 1)))))) {
             if (best.object.address != 0) {
                 VECTOR_PUSH(&origins->leads, best);
             }
@@ -148,6 +156,21 @@ static bool find_before_move(const struct chain *chain, const struct python_poin
     return has_moved;
 }
 
+/* It is told at the program's call that led there, if any did. */
+static void end_in_library(struct chain *chain, const struct python_point *point) {
+    struct python *python = chain->rewind->python;
+    uint64_t frame = rewind_go_to(chain->rewind, point->time) ? point->frame : 0;
+    for (unsigned count = 0; frame != 0 && count < MOST_FRAMES_SHOWN;
+         count++, frame = python_frame_caller(python, frame)) {
+        if (hops_is_own(chain->origins,
+                        python_describe_frame(python, frame, PYTHON_STORED_UNIT).place->file)) {
+            char *what = heap_format("got it from %s", point->listing->code.name);
+            hops_add(chain, (struct hop){HOP_LOCAL, *point, .what = hops_keep(chain->origins, what)});
+            return;
+        }
+    }
+}
+
 /* The store was the interpreter's doing, or a built-in's. */
 static bool follow_into_call(struct chain *chain, struct hop hop, const char *container_type) {
     const struct python_point *point = &hop.point;
@@ -155,18 +178,26 @@ static bool follow_into_call(struct chain *chain, struct hop hop, const char *co
     const int operand = operands_find(chain->rewind, point, object);
     const struct language_object item =
         operand < 0 ? operands_find_item(chain->rewind, point, object) : (struct language_object){0};
+    const bool goes_on = operand >= 0 || item.slot != 0;
+    if (!goes_on && !hops_is_own(chain->origins, point->listing->code.file)) {
+        end_in_library(chain, point);
+        return false;
+    }
+    const char *name = hop.name != NULL ? hop.name : "an argument";
+    /* What the instruction itself makes does not exist yet. */
+    const char *value = goes_on ? hops_spell_followed(chain) : chain->value;
     const bool has_container = hop.kind == HOP_STORE && operands_find(chain->rewind, point, hop.owner) >= 0;
-    char *what = hop.kind == HOP_LOCAL ? heap_format("passed %s as %s", hops_spell_followed(chain),
-                                                     hop.name != NULL ? hop.name : "an argument")
-                 : has_container       ? heap_format("put %s in %s", hops_spell_followed(chain),
-                                                     hops_spell_container(chain->origins, point, hop.owner))
-                                 : heap_format("put %s in a %s", hops_spell_followed(chain), container_type);
+    char *what = hop.kind == HOP_LOCAL && goes_on ? heap_format("passed %s as %s", value, name)
+                 : hop.kind == HOP_LOCAL          ? heap_format("made a call in which %s was %s", name, value)
+                 : has_container                  ? heap_format("put %s in %s", value,
+                                                                hops_spell_container(chain->origins, point, hop.owner))
+                                                  : heap_format("put %s in a %s", value, container_type);
     if (!hops_tell(chain, hop, what)) {
         return false;
     }
     lead_to_operand(chain, point, operand);
     chain->lead.object = item.slot != 0 ? item : chain->lead.object;
-    return operand >= 0 || item.slot != 0;
+    return goes_on;
 }
 
 /* The chain's lead is a slot, where the session stands. `name` is the reader's for it. */
@@ -189,8 +220,7 @@ static bool follow_store(struct chain *chain, const char *name) {
     }
     unsigned moves = 0;
     do {
-        if (moves++ == MOST_MOVES_OF_VALUE ||
-            !rewind_to_writer(chain->rewind, location.slot, WATCH_WRITE, &hop.point)) {
+        if (moves++ == MOST_MOVES_OF_VALUE || !rewind_to_writer(chain->rewind, location.slot, &hop.point)) {
             return false;
         }
     } while (find_before_move(chain, &hop.point, &location));
@@ -238,21 +268,6 @@ static bool follow_return(struct chain *chain, const struct python_point *call,
     }
     *goes_on &= !is_constant;
     return true;
-}
-
-/* It is told at the program's call that led there, if any did. */
-static void end_in_library(struct chain *chain, const struct python_point *point) {
-    struct python *python = chain->rewind->python;
-    uint64_t frame = rewind_go_to(chain->rewind, point->time) ? point->frame : 0;
-    for (unsigned count = 0; frame != 0 && count < MOST_FRAMES_SHOWN;
-         count++, frame = python_frame_caller(python, frame)) {
-        if (hops_is_own(chain->origins,
-                        python_describe_frame(python, frame, PYTHON_STORED_UNIT).place->file)) {
-            char *what = heap_format("got it from %s", point->listing->code.name);
-            hops_add(chain, (struct hop){HOP_LOCAL, *point, .what = hops_keep(chain->origins, what)});
-            return;
-        }
-    }
 }
 
 /* The value was made at a point. */
@@ -309,7 +324,9 @@ static bool follow_level(struct chain *chain) {
         return name == NULL || hops_tell(chain, (struct hop){HOP_LOCAL, point, .name = name},
                                          heap_format("set %s to %s", name, hops_spell_followed(chain)));
     }
-    const struct language_object source = operands_source(chain->rewind, &point, lead->level);
+    const struct language_object source =
+        action == ACTION_ITERATE ? operands_find_item(chain->rewind, &point, lead->object.address)
+                                 : operands_source(chain->rewind, &point, lead->level);
     if (source.slot != 0 && source.address == lead->object.address) {
         lead->object = source;
         return follow_store(chain, name);
@@ -341,8 +358,16 @@ static void follow(struct origins *origins, struct lead lead) {
                                           point_operation(&lead.point)->depth - 1 - lead.level));
     }
     if (lead.looks_inside && !origins->stays_in_frame) {
+        const bool is_container = python_length_word(origins->rewind->python, lead.object.address) != 0;
         chain.lead.remove += lengths_follow(&chain);
         chain.last_told = 0;
+        /* Its index is a likelier culprit than which container it is. */
+        if (lead.object.slot == 0 && point_operation(&lead.point)->action == ACTION_LOAD_ITEM &&
+            is_container) {
+            VECTOR_PUSH(&origins->leads,
+                        (struct lead){lead.point, lead.level, lead.object, lead.remove + 1, false});
+            return;
+        }
     }
     bool goes_on = rewind_go_to(origins->rewind, lead.point.time);
     for (unsigned count = 0;
