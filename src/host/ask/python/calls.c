@@ -74,12 +74,13 @@ static void enter(struct tracer *tracer, const struct bytecode_hit *hit, struct 
     struct walk *walk = tracer->walk;
     const struct inquiry *inquiry = walk->inquiry;
     struct byte_buffer *row = &subject->row;
+    /* Even without a row, since calls from there are live until it has been described. */
+    const uint64_t caller = python_frame_caller(tracer->python, hit->frame);
+    const struct frame described = tracer_describe(tracer, caller, PYTHON_STORED_UNIT);
     if ((inquiry->question->limit != 0 && subject->row_count == inquiry->question->limit) ||
         !python_wants_row(tracer, hit->frame)) {
         return;
     }
-    const uint64_t caller = python_frame_caller(tracer->python, hit->frame);
-    const struct frame described = tracer_describe(tracer, caller, PYTHON_STORED_UNIT);
     rows_begin(inquiry, row, walk_position(walk));
     rows_add_either(inquiry, row, ",\"function\":", "");
     rows_add_string(inquiry, row, hit->code->code.name);

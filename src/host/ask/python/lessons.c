@@ -106,14 +106,18 @@ void lessons_teach_class(struct walk *walk, struct python *python, uint64_t type
     struct named_objects asked = attributes_asked(walk->inquiry->question);
     python->program = &noting;
     struct python_class *class = python_class_read(python, type, &asked);
-    const struct python_shape shape = {class->kind, python_is_enumeration(python, type), class->is_dataclass,
-                                       (uint32_t)witness.count, 0};
     python->program = witness.program;
+    /* One that a file defines, as int is, cannot change. */
+    const bool may_change = program_file_at(python->program, type) == 0;
+    const struct python_shape shape = {class->kind, python_is_enumeration(python, type), class->is_dataclass,
+                                       may_change ? (uint32_t)witness.count : 0, 0};
 
     struct byte_buffer lesson = {0};
     byte_buffer_append(&lesson, witness.is_incomplete ? &(struct python_shape){0} : &shape, sizeof shape);
     if (!witness.is_incomplete) {
-        table_each(&witness.guards, add_guard, &lesson);
+        if (may_change) {
+            table_each(&witness.guards, add_guard, &lesson);
+        }
         add_attributes(&lesson, python, class);
     }
     hooks_teach_lesson(&walk->tour.hooks, type, &lesson);
