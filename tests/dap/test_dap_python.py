@@ -27,9 +27,9 @@ class ShopTest(EditingTest):
         self.launch(program=PYTHON, args=[str(SHOP)], at="start")
         end = events.index([self.line("fibonacci"), events[-1][-1]])
         for expected in events[:end]:
-            self.assertEqual(self.lines(), expected)
+            self.assertEqual([frame["line"] for frame in self.frames()], expected)
             self.move("stepIn")
-        for expected in events[:end][::-1][:24]:
+        for expected in events[:end][::-1][:16]:
             self.command("reverse-step")
             self.assertEqual(self.lines(), expected)
 

@@ -75,9 +75,19 @@ static void load_code(const struct python *python, struct byte_buffer *code) {
 
 /* Replaces a frame with whether it may be the user's. */
 static void test_frame(struct adapter *adapter, struct byte_buffer *code) {
-    const struct python_layout *layout = python_side_find(adapter)->layout;
+    const struct python *python = python_side_find(adapter);
+    const struct python_layout *layout = python->layout;
     const struct python_side *side = adapter->python;
-    load_code(python_side_find(adapter), code);
+    if (layout->minor >= 13) { /* the frame that is hidden under an __init__ */
+        EMIT(code, OP_DUPLICATE);
+        load(code, PYTHON_FUNCTION_OF_FRAME, OP_LOAD_64);
+        push(code, ~3UL);
+        EMIT(code, OP_AND);
+        push(code, python_symbol(python, "_Py_NoneStruct"));
+        EMIT(code, OP_XOR);
+        end_unless(code, false);
+    }
+    load_code(python, code);
     load_text(code, layout->code_file);
     for (size_t index = 0; index < min_u64(side->library_offsets.count, MOST_LIBRARY_OFFSETS); index++) {
         const uint64_t offset = side->library_offsets.items[index];

@@ -42,10 +42,12 @@ static bool is_shim(const struct python *python, uint64_t frame) {
            python_number(python, frame + layout->frame_owner, 1) >= layout->first_shim_owner;
 }
 
-/* From 3.13 a specialised call of a class puts a frame of its own under __init__'s, which has no globals. */
+/* From 3.13 a specialised call of a class puts a frame of its own under __init__'s, whose function is None.
+ */
 static bool is_hidden(const struct python *python, uint64_t frame) {
     return is_shim(python, frame) ||
-           (python->layout->minor >= 13 && python_word(python, frame + python->layout->frame_globals) == 0);
+           (python->layout->minor >= 13 && python_referent(python, frame + PYTHON_FUNCTION_OF_FRAME) ==
+                                               python_symbol(python, "_Py_NoneStruct"));
 }
 
 static uint64_t past_shims(const struct python *python, uint64_t frame) {

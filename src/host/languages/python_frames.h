@@ -12,6 +12,8 @@ uint64_t python_thread(const struct python *python, uint64_t fs_base);
 uint64_t python_thread_frame(const struct python *python, uint64_t thread);
 uint64_t python_frame_caller(const struct python *python, uint64_t frame);
 
+#define PYTHON_FUNCTION_OF_FRAME 16 /* from 3.13 */
+
 /* From 3.11 a frame is not an object, but one that stands for it points to it from this offset. */
 #define PYTHON_FRAME_OF_OBJECT 24
 uint64_t python_frame_of_object(const struct python *python, uint64_t object);

@@ -57,7 +57,8 @@ def close(till: Till) -> None:
 
 
 def main() -> None:
-    till = Till()
+    for _ in range(4):
+        till = Till()
     for turn in range(12):
         till.ring("cake", turn)  # warm
     serve(till)  # serve
