@@ -6,25 +6,25 @@ import os
 from editing import PROGRAMS, EditingTest
 
 PYTHON = os.environ.get("REPRISE_PYTHON", "/usr/bin/python3")
-SHOP = PROGRAMS / "shop.py"
+CAFE = PROGRAMS / "cafe.py"
 
 
-class ShopTest(EditingTest):
+class CafeTest(EditingTest):
     def setUp(self) -> None:
         super().setUp()
-        self.source = SHOP
+        self.source = CAFE
         self.environment |= {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": str(PROGRAMS)}
 
     def lines(self) -> list[int]:
-        return [frame["line"] for frame in self.frames() if frame.get("source", {}).get("path") == str(SHOP)]
+        return [frame["line"] for frame in self.frames() if frame.get("source", {}).get("path") == str(CAFE)]
 
     def command(self, text: str) -> None:
         self.value(text, "repl")
         self.stopped()
 
     def test_lines_are_those_of_settrace(self) -> None:
-        events = json.loads(self.run_command(PYTHON, PROGRAMS / "line_events.py", SHOP).stdout)
-        self.launch(program=PYTHON, args=[str(SHOP)], at="start")
+        events = json.loads(self.run_command(PYTHON, PROGRAMS / "line_events.py", CAFE).stdout)
+        self.launch(program=PYTHON, args=[str(CAFE)], at="start")
         end = events.index([self.line("fibonacci"), events[-1][-1]])
         for expected in events[:end]:
             self.assertEqual([frame["line"] for frame in self.frames()], expected)
@@ -46,12 +46,13 @@ class ShopTest(EditingTest):
         self.assertEqual(self.walk("stepBack", 1), ["last"])
 
     def test_breakpoints_and_values_at_an_uncaught_exception(self) -> None:
-        stop = self.launch(program=PYTHON, args=[str(SHOP), "pie"])
+        stop = self.launch(program=PYTHON, args=[str(CAFE), "pie"])
         main = self.thread
         self.assertEqual((stop["reason"], stop["text"], self.where()), ("exception", "KeyError", "price"))
         self.assertEqual(self.request("exceptionInfo", threadId=main),
                          {"exceptionId": "KeyError", "description": "'pie'", "breakMode": "unhandled"})
-        self.assertEqual([frame["name"].split(".")[-1] for frame in self.frames()], ["ring", "main", "<module>"])
+        self.assertEqual([frame["name"].split(".")[-1] for frame in self.frames()],
+                         ["ring", "main", "<module>"])
         sold = self.children(self.children()["self"])["sold"]
         self.assertEqual((sold["evaluateName"], sold["indexedVariables"]), ("self.sold", 13))
         self.assertEqual(self.values(sold, start=11, count=5), {"[11]": "'cake'", "[12]": "'tea'"})
@@ -75,7 +76,8 @@ class ShopTest(EditingTest):
         self.break_at("paid", "second half", logMessage="{count}")
         self.request("setFunctionBreakpoints", breakpoints=[{"name": "fibonacci"}])
         self.output("console")
-        self.assertEqual((self.walk("continue", 1), self.output("console").split()), (["test"], ["11", "11", "1", "1"]))
+        self.assertEqual((self.walk("continue", 1), self.output("console").split()),
+                         (["test"], ["11", "11", "1", "1"]))
         self.request("setFunctionBreakpoints", breakpoints=[])
         self.break_at()
 

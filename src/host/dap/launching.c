@@ -204,7 +204,9 @@ static struct stop run_to_first_line(struct adapter *adapter) {
     const uint64_t time = session_moment(adapter->session).time;
     struct stop stop = adapter->interpreted->language->step(
         adapter, (struct step_request){.kind = STEP_IN, .tid = start.tid});
-    if (stop.kind != STOP_ARRIVED && stop.kind != STOP_AFTER_EXEC) {
+    if (stop.kind == STOP_BREAKPOINT) { /* the editor has set it meanwhile */
+        stop = (struct stop){.tid = stop.tid};
+    } else if (stop.kind != STOP_ARRIVED && stop.kind != STOP_AFTER_EXEC) {
         stop = journey_to_time(adapter, start.tid, time);
     }
     stop.kind = stop.kind == STOP_ARRIVED ? STOP_AT_START : stop.kind;

@@ -1,7 +1,7 @@
 """Usage: line_events.py PROGRAM
 
-Runs a program under sys.settrace, and prints as JSON the lines that its main thread begins, each with the lines
-of the program's frames that are outside it.
+Runs a program under sys.settrace, and prints as JSON the lines that its main thread begins, each with the
+lines of the program's frames that are outside it.
 """
 import json
 import runpy

@@ -1,4 +1,4 @@
-"""shop.py imports this late."""
+"""cafe.py imports this late."""
 
 
 def line(total: int) -> str:
