@@ -74,8 +74,8 @@ class WhyTest(PythonTest):
             answer = self.why()
             self.assertEqual((answer["failure"]["kind"], answer["cause"]), ("hang", "deadlock"))
             self.assertCountEqual([(place(step["frame"]), step["what"]) for step in answer["steps"]],
-                                  [(marked("locks.py", "holds"), "locked payee.lock"),
-                                   (marked("locks.py", "holds too"), "locked target.lock"),
+                                  [(marked("locks.py", "holds"), "locked source.lock (payee.lock)"),
+                                   (marked("locks.py", "holds too"), "locked payer.lock (target.lock)"),
                                    (marked("locks.py", "wants"), "waits for target.lock"),
                                    (marked("locks.py", "wants too"), "waits for payee.lock")])
 

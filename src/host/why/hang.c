@@ -78,7 +78,8 @@ static struct phrase wait_of(const struct hang *hang, const struct waiter *waite
         return phrase("waits in %s", syscall_name((uint32_t)waiter->registers.value[RAX]));
     case WAIT_LOOP:
         if (waiter->word.address == 0) {
-            return phrase("goes round a loop that reads nothing which another thread could change");
+            return phrase("goes round a loop%s",
+                          waiter->is_python ? "" : " that reads nothing which another thread could change");
         }
         return phrase("loops reading %s, which stays %lu", object_of(hang, waiter).text, waiter->word.value);
     case WAIT_JOIN:
@@ -111,11 +112,12 @@ static struct step *add_wait(struct explanation *explanation, const struct hang 
 static struct phrase held_object_of(const struct hang *hang, const struct link *link) {
     const struct waiter *waiter = link->waiter;
     const struct deed taken = link->hold->taken;
-    char *name = waiter->word.address != 0 && !waiter->is_python &&
-                         taken.moment.pid == waiter->process->pid &&
-                         visit_move(hang->visit, taken.moment, taken.tid)
-                     ? hang_name_of(hang->visit, waiter->word.address)
-                     : NULL;
+    char *name = NULL;
+    if (waiter->word.address != 0 && taken.moment.pid == waiter->process->pid &&
+        visit_move(hang->visit, taken.moment, taken.tid)) {
+        name = waiter->is_python ? hang_python_name(hang->visit)
+                                 : hang_name_of(hang->visit, waiter->word.address);
+    }
     struct phrase object = object_of(hang, waiter);
     if (name != NULL && (waiter->name == NULL || strcmp(name, waiter->name) != 0)) {
         object = waiter->name == NULL || is_ambiguous(hang, waiter)

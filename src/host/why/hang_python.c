@@ -129,19 +129,31 @@ static void classify(struct python *python, uint64_t activation, struct waiter *
     }
 }
 
-void hang_python_classify(struct waiter *waiter, struct visit *visit) {
+/* Returns 0 if the visit's thread runs no Python. The caller closes the interpreter either way. */
+static uint64_t open_frame(const struct visit *visit, struct interpreter **interpreter) {
     bool is_unknown;
-    struct interpreter *interpreter =
-        interpreter_open(visit->inquiry->modules, session_program(visit->session), &is_unknown);
-    if (interpreter != NULL) {
-        struct python *python = interpreter_python(interpreter);
-        const uint64_t frame =
-            python_thread_frame(python, python_thread(python, waiter->registers.value[FS_BASE]));
-        if (frame != 0) {
-            classify(python, frame, waiter);
-        }
+    *interpreter = interpreter_open(visit->inquiry->modules, session_program(visit->session), &is_unknown);
+    const struct python *python = *interpreter != NULL ? interpreter_python(*interpreter) : NULL;
+    const uint64_t thread =
+        python != NULL ? python_thread(python, visit->thread.registers.value[FS_BASE]) : 0;
+    return thread != 0 ? python_thread_frame(python, thread) : 0;
+}
+
+void hang_python_classify(struct waiter *waiter, struct visit *visit) {
+    struct interpreter *interpreter;
+    const uint64_t frame = open_frame(visit, &interpreter);
+    if (frame != 0) {
+        classify(interpreter_python(interpreter), frame, waiter);
     }
     interpreter_close(interpreter);
+}
+
+char *hang_python_name(const struct visit *visit) {
+    struct interpreter *interpreter;
+    const uint64_t frame = open_frame(visit, &interpreter);
+    char *name = frame != 0 ? name_of_wait(interpreter_python(interpreter), frame) : NULL;
+    interpreter_close(interpreter);
+    return name;
 }
 
 static bool is_its_lock(const struct walk *walk, const struct waiter *waiter, uint64_t object) {

@@ -8,5 +8,8 @@
  * Python's locks, threads or conditions, it says so in the waiter. */
 void hang_python_classify(struct waiter *waiter, struct visit *visit);
 
+/* What the line that the visit's thread is at calls the lock that it is taking. On the heap, or NULL. */
+char *hang_python_name(const struct visit *visit);
+
 /* Replays, if any waits for such a lock, to find who holds it. Returns false if the inquiry has failed. */
 bool hang_python_trace_back(struct hang *hang);

@@ -175,7 +175,10 @@ static void look_for_loop(struct waiter *waiter, struct visit *visit) {
     }
     waiter->kind = WAIT_LOOP;
     waiter->is_in_syscall = false;
-    if (loop.address != 0) {
+    /* What an interpreter reads says nothing of its program. */
+    const struct frame *own = stack_own_frame(&waiter->step.stack);
+    waiter->is_python = own != NULL && own->activation != 0;
+    if (loop.address != 0 && !waiter->is_python) {
         set_word(waiter, visit, loop.address, loop.size);
     }
     if (loop.address != 0 && stack_mentions(&waiter->step.stack, spin_locks)) {

@@ -95,7 +95,7 @@ struct waiter {
     uint32_t may_be_owner; /* the same, if it is a mutex whose functions have no symbols */
     char *name;            /* of what it waits for; may be NULL */
     bool is_in_syscall;
-    bool is_python; /* its word is an object, whose bytes tell nothing */
+    bool is_python; /* its word, if any, is an object, whose bytes tell nothing */
     struct python_lock lock;
     struct holds holds;
     bool is_stuck;
