@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from asking import AskingTest, functions
+from asking import REPRISE, AskingTest, functions
 
 PYTHON = os.environ.get("REPRISE_PYTHON", "/usr/bin/python3")
 PROGRAMS = Path(__file__).resolve().parent / "python"
@@ -173,6 +173,42 @@ class CollectingTest(AskingTest):
             collected = self.ask(*words)
             self.assertGreater(len(collected), 150)
             self.assertEqual(collected, self.ask(*words, "--if", "True or (1).real"), words)
+
+
+class AttachedTest(AskingTest):
+    def test_running_functions_of_every_thread(self) -> None:
+        """The twin runs the same opcodes first, so nothing else stops the replay in the other thread."""
+        program = self.work / "served.py"
+        program.write_text("""if True:
+            import queue, sys, threading
+            def serve(requests, replies):
+                while True:
+                    request = requests.get()
+                    replies.put(request)
+            twin = type(serve)(serve.__code__.replace(co_filename="twin.py"), globals())
+            requests, replies, practice = queue.SimpleQueue(), queue.SimpleQueue(), queue.SimpleQueue()
+            threading.Thread(target=serve, args=[requests, replies], daemon=True).start()
+            for number in range(100):
+                requests.put(number), replies.get()
+            print(flush=True), sys.stdin.readline()
+            threading.Thread(target=twin, args=[practice, replies], daemon=True).start()
+            for number in range(100):
+                practice.put(number), replies.get()
+            for number in range(3):
+                requests.put(number), replies.get()""")
+        with subprocess.Popen([PYTHON, program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+            assert server.stdin and server.stdout
+            server.stdout.readline()
+            with subprocess.Popen([REPRISE, "record", "-o", self.trace, "--attach", str(server.pid)],
+                                  env=self.environment, stderr=subprocess.PIPE, text=True) as recorder:
+                assert recorder.stderr
+                said = next(filter(re.compile("recording|ptrace_scope").search, recorder.stderr), "")
+                server.stdin.close()
+                recorder.stderr.read()
+        if "ptrace_scope" in said:
+            self.skipTest("this user may not attach")
+        rows = self.ask("log", "served.py:6", "-e", "request")
+        self.assertEqual([row["values"]["request"] for row in rows], ["0", "1", "2"])
 
 
 class ForkTest(AskingTest):

@@ -15,25 +15,43 @@ static uint64_t offset_of(const struct python *python, uint32_t told, uint32_t k
     return told != 0 ? python_word(python, python->runtime + told) : known;
 }
 
-/* A thread that is in several interpreters has a state in each, and the newest with a frame is meant. */
-uint64_t python_thread(const struct python *python, uint64_t fs_base) {
+void python_each_thread(const struct python *python, python_thread_visitor *visit, void *context) {
     const struct python_layout *layout = python->layout;
     const uint64_t next = offset_of(python, layout->told_interpreter_next, layout->interpreter_next);
     const uint64_t threads = offset_of(python, layout->told_interpreter_threads, layout->interpreter_threads);
-    uint64_t found = 0;
     unsigned tried = 0;
     for (uint64_t interpreter = python_word(python, python->runtime + layout->runtime_interpreters);
          interpreter != 0 && tried++ < MOST_THREADS; interpreter = python_word(python, interpreter + next)) {
         for (uint64_t thread = python_word(python, interpreter + threads);
              thread != 0 && tried++ < MOST_THREADS;
              thread = python_word(python, thread + layout->thread_next)) {
-            found = python_word(python, thread + layout->thread_id) == fs_base ? thread : found;
-            if (found == thread && python_thread_frame(python, thread) != 0) {
-                return thread;
+            if (!visit(context, thread)) {
+                return;
             }
         }
     }
-    return found;
+}
+
+struct thread_search {
+    const struct python *python;
+    uint64_t fs_base;
+    uint64_t found;
+};
+
+/* A thread that is in several interpreters has a state in each, and the newest with a frame is meant. */
+static bool try_thread(void *context, uint64_t thread) {
+    struct thread_search *search = context;
+    if (python_word(search->python, thread + search->python->layout->thread_id) != search->fs_base) {
+        return true;
+    }
+    search->found = thread;
+    return python_thread_frame(search->python, thread) == 0;
+}
+
+uint64_t python_thread(const struct python *python, uint64_t fs_base) {
+    struct thread_search search = {python, fs_base, 0};
+    python_each_thread(python, try_thread, &search);
+    return search.found;
 }
 
 static bool is_shim(const struct python *python, uint64_t frame) {

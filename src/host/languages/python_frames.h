@@ -5,6 +5,10 @@
 #include "host/languages/python_code.h"
 #include "host/symbols/frames.h"
 
+/* Shows the state of each thread of each interpreter, the newest first, until the visitor returns false. */
+typedef bool python_thread_visitor(void *context, uint64_t thread);
+void python_each_thread(const struct python *python, python_thread_visitor *visit, void *context);
+
 /* The state of the thread with this thread pointer, or 0. */
 uint64_t python_thread(const struct python *python, uint64_t fs_base);
 

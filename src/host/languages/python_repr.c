@@ -1,8 +1,8 @@
 #include "host/languages/python_repr.h"
 #include "host/base/text.h"
 #include "host/languages/python_classes.h"
+#include "host/languages/python_reals.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +10,6 @@
 
 #define MOST_CHARACTERS 1000
 #define ENOUGH_BYTES 4096
-#define REAL_BYTES 32
 
 struct printer {
     const struct python *python;
@@ -36,55 +35,16 @@ static void put_type(const struct printer *printer, uint64_t object, bool has_mo
     put_name(printer, python_type_name(printer->python, python_type_of(printer->python, object), has_module));
 }
 
-/* The fewest digits that read back as the same number, in the form of %e. Returns how many there are. Any
- * DBL_DIG digits come back from a normal number as they were, so fewer need not be tried. */
-static int shortest_digits(double real, char digits[REAL_BYTES]) {
-    int count = isnormal(real) ? DBL_DIG : 1;
-    for (;; count++) {
-        snprintf(digits, REAL_BYTES, "%.*e", count - 1, real);
-        if (count == DBL_DECIMAL_DIG || strtod(digits, NULL) == real) {
-            break;
-        }
-    }
-    const char *exponent = strchr(digits, 'e');
-    char *end = digits + (exponent - digits);
-    for (; count > 1 && end[-1] == '0'; count--) {
-        end--;
-    }
-    memmove(end - (end[-1] == '.'), exponent, strlen(exponent) + 1);
-    return count;
-}
-
-static void put_real(struct byte_buffer *text, double real, bool needs_point) {
-    char digits[REAL_BYTES];
-    if (!isfinite(real)) {
-        byte_buffer_append_text(text, isnan(real) ? "nan" : real < 0 ? "-inf" : "inf");
-        return;
-    }
-    const int count = shortest_digits(real, digits);
-    const int exponent = (int)strtol(strchr(digits, 'e') + 1, NULL, 10);
-    if (exponent < -4 || exponent >= 16) {
-        byte_buffer_append_text(text, digits);
-        return;
-    }
-    const char *first = digits + (*digits == '-');
-    byte_buffer_append(text, digits, (size_t)(first - digits));
-    for (int place = exponent < 0 ? exponent : 0; place < count || place <= exponent + needs_point; place++) {
-        byte_buffer_append_text(text, place == exponent + 1 ? "." : "");
-        VECTOR_PUSH(text, (uint8_t)(place < 0 || place >= count ? '0' : first[place + (place > 0)]));
-    }
-}
-
 static void print_complex(const struct printer *printer, uint64_t object) {
     const double real = python_real(printer->python, object + PYTHON_OBJECT_BODY);
     const double imaginary = python_real(printer->python, object + PYTHON_OBJECT_BODY + sizeof real);
     const bool has_real = real != 0 || signbit(real);
     if (has_real) {
         put(printer, "(");
-        put_real(printer->text, real, false);
+        python_put_real(printer->text, real, false);
         put(printer, signbit(imaginary) && !isnan(imaginary) ? "" : "+");
     }
-    put_real(printer->text, imaginary, false);
+    python_put_real(printer->text, imaginary, false);
     put(printer, has_real ? "j)" : "j");
 }
 
@@ -411,7 +371,7 @@ static void print(struct printer *printer, uint64_t object) {
         print_int(printer, object);
         break;
     case PYTHON_FLOAT:
-        put_real(printer->text, python_real(python, object + PYTHON_OBJECT_BODY), true);
+        python_put_real(printer->text, python_real(python, object + PYTHON_OBJECT_BODY), true);
         break;
     case PYTHON_COMPLEX:
         print_complex(printer, object);
@@ -459,7 +419,7 @@ void python_repr(const struct python *python, struct language_object object, str
     } else if (object.kind == OBJECT_INTEGER) {
         put_decimal(text, object.integer);
     } else if (object.kind == OBJECT_REAL) {
-        put_real(text, object.real, true);
+        python_put_real(text, object.real, true);
     } else if (object.kind == OBJECT_TEXT) {
         put_name(&printer, heap_format("'%s'", object.text));
     } else {

@@ -4,7 +4,6 @@
 #include "host/ask/engine/targets.h"
 #include "host/ask/python/lessons.h"
 #include "host/base/report.h"
-#include "host/languages/interpreter.h"
 #include "host/languages/python_classes.h"
 
 #include <stdlib.h>
@@ -23,7 +22,7 @@ struct traced_space {
     struct table marks;
     struct table frames;
     struct table classes; /* see lessons.h */
-    bool has_met_stack;
+    bool has_met_stacks;
 };
 
 struct marked_unit {
@@ -39,11 +38,6 @@ struct traced_frame {
     const struct traced_code *code;
     uint32_t unit;
     void *data;
-};
-
-struct full_name {
-    const char *key;
-    const char *name;
 };
 
 /* The memory of a hit that was logged. */
@@ -124,35 +118,6 @@ void tracer_mark_spots(struct tracer *tracer, struct traced_code *code, unsigned
     }
 }
 
-static char *key_of_name(const struct python_code *code) {
-    const char *dot = strrchr(code->name, '.');
-    return heap_format("%u %s %s", code->first_line, dot != NULL ? dot + 1 : code->name, code->file);
-}
-
-static void keep_full_name(void *context, struct python_code *code) {
-    struct tracer *tracer = context;
-    struct full_name *full = pool_allocate(&tracer->pool, sizeof *full);
-    *full = (struct full_name){pool_take_text(&tracer->pool, key_of_name(code)),
-                               pool_copy_text(&tracer->pool, code->name, strlen(code->name))};
-    table_put_named(&tracer->full_names, full);
-}
-
-/* In 3.10 only its module knows which class a function is in. */
-static void qualify(struct tracer *tracer, struct python_code *code) {
-    const char *subject = tracer->walk->inquiry->question->subject;
-    if (strcmp(code->name, "<module>") == 0 &&
-        (!interpreter_file_is_of_system(code->file) || (subject != NULL && strchr(subject, '.') != NULL))) {
-        python_each_inner_code(tracer->python, code, keep_full_name, tracer);
-    }
-    char *key = key_of_name(code);
-    const struct full_name *full = table_find_name(&tracer->full_names, key);
-    if (full != NULL) {
-        free(code->name);
-        code->name = heap_format("%s", full->name);
-    }
-    free(key);
-}
-
 struct traced_code *tracer_code(struct tracer *tracer, uint64_t address) {
     struct traced_code *code = table_find_number(&tracer->space->codes, address);
     if (code != NULL && !code->is_gone) {
@@ -167,7 +132,9 @@ struct traced_code *tracer_code(struct tracer *tracer, uint64_t address) {
     table_put_numbered(&tracer->space->codes, code);
     hooks_mark_key(hooks_of(tracer), address + LOOP_FREEING_OFFSET, MARK_LIVE, false);
     if (tracer->python->layout->minor == 10) {
-        qualify(tracer, &code->code);
+        const char *subject = tracer->walk->inquiry->question->subject;
+        full_names_qualify(&tracer->full_names, tracer->python, &code->code,
+                           subject != NULL && strchr(subject, '.') != NULL);
     }
     if (tracer->tracing->meet != NULL) {
         tracer->tracing->meet(tracer, code);
@@ -248,12 +215,14 @@ struct frame tracer_describe(struct tracer *tracer, uint64_t frame, uint32_t uni
 }
 
 /* After a fork, or in a trace that begins late, some code is running already. */
-static void meet_stack(struct tracer *tracer, uint64_t frame) {
-    tracer->space->has_met_stack = true;
+static bool meet_stack(void *context, uint64_t thread) {
+    struct tracer *tracer = context;
+    uint64_t frame = python_thread_frame(tracer->python, thread);
     for (unsigned count = 0; frame != 0 && count < MOST_RUNNING_FRAMES; count++) {
         tracer_code(tracer, python_frame_code(tracer->python, frame));
         frame = python_frame_caller(tracer->python, frame);
     }
+    return true;
 }
 
 static uint32_t line_begun(const struct traced_code *code, uint32_t previous, uint32_t unit) {
@@ -348,8 +317,9 @@ static void dispatch(struct tracer *tracer, const struct loop *loop, const struc
             loop_give_up(loop, tracer->walk);
         }
         meet_key(tracer, frame, key);
-        if (!tracer->space->has_met_stack) {
-            meet_stack(tracer, frame);
+        if (!tracer->space->has_met_stacks) {
+            tracer->space->has_met_stacks = true;
+            python_each_thread(tracer->python, meet_stack, tracer);
         }
         teach(tracer, frame, key);
     }
@@ -465,7 +435,7 @@ static void finish(struct walk *walk) {
         free(*loop);
     }
     table_free(&tracer->spaces);
-    table_free(&tracer->full_names);
+    full_names_free(&tracer->full_names);
     pool_free(&tracer->pool);
     free(tracer->loops.items);
     *tracer = (struct tracer){.tracing = tracer->tracing, .context = tracer->context};

@@ -2,6 +2,7 @@
  * object as it first runs, and marks the units that it wants to see. The rest run at nearly full speed. */
 #pragma once
 
+#include "host/ask/python/full_names.h"
 #include "host/ask/python/loop.h"
 #include "host/ask/python/recipes.h"
 #include "host/ask/python/still_memory.h"
@@ -61,7 +62,7 @@ struct tracer {
     struct table spaces;
     struct traced_space *space;
     struct pool pool;
-    struct table full_names; /* for 3.10 */
+    struct full_names full_names; /* for 3.10 */
 };
 
 /* Whether the question is not --native, and the trace has a CPython. */
