@@ -49,7 +49,7 @@ class SuiteTest(AskingTest):
                           for row in self.ask("calls", f"{self.package}/*.py:*")],
                          [call_of(name, arguments, result) for name, arguments, [result] in oracle["calls"]])
 
-        # A bare `raise` has a row but no event, and a failed import begins in frames that its traceback loses.
+        # A bare `raise` has a row but no event. A failed import begins in frames that its traceback loses.
         def counted(exceptions: list[list[Any]]) -> collections.Counter[object]:
             return collections.Counter(
                 (name, file, line) for name, file, line in exceptions
@@ -101,7 +101,8 @@ class SelfTracingTest(AskingTest):
                 os.wait()
             work(2), work(3)""")
         plain = answers(program, "none")
-        self.assertEqual(plain[1:], [[("work", result) for result in "072727"], [("KeyError", 6, "python", 7)] * 3])
+        self.assertEqual(plain[1], [("work", result) for result in "072727"])
+        self.assertEqual(plain[2], [("KeyError", 6, "python", 7)] * 3)
         self.assertEqual(answers(program, "lines"), plain)
         self.assertEqual(answers(program, "opcodes"), plain)
 

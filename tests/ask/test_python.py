@@ -177,7 +177,7 @@ class CollectingTest(AskingTest):
 
 class AttachedTest(AskingTest):
     def test_running_functions_of_every_thread(self) -> None:
-        """The twin runs the same opcodes first, so nothing else stops the replay in the other thread."""
+        """The twin runs until the loop has been learnt, so nothing stops the replay in the other thread."""
         program = self.work / "served.py"
         program.write_text("""if True:
             import queue, sys, threading
@@ -192,7 +192,7 @@ class AttachedTest(AskingTest):
                 requests.put(number), replies.get()
             print(flush=True), sys.stdin.readline()
             threading.Thread(target=twin, args=[practice, replies], daemon=True).start()
-            for number in range(100):
+            for number in range(500):
                 practice.put(number), replies.get()
             for number in range(3):
                 requests.put(number), replies.get()""")

@@ -116,8 +116,8 @@ def main() -> None:
     reals = [struct.unpack("d", draw.randbytes(8))[0] for _ in range(200)]
     reals += [round(draw.random(), digits) * 10 ** power for digits in (1, 15, 17) for power in range(-7, 19)]
     reals += [0.0, -0.0, 5e-324, 1e-310, 100.0, 1e22, 1e23, 9007199254740993.0]
-    for value in reals:
-        real(value)
+    for number in reals:
+        real(number)
     print(json.dumps([repr(value) for value in reals]))
 
 

@@ -1,7 +1,7 @@
 """Usage: suite.py DIRECTORY FINDINGS PYTEST-ARGUMENT...
 
-Runs pytest. Unless FINDINGS is -, it does so under sys.settrace, and writes there as JSON the lines, calls and
-exceptions of the files in DIRECTORY.
+Runs pytest. Unless FINDINGS is -, it does so under sys.settrace, and writes there as JSON the lines, calls
+and exceptions of the files in DIRECTORY.
 """
 import collections
 import dis
