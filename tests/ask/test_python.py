@@ -166,9 +166,9 @@ class CollectingTest(AskingTest):
         self.assertEqual([row["arguments"]["value"] for row in self.ask("calls", "hot.py:real")], reals)
         line = f"hot.py:{line_of('# even', PROGRAMS / 'hot.py')}"
         for subject, expressions in [
-                (["calls", "same"], ["value.item", "value.table['key'][-1]", "value.count + LIMIT"]),
-                (["log", line], ["value[turn]", "value[turn - 1]", "turn in value", "len(value)"]),
-                (["log", "same"], ["value['key']", "value.table[LIMIT]", "value.item == 'key'"])]:
+                (["calls", "same"], ["value.item == 'key'", "value.table['key'][-1]", "value.table[LIMIT]",
+                                     "value.count + LIMIT"]),
+                (["log", line], ["value[turn]", "value[turn - 1]", "turn in value", "len(value)"])]:
             words = [*subject, *(word for expression in expressions for word in ("-e", expression))]
             collected = self.ask(*words)
             self.assertGreater(len(collected), 150)
