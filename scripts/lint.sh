@@ -45,7 +45,8 @@ stage layers /usr/bin/python3 scripts/check_layers.py src "$build"
 stage clang-format scripts/format.sh --check
 stage shellcheck over_sources '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
 stage flake8 over_sources '*.py' -- /usr/bin/python3 -m flake8 --max-line-length=110
-stage mypy over_sources '*.py' '*.pyi' -- /usr/bin/python3 -m mypy --strict --cache-dir="$build/mypy"
+# The programs that the tests of Python record are wrong on purpose.
+stage mypy over_sources '*.py' '*.pyi' ':!tests/ask/python/*' -- /usr/bin/python3 -m mypy --strict --cache-dir="$build/mypy"
 stage eslint over_sources '*.js' '*.mjs' -- env NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs \
     ESLINT_USE_FLAT_CONFIG=false eslint --format unix
 stage clang-tidy tidy "$@"

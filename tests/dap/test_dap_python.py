@@ -45,6 +45,14 @@ class CafeTest(EditingTest):
         self.assertEqual(self.move("continue")["reason"], "end")
         self.assertEqual(self.walk("stepBack", 1), ["last"])
 
+    def test_a_failed_test_opens_at_its_assertion(self) -> None:
+        script = self.work / "checks.py"
+        script.write_text("import unittest\nclass T(unittest.TestCase):\n"
+                          " def test(self): self.assertEqual(1, 2)\nunittest.main()\n")
+        stop = self.launch(program=PYTHON, args=["-S", str(script)])
+        self.assertEqual((stop["reason"], stop["text"]), ("exception", "AssertionError"))
+        self.assertEqual((self.frames()[0]["name"].split(".")[-1], self.frames()[0]["line"]), ("test", 3))
+
     def test_breakpoints_and_values_at_an_uncaught_exception(self) -> None:
         stop = self.launch(program=PYTHON, args=[str(CAFE), "pie"])
         main = self.thread

@@ -80,7 +80,7 @@ enum stop_kind {
     STOP_SOUGHT,  /* at a moment that the user named */
     STOP_BREAKPOINT,
     STOP_SIGNAL,
-    STOP_UNCAUGHT, /* at the exception that ends the program */
+    STOP_UNCAUGHT, /* at the exception that the program fails with */
     STOP_PAUSED,
     STOP_AT_START,
     STOP_AT_END,
@@ -146,8 +146,8 @@ struct interpreted {
 
     /* The protocol's `exceptionId` and `description` for what a thread is raising, or NULL. */
     json_t *(*describe_exception)(struct adapter *adapter, uint32_t tid);
-    /* From the end of the recording. If no exception ended the program, it gives the adapter's stop. */
-    struct stop (*go_to_uncaught)(struct adapter *adapter);
+    /* Before there is a session. Returns false unless an exception is why a process exited with a status. */
+    bool (*find_failure)(struct adapter *adapter, uint32_t pid, struct moment_name *moment);
     void (*close)(struct adapter *adapter);
 };
 

@@ -135,7 +135,8 @@ static char *find_trace(struct adapter *adapter, const json_t *arguments) {
     return path;
 }
 
-static bool find_start(struct adapter *adapter, const json_t *arguments, struct start *start) {
+static bool find_start(struct adapter *adapter, const json_t *arguments, struct start *start,
+                       bool *is_at_exception) {
     struct start_request request = adapter->options->start;
     const char *at = setting_text(arguments, "at");
     char pid[32];
@@ -166,7 +167,15 @@ static bool find_start(struct adapter *adapter, const json_t *arguments, struct 
     if (start_find(adapter->trace, &request, start) != START_FOUND) {
         return false;
     }
-    start->debuggee.process = failed != NULL ? failed : start->debuggee.process;
+    const struct trace_process *chosen = failed != NULL ? failed : start->debuggee.process;
+    *is_at_exception = request.is_end && at == NULL && chosen->has_status && chosen->status > 0 &&
+                       adapter->interpreted->find_failure(adapter, chosen->pid, &request.at);
+    request.is_end = false;
+    request.process = NULL;
+    if (*is_at_exception && start_find(adapter->trace, &request, start) != START_FOUND) {
+        return false;
+    }
+    start->debuggee.process = chosen;
     return true;
 }
 
@@ -217,7 +226,8 @@ static bool open_session(struct adapter *adapter, const json_t *arguments) {
     struct session_options options = {.memory_budget = adapter->options->memory_budget,
                                       .should_stop = journey_should_stop,
                                       .context = adapter};
-    if (!find_start(adapter, arguments, &options.start) ||
+    bool is_at_exception = false;
+    if (!find_start(adapter, arguments, &options.start, &is_at_exception) ||
         session_create(adapter->trace, &options, &adapter->session) != SESSION_CREATED) {
         adapter->session = NULL;
         return false;
@@ -239,10 +249,8 @@ static bool open_session(struct adapter *adapter, const json_t *arguments) {
         adapter->stop.kind = STOP_SOUGHT;
     } else if (adapter->stop.kind == STOP_ARRIVED && options.start.event == 0 && options.start.at.pid == 0) {
         adapter->stop = run_to_first_line(adapter);
-    } else if (adapter->stop.kind == STOP_AT_END && adapter->interpreted->is_present(adapter)) {
-        adapter->stop = adapter->interpreted->go_to_uncaught(adapter);
     } else if (adapter->stop.kind == STOP_ARRIVED) {
-        adapter->stop.kind = STOP_SOUGHT;
+        adapter->stop.kind = is_at_exception ? STOP_UNCAUGHT : STOP_SOUGHT;
     }
     return true;
 }

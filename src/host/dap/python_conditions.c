@@ -165,19 +165,3 @@ void python_require_code(const struct python *python, uint32_t member, const cha
     test_ending(python, member, text, &code);
     finish(&code, conditions);
 }
-
-void python_require_function(const struct python *python, const char *name, struct byte_buffer *conditions) {
-    struct byte_buffer code = {0};
-    push_frame(python, RDI, &code);
-    load_code(python, &code);
-    test_ending(python, python->layout->code_name, name, &code);
-    finish(&code, conditions);
-}
-
-void python_require_argument(uint64_t value, struct byte_buffer *conditions) {
-    struct byte_buffer code = {0};
-    push_register(&code, RDI);
-    push(&code, value);
-    EMIT(&code, OP_EQUAL);
-    finish(&code, conditions);
-}

@@ -16,7 +16,3 @@ void python_require_own_frame(struct adapter *adapter, uint64_t thread, enum reg
  * `member` ends as `text` does. */
 void python_require_code(const struct python *python, uint32_t member, const char *text, uint32_t line,
                          struct byte_buffer *conditions);
-
-/* The first argument is the frame object of a function with that name; or it is that value. */
-void python_require_function(const struct python *python, const char *name, struct byte_buffer *conditions);
-void python_require_argument(uint64_t value, struct byte_buffer *conditions);

@@ -152,5 +152,5 @@ const struct interpreted python_interpreted = {.language = &python_language,
                                                .lay_traps = python_lay_traps,
                                                .notice = python_notice,
                                                .describe_exception = python_raises_describe,
-                                               .go_to_uncaught = python_raises_go_to_uncaught,
+                                               .find_failure = python_raises_find_failure,
                                                .close = python_side_close};

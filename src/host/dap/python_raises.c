@@ -1,21 +1,17 @@
 #include "host/dap/python_raises.h"
 
-#include "host/dap/journey.h"
+#include "host/ask/python/ending.h"
+#include "host/ask/python/tracer.h"
 #include "host/dap/placements.h"
 #include "host/dap/python_conditions.h"
 #include "host/languages/python_bytecode.h"
 #include "host/languages/python_exceptions.h"
 #include "host/languages/python_repr.h"
-#include "host/session/movement.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define MOST_LINKS 4096
-
-/* The function in which a script begins, and the one that runs a module for -m. */
-#define SCRIPT "<module>"
-#define MODULE_RUNNER "_run_module_as_main"
 
 void python_raises_place(struct adapter *adapter, struct user_breakpoint *breakpoint) {
     const struct python *python = python_side_find(adapter);
@@ -80,61 +76,16 @@ json_t *python_raises_describe(struct adapter *adapter, uint32_t tid) {
     return body;
 }
 
-static bool is_outermost(struct adapter *adapter, uint32_t tid) {
-    struct python *python = python_side_find(adapter);
-    const uint64_t frame = python_side_frame(adapter, tid);
-    if (frame == 0 || python_frame_caller(python, frame) != 0) {
-        return false;
-    }
-    const char *name = python_describe_frame(python, frame, PYTHON_STORED_UNIT).place->function;
-    return name != NULL && (strcmp(name, SCRIPT) == 0 || strcmp(name, MODULE_RUNNER) == 0);
-}
-
-/* To where a frame object was last added to a traceback; or if that is 0, the main thread's outermost. */
-static struct stop go_back_to_traceback(struct adapter *adapter, uint64_t object) {
-    const uint32_t tid = session_moment(adapter->session).pid;
-    struct trap_set traps = {.passed_signals = UINT64_MAX};
-    struct byte_buffer conditions = {0};
-    if (object != 0) {
-        python_require_argument(object, &conditions);
-    } else {
-        python_require_function(python_side_find(adapter), SCRIPT, &conditions);
-        python_require_function(python_side_find(adapter), MODULE_RUNNER, &conditions);
-    }
-    trap_set_add_breakpoint(&traps,
-                            (struct breakpoint){python_symbol(python_side_find(adapter), "PyTraceBack_Here"),
-                                                conditions.items, conditions.count},
-                            0);
-    free(conditions.items);
-    struct stop stop;
-    do {
-        stop = journey_conclude(
-            adapter, session_move(adapter->session, &traps, (struct movement){.is_reverse = true}), true);
-    } while (stop.kind == STOP_ARRIVED &&
-             !(object != 0 ? python_side_register(adapter, stop.tid, RDI) == object
-                           : stop.tid == tid && is_outermost(adapter, tid)));
-    trap_set_clear(&traps);
-    return stop;
-}
-
-/* A status of 1 from an interpreter that has shut down in order is an uncaught exception, or a SystemExit. */
-struct stop python_raises_go_to_uncaught(struct adapter *adapter) {
-    const struct moment end = session_moment(adapter->session);
-    if (session_exit_status(adapter->session) != 1 || python_side_thread(adapter, end.pid) != 0) {
-        return adapter->stop;
-    }
-    struct stop stop = go_back_to_traceback(adapter, 0);
-    const struct python_exception raised = raised_in(adapter, stop.tid);
-    const struct python *python = python_side_find(adapter);
-    if (stop.kind == STOP_ARRIVED &&
-        raised.type != python_word(python, python_symbol(python, "PyExc_SystemExit"))) {
-        const uint64_t object = innermost_own(adapter, raised.traceback);
-        const bool is_there = object == 0 || object == python_side_register(adapter, stop.tid, RDI);
-        stop = is_there ? stop : go_back_to_traceback(adapter, object);
-        if (stop.kind == STOP_ARRIVED) {
-            return (struct stop){.kind = STOP_UNCAUGHT, .tid = stop.tid};
-        }
-    }
-    stop = journey_to_time(adapter, adapter->stop.tid, end.time);
-    return stop.kind == STOP_ARRIVED ? adapter->stop : stop;
+bool python_raises_find_failure(struct adapter *adapter, uint32_t pid, struct moment_name *moment) {
+    const struct question question = {.wants_native = adapter->wants_native};
+    struct inquiry inquiry;
+    struct python_ending ending = {0};
+    inquiry_open(&inquiry, adapter->trace, &question);
+    const bool is_found =
+        tracer_is_wanted(&inquiry) &&
+        python_ending_find(&(struct visit){.inquiry = &inquiry}, pid, NULL, false, &ending) &&
+        ending.in_own_frame.moment.pid != 0 && !ending.is_exit;
+    inquiry_close(&inquiry);
+    *moment = ending.in_own_frame.moment;
+    return is_found;
 }

@@ -10,6 +10,6 @@ bool python_raises_is_hit(struct adapter *adapter, const struct user_breakpoint 
 /* The body of a response to `exceptionInfo` for the one that the thread is raising, or NULL. */
 json_t *python_raises_describe(struct adapter *adapter, uint32_t tid);
 
-/* From the end of a process that an exception has ended, goes back to the user's innermost frame that it
- * passed. Otherwise it gives the adapter's stop. */
-struct stop python_raises_go_to_uncaught(struct adapter *adapter);
+/* For a process that exited with a status, before there is a session: where the exception that it failed with
+ * reached the user's code. */
+bool python_raises_find_failure(struct adapter *adapter, uint32_t pid, struct moment_name *moment);

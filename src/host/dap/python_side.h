@@ -34,7 +34,7 @@ struct marked_bytecode {
     bool is_warning; /* it is only the unit before one */
 };
 
-struct python_step {
+struct python_line_step {
     bool is_under_way;
     struct step_request request;
     struct followed_frame origin; /* its frame is 0 if there is none */
@@ -61,7 +61,7 @@ struct python_side {
     struct moment listed_at; /* when those were all the code objects */
 
     VECTOR(struct followed_frame) followed;
-    struct python_step step;
+    struct python_line_step step;
     uint64_t horizon; /* the time of the last line that this movement has dealt with, or of its start */
     struct followed_frame last_moved; /* with its pointer after that */
     uint64_t last_move_time;

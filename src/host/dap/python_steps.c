@@ -46,7 +46,7 @@ static void follow_stack(struct adapter *adapter, uint64_t frame) {
     }
 }
 
-static void add_native(struct python_step *step, uint64_t address) {
+static void add_native(struct python_line_step *step, uint64_t address) {
     if (step->natives.breakpoints.count < MOST_NATIVE_FUNCTIONS) {
         trap_set_add_breakpoint(&step->natives, (struct breakpoint){.address = address}, NATIVE_TAG);
     }
@@ -84,7 +84,7 @@ static const struct shown_frame *find_origin(struct adapter *adapter, const stru
 
 static void begin_in(struct adapter *adapter, const struct stack *stack, const struct shown_frame *origin) {
     struct python_side *side = adapter->python;
-    struct python_step *step = &side->step;
+    struct python_line_step *step = &side->step;
     struct python *python = python_side_find(adapter);
     const uint64_t frame = origin->native->activation;
     step->origin = (struct followed_frame){frame, python_frame_code(python, frame), 0, FOLLOW_OWN};
@@ -117,7 +117,7 @@ struct stop python_step(struct adapter *adapter, struct step_request request) {
     struct python_side *side = adapter->python;
     const struct shown_frame *origin = find_origin(adapter, stack);
     side->followed.count = 0;
-    side->step = (struct python_step){.is_under_way = true, .request = request, .takes_any_frame = true};
+    side->step = (struct python_line_step){.is_under_way = true, .request = request, .takes_any_frame = true};
     if (origin != NULL) {
         begin_in(adapter, stack, origin);
         side->step.skips_line &=
@@ -128,7 +128,7 @@ struct stop python_step(struct adapter *adapter, struct step_request request) {
     }
     const struct stop stop = journey_run(adapter, request.tid, request.is_reverse, (struct waymarks){0});
     trap_set_clear(&side->step.natives);
-    side->step = (struct python_step){0};
+    side->step = (struct python_line_step){0};
     side->followed.count = 0;
     return stop;
 }
@@ -174,7 +174,7 @@ static void add_doors(struct adapter *adapter, struct python *python, uint64_t t
 /* Before the interpreter has begun, or after it has ended, the step looks again whenever code appears. */
 void python_steps_lay(struct adapter *adapter) {
     struct python_side *side = adapter->python;
-    const struct python_step *step = &side->step;
+    const struct python_line_step *step = &side->step;
     if (!step->is_under_way || python_side_register(adapter, step->request.tid, RSP) == 0) {
         return;
     }
@@ -214,7 +214,7 @@ uint64_t python_steps_meet(struct adapter *adapter, uint32_t tid) {
 }
 
 bool python_steps_end_natively(struct adapter *adapter, uint32_t tid) {
-    const struct python_step *step = &adapter->python->step;
+    const struct python_line_step *step = &adapter->python->step;
     const uint64_t pc = python_side_register(adapter, tid, RIP);
     return tid == step->request.tid && trap_set_tag_at(&step->natives, pc) != NULL &&
            (pc != step->native_return || python_side_register(adapter, tid, RSP) >= step->native_floor);
@@ -223,14 +223,14 @@ bool python_steps_end_natively(struct adapter *adapter, uint32_t tid) {
 /* A step over an `await` stays with its coroutine, which may have other callers when it goes on. */
 static bool is_origin_awaiting(struct adapter *adapter) {
     const struct python *python = python_side_find(adapter);
-    const struct python_step *step = &adapter->python->step;
+    const struct python_line_step *step = &adapter->python->step;
     return step->origin.frame != 0 && python_frame_code(python, step->origin.frame) == step->origin.code &&
            python_move_is_awaiting(python, step->origin.frame);
 }
 
 bool python_steps_take_move(struct adapter *adapter, const struct followed_frame *followed,
                             const struct python_move *move) {
-    struct python_step *step = &adapter->python->step;
+    struct python_line_step *step = &adapter->python->step;
     if (followed->reason <= FOLLOW_TWICE) {
         return false;
     }
@@ -248,7 +248,7 @@ bool python_steps_take_move(struct adapter *adapter, const struct followed_frame
 }
 
 bool python_steps_take_line(struct adapter *adapter, const struct followed_frame *followed) {
-    struct python_step *step = &adapter->python->step;
+    struct python_line_step *step = &adapter->python->step;
     if (followed->reason != FOLLOW_OWN) {
         return false;
     }

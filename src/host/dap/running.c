@@ -150,7 +150,7 @@ static void explain_exception(struct adapter *adapter, json_t *event, json_t *th
 static void explain_uncaught(struct adapter *adapter, json_t *event) {
     explain_exception(adapter, event, adapter->interpreted->describe_exception(adapter, adapter->stop.tid),
                       "unhandled");
-    explain(event, "exception", json_sprintf("The program ends with this %s", field_text(event, "text")));
+    explain(event, "exception", json_sprintf("The program fails with this %s", field_text(event, "text")));
 }
 
 static void explain_breakpoint(struct adapter *adapter, json_t *event,

@@ -273,9 +273,12 @@ static void add_facts(struct explanation *explanation, const struct hang *hang, 
 
 static const struct waiter *tell_facts(struct explanation *explanation, const struct hang *hang,
                                        const struct trace_process *process) {
-    const struct waiter *chief = hang->waiters.items;
+    const struct waiter *chief = NULL;
     VECTOR_EACH(waiter, &hang->waiters) {
-        chief = interest_of(waiter, process) > interest_of(chief, process) ? waiter : chief;
+        chief = chief == NULL || interest_of(waiter, process) > interest_of(chief, process) ? waiter : chief;
+    }
+    if (chief == NULL) {
+        return NULL;
     }
     add_facts(explanation, hang, chief, true);
     unsigned told = 1;

@@ -25,7 +25,8 @@ struct raising {
     struct python_raising at;
     uint64_t instance; /* or 0 */
     const char *type;
-    const struct place *place; /* of its innermost own frame so far, or else of its first */
+    const struct place *place;          /* of its innermost own frame so far, or else of its first */
+    struct python_raising in_own_frame; /* when it reached that */
     bool has_own_frame;
     bool has_escaped;   /* the last frame that it reached is a library's, and an earlier one was not */
     uint64_t outermost; /* the code of that frame if it has no caller, and has not returned */
@@ -97,6 +98,7 @@ static void reach(struct tracer *tracer, struct raising *raising, uint64_t frame
     struct traced_code *code = tracer_code(tracer, python_frame_code(tracer->python, frame));
     if (raising->place == NULL || (is_own && !raising->has_own_frame)) {
         raising->place = keep_place(search, described.place);
+        raising->in_own_frame = here(tracer);
     }
     raising->has_own_frame |= is_own;
     raising->has_escaped = raising->has_own_frame && !is_own;
@@ -315,6 +317,7 @@ bool python_ending_find(struct visit *visit, uint32_t pid, const struct moment_n
 
     const struct raising *raising = wanted != NULL ? search.found : choose(&search);
     ending->is_exit = raising != NULL && is_exit(raising);
+    ending->in_own_frame = raising != NULL ? raising->in_own_frame : ending->in_own_frame;
     if (tells_others) {
         note_others(inquiry, &search, raising);
     }

@@ -17,7 +17,8 @@ struct python_raising {
 struct python_ending {
     /* The failure, and then what was being handled when each was raised. */
     struct python_raising chain[MOST_CHAINED];
-    bool is_exit; /* it is a SystemExit */
+    struct python_raising in_own_frame; /* as it reaches the program's own code; or else as the first */
+    bool is_exit;                       /* it is a SystemExit */
     bool is_uncaught;
     struct python_raising last_return; /* of a module of the program's own */
     bool has_threads;
