@@ -29,7 +29,8 @@ struct python_listing {
     uint32_t slot_count;
 };
 
-/* Returns false if it is no code object, or a tracer has hidden its opcodes. The caller frees it either way.
+/* Returns false if it is no code object, or the JIT has replaced any of its opcodes. The caller frees it
+ * either way.
  */
 bool python_listing_read(const struct python *python, uint64_t code, struct python_listing *listing);
 void python_listing_free(struct python_listing *listing);

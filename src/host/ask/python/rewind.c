@@ -140,9 +140,8 @@ bool rewind_to_point(struct rewind *rewind, uint32_t tid, uint64_t frame, struct
     *point = (struct python_point){.tid = tid, .frame = frame, .listing = listing};
     if (!python_listing_read(rewind->python, python_frame_code(rewind->python, frame), listing)) {
         if (listing->operations.count > 0) {
-            inquiry_note(rewind->visit->inquiry,
-                         "the program traced its own Python, which hides the bytecode that values are "
-                         "followed through; record it without coverage.py or a debugger");
+            inquiry_note(rewind->visit->inquiry, "a value was not followed through code that Python's JIT "
+                                                 "had compiled; record without PYTHON_JIT=1");
         }
         return false;
     }
