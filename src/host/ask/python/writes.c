@@ -242,15 +242,14 @@ static void watch_value(const struct history *history, struct trap_set *traps) {
           history->location.kind == LOCATION_LOCAL ? WATCH_WRITE : WATCH_CHANGE);
 }
 
-/* Returns whether `address` is one that this watches. */
-static bool watch_writer(const struct history *history, struct trap_set *traps, uint64_t address) {
+/* For its next instruction, or a call or return. */
+static void watch_writer(const struct history *history, struct trap_set *traps) {
     size_t size;
     const uint64_t pointer = python_frame_pointer(history->rewind.python, history->writer.frame, &size);
     if (history->writer.tid != 0) {
         watch(traps, pointer, size, WATCH_CHANGE);
         rewind_watch_frames(&history->rewind, history->writer.tid, traps);
     }
-    return trap_set_watches(traps, address);
 }
 
 /* The old value is still whole as it is replaced, and may have changed within since it was stored. */
@@ -274,8 +273,8 @@ static void follow(struct history *history) {
         struct trap_set traps = {0};
         struct trap_set of_writer = {0};
         struct run_result result;
-        watch_writer(history, &of_writer, 0);
-        watch_writer(history, &traps, 0);
+        watch_writer(history, &of_writer);
+        watch_writer(history, &traps);
         watch_for_death(history, &traps);
         if (history->is_born) {
             watch_value(history, &traps);
