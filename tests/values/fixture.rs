@@ -1,6 +1,11 @@
 // Rust's values. compare_with_gdb.py reads the comments.
 #![allow(dead_code)]
-use std::hint::black_box;
+
+// The standard one is newer than Debian 12's rustc.
+#[inline(never)]
+fn black_box<T: Copy>(value: T) {
+    unsafe { std::ptr::read_volatile(&value) };
+}
 
 struct Point { x: i32, y: f64 }
 struct Pair(u8, bool);

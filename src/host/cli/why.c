@@ -35,8 +35,8 @@ static int run(int count, char **words, const struct global_options *global) {
 static const struct example examples[] = {
     {"reprise why", "from the latest trace's crash, hang or exit status to its cause"},
     {"reprise why 'conn->peer'", "where that value came from"},
-    {"reprise why --at 4711:1432.7235", "explain the Python exception that `ask exceptions` has at that moment"},
-{"reprise why --html crash.html", "write a page to attach to a bug report"},
+    {"reprise why --at 4711:1432.7235", "explain the Python exception of a row of `ask exceptions`"},
+    {"reprise why --html crash.html", "write a page to attach to a bug report"},
     {0},
 };
 
