@@ -71,16 +71,21 @@ static bool is_waiting(const struct rewind *rewind, uint32_t tid) {
            is_of_waiting(frame.place->file);
 }
 
+static bool stores_beyond_frame(const struct python_point *point) {
+    const char action = point_operation(point)->action;
+    return action == ACTION_STORE_ATTRIBUTE || action == ACTION_STORE_NAME || action == ACTION_STORE_CELL ||
+           action == ACTION_STORE_ITEM;
+}
+
 /* Whether the operation at a point uses what a store went on to change. */
 static bool uses(const struct rewind *rewind, const struct python_point *point, const struct hop *store) {
     const char action = point_operation(point)->action;
-    const bool stores = action == ACTION_STORE_ATTRIBUTE || action == ACTION_STORE_NAME ||
-                        action == ACTION_STORE_CELL || action == ACTION_STORE_ITEM;
+
     if (store->slot == 0) {
         return action != ACTION_STORE_LOCAL && action != ACTION_LOAD_ATTRIBUTE &&
                operands_find(rewind, point, store->owner) >= 0;
     }
-    if (!stores) {
+    if (!stores_beyond_frame(point)) {
         return operands_source(rewind, point, 0).slot == store->slot;
     }
     char *name = python_spell_operation(rewind->python, point->listing, point->index);
@@ -117,10 +122,8 @@ static bool find_use_and_use(struct origins *origins, const struct hop *store,
         return false;
     }
     const char *name = store->subject != NULL ? store->subject : name_of(store);
-    const char action = point_operation(&first)->action;
-    const bool has_set = action == ACTION_STORE_ATTRIBUTE || action == ACTION_STORE_NAME ||
-                         action == ACTION_STORE_CELL || action == ACTION_STORE_ITEM;
-    add_access(explanation, &first, has_set ? "set" : "looked at", name, "");
+
+    add_access(explanation, &first, stores_beyond_frame(&first) ? "set" : "looked at", name, "");
     add_access(explanation, &store->reader, "used", name, " again");
     blame(explanation, store->what != NULL ? python_add_step(explanation, &store->point, store->what)
                                            : add_access(explanation, &store->point, "changed", name, ""));

@@ -64,9 +64,9 @@ uint64_t rewind_frame_of(const struct rewind *rewind, uint32_t tid) {
     return state != 0 ? python_thread_frame(rewind->python, state) : 0;
 }
 
-static void watch(struct trap_set *traps, uint64_t address, size_t size) {
+void rewind_watch(struct trap_set *traps, uint64_t address, uint64_t size, enum watch_kind kind) {
     if (address >= PAGE_BYTES && address < USER_ADDRESS_END) {
-        trap_set_add_watchpoint(traps, (struct watchpoint){address, size, WATCH_CHANGE});
+        trap_set_add_watchpoint(traps, (struct watchpoint){address, size, kind});
     }
 }
 
@@ -75,16 +75,17 @@ void rewind_watch_frames(const struct rewind *rewind, uint32_t tid, struct trap_
     const uint64_t state = state_of(rewind, tid);
     const uint64_t holder =
         state + (layout->thread_frame != 0 ? layout->thread_frame : layout->thread_cframe);
-    watch(traps, holder, sizeof holder);
+    rewind_watch(traps, holder, sizeof holder, WATCH_CHANGE);
     if (layout->thread_frame == 0) {
-        watch(traps, python_word(rewind->python, holder) + layout->cframe_frame, sizeof holder);
+        rewind_watch(traps, python_word(rewind->python, holder) + layout->cframe_frame, sizeof holder,
+                     WATCH_CHANGE);
     }
 }
 
 static void watch_pointer(const struct rewind *rewind, uint64_t frame, struct trap_set *traps) {
     size_t size;
     const uint64_t address = python_frame_pointer(rewind->python, frame, &size);
-    watch(traps, address, size);
+    rewind_watch(traps, address, size, WATCH_CHANGE);
 }
 
 /* Past the code's end if the frame has yet to begin. */

@@ -31,6 +31,9 @@ struct rewind {
 struct rewind rewind_open(struct visit *visit, unsigned moves);
 void rewind_close(struct rewind *rewind);
 
+/* Adds a watchpoint, unless the address, which was read from the program, cannot be one of its own. */
+void rewind_watch(struct trap_set *traps, uint64_t address, uint64_t size, enum watch_kind kind);
+
 /* Runs in either direction until a trap is hit. It empties the set. */
 bool rewind_run(struct rewind *rewind, struct trap_set *traps, bool is_reverse, struct run_result *result);
 bool rewind_go_to(struct rewind *rewind, uint64_t time);

@@ -49,12 +49,6 @@ static struct inquiry *inquiry_of(const struct history *history) {
     return history->rewind.visit->inquiry;
 }
 
-static void watch(struct trap_set *traps, uint64_t address, uint64_t size, enum watch_kind kind) {
-    if (address >= PAGE_BYTES && address < USER_ADDRESS_END) {
-        trap_set_add_watchpoint(traps, (struct watchpoint){address, size, kind});
-    }
-}
-
 /* Whatever makes a frame writes its globals, and whatever makes an object its type. */
 static uint64_t word_of_birth(const struct history *history) {
     return history->location.owner + (history->location.kind == LOCATION_LOCAL
@@ -68,7 +62,7 @@ static void watch_for_death(const struct history *history, struct trap_set *trap
             traps,
             (struct breakpoint){history->deallocator, history->is_owner.items, history->is_owner.count}, 0);
     } else if (history->is_born) {
-        watch(traps, word_of_birth(history), sizeof(uint64_t), WATCH_WRITE);
+        rewind_watch(traps, word_of_birth(history), sizeof(uint64_t), WATCH_WRITE);
     }
 }
 
@@ -124,7 +118,7 @@ static bool go_to_birth(struct history *history) {
     struct run_result result;
     const uint64_t owner = history->location.owner;
     watch_for_death(history, &traps);
-    watch(&traps, word_of_birth(history), sizeof owner, WATCH_WRITE);
+    rewind_watch(&traps, word_of_birth(history), sizeof owner, WATCH_WRITE);
     if (!rewind_run(&history->rewind, &traps, true, &result)) {
         history->slot = python_location_find(history->rewind.python, &history->location, 0);
         history->object = history->slot != 0 ? python_referent(history->rewind.python, history->slot) : 0;
@@ -138,7 +132,7 @@ static bool go_to_birth(struct history *history) {
         return false;
     }
     do {
-        watch(&traps, was_reused ? owner : word_of_birth(history), sizeof owner, WATCH_WRITE);
+        rewind_watch(&traps, was_reused ? owner : word_of_birth(history), sizeof owner, WATCH_WRITE);
         if (!rewind_run(&history->rewind, &traps, false, &result)) {
             return false;
         }
@@ -236,10 +230,10 @@ static void watch_value(const struct history *history, struct trap_set *traps) {
     size_t count =
         python_location_anchors(history->rewind.python, &history->location, history->slot == 0, anchors);
     while (count-- > 0) {
-        watch(traps, anchors[count].address, anchors[count].size, WATCH_CHANGE);
+        rewind_watch(traps, anchors[count].address, anchors[count].size, WATCH_CHANGE);
     }
-    watch(traps, history->slot, sizeof(uint64_t),
-          history->location.kind == LOCATION_LOCAL ? WATCH_WRITE : WATCH_CHANGE);
+    rewind_watch(traps, history->slot, sizeof(uint64_t),
+                 history->location.kind == LOCATION_LOCAL ? WATCH_WRITE : WATCH_CHANGE);
 }
 
 /* For its next instruction, or a call or return. */
@@ -247,7 +241,7 @@ static void watch_writer(const struct history *history, struct trap_set *traps) 
     size_t size;
     const uint64_t pointer = python_frame_pointer(history->rewind.python, history->writer.frame, &size);
     if (history->writer.tid != 0) {
-        watch(traps, pointer, size, WATCH_CHANGE);
+        rewind_watch(traps, pointer, size, WATCH_CHANGE);
         rewind_watch_frames(&history->rewind, history->writer.tid, traps);
     }
 }
